@@ -33,8 +33,8 @@ def cli(capfd):
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport():
+def pytest_runtest_makereport(item):
     report = yield
-    if report.skipped and os.environ.get("TEAMSMITH_NO_SKIPS"):
+    if report.skipped and os.environ.get("TEAMSMITH_NO_SKIPS") and not item.get_closest_marker("unpackaged"):
         report.outcome = "failed"
     return report

@@ -116,7 +116,7 @@ def test_a_stub_has_the_hooks_that_the_model_calls_for_and_runs():
         world { object o at (1, 1) m }
         variable v { to_algorithm }
     """
-    assert load(STUBBED + richer).generate("python") == {Path("stub.py"): "written"}
+    assert load(STUBBED + richer).generate("python").files == {Path("stub.py"): "written"}
     assert all(hook in Path("stub.py").read_text() for hook in ("on_energy", "on_detection", "on_variable"))
     assert load(STUBBED).run().metrics == {"done": 1}
     checked = subprocess.run([sys.executable, "-m", "mypy", "--strict", "stub.py"], capture_output=True, text=True)
@@ -134,7 +134,7 @@ def test_an_edited_stub_is_never_overwritten(cli):
 
 
 def test_a_stub_cannot_leave_the_output_folder():
-    assert list(load('algorithm a = "../../up.py:Up"').generate("python", "out")) == [Path("out/up.py")]
+    assert list(load('algorithm a = "../../up.py:Up"').generate("python", "out").files) == [Path("out/up.py")]
 
 
 @pytest.mark.parametrize(("target", "file"), [("python", "algorithms.py"), ("uvl", "healthcare.uvl")])

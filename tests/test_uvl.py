@@ -51,7 +51,7 @@ def optional(names):
 
 
 def round_trip(mission):
-    (path,) = mission.generate("uvl", "exported")
+    (path,) = mission.generate("uvl", "exported").files
     parser = UVLPythonParser(CommonTokenStream(UVLCustomLexer(InputStream(path.read_text("utf-8")))))
     parser.featureModel()
     assert parser.getNumberOfSyntaxErrors() == 0  # without our own preparation of the text
@@ -370,6 +370,6 @@ def test_a_constraint_too_large_to_export_is_listed(cli):
 def test_an_edited_export_is_kept():
     path = Path("out/healthcare.uvl")
     teamsmith.load("healthcare").generate("uvl", "out")
-    assert teamsmith.load("healthcare", pick="g1").generate("uvl", "out") == {path: "written"}
+    assert teamsmith.load("healthcare", pick="g1").generate("uvl", "out").files == {path: "written"}
     path.write_text(path.read_text() + "\tg2\n")
-    assert teamsmith.load("healthcare").generate("uvl", "out") == {path: "kept"}
+    assert teamsmith.load("healthcare").generate("uvl", "out").files == {path: "kept"}

@@ -11,7 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
 
-from teamsmith.model.errors import InputError, suggest
+from teamsmith.model.errors import InputError, ProgramError, suggest
 from teamsmith.model.frozen import digest
 
 Instance = TypeVar("Instance")
@@ -136,6 +136,8 @@ def as_declared(value: Any, declared: object) -> Any:
 
 def describe_failure(error: BaseException, folder: Path) -> str:
     """The error with the user's own frames only, and with paths that are the same on every machine."""
+    if isinstance(error, ProgramError):
+        return str(error)
     lines = [str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"]
     frames = [(Path(frame.filename), frame) for frame in traceback.extract_tb(error.__traceback__)]
     for path, frame in [(path, frame) for path, frame in frames if _is_users(path, folder)][-8:]:

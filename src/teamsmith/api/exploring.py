@@ -18,12 +18,16 @@ from teamsmith.explorer.store import write_store
 from teamsmith.explorer.strategies import BUILT_IN, find_strategy
 from teamsmith.explorer.strategies.contract import SearchOptions
 from teamsmith.model import limits
-from teamsmith.model.cases import cases
+from teamsmith.model.cases import cases, default_case
 from teamsmith.model.design import Design
 from teamsmith.model.errors import InputError, counted, suggest
+from teamsmith.model.expressions import evaluate
+from teamsmith.model.mission import Mission
+from teamsmith.model.resolve import Choices
 from teamsmith.model.units import TIME, UNITS
 from teamsmith.model.values import Scalar
-from teamsmith.simulators.contract import Testbed
+from teamsmith.simulators.contract import Simulator, Testbed
+from teamsmith.simulators.runtime.testbed import MissionTestbed
 from teamsmith.space.space import DesignSpace
 
 _log = logging.getLogger("teamsmith")
@@ -83,7 +87,21 @@ def plan_budget(designs: int, time: float | str | None, seed: int, repeats: int,
     return Budget(designs=designs, seconds=seconds, seeds=range(seed, seed + repeats), final_repeats=final_repeats)
 
 
-def find_executor(testbed: Testbed, workers: int | None, timeout: float, scheduler: str | None = None) -> Executor:
+def plan_timeout(timeout: float | str | None, simulator: Simulator, mission: Mission, design: Design) -> float:
+    if timeout is not None:
+        return as_seconds("the timeout", timeout)
+    duration = evaluate(mission.clock["duration"], Choices(design, default_case(mission, design)))
+    return simulator.usual_timeout(duration)
+
+
+def find_executor(
+    testbed: MissionTestbed, workers: int | None, timeout: float, scheduler: str | None = None
+) -> Executor:
+    most = testbed.simulator.most_workers
+    if most and (scheduler is not None or (isinstance(workers, int) and workers > most)):
+        raise InputError(
+            f"the simulator '{testbed.simulator_name}' takes at most {counted(most, 'run')} at a time here"
+        )
     if scheduler is not None:
         if workers is not None:
             raise InputError("--workers does not go with --scheduler: a search uses every thread of the Dask workers")
@@ -91,7 +109,7 @@ def find_executor(testbed: Testbed, workers: int | None, timeout: float, schedul
 
         return DaskExecutor(testbed, scheduler, timeout, _log.warning)
     check_number("workers", 1 if workers is None else workers, 1, limits.WORKERS)
-    return LocalExecutor(testbed, workers or available_cores(), timeout, _log.warning)
+    return LocalExecutor(testbed, workers or most or available_cores(), timeout, _log.warning)
 
 
 @dataclass(frozen=True, kw_only=True)

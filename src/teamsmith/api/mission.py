@@ -4,7 +4,6 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,11 +13,12 @@ from teamsmith.dsl.loader import CheckedModel, load_model
 from teamsmith.model import limits
 from teamsmith.model.cases import default_case
 from teamsmith.model.design import Design
-from teamsmith.model.errors import Diagnostic, InputError, TeamsmithError, suggest
+from teamsmith.model.errors import Diagnostic, InputError, TeamsmithError
 from teamsmith.model.randomness import stream
 from teamsmith.space.space import DesignSpace
 
 if TYPE_CHECKING:
+    from teamsmith.api.generating import Generated
     from teamsmith.api.study import Study
     from teamsmith.explorer.judging import Verdict
     from teamsmith.model.run import Run
@@ -103,16 +103,20 @@ class Mission:
             raise InputError(f"a design is named by its id, not by a {type(id).__name__}. Did you mean its .design?")
         return self._space.default() if id is None else self._space.find(id, self._known_designs(id, study))
 
-    def run(self, design: Design | str | None = None, *, seed: int = 0, simulator: str = "embedded") -> "Run":
+    def run(
+        self,
+        design: Design | str | None = None,
+        *,
+        seed: int = 0,
+        simulator: str = "embedded",
+        options: Mapping[str, object] | None = None,
+    ) -> "Run":
         """Simulate one design under the default conditions. If the algorithm raises, the run's status says so."""
         from teamsmith.api.exploring import check_number
 
         check_number("the seed", seed, 0, limits.SEED)
-        if not isinstance(design, Design):
-            design = self.design(design)
-        elif design not in self._space:
-            raise InputError(f"design {design.id} is not one of this mission's")
-        testbed, conditions = self._testbed(simulator), default_case(self._checked.mission, design)
+        design = self._own_design(design)
+        testbed, conditions = self._testbed(simulator, options), default_case(self._checked.mission, design)
         testbed.identity(design, conditions)  # bad code is refused before the wait for the simulator
         testbed.warm_up(_log.warning)
         return testbed.run(design, conditions, seed)
@@ -139,8 +143,9 @@ class Mission:
         workers: int | None = None,
         scheduler: str | None = None,
         batch: int = 1,
-        timeout: float | str = 60,
+        timeout: float | str | None = None,
         simulator: str = "embedded",
+        options: Mapping[str, object] | None = None,
         anneal: Mapping[str, float] | None = None,
         progress: Callable[[int, int], None] | None = None,
     ) -> "Study":
@@ -148,6 +153,7 @@ class Mission:
 
         `budget` counts designs. `time` limits the search and `timeout` each run, in seconds or as in "10min".
         `anneal` may set `temperature`, `cooling` and `neighbourhood`. `progress` is told the runs done and planned.
+        `options` are the simulator's own.
         `scheduler` is the address of a Dask scheduler, whose workers then simulate in place of local `workers`.
         """
         from teamsmith.api import exploring
@@ -155,10 +161,11 @@ class Mission:
         from teamsmith.api.study import Study
 
         strategy, designs = exploring.plan_search(self._space, strategy, budget, timed=time is not None)
-        options = exploring.search_options(strategy, seed, batch, anneal or {})
+        searching = exploring.search_options(strategy, seed, batch, anneal or {})
         spending = exploring.plan_budget(designs, time, seed, repeats, final_repeats)
-        path, timeout = Path(study or f"{self.name}.study"), exploring.as_seconds("the timeout", timeout)
-        mission, testbed = self._checked.mission, self._testbed(simulator)
+        path = Path(study or f"{self.name}{f'-{simulator}' * (simulator != 'embedded')}.study")
+        mission, testbed = self._checked.mission, self._testbed(simulator, options)
+        timeout = exploring.plan_timeout(timeout, testbed.simulator, mission, self.design())
         narrowed = self._space.picked or any(each.name in self._overrides for each in mission.parameters)
         includes = self._space.agrees_with if narrowed else None
         exploring.Exploration(
@@ -171,26 +178,38 @@ class Mission:
             progress=progress or (lambda done, planned: None),
             facts=facts_about(mission, self.path, self._overrides, path),
             executor=exploring.find_executor(testbed, workers, timeout, scheduler),  # last, as it may connect
-        ).carry_out(path, strategy, options, spending)
+        ).carry_out(path, strategy, searching, spending)
         return Study(path, includes)
 
-    def generate(self, target: str, folder: str | os.PathLike[str] | None = None) -> Mapping[Path, str]:
-        """Write files, by default beside the model. Says for each if it was written, unchanged, or kept as edited."""
-        from teamsmith.codegen.python import python_stubs
-        from teamsmith.codegen.uvl import feature_model
+    def generate(
+        self,
+        target: str,
+        folder: str | os.PathLike[str] | None = None,
+        *,
+        design: Design | str | None = None,
+        seed: int = 0,
+        templates: str | os.PathLike[str] | None = None,
+    ) -> "Generated":
+        """Write a target's files, by default beside the model. `templates` is a folder of the user's own."""
+        from teamsmith.api.generating import BESIDE_THE_MODEL, Generated, target_output
+        from teamsmith.codegen.rendering import Templates
         from teamsmith.codegen.writing import write_unless_edited
-        from teamsmith.space.cases import forbidden_cases
 
-        mission, encoding = self._checked.mission, self._space.encoding
-        targets: dict[str, Callable[[], Mapping[str, str]]] = {
-            "python": lambda: python_stubs(mission, self.design()),
-            "uvl": lambda: feature_model(mission, self._space.picked, partial(forbidden_cases, encoding)),
-        }
-        if target not in targets:
-            raise InputError(f"there is no target '{target}'. {suggest(target, targets)}")
+        own = Templates(Path(templates) if templates else None)
+        output = target_output(target, self._space, self._own_design(design), seed, own)
         if folder is None:
-            folder = "generated" if self.path.resolve().is_relative_to(bundled_folder()) else self.path.parent
-        return write_unless_edited(targets[target](), Path(folder))
+            bundled = self.path.resolve().is_relative_to(bundled_folder())
+            folder = (Path("generated") if bundled else self.path.parent) / (
+                "" if target in BESIDE_THE_MODEL else target
+            )
+        return Generated(write_unless_edited(output.files, Path(folder)), output.omissions)
+
+    def _own_design(self, design: Design | str | None) -> Design:
+        if not isinstance(design, Design):
+            return self.design(design)
+        if design not in self._space:
+            raise InputError(f"design {design.id} is not one of this mission's")
+        return design
 
     def _known_designs(self, id_start: str, study: str | os.PathLike[str] | None) -> Iterator[Design]:
         from teamsmith.api.study import open_study
@@ -202,10 +221,12 @@ class Mission:
                 yield from open_study(path).designs(id_start)
         yield from islice(self._space.shuffled(stream(0, "search")), _SAMPLE_SEARCHED_FOR_AN_ID)
 
-    def _testbed(self, simulator: str) -> "MissionTestbed":
+    def _testbed(self, simulator: str, options: Mapping[str, object] | None = None) -> "MissionTestbed":
         from teamsmith.simulators.registry import find_simulator
         from teamsmith.simulators.runtime.testbed import MissionTestbed
 
+        if options:
+            return MissionTestbed(self._checked.mission, find_simulator(simulator, options))
         if simulator not in self._testbeds or self._testbeds[simulator].is_outdated():
             self._testbeds[simulator] = MissionTestbed(self._checked.mission, find_simulator(simulator))
         return self._testbeds[simulator]

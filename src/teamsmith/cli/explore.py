@@ -2,7 +2,20 @@ from typing import Annotated
 
 import typer
 
-from teamsmith.cli.options import AsJson, Exit, Model, Picks, Seed, Settings, Simulator, Top, load_mission
+from teamsmith.cli.options import (
+    AsJson,
+    Exit,
+    Model,
+    Picks,
+    Seed,
+    Settings,
+    Simulator,
+    SimulatorOptions,
+    Timeout,
+    Top,
+    load_mission,
+    simulator_options,
+)
 from teamsmith.cli.rank import report
 
 
@@ -24,10 +37,11 @@ def explore(
         str | None, typer.Option(metavar="ADDRESS", help="Simulate on this Dask scheduler's workers, not here.")
     ] = None,
     batch: Annotated[int, typer.Option(metavar="N", help="Designs that a learning strategy picks at a time.")] = 1,
-    timeout: Annotated[str, typer.Option(metavar="T", help="The most wall time for one run.")] = "60s",
+    timeout: Timeout = None,
     pick: Picks = None,
     settings: Settings = None,
     simulator: Simulator = "embedded",
+    options: SimulatorOptions = None,
     temperature: Annotated[float | None, typer.Option(metavar="X", help="anneal: the starting temperature.")] = None,
     cooling: Annotated[float | None, typer.Option(metavar="X", help="anneal: the share kept each step.")] = None,
     neighbourhood: Annotated[float | None, typer.Option(metavar="X", help="anneal: how fast it narrows.")] = None,
@@ -54,6 +68,7 @@ def explore(
                 workers=workers,
                 scheduler=scheduler,
                 simulator=simulator,
+                options=simulator_options(options),
                 anneal={name: value for name, value in anneal.items() if value is not None},
                 progress=progress,
             )

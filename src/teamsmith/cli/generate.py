@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from teamsmith.cli.options import AsJson, Model, Picks, Settings, load_mission, print_json
+from teamsmith.cli.options import AsJson, DesignId, IdStudy, Model, Picks, Settings, load_mission, print_json
 
 _SAID = {
     "written": "Wrote {}",
@@ -14,19 +14,29 @@ _SAID = {
 def generate(
     model: Model,
     target: Annotated[
-        str, typer.Option(metavar="T", help="python: a stub for each algorithm. uvl: the designs as a feature model.")
+        str, typer.Option(metavar="T", help="python, middleware, gazebo, moos, ros, ros2, uvl or templates.")
     ],
     output: Annotated[
-        str | None, typer.Option("--output", "-o", metavar="FOLDER", help="[default: the model's]")
+        str | None, typer.Option("--output", "-o", metavar="FOLDER", help="[default: beside the model]")
     ] = None,
+    design: DesignId = None,
+    study: IdStudy = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="For a world that a layout makes.")] = 0,
     pick: Picks = None,
     settings: Settings = None,
+    templates: Annotated[str | None, typer.Option(metavar="FOLDER", help="Templates of your own.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Generate code from a model. A file that has been edited is never overwritten."""
-    outcomes = load_mission(model, pick, settings, quiet=True).generate(target, output)
+    """Write algorithm stubs or a simulator's files. A file that has been edited is never overwritten."""
+    mission = load_mission(model, pick, settings, quiet=True)
+    generated = mission.generate(
+        target, output, design=mission.design(design, study=study), seed=seed, templates=templates
+    )
+    if generated.omissions:
+        typer.echo("\n  ".join(["warning: these files cannot express", *generated.omissions]), err=True)
     if as_json:
-        print_json({"files": {str(path): outcome for path, outcome in outcomes.items()}})
+        files = {str(path): outcome for path, outcome in generated.files.items()}
+        print_json({"files": files, "omissions": generated.omissions})
         return
-    for path, outcome in outcomes.items():
+    for path, outcome in generated.files.items():
         typer.echo(_SAID[outcome].format(path))

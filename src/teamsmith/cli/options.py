@@ -30,7 +30,15 @@ Settings = Annotated[
     typer.Option("--set", metavar="NAME=VALUE", help="Fix a parameter or condition, or override a constant."),
 ]
 Seed = Annotated[int, typer.Option(metavar="N", help="The same seed gives the same result.")]
-Simulator = Annotated[str, typer.Option(metavar="NAME", help="The simulator to use.")]
+Simulator = Annotated[str, typer.Option(metavar="NAME", help="embedded, gazebo, moos or ros.")]
+SimulatorOptions = Annotated[
+    list[str] | None, typer.Option("--option", metavar="NAME=VALUE", help="One of the simulator's own options.")
+]
+Timeout = Annotated[
+    str | None, typer.Option(metavar="T", help="The most wall time for one run.  [default: 60s if embedded]")
+]
+DesignId = Annotated[str | None, typer.Option(metavar="ID", help="A design's id, or the start of it.")]
+IdStudy = Annotated[str | None, typer.Option(metavar="FILE", help="Where to look that id up, in a large space.")]
 Top = Annotated[int, typer.Option(metavar="N", min=0, help="Rows to show; 0 shows all. JSON always has all.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
@@ -38,16 +46,24 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")
 def load_mission(
     model: str, picks: list[str] | None, settings: list[str] | None, *, quiet: bool = False
 ) -> "teamsmith.Mission":
-    values: dict[str, str] = {}
-    for setting in settings or ():
-        name, _, value = setting.partition("=")
-        if not name.strip() or not value.strip():
-            raise InputError(f"--set takes NAME=VALUE, as in --set speed=2m/s, not '{setting}'")
-        values[name.strip()] = value.strip()
-    mission = teamsmith.load(model, pick=picks or (), set=values)
+    mission = teamsmith.load(model, pick=picks or (), set=_by_name(settings, "--set", "speed=2m/s"))
     for warning in () if quiet else mission.warnings:
         typer.echo(warning, err=True)
     return mission
+
+
+def simulator_options(options: list[str] | None) -> dict[str, str]:
+    return _by_name(options, "--option", "patience=60")
+
+
+def _by_name(pairs: list[str] | None, flag: str, example: str) -> dict[str, str]:
+    values: dict[str, str] = {}
+    for pair in pairs or ():
+        name, _, value = pair.partition("=")
+        if not name.strip() or not value.strip():
+            raise InputError(f"{flag} takes NAME=VALUE, as in {flag} {example}, not '{pair}'")
+        values[name.strip()] = value.strip()
+    return values
 
 
 def print_json(document: Any) -> None:

@@ -2,19 +2,32 @@ from typing import Annotated
 
 import typer
 
-from teamsmith.cli.options import AsJson, Exit, Model, Picks, Seed, Settings, Simulator, load_mission, print_json
+from teamsmith.cli.options import (
+    AsJson,
+    DesignId,
+    Exit,
+    IdStudy,
+    Model,
+    Picks,
+    Seed,
+    Settings,
+    Simulator,
+    SimulatorOptions,
+    load_mission,
+    print_json,
+    simulator_options,
+)
 
 
 def run(
     model: Model,
-    design: Annotated[str | None, typer.Option(metavar="ID", help="A design's id, or the start of it.")] = None,
-    study: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Where to look that id up, in a large space.")
-    ] = None,
+    design: DesignId = None,
+    study: IdStudy = None,
     seed: Seed = 0,
     pick: Picks = None,
     settings: Settings = None,
     simulator: Simulator = "embedded",
+    options: SimulatorOptions = None,
     log: Annotated[bool, typer.Option("--log", help="Show what happened, and when.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -22,7 +35,9 @@ def run(
     from teamsmith.cli.display import show_run
 
     mission = load_mission(model, pick, settings)
-    result = mission.run(mission.design(design, study=study), seed=seed, simulator=simulator)
+    result = mission.run(
+        mission.design(design, study=study), seed=seed, simulator=simulator, options=simulator_options(options)
+    )
     if as_json:
         print_json(result.to_json())
     else:

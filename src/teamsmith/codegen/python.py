@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from teamsmith.algorithm.events import HOOKS
-from teamsmith.codegen.rendering import render
+from teamsmith.codegen.rendering import Templates
 from teamsmith.model.cases import default_case
 from teamsmith.model.design import Design
 from teamsmith.model.expressions import Constant, evaluate
@@ -16,7 +16,7 @@ _EVENTS = {hook: event.__name__ for event, hook in HOOKS.items()}
 _PYTHON_TYPES = ("bool", "float", "str")
 
 
-def python_stubs(mission: Mission, design: Design) -> dict[str, str]:
+def python_stubs(mission: Mission, design: Design, templates: Templates) -> dict[str, str]:
     """File contents by relative path."""
     choices = Choices(design, default_case(mission, design))
     classes: dict[str, dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
@@ -28,7 +28,7 @@ def python_stubs(mission: Mission, design: Design) -> dict[str, str]:
         classes["algorithms.py"]["Coordinator"] = {}
     hooks = {hook: _EVENTS[hook] for hook in _hooks_for(mission)}
     return {
-        file: render(
+        file: templates.render(
             "python/algorithms.py.j2",
             mission=mission.name,
             classes=own,

@@ -1,21 +1,105 @@
-"""The Jinja environment that all targets share."""
+"""The Jinja environment that all targets share, and users' own templates."""
 
+import json
+import traceback
 from functools import cache
+from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import (
+    BaseLoader,
+    ChoiceLoader,
+    Environment,
+    FileSystemLoader,
+    PackageLoader,
+    StrictUndefined,
+    TemplateSyntaxError,
+    select_autoescape,
+)
+
+from teamsmith.model.errors import InputError, closest
+from teamsmith.model.frozen import digest
+
+_BUILT_IN = PackageLoader("teamsmith", "templates")
+
+
+class Templates:
+    """A file in the user's folder takes the place of the built-in one of the same path."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self._folder = folder.resolve() if folder else None
+        if folder and not folder.is_dir():
+            raise InputError(f"there is no folder of templates at {folder}")
+        own: list[BaseLoader] = [FileSystemLoader(self._folder, encoding="utf-8-sig")] if self._folder else []
+        self._environment = _environment(ChoiceLoader([*own, _BUILT_IN])) if own else _built_in()
+        names = own[0].list_templates() if own else []
+        if own and not set(names).intersection(built_in_names()):
+            meant = next(filter(None, (closest(name, built_in_names(), cutoff=0.5) for name in names)), None)
+            raise InputError(
+                f"no file in {folder} has the path of a template{f', such as {meant}' * bool(meant)}. "
+                "`teamsmith generate MODEL --target templates` writes copies to start from."
+            )
+
+    def render(self, template: str, **values: Any) -> str:
+        try:
+            return self._environment.get_template(template).render(**values)
+        except Exception as error:
+            if not self._folder:
+                raise
+            frames = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
+            frames += [(error.filename or "", error.lineno)] if isinstance(error, TemplateSyntaxError) else []
+            file, line = ([each for each in frames if each[0].endswith(".j2")] or [(str(self._folder / template), 1)])[
+                -1
+            ]
+            raise InputError(f"{file}:{line}: this template failed: {error}") from error
+
+    def hash(self, target: str) -> str:
+        loader = self._environment.loader
+        assert loader
+        names = [name for name in loader.list_templates() if name.startswith(f"{target}/") and name.endswith(".j2")]
+        try:
+            return digest([loader.get_source(self._environment, name)[0] for name in names])
+        except UnicodeError:
+            raise InputError(f"a template in {self._folder} is not in UTF-8") from None
+
+
+def render(template: str, **values: Any) -> str:
+    return Templates().render(template, **values)
+
+
+def built_in_names() -> list[str]:
+    """Those that `generate` uses."""
+    return [
+        name for name in _BUILT_IN.list_templates() if name.endswith(".j2") and not name.startswith(("new/", "xmi/"))
+    ]
+
+
+def built_in_source(name: str) -> str:
+    return _BUILT_IN.get_source(_built_in(), name)[0]
 
 
 @cache
-def _environment() -> Environment:
-    return Environment(
-        loader=PackageLoader("teamsmith", "templates"),
+def _built_in() -> Environment:
+    return _environment(_BUILT_IN)
+
+
+def _environment(loader: BaseLoader) -> Environment:
+    environment = Environment(
+        loader=loader,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
+        autoescape=select_autoescape(("sdf.j2", "xml.j2", "launch.j2"), default_for_string=False),
+        finalize=_shown,
     )
+    environment.filters["quoted"] = json.dumps  # a string literal in JSON, YAML and Python alike
+    return environment
 
 
-def render(template: str, **values: Any) -> str:
-    return _environment().get_template(template).render(**values)
+def _shown(value: Any) -> Any:
+    """Plain decimals, which every format reads as a float."""
+    if not isinstance(value, float):
+        return value
+    digits = f"{round(value, 9) + 0.0:.9f}".rstrip("0")
+    return digits + "0" * digits.endswith(".")

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import TypeAlias
 
-from teamsmith.codegen.rendering import render
+from teamsmith.codegen.rendering import Templates
 from teamsmith.model.expressions import Call, Constant, Expression, references
 from teamsmith.model.mission import Group, Mission
 from teamsmith.model.values import Scalar
@@ -25,7 +25,9 @@ _KEYWORD = re.compile(
 _log = logging.getLogger("teamsmith")
 
 
-def feature_model(mission: Mission, picked: Collection[str], forbidden: Forbidden) -> dict[str, str]:
+def feature_model(
+    mission: Mission, picked: Collection[str], forbidden: Forbidden, templates: Templates
+) -> dict[str, str]:
     """File contents by relative path."""
     groups = _groups(mission)
     names = _names(mission, groups)
@@ -49,7 +51,9 @@ def feature_model(mission: Mission, picked: Collection[str], forbidden: Forbidde
         omissions.append(f"The continuous parameter {parameter.name} is left out.")
         _log.warning(omissions[-1])
     tree = list(_tree("", 1, groups, names))
-    text = render("uvl/model.uvl.j2", mission=mission.name, tree=tree, constraints=constraints, omissions=omissions)
+    text = templates.render(
+        "uvl/model.uvl.j2", mission=mission.name, tree=tree, constraints=constraints, omissions=omissions
+    )
     return {f"{mission.name}.uvl": text}
 
 

@@ -14,6 +14,7 @@ from typing import Protocol
 
 from teamsmith.explorer.jobs import Job, Record, carry_out, lost, overran
 from teamsmith.model.errors import TeamsmithError
+from teamsmith.programs import warden
 from teamsmith.simulators.contract import Testbed
 
 _LARGEST_CHUNK = 16
@@ -32,6 +33,13 @@ class Worker(Protocol):
         """Returns its exit code."""
 
 
+def kill_worker(pid: int | None, kill: Callable[[], None]) -> None:
+    """Returns once the programs that it had started are gone too."""
+    wardens = warden.wardens_of(pid) if pid else []
+    kill()
+    warden.wait_for(wardens)
+
+
 class _OwnWorker:
     def __init__(self, testbed: Testbed) -> None:
         # A forked worker inherits the loaded simulator, and needs no main guard in the user's script.
@@ -44,7 +52,7 @@ class _OwnWorker:
         theirs.close()
 
     def end(self) -> int | None:
-        self._process.kill()
+        kill_worker(self._process.pid, self._process.kill)
         self._process.join()
         self.connection.close()
         return self._process.exitcode

@@ -16,8 +16,16 @@ class InputError(TeamsmithError):
     """A file, name or option given by the user is wrong."""
 
 
-class TooLargeError(InputError):
-    """A limit that shows only when a run is set up. It refuses the model, where other errors fail one run."""
+class RefusedError(InputError):
+    """Shows only when a run is set up. It refuses the model, where other errors fail one run."""
+
+
+class TooLargeError(RefusedError):
+    """A limit has been passed."""
+
+
+class ProgramError(TeamsmithError):
+    """A simulator, a broker or an algorithm's own process has failed."""
 
 
 @dataclass(frozen=True)

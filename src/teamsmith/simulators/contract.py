@@ -8,15 +8,17 @@ Order: within a step, signals come in the order in which the scenario lists the 
 from collections.abc import Callable, Mapping, Sequence
 from enum import IntEnum
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 from teamsmith.model.design import Design
+from teamsmith.model.frozen import Frozen
 from teamsmith.model.geometry import Point
 from teamsmith.model.hardware import Footprint
 from teamsmith.model.run import Run
 from teamsmith.model.scenario import Scenario
 from teamsmith.model.track import Track
 from teamsmith.model.values import Scalar
+from teamsmith.programs.status import Status
 
 
 class SignalKind(IntEnum):
@@ -28,6 +30,7 @@ class SignalKind(IntEnum):
     ENTERED = 5
     LEFT = 6
     TRACK_FULL = 7
+    NEWS = 8
 
 
 class Signal(NamedTuple):
@@ -42,6 +45,14 @@ class Watch(NamedTuple):
     robot: int
     point: Point
     footprint: Footprint
+
+
+class News(NamedTuple):
+    """A generic variable has a new value in an outside simulator."""
+
+    variable: str
+    robot: int | None
+    value: Any
 
 
 class RobotState(NamedTuple):
@@ -93,17 +104,41 @@ class Physics(Protocol):
     def set_alarm(self, robot: int, energy: float) -> None:
         """Signal ENERGY_LOW once, when the energy is below this."""
 
+    def publish(self, variable: str, robot: int | None, value: Any) -> None:
+        """The algorithm has set a generic variable that has a `topic`."""
+
+    def take_news(self) -> list[News]:
+        """After the signal NEWS."""
+
+    def close(self) -> None:
+        """Stop the robots, and end whatever was started. It is called however the run ends."""
+
 
 class Simulator(Protocol):
-    """Registered under the entry point group `teamsmith.simulators`."""
+    """Registered under the entry point group `teamsmith.simulators`, and made from its `Options`. It can be pickled."""
 
     name: str
-    version: str  # part of each run's identity
+    Options: ClassVar[type[Frozen]]
+    most_workers: int | None  # runs that can go on at a time, if not one for each core
+
+    @property
+    def version(self) -> str:
+        """Part of each run's identity. Raises `InputError` if the simulator is missing."""
+
+    @property
+    def settings(self) -> Any:
+        """What else its results depend on, as JSON."""
+
+    def status(self) -> Status: ...
+
+    def usual_timeout(self, duration: float) -> float:
+        """The wall time after which a run of this many simulated seconds has surely gone wrong."""
 
     def warm_up(self, notify: Callable[[str], None]) -> None:
         """Do the slow set-up that all runs share, and tell the user if it takes long."""
 
-    def open(self, scenario: Scenario, seed: int) -> Physics: ...
+    def open(self, scenario: Scenario, seed: int) -> Physics:
+        """Raises `RefusedError`, naming the element, for a scenario that it cannot honour."""
 
 
 class Testbed(Protocol):

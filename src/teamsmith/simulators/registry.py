@@ -1,16 +1,31 @@
 """Finds simulators by name."""
 
+from collections.abc import Mapping
 from functools import cache
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoint, entry_points
+
+from pydantic import ValidationError
 
 from teamsmith.model.errors import InputError, suggest
 from teamsmith.simulators.contract import Simulator
 
 
 @cache  # looking through the installed packages takes longer than a short run
-def find_simulator(name: str) -> Simulator:
-    installed = {entry.name: entry for entry in entry_points(group="teamsmith.simulators")}
+def installed_simulators() -> Mapping[str, EntryPoint]:
+    return {entry.name: entry for entry in entry_points(group="teamsmith.simulators")}
+
+
+def find_simulator(name: str, options: Mapping[str, object] | None = None) -> Simulator:
+    installed = installed_simulators()
     if name not in installed:
         raise InputError(f"no simulator called '{name}' is installed. {suggest(name, installed)}")
-    simulator: Simulator = installed[name].load()()
+    kind = installed[name].load()
+    for option in (options or {}).keys() - (known := kind.Options.model_fields).keys():
+        raise InputError(f"the simulator '{name}' has no option '{option}'. {suggest(option, known)}".strip())
+    try:
+        simulator: Simulator = kind(kind.Options(**(options or {})))
+    except ValidationError as error:
+        first = error.errors()[0]
+        objection = first["msg"].removeprefix("Value error, ").replace("Input should", "it must")
+        raise InputError(f"the option {first['loc'][0]} cannot be {str(first['input'])!r}: {objection}") from None
     return simulator

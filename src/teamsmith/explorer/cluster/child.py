@@ -7,7 +7,7 @@ import sys
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 
-from teamsmith.explorer.executor import serve
+from teamsmith.explorer.executor import kill_worker, serve
 from teamsmith.model.errors import TeamsmithError
 from teamsmith.simulators.contract import Testbed
 from teamsmith.simulators.registry import find_simulator
@@ -46,7 +46,7 @@ class Child:
         self._process.kill()
 
     def end(self) -> int | None:
-        self.kill()
+        kill_worker(self._process.pid, self.kill)
         self.connection.close()
         return self._process.wait()
 

@@ -1,19 +1,35 @@
 """The built-in simulator: discs in a plane, moved by a compiled kernel."""
 
 from collections.abc import Callable
+from typing import ClassVar
 
+from teamsmith.model.frozen import Frozen
 from teamsmith.model.scenario import Scenario
+from teamsmith.programs.status import Status
 from teamsmith.simulators.contract import Physics
 from teamsmith.simulators.embedded.sources import source_hash
+
+
+class EmbeddedOptions(Frozen):
+    pass
 
 
 class EmbeddedSimulator:
     """Imports numba only once there is something to simulate."""
 
     name = "embedded"
+    Options: ClassVar[type[Frozen]] = EmbeddedOptions
+    most_workers: int | None = None
+    settings = None
 
-    def __init__(self) -> None:
+    def __init__(self, options: EmbeddedOptions | None = None) -> None:
         self.version = source_hash()
+
+    def status(self) -> Status:
+        return Status(self.name, True, "built in")
+
+    def usual_timeout(self, duration: float) -> float:
+        return 60.0
 
     def warm_up(self, notify: Callable[[str], None]) -> None:
         from teamsmith.simulators.embedded.physics import load_kernel

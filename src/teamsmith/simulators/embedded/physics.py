@@ -12,12 +12,12 @@ from teamsmith.model.hardware import Drive, Footprint, Robot
 from teamsmith.model.randomness import stream_seed
 from teamsmith.model.scenario import Scenario
 from teamsmith.model.track import Track
-from teamsmith.simulators.contract import RobotState, Signal, Watch
+from teamsmith.simulators.contract import News, RobotState, Signal, Watch
 from teamsmith.simulators.embedded.kernel import layout
 from teamsmith.simulators.embedded.kernel.compiling import cache_folder
 from teamsmith.simulators.embedded.kernel.crowd import PERSONAL_SPACE
 from teamsmith.simulators.embedded.kernel.deadlock import LUCK_MODULUS
-from teamsmith.simulators.embedded.kernel.layout import Array
+from teamsmith.simulators.embedded.kernel.layout import Arena, Array
 from teamsmith.simulators.embedded.kernel.rays import nearest_wall
 from teamsmith.simulators.embedded.kernel.stepping import advance
 from teamsmith.simulators.embedded.terrain import Roadmap, Size, build_terrain
@@ -131,6 +131,15 @@ class EmbeddedPhysics:
     def set_alarm(self, robot: int, energy: float) -> None:
         self._robots[robot]["alarm"] = max(energy, 0.0)
 
+    def publish(self, variable: str, robot: int | None, value: Any) -> None:
+        pass
+
+    def take_news(self) -> list[News]:
+        return []
+
+    def close(self) -> None:
+        pass
+
     def _restart_track(self) -> None:
         self._arena.track[0], self._arena.track_steps[0] = self._states[:, :5], self._step
         self._arena.frame[0]["samples"] = 1
@@ -200,8 +209,11 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
         pass
 
 
-def load_kernel(notify: Callable[[str], None]) -> None:
+def load_kernel(notify: Callable[[str], None], *more: Callable[[Arena], object]) -> None:
+    """`more` call the other entry points that will be needed."""
     empty = build_terrain((), ()).arena
     with event.install_listener("numba:compile", _CompileNotice(notify)):
         nearest_wall(empty, 0.0, 0.0)
         advance(empty, 0)
+        for call in more:
+            call(empty)

@@ -9,19 +9,17 @@ _SIMULATORS = Path(__file__).parent.parent
 _KERNEL = _SIMULATORS / "embedded" / "kernel"
 
 
-def _hash_of(*folders: Path) -> str:
+def hash_of(*folders: Path) -> str:
     files = [_SIMULATORS / "contract.py", *(path for folder in folders for path in sorted(folder.rglob("*.py")))]
     return digest([path.read_text(encoding="utf-8") for path in files])[:12]
 
 
 @cache
 def kernel_hash() -> str:
-    return _hash_of(_KERNEL)
+    return hash_of(_KERNEL)
 
 
 @cache
 def source_hash() -> str:
     package = _SIMULATORS.parent
-    return _hash_of(
-        _KERNEL.parent, _SIMULATORS / "runtime", package / "goals", package / "algorithm", package / "model"
-    )
+    return hash_of(_KERNEL.parent, _SIMULATORS / "runtime", package / "goals", package / "algorithm", package / "model")

@@ -1,7 +1,7 @@
 """Plays one scenario from start to end."""
 
-import inspect
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack, closing
 from functools import partial
 from operator import attrgetter
 from typing import Any
@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from teamsmith.algorithm import Algorithm
-from teamsmith.algorithm.layout import Layout
-from teamsmith.algorithm.user_code import as_declared, with_settings
+from teamsmith.algorithm.user_code import with_settings
 from teamsmith.goals.outcome import Outcome
 from teamsmith.model import limits
 from teamsmith.model.errors import InputError
@@ -24,6 +23,7 @@ from teamsmith.simulators.runtime.charging import Stations
 from teamsmith.simulators.runtime.dice import Dice
 from teamsmith.simulators.runtime.faults import Saboteur
 from teamsmith.simulators.runtime.host import AlgorithmHost
+from teamsmith.simulators.runtime.layouts import laid_out
 from teamsmith.simulators.runtime.link import Link
 from teamsmith.simulators.runtime.orders import CommandedRobot
 from teamsmith.simulators.runtime.sensing import Senses
@@ -48,6 +48,7 @@ class Director:
         self._simulator = simulator
         self._seed = seed
         self._events_now = 0
+        self._opened = ExitStack()
 
     @property
     def time(self) -> float:
@@ -69,7 +70,7 @@ class Director:
     def play(self, scenario: Scenario, code: Mapping[str, Any]) -> None:
         """`code` holds the classes and functions that the scenario names."""
         self._code = code
-        self._set_up(self._laid_out(scenario))
+        self._set_up(laid_out(scenario, code, self._dice))
         stage, clock = self._stage, scenario.clock
         stage.schedule_goals()
         stage.algorithm.__init__()  # type: ignore[misc]
@@ -83,6 +84,10 @@ class Director:
         for deadline in sorted({min(clock.step_at(goal.latest), end) for goal in scenario.goals} | {end}):
             self._run_until(deadline)
             stage.close_goals(at_end=deadline == end)
+
+    def close(self) -> None:
+        """The results can still be read afterwards."""
+        self._opened.close()
 
     def result(self, reference: Reference) -> Any:
         if reference.source == "code":
@@ -103,18 +108,10 @@ class Director:
         )
         return _as_number(self._code[name](outcome, *arguments), f"the result of {name}")
 
-    def _laid_out(self, scenario: Scenario) -> Scenario:
-        for named in scenario.layouts:
-            function = self._code[named.code]
-            layout = Layout(named.name, scenario, self._dice.generator("layout", named.name))
-            declared = {name: each.annotation for name, each in inspect.signature(function).parameters.items()}
-            function(layout, **{name: as_declared(value, declared.get(name)) for name, value in named.settings.items()})
-            scenario = layout._finished()
-        return scenario
-
     def _set_up(self, scenario: Scenario) -> None:
         assert scenario.algorithm
-        self._stage = stage = Stage(scenario, self._simulator.open(scenario, self._seed), self._dice, self._code)
+        physics = self._opened.enter_context(closing(self._simulator.open(scenario, self._seed)))
+        self._stage = stage = Stage(scenario, physics, self._dice, self._code)
         stage.keeps_whole_log = self._keeps_whole_log
         link, stations = Link(stage), Stations()
         robots = [CommandedRobot(robot, stage, link, stations) for robot in scenario.robots]
@@ -170,6 +167,9 @@ class Director:
             _HANDLERS[signal.kind](self._bodies[signal.robot])
         elif signal.kind == SignalKind.TRACK_FULL:
             self._stage.catch_up()
+        elif signal.kind == SignalKind.NEWS:
+            for news in self._stage.physics.take_news():
+                self._host.receive(news)
         else:
             self._stage.watchers[signal.watch](signal.kind == SignalKind.ENTERED)
 

@@ -8,6 +8,7 @@ from teamsmith.algorithm import Behaviour, Point, Robot, Timer, VariableChange
 from teamsmith.algorithm.arguments import as_amount
 from teamsmith.model.errors import suggest
 from teamsmith.model.scenario import SimulatorVariable
+from teamsmith.simulators.contract import News
 from teamsmith.simulators.runtime.agenda import Appointment
 from teamsmith.simulators.runtime.link import Link
 from teamsmith.simulators.runtime.orders import CommandedRobot
@@ -60,6 +61,16 @@ class AlgorithmHost:
             raise ValueError(f"variable '{name}' is the simulator's {variable.tag}, which cannot be set")
         if variable.tag == "set_velocity" and isinstance(robot, CommandedRobot) and self._is_live(name):
             robot._set_velocity(value)
+        if variable.tag == "generic" and variable.topic and self._is_live(name):
+            self._stage.physics.publish(name, self._stage.number_of[robot.name] if robot else None, value)
+        self._store(variable, robot, value)
+
+    def receive(self, news: News) -> None:
+        robot = None if news.robot is None else self._stage.robots[self._stage.scenario.robots[news.robot].name]
+        self._store(self._variables[news.variable], robot, news.value)
+
+    def _store(self, variable: SimulatorVariable, robot: Robot | None, value: Any) -> None:
+        name = variable.name
         self._values[name, robot] = value
         change = VariableChange(name=name, robot=robot, value=value)
         self._stage.tell_goals(robot.name if robot else None, change)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from contextlib import closing
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 from teamsmith.algorithm.user_code import describe_failure
 from teamsmith.goals.metrics import Meter, undefined
 from teamsmith.model.design import Design
-from teamsmith.model.errors import TooLargeError
+from teamsmith.model.errors import RefusedError
 from teamsmith.model.expressions import Reference
 from teamsmith.model.frozen import digest
 from teamsmith.model.mission import Mission
@@ -25,7 +26,7 @@ from teamsmith.simulators.runtime.mission_files import mission_files
 class MissionTestbed:
     def __init__(self, mission: Mission, simulator: Simulator, root: Path | None = None) -> None:
         self._mission = mission
-        self._simulator = simulator
+        self.simulator = simulator
         self._root = root
         self._resolver = Resolver(mission)
         self._code = MissionCode(mission, root)
@@ -43,20 +44,20 @@ class MissionTestbed:
         self._code_hashes: dict[frozenset[str], str] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return MissionTestbed, (self._mission, self._simulator, self._root)
+        return MissionTestbed, (self._mission, self.simulator, self._root)
 
     def files(self) -> list[Path]:
         return mission_files(self._mission, self._code.named())
 
     def portable(self) -> Callable[[Path], "MissionTestbed"]:
-        return partial(_below, self._mission, self._simulator)
+        return partial(_below, self._mission, self.simulator)
 
     def is_outdated(self) -> bool:
         """Whether any Python that it has read has been edited since."""
         return self._code.is_edited()
 
     def warm_up(self, notify: Callable[[str], None]) -> None:
-        self._simulator.warm_up(notify)
+        self.simulator.warm_up(notify)
 
     def version(self) -> str:
         space = self._mission.model_dump_json(include={"groups", "fleets", "parameters", "conditions", "constraints"})
@@ -78,12 +79,13 @@ class MissionTestbed:
     def _shared_hash(self) -> str:
         plans = self._mission.model_dump_json(include={"clock", "goals", "faults"})
         metrics = sorted(metric.model_dump_json() for metric in self._mission.metrics)
-        return digest(plans, metrics, self._code.data_hashes, self._simulator.name, self._simulator.version)
+        simulator = [self.simulator_name, self.simulator_version, self.simulator.settings]
+        return digest(plans, metrics, self._code.data_hashes, simulator)
 
     def run(self, design: Design, conditions: Mapping[str, Scalar], seed: int) -> Run:
         scenario = self._resolver.scenario(design, conditions)
         codes, choices = self._code.fingerprints(scenario), Choices(design, conditions)
-        director = Director(self._simulator, seed, keeps_whole_log=bool(self._code.metrics))
+        director = Director(self.simulator, seed, keeps_whole_log=bool(self._code.metrics))
 
         def lookup(reference: Reference) -> Any:
             return choices(reference) if reference.source in ("chosen", "variable") else director.result(reference)
@@ -92,9 +94,10 @@ class MissionTestbed:
         error = None
         try:
             with self._code.loaded(codes, seed) as code:
-                director.play(scenario, code)
+                with closing(director):
+                    director.play(scenario, code)
                 values = self._meter.measure(lookup)
-        except TooLargeError:
+        except RefusedError:
             raise
         except (Exception, SystemExit) as failure:
             error = describe_failure(failure, self._mission.folder)
@@ -105,7 +108,7 @@ class MissionTestbed:
             design=design,
             conditions=dict(conditions),
             seed=seed,
-            simulator=self._simulator.name,
+            simulator=self.simulator.name,
             simulated_seconds=director.time,
             status="ok" if error is None else "failed",
             error=error,

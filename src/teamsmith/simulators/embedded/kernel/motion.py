@@ -2,23 +2,18 @@
 
 import math
 
-from teamsmith.simulators.contract import SignalKind
 from teamsmith.simulators.embedded.kernel.compiling import compiled
 from teamsmith.simulators.embedded.kernel.crowd import goal_is_taken, look_around, room_before_robots, steer
-from teamsmith.simulators.embedded.kernel.deadlock import back_off, is_stalled
 from teamsmith.simulators.embedded.kernel.footprints import sweep_watches
 from teamsmith.simulators.embedded.kernel.inertia import change_speed, distance_to_stop
 from teamsmith.simulators.embedded.kernel.layout import (
     DRIVING,
     MOVES_PER_STEP,
-    STANDING,
     Arena,
-    Record,
 )
-from teamsmith.simulators.embedded.kernel.planning import aim_at_corner, berth_at, passes_blocker, plan_way
-from teamsmith.simulators.embedded.kernel.rays import in_sight, length, room_before_walls
-from teamsmith.simulators.embedded.kernel.signals import signal
+from teamsmith.simulators.embedded.kernel.rays import length, room_before_walls
 from teamsmith.simulators.embedded.kernel.steering import turn, wanted_heading
+from teamsmith.simulators.embedded.kernel.trips import has_slipped, keep_aim, pass_aim
 
 _BRAKING_SECONDS = 0.4
 
@@ -30,16 +25,16 @@ def navigate(arena: Arena, index: int, seconds: float) -> None:
     robot.straight_left = 0.0
     started_at, left = robot.distance, seconds
     for _ in range(MOVES_PER_STEP):
-        if not _keep_aim(arena, index):
+        if not keep_aim(arena, index):
             break
         distance = length(robot.aim_x - robot.x, robot.aim_y - robot.y)
         heads_for_goal = robot.corner == robot.corners and robot.escape_until == 0
         slack = robot.tolerance if heads_for_goal else 0.0
-        slipped = heads_for_goal and _has_slipped(robot, distance)
+        slipped = heads_for_goal and has_slipped(robot, distance)
         if distance <= slack + 1e-9 or slipped or (robot.escape_until == 0 and goal_is_taken(arena, robot)):
             if robot.escape_until:
                 break
-            _pass_aim(arena, index, distance <= slack + 1e-9 and not heads_for_goal)
+            pass_aim(arena, index, distance <= slack + 1e-9 and not heads_for_goal)
         elif left > 1e-12:
             left -= _move(arena, index, distance, slack, left)
         else:
@@ -52,76 +47,6 @@ def navigate(arena: Arena, index: int, seconds: float) -> None:
         robot.speed = robot.cruise
     else:
         robot.speed = (robot.distance - started_at) / seconds
-
-
-@compiled
-def _has_slipped(robot: Record, distance: float) -> bool:
-    robot.nearest = min(robot.nearest, distance)
-    return bool(robot.nearest < robot.slip and distance > robot.nearest + 1e-6)
-
-
-@compiled
-def _keep_aim(arena: Arena, index: int) -> bool:
-    """Make sure that the robot aims at something that it can drive straight to. False if its trip ends here."""
-    frame, robot = arena.frame[0], arena.robots[index]
-    if robot.escape_until:
-        if frame.step < robot.escape_until:
-            return True
-        robot.escape_until, robot.needs_plan, robot.recent_best = 0, 1, math.inf
-    if robot.off_course and not robot.needs_plan:
-        _rejoin_way(arena, index)
-    if robot.needs_plan and not plan_way(arena, index):
-        _end_trip(arena, index, SignalKind.NO_ROUTE)
-        return False
-    if is_stalled(arena, robot):
-        if (frame.step - robot.best_step) * frame.time_step > robot.patience:
-            _end_trip(arena, index, SignalKind.STUCK)
-            return False
-        if frame.neighbours:
-            back_off(arena, robot)
-    return True
-
-
-@compiled
-def _rejoin_way(arena: Arena, index: int) -> None:
-    robot = arena.robots[index]
-    robot.off_course, berth = 0, berth_at(arena, robot, robot.x, robot.y)
-    if robot.corner < robot.corners - (not robot.plan_complete):
-        robot.corner += 1
-        aim_at_corner(arena, index)
-        skips = passes_blocker(arena, robot, robot.x, robot.y, robot.aim_x, robot.aim_y)
-        if skips and in_sight(arena, robot.x, robot.y, robot.aim_x, robot.aim_y, berth):
-            return
-        robot.corner -= 1
-        aim_at_corner(arena, index)
-    robot.needs_plan = not in_sight(arena, robot.x, robot.y, robot.aim_x, robot.aim_y, berth)
-
-
-@compiled
-def _pass_aim(arena: Arena, index: int, was_corner: bool) -> None:
-    robot = arena.robots[index]
-    robot.straight_left, robot.nearest = 0.0, math.inf
-    if was_corner:
-        robot.corner += 1
-        if robot.corner == robot.corners and not robot.plan_complete:
-            robot.needs_plan, robot.recent_best, robot.overall_best = 1, math.inf, math.inf
-        else:
-            aim_at_corner(arena, index)
-    elif robot.waypoint + 1 < robot.waypoints:
-        robot.waypoint += 1
-        robot.needs_plan, robot.blocker, robot.recent_best, robot.overall_best = 1, -1, math.inf, math.inf
-    else:
-        robot.arrived = 1
-        _end_trip(arena, index, SignalKind.ARRIVED)
-
-
-@compiled
-def _end_trip(arena: Arena, index: int, kind: SignalKind) -> None:
-    robot = arena.robots[index]
-    robot.mode, robot.straight_left = STANDING, 0.0
-    if robot.brakes:
-        robot.momentum = 0.0
-    signal(arena, kind, index, 0)
 
 
 @compiled

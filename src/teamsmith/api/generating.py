@@ -1,0 +1,69 @@
+"""Runs a target of `generate`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+
+from teamsmith.codegen.python import python_stubs
+from teamsmith.codegen.rendering import Templates, built_in_names, built_in_source
+from teamsmith.codegen.target import Output, Source
+from teamsmith.codegen.uvl import feature_model
+from teamsmith.model.cases import default_case
+from teamsmith.model.design import Design
+from teamsmith.model.errors import InputError, suggest
+from teamsmith.model.mission import Mission
+from teamsmith.model.resolve import Resolver
+from teamsmith.model.scenario import Scenario
+from teamsmith.space.cases import forbidden_cases
+from teamsmith.space.space import DesignSpace
+
+BESIDE_THE_MODEL = ("python", "uvl")
+# For one design. Each is a function from a `Source` to an `Output`, in a module of `codegen`.
+_FOR_A_DESIGN = {
+    "gazebo": "gazebo:world_files",
+    "moos": "moos:community_files",
+    "ros": "ros:ros1_package",
+    "ros2": "ros:ros2_package",
+    "middleware": "middleware:interface_files",
+}
+
+
+@dataclass(frozen=True)
+class Generated:
+    files: Mapping[Path, str]  # "written", "unchanged", or "kept" as it has been edited
+    omissions: tuple[str, ...]  # what the target cannot express
+
+
+def target_output(target: str, space: DesignSpace, design: Design, seed: int, templates: Templates) -> Output:
+    mission = space.mission
+    if target == "python":
+        return Output(python_stubs(mission, design, templates))
+    if target == "uvl":
+        return Output(feature_model(mission, space.picked, partial(forbidden_cases, space.encoding), templates))
+    if target == "templates":
+        return Output({name: built_in_source(name) for name in built_in_names()})
+    if target not in _FOR_A_DESIGN:
+        known = (*BESIDE_THE_MODEL, *_FOR_A_DESIGN, "templates")
+        raise InputError(f"there is no target '{target}'. {suggest(target, known)}")
+    module, _, function = _FOR_A_DESIGN[target].partition(":")
+    source = Source(mission.name, design.id, _scenario(mission, design, seed), templates)
+    output: Output = getattr(import_module(f"teamsmith.codegen.{module}"), function)(source)
+    return output
+
+
+def _scenario(mission: Mission, design: Design, seed: int) -> Scenario:
+    scenario = Resolver(mission).scenario(design, default_case(mission, design))
+    if not scenario.layouts:
+        return scenario
+    from teamsmith.algorithm.user_code import describe_failure
+    from teamsmith.simulators.runtime.dice import Dice
+    from teamsmith.simulators.runtime.layouts import laid_out
+    from teamsmith.simulators.runtime.mission_code import MissionCode
+
+    try:
+        with MissionCode(mission).loaded([layout.code for layout in scenario.layouts], seed) as code:
+            return laid_out(scenario, code, Dice(seed))
+    except Exception as failure:
+        raise InputError(f"a layout failed: {describe_failure(failure, mission.folder)}") from failure

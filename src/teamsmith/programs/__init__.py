@@ -1,0 +1,1 @@
+"""Starts other programs, talks to them, and sees that none is left behind."""

@@ -1,0 +1,51 @@
+"""Keeps the books for robots that another simulator moves: distance, energy, footprints and the track."""
+
+import math
+
+from teamsmith.simulators.embedded.kernel.compiling import entry_point
+from teamsmith.simulators.embedded.kernel.footprints import sweep_watches
+from teamsmith.simulators.embedded.kernel.layout import EMPTY, Arena, Array
+from teamsmith.simulators.embedded.kernel.rays import length
+from teamsmith.simulators.embedded.kernel.signals import check_energy, record_sample
+
+_TREMOR = 1e-5  # m and rad; a standing robot's pose is never quite still
+
+
+@entry_point
+def follow(arena: Arena, poses: Array) -> tuple[int, int]:
+    """One step, to [robot, (x, y, heading, speed)]. Returns it, and the number of signals with those before."""
+    frame = arena.frame[0]
+    seconds = min(frame.time_step, frame.duration - frame.step * frame.time_step)
+    for index in range(len(arena.robots)):
+        robot = arena.robots[index]
+        by_x, by_y = poses[index, 0] - robot.x, poses[index, 1] - robot.y
+        moved, turned = length(by_x, by_y), (poses[index, 2] - robot.heading + math.pi) % math.tau - math.pi
+        if moved > _TREMOR:
+            robot.x, robot.y, robot.along_x, robot.along_y = (
+                poses[index, 0],
+                poses[index, 1],
+                by_x / moved,
+                by_y / moved,
+            )
+        else:
+            moved = 0.0
+        if abs(turned) > _TREMOR:
+            robot.heading = (poses[index, 2] + math.pi) % math.tau - math.pi
+        else:
+            turned = 0.0
+        robot.distance += moved
+        robot.speed = abs(poses[index, 3]) if moved else 0.0
+        robot.turning_rate, robot.next_look = abs(turned) / seconds, 0
+        if robot.distance >= robot.next_watch:
+            in_turn = moved if turned else 0.0
+            sweep_watches(arena, index, in_turn, turned, moved - in_turn, robot.speed)
+        robot.along_x, robot.along_y = math.cos(robot.heading), math.sin(robot.heading)
+        if robot.mode != EMPTY:
+            used = robot.idle_power * seconds + robot.travel_energy * moved
+            robot.energy = min(robot.energy - used + robot.supply * seconds, robot.capacity)
+            robot.energy_used += used
+            check_energy(arena, index)
+    frame.step += 1
+    if len(arena.track_steps):
+        record_sample(arena)
+    return frame.step, frame.signals

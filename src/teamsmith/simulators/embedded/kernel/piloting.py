@@ -1,0 +1,86 @@
+"""Drives robots that another simulator moves: from each one's trip and true pose to a speed and a turn rate."""
+
+import math
+
+from teamsmith.simulators.embedded.kernel.compiling import compiled, entry_point
+from teamsmith.simulators.embedded.kernel.crowd import goal_is_taken, look_around, room_before_robots, steer
+from teamsmith.simulators.embedded.kernel.inertia import distance_to_stop
+from teamsmith.simulators.embedded.kernel.layout import DRIVING, MOVES_PER_STEP, Arena, Array, Record
+from teamsmith.simulators.embedded.kernel.rays import in_sight, length, room_before_walls
+from teamsmith.simulators.embedded.kernel.steering import wanted_heading
+from teamsmith.simulators.embedded.kernel.trips import has_slipped, keep_aim, pass_aim
+
+_NEAR_ENOUGH = 0.1  # of the radius: a real robot never hits a point exactly
+_WIDEST_DRIVEN_ERROR = 0.35  # rad; with more, a robot that turns on the spot stands still
+_PRESSED = 0.9  # of the radius: a robot may brush a wall, but not push into it
+
+
+@entry_point
+def pilot(arena: Arena, commands: Array, response: float) -> None:
+    """Fills in [robot, speed or turn rate]. `response` is the time in which errors are made good."""
+    arena.frame[0].signals = 0
+    for index in range(len(arena.robots)):
+        robot = arena.robots[index]
+        speed, turn_rate = 0.0, 0.0
+        if robot.mode == DRIVING:
+            look_around(arena, index)
+            if _find_aim(arena, index):
+                speed, turn_rate = _controls(arena, index, response)
+            elif robot.arrived and not robot.brakes:
+                speed = robot.momentum  # the next lap follows at once
+        robot.momentum = commands[index, 0] = speed
+        commands[index, 1] = turn_rate
+
+
+@compiled
+def _find_aim(arena: Arena, index: int) -> bool:
+    """False if there is nowhere to drive in this step."""
+    robot = arena.robots[index]
+    if not (robot.needs_plan or robot.direct or robot.escape_until or robot.off_course):
+        robot.off_course = not in_sight(arena, robot.x, robot.y, robot.aim_x, robot.aim_y, _PRESSED * robot.radius)
+    for _ in range(MOVES_PER_STEP):
+        if not keep_aim(arena, index):
+            return False
+        distance = length(robot.aim_x - robot.x, robot.aim_y - robot.y)
+        heads_for_goal = robot.corner == robot.corners and robot.escape_until == 0
+        reached = distance <= max(_NEAR_ENOUGH * robot.radius, robot.tolerance if heads_for_goal else 0.0)
+        if robot.escape_until:
+            return not reached
+        if not (reached or (heads_for_goal and has_slipped(robot, distance)) or goal_is_taken(arena, robot)):
+            return True
+        pass_aim(arena, index, reached and not heads_for_goal)
+        if robot.mode != DRIVING:
+            break
+    return False
+
+
+@compiled
+def _controls(arena: Arena, index: int, response: float) -> tuple[float, float]:
+    robot, seconds = arena.robots[index], arena.frame[0].time_step
+    distance = length(robot.aim_x - robot.x, robot.aim_y - robot.y)
+    wanted, is_direct = wanted_heading(arena, index)
+    swerve, room = 0.0, math.inf
+    if arena.frame[0].neighbours:
+        swerve, room = steer(arena, robot, wanted, distance)
+    robot.off_course = swerve != 0.0 or not is_direct
+    error = (wanted + swerve - robot.heading + math.pi) % math.tau - math.pi
+    rate = min(robot.turn_rate, abs(error) / (response + robot.steering_lag))
+    room = room_before_robots(arena, robot, robot.along_x, robot.along_y, min(room, robot.cruise * response))
+    room = room_before_walls(arena, robot.x, robot.y, robot.along_x, robot.along_y, _PRESSED * robot.radius, room)
+    speed = min(robot.cruise * _share_in_turn(robot, error, rate), min(room, distance) / response)
+    if abs(error) > 1e-6:  # slow enough that the aim is not inside the turning circle
+        speed = min(speed, rate * (distance + robot.slip) / (2.0 * math.sin(min(abs(error), math.pi / 2))))
+    if robot.inert:
+        to_stop = max(0.0, distance_to_stop(arena, index, distance) - robot.momentum * seconds)
+        speed = min(speed, robot.momentum + robot.acceleration * seconds)
+        if robot.deceleration < math.inf:
+            speed = min(speed, math.sqrt(2.0 * robot.deceleration * max(to_stop, _NEAR_ENOUGH * robot.radius)))
+            speed = max(speed, min(robot.momentum - robot.deceleration * seconds, room / response))
+    return speed, math.copysign(rate, error)
+
+
+@compiled
+def _share_in_turn(robot: Record, error: float, rate: float) -> float:
+    if robot.turn_speed == 0.0:
+        return max(0.0, 1.0 - (error / _WIDEST_DRIVEN_ERROR) ** 2)
+    return float(1.0 - (1.0 - robot.turn_speed) * rate / robot.turn_rate)

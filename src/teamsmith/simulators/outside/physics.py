@@ -1,0 +1,122 @@
+"""The contract's `Physics` for robots that an outside simulator moves.
+
+Batteries, sensor footprints and tracks come from the embedded kernel, which follows the poses that the driver reports.
+"""
+
+import json
+import tempfile
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from teamsmith.model.scenario import Scenario
+from teamsmith.programs.program import Program
+from teamsmith.simulators.contract import News, Signal, SignalKind
+from teamsmith.simulators.embedded.kernel.following import follow
+from teamsmith.simulators.embedded.kernel.piloting import pilot
+from teamsmith.simulators.embedded.physics import EmbeddedPhysics, load_kernel
+from teamsmith.simulators.outside.simulator import OutsideOptions
+
+_START_SECONDS = 30.0  # more than its usual patience, for a simulator to come up
+
+
+class OutsidePhysics(EmbeddedPhysics, ABC):
+    """Made without side effects; the driver starts in `launch`."""
+
+    def __init__(self, title: str, scenario: Scenario, seed: int, options: OutsideOptions) -> None:
+        super().__init__(scenario, seed)
+        self._title = title
+        self._scenario = scenario
+        self._options = options
+        self._driver: Program | None = None
+        self._posts: list[tuple[str, int | None, Any]] = []
+        self._news: list[News] = []
+
+    def launch(self) -> "OutsidePhysics":
+        self._driver = driver = Program(self._title, self._options.patience)
+        try:
+            driver.send(self._start(driver))
+            self._poses_in(driver.receive(_START_SECONDS + self._options.patience))
+        except BaseException:
+            self.close()
+            raise
+        return self
+
+    def advance(self, until_step: int) -> tuple[int, list[Signal]]:
+        assert self._driver
+        _, signals = super().advance(self._step)  # what orders, tasks and new watches have brought about
+        while self._step < until_step and not signals:
+            self._arena.frame[0]["signals"] = 0
+            self._driver.send({**self._request(), "time": self._clock.time_of(self._step + 1), "posts": self._posts})
+            self._posts = []
+            answer = self._driver.receive()
+            self._step, count = follow(self._arena, self._poses_in(answer))
+            signals = [*map(Signal._make, self._arena.signals[:count].tolist()), *self._trip_ends(answer)]
+            signals.sort(key=attrgetter("robot"))
+            signals += [Signal(SignalKind.NEWS, 0, 0)] * bool(self._news)
+        return self._step, signals
+
+    def publish(self, variable: str, robot: int | None, value: Any) -> None:
+        try:
+            self._posts.append((variable, robot, json.loads(json.dumps(value, allow_nan=False))))
+        except (TypeError, ValueError):
+            raise TypeError(f"variable '{variable}' goes to {self._title}, which cannot take {value!r}") from None
+
+    def take_news(self) -> list[News]:
+        news, self._news = self._news, []
+        return news
+
+    def close(self) -> None:
+        driver, self._driver, keep = self._driver, None, self._options.keep
+        if driver:
+            try:
+                if keep:
+                    keep.mkdir(parents=True, exist_ok=True)
+                    keep = Path(tempfile.mkdtemp(prefix="run-", dir=keep))
+            finally:
+                driver.close(keep)
+
+    @abstractmethod
+    def _start(self, driver: Program) -> Mapping[str, Any]:
+        """Write the simulator's files and start the driver. Returns the set-up to send."""
+
+    @abstractmethod
+    def _request(self) -> Mapping[str, Any]:
+        """What the robots are to do in the next step."""
+
+    def _trip_ends(self, answer: Mapping[str, Any]) -> list[Signal]:
+        """For a simulator that finds its own way."""
+        return []
+
+    def _poses_in(self, answer: Mapping[str, Any]) -> Any:
+        assert self._driver
+        if "error" in answer:
+            raise self._driver.failure(answer["error"])
+        poses = np.array(answer["poses"], float).reshape(len(self._robots), 4)
+        if not np.isfinite(poses).all():
+            lost = self._scenario.robots[int(np.isfinite(poses).all(axis=1).argmin())].name
+            raise self._driver.failure(f"gave {lost} a pose that is not a number")
+        self._news += map(News._make, answer.get("news", ()))
+        return poses
+
+
+class PilotedPhysics(OutsidePhysics):
+    """For a simulator that takes a speed and a turn rate, and has no navigation of its own."""
+
+    response: float  # the seconds in which the pilot makes good an error; a slower link needs more
+
+    def _request(self) -> Mapping[str, Any]:
+        commands = np.zeros((len(self._robots), 2))
+        pilot(self._arena, commands, self.response)
+        return {"commands": commands.tolist()}
+
+
+def load_outside_kernel(notify: Callable[[str], None]) -> None:
+    def follow_nobody(arena: Any) -> None:
+        follow(arena._replace(frame=arena.frame.copy()), np.zeros((0, 4)))
+
+    load_kernel(notify, follow_nobody, lambda arena: pilot(arena, np.zeros((0, 2)), 1.0))

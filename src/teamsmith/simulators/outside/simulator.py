@@ -1,0 +1,78 @@
+"""The base of the outside simulators."""
+
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Generic, TypeVar
+
+from pydantic import Field
+
+from teamsmith.model.errors import InputError
+from teamsmith.model.frozen import Frozen, digest
+from teamsmith.model.scenario import Scenario
+from teamsmith.programs.network import can_isolate
+from teamsmith.programs.status import Status
+from teamsmith.simulators.contract import Physics
+from teamsmith.simulators.embedded.sources import hash_of, source_hash
+
+Seconds = Annotated[float, Field(gt=0, le=1e6)]
+
+
+class OutsideOptions(Frozen):
+    patience: Seconds = 30.0  # of wall time without an answer
+    keep: Path | None = None  # a folder for each run's files and logs
+
+
+OwnOptions = TypeVar("OwnOptions", bound=OutsideOptions)
+
+
+class OutsideSimulator(ABC, Generic[OwnOptions]):
+    name: str
+    Options: ClassVar[type[Frozen]]
+    most_workers: int | None = None
+    listens_widely = True  # so it is kept in a network of its own
+
+    def __init__(self, options: OwnOptions) -> None:
+        self.options = options
+
+    @property
+    def version(self) -> str:
+        status = self.status()
+        if not status.usable:
+            raise InputError(f"the simulator '{self.name}' cannot be used: {status.detail}. {status.advice}".strip())
+        return self._own_hash(status.detail)
+
+    @cached_property
+    def settings(self) -> Any:
+        from teamsmith.codegen.rendering import Templates
+
+        templates = Templates(getattr(self.options, "templates", None))
+        return [
+            self.options.model_dump(mode="json", exclude={"patience", "keep", "templates"}),
+            templates.hash(self.name),
+        ]
+
+    def usual_timeout(self, duration: float) -> float:
+        return 120.0 + 3 * duration
+
+    def warm_up(self, notify: Callable[[str], None]) -> None:
+        from teamsmith.simulators.outside.physics import load_outside_kernel
+
+        if self.listens_widely and not can_isolate():
+            notify(
+                f"This system allows no private network, so {self.name} may listen on every interface while it runs."
+            )
+        load_outside_kernel(notify)
+
+    @abstractmethod
+    def status(self) -> Status: ...
+
+    @abstractmethod
+    def open(self, scenario: Scenario, seed: int) -> Physics: ...
+
+    def _own_hash(self, found: str) -> str:
+        adapter = Path(sys.modules[type(self).__module__].__file__ or "").parent
+        shared = Path(__file__).parent
+        return digest(found, source_hash(), hash_of(adapter, shared, shared.parent.parent / "codegen"))[:12]
