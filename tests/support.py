@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 import teamsmith
+from teamsmith.programs.network import can_isolate
+from teamsmith.simulators.registry import find_simulator
 
 ROOT = Path(__file__).resolve().parent.parent
 ROVER = "type Rover { drive { speed 1 m/s } }"
@@ -18,6 +20,12 @@ def shared(relative):
     if not path.exists():
         pytest.skip(f"the reference file ../shared/{relative} is not here")
     return path
+
+
+def needs_simulator(name):
+    status = find_simulator(name).status()
+    lacking = f"{name} is missing: {status.detail}" if not status.usable else "this system allows no network namespace"
+    return pytest.mark.skipif(not (status.usable and can_isolate()), reason=lacking)
 
 
 def published(relative):

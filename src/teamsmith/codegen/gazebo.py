@@ -1,0 +1,121 @@
+"""The `gazebo` target: an SDF world with walls, and robots on two driven wheels."""
+
+import math
+from typing import Any, NamedTuple
+
+from teamsmith.codegen.naming import plain_names
+from teamsmith.codegen.rendering import Templates
+from teamsmith.codegen.target import Output, Source, always_omitted, drive_settings, omission
+from teamsmith.model.hardware import Footprint, Robot
+from teamsmith.model.scenario import Scenario
+from teamsmith.model.world import Barrier
+
+WORLD_FILE = "world.sdf"
+_LONGEST_STEP = 0.01
+_THINNEST_WALL = 0.002  # a wall of the model may have no width at all
+_DENSITY = 250.0  # kg/m^3, for a robot whose mass is not given
+_WIDEST_VIEW = math.radians(170)
+
+
+class Chassis(NamedTuple):
+    """All of it lies within the model's disc."""
+
+    name: str
+    spec: Robot
+    mass: float
+    height: float
+    wheel_radius: float
+    track: float  # between the wheels
+
+
+def chassis_of(scenario: Scenario) -> list[Chassis]:
+    names = plain_names((robot.name for robot in scenario.robots), reserved=("world", "scenery", "sun"))
+    return [
+        Chassis(
+            name=names[robot.name],
+            spec=robot,
+            mass=robot.mass or _DENSITY * math.pi * robot.radius**3,
+            height=0.6 * robot.radius,
+            wheel_radius=0.3 * robot.radius,
+            track=1.3 * robot.radius,
+        )
+        for robot in scenario.robots
+    ]
+
+
+def physics_steps(scenario: Scenario) -> int:
+    """In each of the model's steps."""
+    return math.ceil(scenario.clock.time_step / _LONGEST_STEP - 1e-9)
+
+
+def world_text(scenario: Scenario, templates: Templates, *, lock_step: bool) -> str:
+    """In lock-step, teamsmith turns the wheels and does the sensing, so the world has no systems for these."""
+    robots, world = chassis_of(scenario), scenario.world
+    taken = ("world", "scenery", "sun", *(robot.name for robot in robots))
+    objects = plain_names((each.name for each in world.objects), taken)
+    places = [*world.sites, *world.chargers]
+    size = max((robot.radius for robot in scenario.robots), default=0.2)
+    points = [*(r.home for r in scenario.robots), *(p.position for p in places), *(b.start for b in world.barriers())]
+    return templates.render(
+        f"gazebo/{WORLD_FILE}.j2",
+        scenario=scenario,
+        lock_step=lock_step,
+        step=scenario.clock.time_step / physics_steps(scenario),
+        size=size,
+        extent=2 * max((abs(value) for point in points for value in point), default=0.0) + 20 * size,
+        walls=[_box(barrier) for barrier in world.barriers()],
+        posts=list(dict.fromkeys((end, b.half_width) for b in world.barriers() if b.half_width for end in b[:2])),
+        places=zip(plain_names(each.name for each in places).values(), places, strict=False),
+        objects=[(objects[each.name], each) for each in world.objects],
+        robots=robots,
+        cameras={robot.name: _cameras(robot.spec) for robot in robots},
+    )
+
+
+def world_files(source: Source) -> Output:
+    scenario, omissions = source.scenario, _omissions(source.scenario)
+    readme = source.templates.render(
+        "gazebo/README.md.j2", source=source, robots=chassis_of(scenario), omissions=omissions
+    )
+    return Output({WORLD_FILE: world_text(scenario, source.templates, lock_step=False), "README.md": readme}, omissions)
+
+
+def _box(barrier: Barrier) -> dict[str, float]:
+    start, end, half_width = barrier
+    return {
+        "x": (start.x + end.x) / 2,
+        "y": (start.y + end.y) / 2,
+        "yaw": math.atan2(end.y - start.y, end.x - start.x),
+        "length": max(start.distance_to(end), _THINNEST_WALL),
+        "thickness": max(2 * half_width, _THINNEST_WALL),
+    }
+
+
+def _cameras(robot: Robot) -> list[dict[str, Any]]:
+    footprints = {sensor.name: footprint for sensor in robot.sensors if (footprint := sensor.footprint)}
+    return [{"name": plain, **_view(footprints[name])} for name, plain in plain_names(footprints).items()]
+
+
+def _view(footprint: Footprint) -> dict[str, float]:
+    """A narrow sensor looks ahead. Any other looks down from where it sees the rectangle around its footprint."""
+    ahead, aside = min(footprint.radius, footprint.half_length), min(footprint.radius, footprint.half_width)
+    if 2 * footprint.half_angle <= _WIDEST_VIEW:
+        return {"z": 0.0, "pitch": 0.0, "angle": 2 * footprint.half_angle, "aspect": 1.0, "far": ahead}
+    return {"z": aside, "pitch": math.pi / 2, "angle": math.pi / 2, "aspect": aside / ahead, "far": 2 * aside}
+
+
+def _omissions(scenario: Scenario) -> tuple[str, ...]:
+    sensors = [(f"{robot.name}.{sensor.name}", sensor) for robot in scenario.robots for sensor in robot.sensors]
+    unused = drive_settings(scenario, ("speed", "turn_rate", "acceleration", "deceleration"))
+    return (
+        *always_omitted(scenario),
+        *omission("sensor", (name for name, each in sensors if not each.footprint), "it has no range or width"),
+        *omission(
+            "sensor",
+            (name for name, each in sensors if each.footprint),
+            "it is a logical camera, which never errs and sees the rectangle or wedge around its footprint",
+        ),
+        *omission("drive property", unused, "Gazebo has no navigation; a run under teamsmith brings its own"),
+        *omission("region", (each.name for each in scenario.world.regions), "SDF has no such thing"),
+        *omission("variable", (each.name for each in scenario.variables), "only a run under teamsmith has variables"),
+    )

@@ -1,0 +1,37 @@
+"""MOOS-IvP: a real community for each vehicle, under time warp."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from teamsmith.model.scenario import Scenario
+from teamsmith.programs.status import Status
+from teamsmith.simulators.contract import Physics
+from teamsmith.simulators.moos.installation import moos_status
+from teamsmith.simulators.outside.simulator import OutsideOptions, OutsideSimulator
+
+_CORES_PER_RUN = 2  # runs follow the wall clock, so they must not wait for a core
+
+
+class MoosOptions(OutsideOptions):
+    templates: Path | None = None
+    warp: Annotated[float, Field(ge=0.1, le=50)] = 20.0
+
+
+class MoosSimulator(OutsideSimulator[MoosOptions]):
+    name = "moos"
+    Options = MoosOptions
+    most_workers = max(1, (os.cpu_count() or 1) // _CORES_PER_RUN)
+
+    def status(self) -> Status:
+        return moos_status()
+
+    def usual_timeout(self, duration: float) -> float:
+        return super().usual_timeout(duration / self.options.warp)
+
+    def open(self, scenario: Scenario, seed: int) -> Physics:
+        from teamsmith.simulators.moos.physics import MoosPhysics
+
+        return MoosPhysics(scenario, seed, self.options).launch()

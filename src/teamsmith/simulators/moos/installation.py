@@ -1,0 +1,33 @@
+"""Finds MOOS-IvP's programs, which have no package."""
+
+import re
+import shutil
+import subprocess
+from functools import cache
+from importlib.util import find_spec
+
+from teamsmith.codegen.moos import VEHICLE_APPS
+from teamsmith.model.errors import listed
+from teamsmith.programs.status import Status, extra_advice
+
+_NEEDED = ("MOOSDB", "pAntler", "pLogger", *VEHICLE_APPS)
+_ADVICE = "Build it by the guide at github.com/moos-ivp/moos-ivp, and put its bin folder on PATH."
+
+
+def moos_status() -> Status:
+    missing = [app for app in _NEEDED if not shutil.which(app)]
+    if missing:
+        lacking = "MOOS-IvP is" if len(missing) == len(_NEEDED) else f"of MOOS-IvP, {listed(missing)} is"
+        return Status("moos", False, f"{lacking} not on PATH", _ADVICE)
+    if not find_spec("pymoos2"):
+        return Status("moos", False, "its client, pymoos2, is not installed", extra_advice("moos"))
+    return Status("moos", True, f"MOOS-IvP {_version(shutil.which('pHelmIvP') or '')}")
+
+
+@cache
+def _version(helm: str) -> str:
+    try:
+        banner = subprocess.run([helm, "--version"], capture_output=True, text=True, timeout=10).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        banner = ""
+    return found[1] if (found := re.search(r"Version (\S+)", banner)) else "of an unknown version"
