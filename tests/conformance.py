@@ -10,7 +10,8 @@ from support import load, printed, when
 CRAFT = """
 type Craft {
   radius 0.5 m
-  drive { speed 1 m/s   turn_rate 60 deg/s   turn_speed 30 %   tolerance 1 m   slip 2 m   separation 1 m   clearance 1.5 m }
+  drive { speed 1 m/s   turn_rate 60 deg/s   turn_speed 30 %
+          tolerance 1 m   slip 2 m   separation 1 m   clearance 1.5 m }
 }
 """
 

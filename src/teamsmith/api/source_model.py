@@ -32,6 +32,7 @@ def facts_about(mission: Mission, model: Path, overrides: Mapping[str, str], stu
             "set": dict(overrides),
             "metrics": _metric_hashes(mission),
             "rest": _hash_of_the_rest(mission),
+            "code": _hash_of_the_code(mission),
         },
     }
 
@@ -43,7 +44,7 @@ def stored_criteria(store: Store) -> Criteria:
 def current_criteria(store: Store, study: Path) -> Criteria:
     """The model's as it is now, if it is still there and the stored runs measured all that these read."""
     stored, facts = stored_criteria(store), store.fact("model")
-    path = (bundled_folder() if facts["bundled"] else study.resolve().parent) / facts["path"] if facts else None
+    path = _model_path(facts, study) if facts else None
     if not path or not path.is_file():
         return stored
     try:
@@ -62,6 +63,28 @@ def current_criteria(store: Store, study: Path) -> Criteria:
         return stored
     _log.info(f"Ranking by the requirements and objectives that are in {path.name} now.")
     return mission.criteria.model_copy(update={"units": stored.units | mission.criteria.units})
+
+
+def explored_mission(store: Store, study: Path) -> Mission:
+    """For more runs that can be set beside the stored ones. Only its thresholds may have been edited."""
+    if not (facts := store.fact("model")) or not (path := _model_path(facts, study)).is_file():
+        raise InputError(f"this needs the model that {study} was made from{f', at {path}' if facts else ''}")
+    mission = load_model(path, facts["set"]).mission
+    unchanged = (facts["rest"], facts.get("code")) == (_hash_of_the_rest(mission), _hash_of_the_code(mission))
+    if not (unchanged and _metric_hashes(mission).items() <= facts["metrics"].items()):
+        raise InputError(f"{path.name}, or code that it names, has changed since these runs. Explore it again first.")
+    return mission
+
+
+def _model_path(facts: Mapping[str, Any], study: Path) -> Path:
+    return (bundled_folder() if facts["bundled"] else study.resolve().parent) / str(facts["path"])
+
+
+def _hash_of_the_code(mission: Mission) -> str:
+    from teamsmith.simulators.runtime.mission_code import MissionCode
+
+    code = MissionCode(mission)
+    return digest(code.version(), code.data_hashes)
 
 
 def _metric_hashes(mission: Mission) -> dict[str, str]:

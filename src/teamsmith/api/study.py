@@ -3,15 +3,16 @@
 import logging
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from teamsmith.api.source_model import current_criteria, stored_criteria
+from teamsmith.explorer.agreement import Confirmation
 from teamsmith.explorer.export import WRITERS
 from teamsmith.explorer.ranking import Ranking, RuledOut, rank
-from teamsmith.explorer.store import read_store
+from teamsmith.explorer.store import CONFIRMING, SUPERSEDED, read_store
 from teamsmith.explorer.trial import Trial
 from teamsmith.model.design import Design
 from teamsmith.model.errors import InputError, TeamsmithError, counted, suggest
@@ -56,6 +57,35 @@ class Study:
                 store.fact("settings") or {},
             )
 
+    def confirm(
+        self,
+        simulator: str,
+        *,
+        top: int = 5,
+        repeats: int = 1,
+        options: Mapping[str, object] | None = None,
+        workers: int | None = None,
+        timeout: float | str | None = None,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> Confirmation:
+        """Rerun the best designs on another simulator, each with the first `repeats` of its seeds, and compare.
+
+        The new runs are stored and reused, but not ranked.
+        """
+        from teamsmith.api.confirming import confirm
+
+        return confirm(
+            self.path,
+            self.rank(),
+            simulator,
+            options or {},
+            top=top,
+            repeats=repeats,
+            workers=workers,
+            timeout=timeout,
+            progress=progress or (lambda done, planned: None),
+        )
+
     def designs(self, id_start: str = "") -> list[Design]:
         """Those that were ever simulated and whose id starts like this."""
         with read_store(self.path) as store:
@@ -74,9 +104,10 @@ class Study:
 
         def rows() -> Iterator[dict[str, Any]]:
             yield from (run.to_json() for run in self.runs())
-            if superseded:
-                with read_store(self.path) as store:
-                    yield from ({**run.to_json(), "superseded": True} for run in store.runs(current=False))
+            with read_store(self.path) as store:
+                yield from (run.to_json() for run in store.runs(CONFIRMING))
+                if superseded:
+                    yield from ({**run.to_json(), "superseded": True} for run in store.runs(SUPERSEDED))
 
         if to is None:
             WRITERS[format](rows, sys.stdout)

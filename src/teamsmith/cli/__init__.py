@@ -9,7 +9,7 @@ import typer
 
 import teamsmith
 from teamsmith.api.errors import InputError, ModelError, TeamsmithError
-from teamsmith.cli import check, explore, export, generate, importing, new, rank, run, space
+from teamsmith.cli import check, confirm, doctor, explore, export, generate, importing, new, rank, run, space
 from teamsmith.cli.options import Exit
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -22,6 +22,8 @@ for command in (
     rank.rank,
     export.export,
     generate.generate,
+    confirm.confirm,
+    doctor.doctor,
 ):
     app.command()(command)
 app.command("import")(importing.import_model)

@@ -23,6 +23,7 @@ VEHICLE_APPS = (
 )
 _FIRST_PORT = 9000
 _QUICKEST_STEERING = 1.0  # s; the helm and the controller between them take a good part of this
+_REACTION = 3.0  # s, from an alert to a spawned behaviour and a rudder that has moved
 _FASTEST_TURN = 200.0  # deg/s, at the simulator's full thrust
 _MOST_SPEED_LOST = 0.95  # a vehicle that has no speed cannot steer
 
@@ -147,7 +148,7 @@ def _vehicle(robot: Robot, community: Community, widest: float) -> Vehicle:
         lead=drive.lead,
         robot_gap=robot.radius + widest + max(drive.separation, 2 * stride),
         obstacle_gap=robot.radius + max(drive.clearance, 2 * stride),
-        turning_room=drive.speed * lag,
+        turning_room=drive.speed * (lag + _REACTION),
     )
 
 

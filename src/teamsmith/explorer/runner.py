@@ -8,7 +8,7 @@ from statistics import median
 from pydantic_core import from_json
 
 from teamsmith.explorer.jobs import Executor, Job, overran
-from teamsmith.explorer.store import Store
+from teamsmith.explorer.store import RANKED, Store
 from teamsmith.explorer.trial import Trial
 from teamsmith.model.cases import cases
 from teamsmith.model.design import Design
@@ -26,6 +26,7 @@ class Runner:
     executor: Executor
     timeout: float
     on_progress: Callable[[], None] = lambda: None
+    standing: int = RANKED
     simulated: int = 0
     reused: int = 0
     noisy: bool = False
@@ -35,7 +36,7 @@ class Runner:
     def seconds_per_run(self) -> float | None:
         return median(self._timings) if self._timings else None
 
-    def measure(self, wanted: Sequence[tuple[Design, range]], *, final: bool = False) -> Iterator[list[Trial]]:
+    def measure(self, wanted: Sequence[tuple[Design, Sequence[int]]], *, final: bool = False) -> Iterator[list[Trial]]:
         """Each design's runs with those seeds, in every case."""
         keyed, counts = [], []
         for design, seeds in wanted:
@@ -61,7 +62,9 @@ class Runner:
         trials: list[Trial] = []
         for records in self.executor.run([job for _, job in jobs]):
             own = jobs[len(trials) : len(trials) + len(records)]
-            self.store.add([(*job, record) for job, record in zip(own, records, strict=True)], final=final)
+            self.store.add(
+                [(*job, record) for job, record in zip(own, records, strict=True)], final=final, standing=self.standing
+            )
             trials += [Trial.of(from_json(record.result), final) for record in records]
             self._timings = [*self._timings[-_TIMED_RUNS:], *(record.seconds for record in records)]
             self.simulated += len(records)

@@ -41,6 +41,7 @@ CREATE TABLE runs (
 CREATE INDEX runs_by_design ON runs (design, seed);
 COMMIT;
 """
+SUPERSEDED, RANKED, CONFIRMING = 0, 1, 2  # the values of `current`; the last is for a rerun on another simulator
 _WITH_DESIGNS = "runs JOIN designs ON design = id"
 
 
@@ -64,13 +65,11 @@ class Store:
         changes, superseded = [], 0
         if self.fact("version") != version:
             query = f"SELECT identity, current, choices, result, count(*) FROM {_WITH_DESIGNS} GROUP BY identity"
-            for identity, was_current, choices, result, count in self._connection.execute(query):
-                if (
-                    is_current(Design.model_validate_json(choices), from_json(result)["conditions"], identity)
-                    != was_current
-                ):
-                    changes.append((not was_current, identity))
-                    superseded += count * was_current
+            for identity, before, choices, result, count in self._connection.execute(query):
+                fits = is_current(Design.model_validate_json(choices), from_json(result)["conditions"], identity)
+                if (after := RANKED if fits else SUPERSEDED) != before:
+                    changes.append((after, identity))
+                    superseded += count * (before == RANKED)
         self._connection.executemany("UPDATE runs SET current = ? WHERE identity = ?", changes)
         self.note(version=version, **facts)
         return superseded
@@ -80,7 +79,7 @@ class Store:
         row = self._connection.execute(query, (identity, seed)).fetchone()
         return from_json(row[0]) if row else None
 
-    def add(self, runs: Sequence[tuple[str, Job, Record]], *, final: bool) -> None:
+    def add(self, runs: Sequence[tuple[str, Job, Record]], *, final: bool, standing: int = RANKED) -> None:
         designs = {job.design.id: job.design for _, job, _ in runs}
         with self._connection:
             self._connection.executemany(
@@ -88,18 +87,23 @@ class Store:
                 [(id, design.model_dump_json()) for id, design in designs.items()],
             )
             self._connection.executemany(
-                "INSERT INTO runs (identity, seed, design, current, final, result, log) VALUES (?, ?, ?, 1, ?, ?, ?) "
+                "INSERT INTO runs (identity, seed, design, current, final, result, log) VALUES (?, ?, ?, ?, ?, ?, ?) "
                 "ON CONFLICT (identity, seed) DO UPDATE SET result = excluded.result, log = excluded.log",
                 [
-                    (identity, job.seed, job.design.id, final, record.result, record.log)
+                    (identity, job.seed, job.design.id, standing, final, record.result, record.log)
                     for identity, job, record in runs
                 ],
             )
 
-    def runs(self, *, current: bool = True) -> Iterator[Run]:
+    def revive(self, identity: str, standing: int) -> None:
+        with self._connection:
+            query = f"UPDATE runs SET current = ? WHERE identity = ? AND current = {SUPERSEDED}"
+            self._connection.execute(query, (standing, identity))
+
+    def runs(self, standing: int = RANKED) -> Iterator[Run]:
         """In the order in which the search asked for them."""
         query = f"SELECT choices, final, result, log FROM {_WITH_DESIGNS} WHERE current = ? ORDER BY number"
-        for choices, final, result, log in self._connection.execute(query, (current,)):
+        for choices, final, result, log in self._connection.execute(query, (standing,)):
             yield Run(**from_json(result), design=Design.model_validate_json(choices), final=final, log=from_json(log))
 
     def designs(self, id_start: str) -> list[Design]:
@@ -113,14 +117,15 @@ class Store:
     ) -> Iterator[tuple[str, dict[str, Scalar], list[Trial]]]:
         """Each design's id and parameters, with its current runs."""
         query = (
-            f"SELECT design, choices, final, result FROM {_WITH_DESIGNS} WHERE current ORDER BY design, seed, number"
+            f"SELECT design, choices, final, result FROM {_WITH_DESIGNS} WHERE current = {RANKED} "
+            "ORDER BY design, seed, number"
         )
         for (id, choices), rows in groupby(self._connection.execute(query), key=itemgetter(0, 1)):
             if includes is None or includes(Design.model_validate_json(choices)):
                 yield id, from_json(choices)["parameters"], [Trial.of(from_json(row[3]), row[2]) for row in rows]
 
     def fetch(self, ids: Iterable[str]) -> Iterator[tuple[Design, list[Trial]]]:
-        query = "SELECT result, final FROM runs WHERE current AND design = ? ORDER BY seed, number"
+        query = f"SELECT result, final FROM runs WHERE current = {RANKED} AND design = ? ORDER BY seed, number"
         for id in ids:
             rows = self._connection.execute(query, (id,))
             yield self.designs(id)[0], [Trial.of(from_json(result), bool(final)) for result, final in rows]
@@ -184,7 +189,7 @@ def _only_writer(path: Path) -> Iterator[None]:
         except sqlite3.OperationalError as error:
             if error.sqlite_errorname != "SQLITE_BUSY":
                 raise
-            raise InputError(f"another `explore` is writing to {path}. Wait for it, or name another --study.") from None
+            raise InputError(f"another command is writing to {path}. Wait for it, or name another --study.") from None
         try:
             yield
         finally:

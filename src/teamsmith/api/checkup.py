@@ -1,0 +1,38 @@
+"""Finds out what this machine can use."""
+
+from importlib.metadata import PackageNotFoundError, version
+
+from teamsmith.programs.network import can_isolate
+from teamsmith.programs.status import Status, extra_advice
+from teamsmith.simulators.registry import find_simulator, installed_simulators
+
+_EXTRAS = {"cluster": "distributed", "tpe": "optuna", "uvl": "uvlparser"}
+
+
+def checkup() -> dict[str, list[Status]]:
+    """It starts no simulator, and connects to nothing."""
+    return {
+        "simulators": [_simulator(name) for name in sorted(installed_simulators())],
+        "others": [_isolation(), *(_extra(*each) for each in _EXTRAS.items())],
+    }
+
+
+def _simulator(name: str) -> Status:
+    try:
+        return find_simulator(name).status()
+    except Exception as error:  # a broken plug-in must not hide the rest
+        return Status(name, False, f"it cannot be loaded: {error}")
+
+
+def _isolation() -> Status:
+    if can_isolate():
+        return Status("isolation", True, "Gazebo and MOOS-IvP run in a network of their own")
+    advice = "That needs Linux with unprivileged user namespaces: `unshare -rn true` must work."
+    return Status("isolation", False, "Gazebo and MOOS-IvP would listen on every interface", advice)
+
+
+def _extra(name: str, package: str) -> Status:
+    try:
+        return Status(name, True, f"{package} {version(package)}")
+    except PackageNotFoundError:
+        return Status(name, False, f"{package} is not installed", extra_advice(name))

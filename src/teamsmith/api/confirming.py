@@ -1,0 +1,75 @@
+"""Reruns a study's best designs on another simulator."""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from teamsmith.api.exploring import check_number, find_executor, plan_timeout
+from teamsmith.api.source_model import explored_mission
+from teamsmith.explorer.agreement import Confirmation, compare
+from teamsmith.explorer.judging import Judge
+from teamsmith.explorer.ranking import Ranking
+from teamsmith.explorer.runner import Runner
+from teamsmith.explorer.store import CONFIRMING, read_store, write_store
+from teamsmith.explorer.trial import Trial
+from teamsmith.model import limits
+from teamsmith.model.cases import cases
+from teamsmith.model.errors import InputError, counted
+from teamsmith.simulators.registry import find_simulator
+from teamsmith.simulators.runtime.testbed import MissionTestbed
+
+_log = logging.getLogger("teamsmith")
+
+
+def confirm(
+    study: Path,
+    ranking: Ranking,
+    simulator: str,
+    options: Mapping[str, object],
+    *,
+    top: int,
+    repeats: int,
+    workers: int | None,
+    timeout: float | str | None,
+    progress: Callable[[int, int], None],
+) -> Confirmation:
+    check_number("top", top, 1)
+    check_number("repeats", repeats, 1, limits.REPEATS)
+    shortlist = [entry.design.id for entry in ranking.entries[:top] if entry.error is None]
+    if not shortlist:
+        raise InputError(f"{study} has no design that ran to its end, so there is nothing to confirm")
+    with read_store(study) as store:
+        mission, own_simulator = explored_mission(store, study), next(store.runs()).simulator
+        stored = [(design, _first_seeds(trials, repeats)) for design, trials in store.fetch(shortlist)]
+    if simulator == own_simulator:
+        raise InputError(f"{study} was explored on the simulator '{simulator}'. Name another with --simulator.")
+    if (fewest := min(len({trial.seed for trial in trials}) for _, trials in stored)) < repeats:
+        _log.warning(
+            f"The study has only {counted(fewest, 'seed')} for some of these designs, and no more are compared."
+        )
+    testbed = MissionTestbed(mission, find_simulator(simulator, options))
+    seconds = plan_timeout(timeout, testbed.simulator, mission, stored[0][0])
+    wanted = [(design, sorted({trial.seed for trial in trials})) for design, trials in stored]
+    planned = sum(len(trials) for _, trials in stored)
+    with closing(find_executor(testbed, workers, seconds)) as executor, write_store(study, mission.name) as store:
+        for design, _ in wanted:
+            for case in cases(mission, design):
+                store.revive(testbed.identity(design, case), CONFIRMING)
+        runner = Runner(mission, testbed, store, executor, seconds, standing=CONFIRMING)
+        runner.on_progress = lambda: progress(runner.simulated + runner.reused, planned)
+        again = list(runner.measure(wanted))
+    reused = f", {runner.reused:,} reused" if runner.reused else ""
+    _log.info(f"{simulator}: {counted(runner.simulated, 'new run')}{reused}. Study: {study}")
+    judge = Judge(ranking.criteria)
+    pairs = [
+        (judge.verdict(design, own), judge.verdict(design, other))
+        for (design, own), other in zip(stored, again, strict=True)
+    ]
+    return compare((own_simulator, simulator), ranking.criteria, pairs)
+
+
+def _first_seeds(trials: Sequence[Trial], count: int) -> list[Trial]:
+    """Under the same seed both simulators meet the same luck, so a difference is theirs."""
+    seeds = sorted({trial.seed for trial in trials})[:count]
+    return [trial._replace(final=False) for trial in trials if trial.seed in seeds]

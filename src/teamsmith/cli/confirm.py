@@ -1,0 +1,89 @@
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import teamsmith
+from teamsmith.api.errors import counted
+from teamsmith.cli.options import (
+    AsJson,
+    Exit,
+    Simulator,
+    SimulatorOptions,
+    StudyFile,
+    Timeout,
+    print_json,
+    simulator_options,
+)
+
+if TYPE_CHECKING:
+    from teamsmith.api.results import Confirmation
+
+
+def confirm(
+    study: StudyFile,
+    simulator: Simulator,
+    top: Annotated[int, typer.Option(metavar="N", help="How many of the best designs to rerun.")] = 5,
+    repeats: Annotated[int, typer.Option(metavar="N", help="How many of each design's seeds.")] = 1,
+    options: SimulatorOptions = None,
+    workers: Annotated[int | None, typer.Option(metavar="N", help="Runs at a time.")] = None,
+    timeout: Timeout = None,
+    as_json: AsJson = False,
+) -> None:
+    """Rerun a study's best designs on another simulator, and compare."""
+    from teamsmith.cli.progress import progress_bar
+
+    opened, own = teamsmith.open_study(study), simulator_options(options)
+    with progress_bar() as progress:
+        confirmation = opened.confirm(
+            simulator, top=top, repeats=repeats, options=own, workers=workers, timeout=timeout, progress=progress
+        )
+    if as_json:
+        print_json(confirmation.to_json())
+    else:
+        typer.echo("\n".join([*_summary(confirmation), *_details(confirmation)]))
+    if failed := [each for each in confirmation.designs if each.second.error]:
+        first = f"In {failed[0].design.id}: {failed[0].second.error}"
+        typer.echo(f"error: {counted(len(failed), 'design')} failed on {simulator}. {first}", err=True)
+        raise typer.Exit(Exit.UNFINISHED)
+
+
+def _summary(confirmation: "Confirmation") -> list[str]:
+    (first, second), count = confirmation.simulators, len(confirmation.compared)
+    if not count:
+        return [f"No design ran to its end on {second}."]
+    lines = [f"{first} and {second} agree on whether {confirmation.same_verdicts} of {counted(count, 'design')} pass."]
+    if count > 1:
+        best, tau = next(each for each in confirmation.designs if each.second_rank == 1), confirmation.rank_agreement
+        lines += [
+            "Both put the same design first." if confirmation.same_best else f"{second} puts {best.design.id} first.",
+            "One of them ranks all alike, so the order cannot be compared."
+            if tau is None
+            else f"Rank agreement: {tau:.2f} (Kendall's tau: 1 is the same order, -1 the reverse).",
+        ]
+    gaps = ", ".join(f"{name} {share:.1%}" for name, share in confirmation.median_differences.items())
+    return lines + [f"Median difference: {gaps}."] * bool(gaps)
+
+
+def _details(confirmation: "Confirmation") -> list[str]:
+    from teamsmith.api.results import format_quantity
+    from teamsmith.cli.display import describe
+
+    units, tables = confirmation.criteria.units, []
+    for each in confirmation.designs:
+        rows = [("", *confirmation.simulators, "")]
+        rows.append(("rank", str(each.first_rank or "-"), str(each.second_rank or "-"), ""))
+        verdicts = []
+        for verdict in (each.first, each.second):
+            missed = ", ".join(name for name, margin in verdict.requirements.items() if not margin.met)
+            verdicts.append("failed" if verdict.error else f"misses {missed}" if missed else "passes")
+        rows.append(("requirements", verdicts[0], verdicts[1], "differs" * (verdicts[0] != verdicts[1])))
+        for name, gap in each.differences.items():
+            before, after = (format_quantity(side.metrics[name], units[name]) for side in (each.first, each.second))
+            rows.append((name, before, after, f"{'+' * (gap > 0)}{format_quantity(gap)}" * (before != after)))
+        tables.append((f"{each.design.id}  {describe(each.design, units)}", rows))
+    widths = [max(len(row[column]) for _, rows in tables for row in rows) for column in range(3)]
+    return [
+        line.rstrip()
+        for title, rows in tables
+        for line in ("", title, *(f"  {a:{widths[0]}}  {b:>{widths[1]}}  {c:>{widths[2]}}  {d}" for a, b, c, d in rows))
+    ]
