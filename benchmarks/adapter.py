@@ -1,60 +1,39 @@
-"""The share of a Gazebo run's CPU time that is not Gazebo's own.
+"""The share of a Gazebo run's CPU time that is spent outside Gazebo.
 
-Gazebo's own is that of the same world, stepped for as long with no adapter. Its robots stand still then, so the extra
-physics of moving ones counts against the adapter.
+The whole is that of teamsmith and of every process that it starts. Gazebo's part is what its calls to load and step
+the world take, in which none of our code runs. The rest, the algorithm and the goals too, counts as the adapter's.
 """
 
 import os
-import sys
 from statistics import median
+from unittest.mock import patch
 
 import teamsmith
-from teamsmith.codegen.gazebo import physics_steps, world_text
-from teamsmith.codegen.rendering import Templates
-from teamsmith.model.resolve import Resolver
-from teamsmith.programs.network import can_isolate
-from teamsmith.programs.program import Program
-from teamsmith.simulators.gazebo.installation import find_gazebo
+from teamsmith.simulators.gazebo.physics import GazeboPhysics
+from teamsmith.simulators.registry import find_simulator
 
-ROUNDS = 5
-BARE = """
-import os, sys, time, gz.sim
-fixture = gz.sim.TestFixture(os.path.abspath("world.sdf"))
-fixture.finalize()
-assert fixture.server().run(True, int(sys.argv[1]), False)
-print(time.process_time(), flush=True)
-os._exit(0)
-"""
+DESIGNS = 5
 
 
-def bare_seconds(gazebo, scenario):
-    program = Program("Gazebo", 600)
-    try:
-        (program.folder / "world.sdf").write_text(world_text(scenario, Templates(), lock_step=True))
-        steps = scenario.clock.step_at(scenario.clock.duration) * physics_steps(scenario)
-        environment = {"CONDA_PREFIX": str(gazebo.prefix), "GZ_IP": "127.0.0.1", "HOME": str(program.folder)}
-        program.start([gazebo.python, "-c", BARE, str(steps)], environment=environment, isolated=can_isolate())
-        return program.receive()
-    finally:
-        program.close()
+def measure(mission, design):
+    """CPU seconds: the whole, and Gazebo's."""
+    with patch.object(GazeboPhysics, "launch", autospec=True, side_effect=GazeboPhysics.launch) as launch:
+        before = sum(os.times()[:4])
+        assert mission.run(design, simulator="gazebo").status == "ok"
+        return sum(os.times()[:4]) - before, launch.call_args.args[0].simulator_seconds
 
 
-def whole_seconds(mission):
-    """Of teamsmith and all that it starts."""
-    before = sum(os.times()[:4])
-    assert mission.run(simulator="gazebo").status == "ok"
-    return sum(os.times()[:4]) - before
+def main():
+    if not (status := find_simulator("gazebo").status()).usable:
+        print(f"Left out, as {status.detail}")
+        return
+    mission = teamsmith.load("healthcare")
+    mission.run(simulator="gazebo")  # loads the kernel
+    runs = [measure(mission, design) for design in mission.sample(DESIGNS)]
+    shares = sorted(1 - inside / whole for whole, inside in runs)
+    print(f"A run takes {median(whole for whole, _ in runs):.1f} CPU seconds at the median of {DESIGNS} designs.")
+    print(f"The adapter's share: {median(shares):.0%} ({shares[0]:.0%} to {shares[-1]:.0%})")
 
 
 if __name__ == "__main__":
-    if isinstance(gazebo := find_gazebo(), str):
-        print(f"Left out, as {gazebo}")
-        sys.exit()
-    mission = teamsmith.load("healthcare", pick="tb3_0.high,tb3_1.high,tb3_2.high")
-    scenario = Resolver(mission._checked.mission).scenario(mission.design(), {})
-    whole_seconds(mission)
-    rounds = [(whole_seconds(mission), bare_seconds(gazebo, scenario)) for _ in range(ROUNDS)]
-    shares = sorted(1 - bare / whole for whole, bare in rounds)
-    whole, bare = map(median, zip(*rounds, strict=True))
-    print(f"A run: {whole:.1f} CPU seconds. Gazebo alone: {bare:.1f}.")
-    print(f"The adapter's share: {median(shares):.0%} ({shares[0]:.0%} to {shares[-1]:.0%} in {ROUNDS} rounds)")
+    main()

@@ -9,10 +9,13 @@ from typing import NamedTuple
 
 SETTING = "TEAMSMITH_GAZEBO"
 ADVICE = (
-    "Install it with `micromamba create -p FOLDER -c conda-forge python=3.11 gz-sim=10 gz-sim-python gz-math-python`, "
+    "Install it with `micromamba create -p FOLDER -c conda-forge python=3.11 gz-sim=10 gz-sim-python gz-math-python "
+    "sdformat-python`, "
     f"and set {SETTING}=FOLDER or put FOLDER/bin on PATH."
 )
-_HAS_BINDINGS = "import importlib.util as u, sys; sys.exit(not (u.find_spec('gz') and u.find_spec('gz.sim')))"
+_HAS_BINDINGS = (
+    "import importlib.util as u, sys; sys.exit(not all(map(u.find_spec, ('gz.sim', 'gz.math', 'sdformat'))))"
+)
 
 
 class Installation(NamedTuple):
@@ -37,5 +40,5 @@ def _look_in(prefix: Path) -> Installation | str:
     if not libraries:
         return f"{prefix} has no Gazebo of version 10 or later"
     if not os.access(python, os.X_OK) or subprocess.run([python, "-c", _HAS_BINDINGS], capture_output=True).returncode:
-        return f"{python} cannot import Gazebo's bindings, gz.sim"
+        return f"{python} cannot import Gazebo's bindings: gz.sim, gz.math and sdformat"
     return Installation(prefix, python, libraries[-1].name.partition(".so.")[2])

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from teamsmith.codegen.gazebo import WORLD_FILE, chassis_of, physics_steps, world_text
+from teamsmith.codegen.gazebo import WORLD_FILE, chassis_of, world_text
 from teamsmith.codegen.rendering import Templates
 from teamsmith.codegen.target import omission
 from teamsmith.model.errors import ProgramError, RefusedError
@@ -40,6 +40,6 @@ class GazeboPhysics(PilotedPhysics):
         robots = chassis_of(self._scenario)
         return {
             "world": WORLD_FILE,
-            "step": self._clock.time_step / physics_steps(self._scenario),
+            "time_step": self._clock.time_step,
             "robots": [{"name": each.name, "wheel_radius": each.wheel_radius, "track": each.track} for each in robots],
         }

@@ -45,7 +45,7 @@ class Driver:
 
     def wait_until_ready(self) -> dict[str, Any]:
         for community in (self._shore, *self._vehicles):
-            self._read_until(community, lambda each: self._is_ready(each), "has not come up")
+            self._read_until(community, self._is_ready, "has not come up")
             self._apps[community.name] = _apps_in(community)
         return {"poses": [vehicle.pose_at(math.inf) for vehicle in self._vehicles]}
 
@@ -64,7 +64,8 @@ class Driver:
             self._read_until(vehicle, lambda each: each.posed_until() >= now, "has stopped reporting")
         while self._shore.latest["DB_TIME"].time < now and (mail := self._shore.next_mail()):
             self._take(self._shore, mail)
-        time.sleep(0 if self._vehicles else max(0.0, now - moos_time()) * time.time() / moos_time())
+        if not self._shore.connected:
+            raise DriverError(f"has lost the MOOSDB of {self._shore.name}")
         answer, self._answer = self._answer, {name: [] for name in self._answer}
         return {"poses": [vehicle.pose_at(now) for vehicle in self._vehicles], **answer}
 
@@ -104,8 +105,6 @@ class Driver:
                 raise DriverError(f"has a community, {community.name}, that {trouble}")
 
     def _take(self, community: Community, mail: Mail) -> None:
-        if mail.name in POSE and not self._variables:
-            return
         robot = None if community is self._shore else self._vehicles.index(community)
         if mail.name == "DB_CLIENTS" and (lost := self._apps.get(community.name, set()) - _apps_in(community)):
             raise DriverError(f"has lost {', '.join(sorted(lost))} on {community.name}")

@@ -29,6 +29,7 @@ class OutsidePhysics(EmbeddedPhysics, ABC):
 
     def __init__(self, title: str, scenario: Scenario, seed: int, options: OutsideOptions) -> None:
         super().__init__(scenario, seed)
+        self.simulator_seconds: float | None = None  # of CPU time in the simulator itself, if its driver can tell
         self._title = title
         self._scenario = scenario
         self._options = options
@@ -100,6 +101,7 @@ class OutsidePhysics(EmbeddedPhysics, ABC):
         if not np.isfinite(poses).all():
             lost = self._scenario.robots[int(np.isfinite(poses).all(axis=1).argmin())].name
             raise self._driver.failure(f"gave {lost} a pose that is not a number")
+        self.simulator_seconds = answer.get("cpu")
         self._news += map(News._make, answer.get("news", ()))
         return poses
 
