@@ -29,10 +29,15 @@ bench: .venv/installed-bench
 	$(BIN)/python benchmarks/noise.py
 	$(BIN)/python benchmarks/studying.py
 	$(BIN)/python benchmarks/strategies.py
+	$(BIN)/python benchmarks/adapter.py
+	$(BIN)/python benchmarks/agreement.py
 
 generated: .venv/installed
-	$(BIN)/teamsmith generate healthcare --target python -o generated/python
-	$(BIN)/teamsmith generate healthcare --target uvl -o generated/uvl
+	rm -rf generated
+	for target in python uvl middleware gazebo ros ros2; do \
+		$(BIN)/teamsmith generate healthcare --target $$target -o generated/$$target || exit; \
+	done
+	$(BIN)/teamsmith generate bo_alpha --target moos -o generated/moos
 
 lock:
 	rm -rf build/lock && $(PYTHON) -m venv build/lock

@@ -3,9 +3,8 @@
 import math
 from contextlib import nullcontext
 
-import psutil
 import pytest
-from support import load, printed, when
+from support import descendants, load, printed, when
 
 CRAFT = """
 type Craft {
@@ -14,17 +13,6 @@ type Craft {
           tolerance 1 m   slip 2 m   separation 1 m   clearance 1.5 m }
 }
 """
-
-
-def started_programs():
-    return [each for each in psutil.Process().children() if "teamsmith.programs.warden" in command_of(each)]
-
-
-def command_of(process):
-    try:
-        return process.cmdline()
-    except psutil.Error:
-        return []
 
 
 class Conformance:
@@ -38,9 +26,9 @@ class Conformance:
     def run(self, body, code, duration="30 s"):
         mission = load(CRAFT + body, code, duration)
         with self.system_for(mission) as options:
-            before = started_programs()
+            before = descendants()
             result = mission.run(simulator=self.simulator, options=options)
-            assert started_programs() == before
+            assert descendants() <= before
         return result
 
     def test_frames_clock_and_events(self, capfd):

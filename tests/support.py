@@ -2,8 +2,10 @@
 
 import csv
 import textwrap
+import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 import teamsmith
@@ -71,3 +73,14 @@ def when(result, subject, event):
 def printed(capfd):
     """The lines that an algorithm has printed."""
     return [line for line in capfd.readouterr().err.splitlines() if not line.startswith("Compiling")]
+
+
+def descendants():
+    return set(psutil.Process().children(recursive=True))
+
+
+def eventually(holds, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not holds():
+        assert time.monotonic() < deadline, "it never came to that"
+        time.sleep(0.05)

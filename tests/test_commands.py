@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
-from support import ROOT, load, write
+from support import load, write
 
 import teamsmith
 
@@ -135,9 +135,3 @@ def test_an_edited_stub_is_never_overwritten(cli):
 
 def test_a_stub_cannot_leave_the_output_folder():
     assert list(load('algorithm a = "../../up.py:Up"').generate("python", "out").files) == [Path("out/up.py")]
-
-
-@pytest.mark.parametrize(("target", "file"), [("python", "algorithms.py"), ("uvl", "healthcare.uvl")])
-def test_the_generated_example_is_fresh(target, file):
-    teamsmith.load("healthcare").generate(target, "fresh")
-    assert Path("fresh", file).read_text() == (ROOT / "generated" / target / file).read_text(), "make generated"

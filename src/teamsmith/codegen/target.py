@@ -1,5 +1,6 @@
 """What a target for a simulator is given, and what it gives."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -7,6 +8,8 @@ from typing import NamedTuple
 from teamsmith.codegen.rendering import Templates
 from teamsmith.model.errors import listed
 from teamsmith.model.scenario import Scenario
+
+_UNSAFE = re.compile(r"[`\x00-\x1f\x7f]")  # in a terminal, or in Markdown's code
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class Output(NamedTuple):
 
 def omission(kind: str, names: Iterable[str], reason: str) -> tuple[str, ...]:
     """One line about these elements, or none if there are none."""
-    unique = list(dict.fromkeys(names))
+    unique = [_UNSAFE.sub("?", name) for name in dict.fromkeys(names)]
     return (f"{kind} {listed(unique, most=40)}: {reason}",) if unique else ()
 
 

@@ -20,7 +20,7 @@ _HELM = ("IVPHELM_STATE", "DEPLOY", "TRIP_DONE", "TRIP_PASSED")
 _LONGEST_LAG = 20.0  # mission seconds, by which orders may come late
 _POLL_SECONDS = 0.004
 _COMPLAINT = re.compile(r"error|fail|fatal|unhandled|unknown|not found|problem|abort|has quit", re.IGNORECASE)
-_COMPLAINTS_SHOWN = 5
+_COMPLAINTS_SHOWN, _SEARCHED = 5, 100_000
 
 
 class DriverError(Exception):
@@ -59,7 +59,9 @@ class Driver:
             self._deploy()
         now = self._started_at + request["time"]
         if moos_time() - now > _LONGEST_LAG:
-            raise DriverError(f"is more than {_LONGEST_LAG:g} s ahead of the algorithm. Lower it: --option warp=5")
+            raise DriverError(
+                f"got more than {_LONGEST_LAG:g} s ahead of the algorithm. Free some cores, or lower --option warp"
+            )
         for vehicle in self._vehicles:
             self._read_until(vehicle, lambda each: each.posed_until() >= now, "has stopped reporting")
         while self._shore.latest["DB_TIME"].time < now and (mail := self._shore.next_mail()):
@@ -126,8 +128,9 @@ def _launch(community: str) -> "subprocess.Popen[bytes]":
 def _log_complaints() -> None:
     """The apps print so much that the end of their output would tell nothing."""
     for log in sorted(Path().glob("*.out")):
-        with log.open(errors="replace") as lines:
-            complaints = dict.fromkeys(line.strip() for line in lines if _COMPLAINT.search(line))
+        text = log.read_text(errors="replace")
+        ends = f"{text[:_SEARCHED]}\n{text[-_SEARCHED:]}".splitlines()
+        complaints = dict.fromkeys(line.strip() for line in ends if _COMPLAINT.search(line))
         sys.stderr.writelines(f"{log.stem}: {line[:200]}\n" for line in list(complaints)[:_COMPLAINTS_SHOWN])
     sys.stderr.flush()
 

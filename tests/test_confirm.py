@@ -1,0 +1,131 @@
+"""`confirm` and `doctor`, with a second simulator whose differences are known."""
+
+import json
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from scipy.stats import kendalltau
+from support import write
+
+import teamsmith
+from teamsmith.model.errors import ProgramError
+from teamsmith.model.frozen import Frozen
+from teamsmith.simulators import registry
+from teamsmith.simulators.embedded import EmbeddedSimulator
+
+RACE = """
+param pace in {1 m/s, 2 m/s, 3 m/s, 4 m/s}
+world { sites ends { far at (24, 0) m } }
+robot a at (0, 0) m { drive { speed pace } }
+goal race = visit(ends) { dwell uniform(1 s, 2 s) }
+metric finish = race.time
+require soon: finish < 20 s
+minimize finish
+"""
+GO = "def on_start(self): self.robots[0].visit(self.sites[0])"
+
+
+class MudOptions(Frozen):
+    limit: float = 3.5
+
+
+class Mud(EmbeddedSimulator):
+    """Robots that are faster than the limit crawl."""
+
+    name, Options = "mud", MudOptions
+
+    def __init__(self, options):
+        self.version, self.settings = "1", options.limit
+
+    def open(self, scenario, seed):
+        (robot,) = scenario.robots
+        if robot.drive.speed == self.settings:
+            raise ProgramError("the mud has dried")
+        drive = robot.drive.model_copy(update={"speed": 0.8} if robot.drive.speed > self.settings else {})
+        physics = super().open(scenario, seed)
+        start = physics.drive
+        physics.drive = lambda number, route, speed, **how: start(number, route, drive.speed, **how)
+        return physics
+
+
+@pytest.fixture
+def study(monkeypatch):
+    installed = {**registry.installed_simulators(), "mud": SimpleNamespace(load=lambda: Mud)}
+    monkeypatch.setattr(registry, "installed_simulators", lambda: installed)
+    return teamsmith.load(write(RACE, GO)).explore(repeats=2, final_repeats=0, workers=1)
+
+
+def test_differences_and_rank_agreement(cli, study):
+    ranking = study.rank().to_json()
+    result = cli("confirm", "m.study", "--simulator", "mud", "--json").json
+    assert [each["parameters"]["pace"] for each in result["designs"]] == [4, 3, 2, 1]
+    assert [each["second"]["rank"] for each in result["designs"]] == [4, 1, 2, 3]
+    assert [each["differences"]["finish"] for each in result["designs"]] == pytest.approx([24, 0, 0, 0], abs=0.11)
+    assert result["rank_agreement"] == pytest.approx(kendalltau([1, 2, 3, 4], [4, 1, 2, 3]).statistic)
+    assert (result["same_best"], result["same_verdicts"], result["simulators"]) == (False, 3, ["embedded", "mud"])
+    assert study.rank().to_json() == ranking
+    shown = cli("confirm", "m.study", "--simulator", "mud")
+    assert f"mud puts {result['designs'][1]['design']} first" in shown.out and "misses soon  differs" in shown.out
+    assert "0 new runs, 4 reused" in shown.err
+
+
+def test_a_simulator_that_agrees(study):
+    confirmation = study.confirm("mud", top=3, repeats=2, options={"limit": 9})
+    assert (confirmation.rank_agreement, confirmation.same_best) == (1, True)
+    assert confirmation.median_differences == {"finish": 0}
+    assert [each.second.runs for each in confirmation.designs] == [2, 2, 2]
+
+
+def test_its_runs_are_exported_until_the_model_changes(cli, study):
+    def exported():
+        return [run["simulator"] for run in json.loads(cli("export", "m.study").out)]
+
+    study.confirm("mud", top=2)
+    assert exported() == ["embedded"] * 8 + ["mud"] * 2
+    write(RACE, GO + "; self.unused = 1")
+    assert "has changed since these runs" in cli("confirm", "m.study", "--simulator", "mud").err
+    cli("explore", "m.mission", "--final-repeats", "0")
+    assert exported() == ["embedded"] * 4
+
+
+def test_a_failed_run_is_shown_as_one_and_has_no_values(cli, study):
+    result = cli("confirm", "m.study", "--simulator", "mud", "--option", "limit=3", "--json")
+    assert result.code == 1 and "1 design failed on mud" in result.err and "the mud has dried" in result.err
+    assert result.json["compared"] == 3
+    assert (result.json["designs"][1]["second"]["metrics"], result.json["designs"][1]["second"]["rank"]) == ({}, None)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--simulator embedded", "Name another with --simulator"),
+        ("--simulator gazbo", "Did you mean 'gazebo'?"),
+        ("--simulator mud --option limt=2", "Did you mean 'limit'?"),
+        ("--simulator mud --option limit=high", "the option limit cannot be 'high'"),
+        ("--simulator moos --option warp=500", "less than or equal to 50"),
+        ("--simulator mud --top 0", "top must be a whole number"),
+        ("--simulator gazebo", "has no Gazebo of version 10 or later. Install it with"),
+        ("--simulator moos", "MOOS-IvP is not on PATH. Build it"),
+    ],
+)
+def test_bad_input_changes_nothing(cli, study, monkeypatch, arguments, message):
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setenv("TEAMSMITH_GAZEBO", ".")
+    before = study.path.read_bytes()
+    result = cli("confirm", "m.study", *arguments.split())
+    assert result.code == 2 and message in result.err and study.path.read_bytes() == before
+
+
+def test_the_model_must_still_be_there(cli, study):
+    Path("m.mission").unlink()
+    assert "needs the model that m.study was made from" in cli("confirm", "m.study", "--simulator", "mud").err
+
+
+def test_doctor_says_how_to_get_what_is_missing(cli, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.delenv("TEAMSMITH_GAZEBO", raising=False)
+    found = {each["name"]: each for each in cli("doctor", "--json").json["simulators"]}
+    assert [found[name]["usable"] for name in ("embedded", "gazebo", "moos")] == [True, False, False]
+    shown = cli("doctor")
+    assert shown.code == 0 and "micromamba create" in shown.out and "github.com/moos-ivp" in shown.out
