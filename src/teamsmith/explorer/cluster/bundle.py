@@ -6,6 +6,7 @@ text becomes the client's by dropping its start.
 
 import os
 import pickle
+import stat
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -25,6 +26,7 @@ class Bundle:
     working_folder: Path
     folders: set[Path] = field(default_factory=set)
     files: dict[Path, bytes] = field(default_factory=dict)
+    programs: set[Path] = field(default_factory=set)  # the files that are executable
     links: dict[Path, Path] = field(default_factory=dict)
     size: int = 0
 
@@ -41,6 +43,8 @@ class Bundle:
                     f"with {path}, the model's files pass the limit of {MOST_BYTES // 2**20} MiB for a cluster"
                 )
             self.files[path] = path.read_bytes()
+            if path.stat().st_mode & stat.S_IXUSR:
+                self.programs.add(path)
 
     def unpack(self, root: Path) -> Testbed:
         """Into an empty folder. Links come last, so that nothing is written through one."""
@@ -48,6 +52,8 @@ class Bundle:
             below(root, folder).mkdir(parents=True, exist_ok=True)
         for path, content in self.files.items():
             below(root, path).write_bytes(content)
+        for path in self.programs:
+            below(root, path).chmod(0o700)
         for path, target in self.links.items():
             below(root, path).symlink_to(below(root, target))
         testbed = self.make(root)
