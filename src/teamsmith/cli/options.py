@@ -40,6 +40,12 @@ Timeout = Annotated[
 DesignId = Annotated[str | None, typer.Option(metavar="ID", help="A design's id, or the start of it.")]
 IdStudy = Annotated[str | None, typer.Option(metavar="FILE", help="Where to look that id up, in a large space.")]
 Top = Annotated[int, typer.Option(metavar="N", min=0, help="Rows to show; 0 shows all. JSON always has all.")]
+Middleware = Annotated[
+    str | None,
+    typer.Option(metavar="HOW", help="Run the algorithm in its own process: stdio, activemq or stomp://HOST:PORT."),
+]
+Record = Annotated[str | None, typer.Option(metavar="FOLDER", help="Keep each run's messages there, for `rescore`.")]
+WithLog = Annotated[bool, typer.Option("--log", help="Show what happened, and when.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
 
