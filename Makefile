@@ -33,6 +33,7 @@ bench: .venv/installed-bench
 generated: .venv/installed
 	$(BIN)/teamsmith generate healthcare --target python -o generated/python
 	$(BIN)/teamsmith generate healthcare --target uvl -o generated/uvl
+	$(BIN)/teamsmith generate healthcare --target middleware -o generated/middleware
 
 lock:
 	rm -rf build/lock && $(PYTHON) -m venv build/lock

@@ -109,3 +109,7 @@ class Algorithm:
 
     def on_goal(self, event: events.GoalChange) -> None:
         """A goal has changed its state."""
+
+
+def has_own_hook(algorithm: Algorithm, hook: str) -> bool:
+    return getattr(getattr(algorithm, hook), "__func__", None) is not getattr(Algorithm, hook)

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -110,16 +110,31 @@ class Mission:
         seed: int = 0,
         simulator: str = "embedded",
         options: Mapping[str, object] | None = None,
+        middleware: str | None = None,
+        record: str | os.PathLike[str] | None = None,
     ) -> "Run":
-        """Simulate one design under the default conditions. If the algorithm raises, the run's status says so."""
+        """Simulate one design under the default conditions. If the algorithm raises, the run's status says so.
+
+        `middleware` runs the algorithm in a process of its own: "stdio", "activemq" or "stomp://HOST:PORT".
+        `record` is a folder for the run's recording.
+        """
         from teamsmith.api.exploring import check_number
 
         check_number("the seed", seed, 0, limits.SEED)
         design = self._own_design(design)
-        testbed, conditions = self._testbed(simulator, options), default_case(self._checked.mission, design)
+        testbed = self._testbed(simulator, options, middleware, record)
+        conditions = default_case(self._checked.mission, design)
         testbed.identity(design, conditions)  # bad code is refused before the wait for the simulator
-        testbed.warm_up(_log.warning)
-        return testbed.run(design, conditions, seed)
+        testbed.check_reach([design])
+        with closing(testbed):
+            testbed.warm_up(_log.warning)
+            return testbed.run(design, conditions, seed)
+
+    def rescore(self, recording: str | os.PathLike[str]) -> "Run":
+        """A recorded run, with the metrics that this model has now. Nothing is simulated."""
+        from teamsmith.simulators.runtime.rescoring import rescore
+
+        return rescore(self._checked.mission, Path(recording), _log.warning)
 
     def judge(self, runs: Sequence["Run"]) -> "Verdict":
         """How one design's runs fare against the requirements and objectives."""
@@ -146,6 +161,8 @@ class Mission:
         timeout: float | str | None = None,
         simulator: str = "embedded",
         options: Mapping[str, object] | None = None,
+        middleware: str | None = None,
+        record: str | os.PathLike[str] | None = None,
         anneal: Mapping[str, float] | None = None,
         progress: Callable[[int, int], None] | None = None,
     ) -> "Study":
@@ -153,7 +170,7 @@ class Mission:
 
         `budget` counts designs. `time` limits the search and `timeout` each run, in seconds or as in "10min".
         `anneal` may set `temperature`, `cooling` and `neighbourhood`. `progress` is told the runs done and planned.
-        `options` are the simulator's own.
+        `options` are the simulator's own. `middleware` and `record` are as for `run`.
         `scheduler` is the address of a Dask scheduler, whose workers then simulate in place of local `workers`.
         """
         from teamsmith.api import exploring
@@ -164,11 +181,13 @@ class Mission:
         searching = exploring.search_options(strategy, seed, batch, anneal or {})
         spending = exploring.plan_budget(designs, time, seed, repeats, final_repeats)
         path = Path(study or f"{self.name}{f'-{simulator}' * (simulator != 'embedded')}.study")
-        mission, testbed = self._checked.mission, self._testbed(simulator, options)
+        mission, testbed = self._checked.mission, self._testbed(simulator, options, middleware, record)
+        if scheduler is None:
+            testbed.check_reach(self._space.one_per_algorithm())
         timeout = exploring.plan_timeout(timeout, testbed.simulator, mission, self.design())
         narrowed = self._space.picked or any(each.name in self._overrides for each in mission.parameters)
         includes = self._space.agrees_with if narrowed else None
-        exploring.Exploration(
+        exploration = exploring.Exploration(
             space=self._space,
             whole_space=self._checked.space,
             includes=includes,
@@ -178,7 +197,9 @@ class Mission:
             progress=progress or (lambda done, planned: None),
             facts=facts_about(mission, self.path, self._overrides, path),
             executor=exploring.find_executor(testbed, workers, timeout, scheduler),  # last, as it may connect
-        ).carry_out(path, strategy, searching, spending)
+        )
+        with closing(testbed):
+            exploration.carry_out(path, strategy, searching, spending)
         return Study(path, includes)
 
     def generate(
@@ -221,12 +242,21 @@ class Mission:
                 yield from open_study(path).designs(id_start)
         yield from islice(self._space.shuffled(stream(0, "search")), _SAMPLE_SEARCHED_FOR_AN_ID)
 
-    def _testbed(self, simulator: str, options: Mapping[str, object] | None = None) -> "MissionTestbed":
+    def _testbed(
+        self,
+        simulator: str,
+        options: Mapping[str, object] | None = None,
+        middleware: str | None = None,
+        record: str | os.PathLike[str] | None = None,
+    ) -> "MissionTestbed":
         from teamsmith.simulators.registry import find_simulator
         from teamsmith.simulators.runtime.testbed import MissionTestbed
 
-        if options:
-            return MissionTestbed(self._checked.mission, find_simulator(simulator, options))
+        if options or middleware is not None or record is not None:
+            folder = None if record is None else Path(record).absolute()
+            if folder and folder.exists() and not folder.is_dir():
+                raise InputError(f"cannot record in {record}: it is not a folder")
+            return MissionTestbed(self._checked.mission, find_simulator(simulator, options), None, middleware, folder)
         if simulator not in self._testbeds or self._testbeds[simulator].is_outdated():
             self._testbeds[simulator] = MissionTestbed(self._checked.mission, find_simulator(simulator))
         return self._testbeds[simulator]

@@ -9,7 +9,7 @@ import typer
 
 import teamsmith
 from teamsmith.api.errors import InputError, ModelError, TeamsmithError
-from teamsmith.cli import check, explore, export, generate, importing, new, rank, run, space
+from teamsmith.cli import check, explore, export, generate, importing, new, rank, rescore, run, space
 from teamsmith.cli.options import Exit
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -20,6 +20,7 @@ for command in (
     run.run,
     explore.explore,
     rank.rank,
+    rescore.rescore,
     export.export,
     generate.generate,
 ):

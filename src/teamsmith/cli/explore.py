@@ -5,8 +5,10 @@ import typer
 from teamsmith.cli.options import (
     AsJson,
     Exit,
+    Middleware,
     Model,
     Picks,
+    Record,
     Seed,
     Settings,
     Simulator,
@@ -42,6 +44,8 @@ def explore(
     settings: Settings = None,
     simulator: Simulator = "embedded",
     options: SimulatorOptions = None,
+    middleware: Middleware = None,
+    record: Record = None,
     temperature: Annotated[float | None, typer.Option(metavar="X", help="anneal: the starting temperature.")] = None,
     cooling: Annotated[float | None, typer.Option(metavar="X", help="anneal: the share kept each step.")] = None,
     neighbourhood: Annotated[float | None, typer.Option(metavar="X", help="anneal: how fast it narrows.")] = None,
@@ -69,6 +73,8 @@ def explore(
                 scheduler=scheduler,
                 simulator=simulator,
                 options=simulator_options(options),
+                middleware=middleware,
+                record=record,
                 anneal={name: value for name, value in anneal.items() if value is not None},
                 progress=progress,
             )

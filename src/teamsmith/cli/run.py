@@ -1,18 +1,20 @@
-from typing import Annotated
-
 import typer
 
+import teamsmith
 from teamsmith.cli.options import (
     AsJson,
     DesignId,
     Exit,
     IdStudy,
+    Middleware,
     Model,
     Picks,
+    Record,
     Seed,
     Settings,
     Simulator,
     SimulatorOptions,
+    WithLog,
     load_mission,
     print_json,
     simulator_options,
@@ -28,16 +30,27 @@ def run(
     settings: Settings = None,
     simulator: Simulator = "embedded",
     options: SimulatorOptions = None,
-    log: Annotated[bool, typer.Option("--log", help="Show what happened, and when.")] = False,
+    middleware: Middleware = None,
+    record: Record = None,
+    log: WithLog = False,
     as_json: AsJson = False,
 ) -> None:
     """Simulate one design: the default, changed by --pick and --set, unless --design names one."""
-    from teamsmith.cli.display import show_run
-
     mission = load_mission(model, pick, settings)
     result = mission.run(
-        mission.design(design, study=study), seed=seed, simulator=simulator, options=simulator_options(options)
+        mission.design(design, study=study),
+        seed=seed,
+        simulator=simulator,
+        options=simulator_options(options),
+        middleware=middleware,
+        record=record,
     )
+    report(result, mission, log, as_json)
+
+
+def report(result: "teamsmith.Run", mission: "teamsmith.Mission", log: bool, as_json: bool) -> None:
+    from teamsmith.cli.display import show_run
+
     if as_json:
         print_json(result.to_json())
     else:

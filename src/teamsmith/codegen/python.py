@@ -6,6 +6,7 @@ from typing import Any
 
 from teamsmith.algorithm.events import HOOKS
 from teamsmith.codegen.rendering import Templates
+from teamsmith.middleware.outside_code import outside_code
 from teamsmith.model.cases import default_case
 from teamsmith.model.design import Design
 from teamsmith.model.expressions import Constant, evaluate
@@ -17,14 +18,16 @@ _PYTHON_TYPES = ("bool", "float", "str")
 
 
 def python_stubs(mission: Mission, design: Design, templates: Templates) -> dict[str, str]:
-    """File contents by relative path."""
+    """File contents by relative path. Commands and queues get none."""
     choices = Choices(design, default_case(mission, design))
     classes: dict[str, dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
     for algorithm in mission.of_kind("algorithm"):
-        file, _, class_name = choices.settle(algorithm.properties)["code"].rpartition(":")
+        if outside_code(code := choices.settle(algorithm.properties)["code"]):
+            continue
+        file, _, class_name = code.rpartition(":")
         settings = {name: type(evaluate(value, choices)).__name__ for name, value in algorithm.own_properties.items()}
         classes[_inside_folder(file)][class_name].update(settings)
-    if not classes:
+    if not mission.of_kind("algorithm"):
         classes["algorithms.py"]["Coordinator"] = {}
     hooks = {hook: _EVENTS[hook] for hook in _hooks_for(mission)}
     return {

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from teamsmith.dsl.compiler import SETTINGS, Compiler
 from teamsmith.dsl.data_files import fill_listed_place, read_data_file
 from teamsmith.dsl.inheritance import Types
-from teamsmith.dsl.named_code import check_code
+from teamsmith.dsl.named_code import check_algorithm, check_code
 from teamsmith.dsl.placement import check_placement
 from teamsmith.dsl.problems import MistakeError
 from teamsmith.dsl.properties import check_count, check_properties, one_value
@@ -103,7 +103,8 @@ class ElementChecker:
             )
         if draft.kind in ("algorithm", "layout"):
             assert statement.value
-            code, draft.own_properties = check_code(self._scope, statement.value, statement.properties)
+            check = check_algorithm if draft.kind == "algorithm" else check_code
+            code, draft.own_properties = check(self._scope, statement.value, statement.properties)
             draft.properties["code"] = Typed((Constant(value=code),), "text")
         else:
             known = slots(SETTLED_TYPES[draft.kind]) if draft.kind in SETTLED_TYPES else {}

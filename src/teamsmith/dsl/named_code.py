@@ -1,4 +1,4 @@
-"""Checks the Python that a model names. It only reads the files: a model is data."""
+"""Checks the code that a model names. It only reads the files: a model is data."""
 
 import ast
 import keyword
@@ -10,24 +10,45 @@ from teamsmith.dsl.compiler import SETTINGS, Compiler
 from teamsmith.dsl.problems import MistakeError
 from teamsmith.dsl.properties import one_value, without_repeats
 from teamsmith.dsl.scope import Scope, Typed
+from teamsmith.dsl.source import Span
 from teamsmith.dsl.syntax import Node, Phrase, Text, Word
+from teamsmith.middleware.outside_code import Command, outside_code
 from teamsmith.model import limits
 from teamsmith.model.errors import closest, suggest
 
 
+def check_algorithm(scope: Scope, node: Node, phrases: Iterable[Phrase]) -> tuple[str, dict[str, Typed]]:
+    """Like other code, but it may be a command or a queue too."""
+    text = node.text if isinstance(node, Text) else ""
+    try:
+        outside = outside_code(text)
+    except ValueError as error:
+        raise MistakeError(node.span, str(error), 'Write "command: node nearest.js" or "queue: planner".') from None
+    if not outside:
+        return check_code(scope, node, phrases)
+    if isinstance(outside, Command):
+        scope.commands.append((outside, node.span))
+    return text, _settings(scope, phrases)[0]
+
+
 def check_code(scope: Scope, node: Node, phrases: Iterable[Phrase] = ()) -> tuple[str, dict[str, Typed]]:
     """The "file.py:Name" that is written here, and the settings for it."""
+    settings, spans = _settings(scope, phrases)
+    match = re.fullmatch(r"[^\0]+\.py:(\w+)", node.text.replace("\\", "/")) if isinstance(node, Text) else None
+    if not match or not match[1].isidentifier() or keyword.iskeyword(match[1]):
+        raise MistakeError(node.span, "this does not name a Python file and class", 'Write "algorithms.py:Nearest".')
+    scope.named_code.append((match[0], node.span, spans))
+    return match[0], settings
+
+
+def _settings(scope: Scope, phrases: Iterable[Phrase]) -> tuple[dict[str, Typed], dict[str, Span]]:
     settings, spans = {}, {}
     for phrase in without_repeats(scope, phrases):
         with scope.problems.caught():
             name = python_attribute(phrase.word)
             if typed := Compiler(scope, SETTINGS).single(one_value(phrase)):
                 settings[name], spans[name] = typed, phrase.word.span
-    match = re.fullmatch(r"[^\0]+\.py:(\w+)", node.text.replace("\\", "/")) if isinstance(node, Text) else None
-    if not match or not match[1].isidentifier() or keyword.iskeyword(match[1]):
-        raise MistakeError(node.span, "this does not name a Python file and class", 'Write "algorithms.py:Nearest".')
-    scope.named_code.append((match[0], node.span, spans))
-    return match[0], settings
+    return settings, spans
 
 
 def python_attribute(word: Word) -> str:
@@ -37,6 +58,11 @@ def python_attribute(word: Word) -> str:
 
 
 def warn_of_missing_code(scope: Scope, folder: Path) -> None:
+    for command, span in scope.commands:
+        if reason := command.why_unstartable(folder):
+            scope.problems.warning(span, reason)
+        for file in command.missing_files(folder):
+            scope.problems.warning(span, f"there is no file {file} beside the model")
     for code, span, settings in scope.named_code:
         file, _, name = code.rpartition(":")
         try:

@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 
 from teamsmith.dsl.problems import MistakeError, Problems
 from teamsmith.dsl.source import Span
+from teamsmith.middleware.outside_code import Command
 from teamsmith.model.expressions import Constant, Expression, Reference
 from teamsmith.model.geometry import Shape
 from teamsmith.model.mission import Element, Range
@@ -95,6 +96,7 @@ class Scope:
     ranges: dict[str, Range] = field(default_factory=dict)
     metrics_that_need_a_run: set[str] = field(default_factory=set)
     named_code: list[tuple[str, Span, dict[str, Span]]] = field(default_factory=list)  # each with its settings
+    commands: list[tuple[Command, Span]] = field(default_factory=list)
     maps: list[tuple[tuple[Shape, ...], Span]] = field(default_factory=list)  # the outlines of their free space
     counts_charge: bool = False  # batteries have a charge and no voltage, so all energy is charge
 

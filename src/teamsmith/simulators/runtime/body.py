@@ -4,9 +4,10 @@ import math
 from collections import deque
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
-from teamsmith.algorithm import Arrival, Blocked, Charged, Charger, EnergyLevel, Message, Robot, TaskDone
+from teamsmith.algorithm import Arrival, Blocked, Charged, Charger, EnergyLevel, Robot, TaskDone
+from teamsmith.algorithm.orders import Order, Pause, Recharge, Stop, Trip
 from teamsmith.goals.monitor import Monitor, Task
 from teamsmith.model import hardware
 from teamsmith.model.geometry import Point
@@ -18,41 +19,11 @@ from teamsmith.simulators.runtime.link import Link
 from teamsmith.simulators.runtime.stage import Stage
 
 
-@dataclass(frozen=True, eq=False)
-class Trip:
-    route: tuple[Point, ...]
-    speed: float
-    site: Site | None
-    has_task: bool = False
-    repeat: bool = False
-    direct: bool = False
-    charge_until: float | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Recharge:
-    charger: Charger | None
-    until: float
-
-
-@dataclass(frozen=True, eq=False)
-class Pause:
-    seconds: float
-
-
-@dataclass(frozen=True)
-class Stop:
-    pass
-
-
 @dataclass(frozen=True)
 class Cruise:
     """Replaces all orders."""
 
     velocity: Point
-
-
-Order: TypeAlias = Trip | Recharge | Pause | Message
 
 
 class Body:

@@ -1,10 +1,11 @@
 """A run's sources of chance. They tell afterwards whether any was used, since only then do other seeds matter."""
 
 import random
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
+from teamsmith.algorithm.chance import seeded_generator
 from teamsmith.model.randomness import stream_seed
 
 
@@ -20,7 +21,7 @@ class Dice:
     def __init__(self, seed: int) -> None:
         self._seed = seed
         self._streams: dict[tuple[object, ...], _Stream] = {}
-        self._generators: list[tuple[np.random.Generator, Any]] = []
+        self._tests_of_use: list[Callable[[], bool]] = []
 
     def stream(self, *names: object) -> random.Random:
         if names not in self._streams:
@@ -28,15 +29,11 @@ class Dice:
         return self._streams[names]
 
     def generator(self, *names: object) -> np.random.Generator:
-        generator = np.random.default_rng(stream_seed(self._seed, *names))
-        self._generators.append((generator, _state(generator)))
+        generator, was_used = seeded_generator(self._seed, *names)
+        self._tests_of_use.append(was_used)
         return generator
 
     @property
     def were_thrown(self) -> bool:
-        drawn = any(_state(generator) != before for generator, before in self._generators)
+        drawn = any(was_used() for was_used in self._tests_of_use)
         return drawn or any(stream.used for stream in self._streams.values())
-
-
-def _state(generator: np.random.Generator) -> Any:
-    return generator.bit_generator.state, getattr(generator.bit_generator.seed_seq, "n_children_spawned", 0)

@@ -4,11 +4,10 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
 from functools import partial
 from operator import attrgetter
-from typing import Any
-
-import numpy as np
+from typing import TYPE_CHECKING, Any
 
 from teamsmith.algorithm import Algorithm
+from teamsmith.algorithm.base import has_own_hook
 from teamsmith.algorithm.user_code import with_settings
 from teamsmith.goals.outcome import Outcome
 from teamsmith.model import limits
@@ -26,8 +25,14 @@ from teamsmith.simulators.runtime.host import AlgorithmHost
 from teamsmith.simulators.runtime.layouts import laid_out
 from teamsmith.simulators.runtime.link import Link
 from teamsmith.simulators.runtime.orders import CommandedRobot
+from teamsmith.simulators.runtime.scoring import as_number, stored_log
 from teamsmith.simulators.runtime.sensing import Senses
 from teamsmith.simulators.runtime.stage import Stage
+
+if TYPE_CHECKING:
+    from teamsmith.middleware.channels import Channel
+    from teamsmith.middleware.remote import RemoteAlgorithm
+    from teamsmith.simulators.runtime.recorder import Recorder
 
 _LATEST_NEWS_SECONDS = 1.0
 _HANDLERS: dict[int, Callable[[Body], None]] = {
@@ -42,8 +47,12 @@ _HANDLERS: dict[int, Callable[[Body], None]] = {
 class Director:
     _stage: Stage
 
-    def __init__(self, simulator: Simulator, seed: int, *, keeps_whole_log: bool) -> None:
-        self._keeps_whole_log = keeps_whole_log
+    def __init__(
+        self, simulator: Simulator, seed: int, *, keeps_whole_log: bool, recorder: "Recorder | None" = None
+    ) -> None:
+        self._keeps_whole_log = keeps_whole_log or recorder is not None
+        self._recorder = recorder
+        self._remote: RemoteAlgorithm | None = None
         self._dice = Dice(seed)
         self._simulator = simulator
         self._seed = seed
@@ -56,34 +65,41 @@ class Director:
 
     @property
     def log(self) -> tuple[LogEntry, ...]:
-        """As it is stored: past the limit, only the changes of goals."""
-        entries = self._whole_log() if hasattr(self, "_stage") else []
-        kept, rest = entries[: limits.LOGGED_EVENTS], entries[limits.LOGGED_EVENTS :]
-        cut = [LogEntry(rest[0].time, "log", "full", "only goals are listed from here on")] if rest else []
-        return (*kept, *cut, *(entry for entry in rest if entry.subject in self._stage.monitors))
+        return stored_log(self.whole_log, self._stage.monitors) if hasattr(self, "_stage") else ()
+
+    @property
+    def whole_log(self) -> list[LogEntry]:
+        """Goals that follow the track learn of things late, so their entries are sorted in."""
+        return sorted(self._stage.log, key=attrgetter("time")) if hasattr(self, "_stage") else []
 
     @property
     def met_chance(self) -> bool:
         """Whether the seed had any bearing on the run."""
+        if self._remote and self._remote.used_seed:
+            return True
         return hasattr(self, "_stage") and (self._dice.were_thrown or self._stage.physics.used_seed())
 
-    def play(self, scenario: Scenario, code: Mapping[str, Any]) -> None:
-        """`code` holds the classes and functions that the scenario names."""
+    def play(self, scenario: Scenario, code: Mapping[str, Any], reach: "Callable[[], Channel] | None" = None) -> None:
+        """`code` holds the classes and functions that the scenario names. `reach` leads to an algorithm elsewhere."""
         self._code = code
-        self._set_up(laid_out(scenario, code, self._dice))
-        stage, clock = self._stage, scenario.clock
-        stage.schedule_goals()
-        stage.algorithm.__init__()  # type: ignore[misc]
-        stage.algorithm.on_start()
-        if self._listens("on_variable"):
-            self._host.start_publishing()
-        awaited = {name for goal in scenario.goals for name in goal.after}
-        if any(self._listens("on_goal") or tracker.name in awaited for tracker in stage.trackers):
-            self._keep_goals_current()
-        end = clock.step_at(clock.duration)
-        for deadline in sorted({min(clock.step_at(goal.latest), end) for goal in scenario.goals} | {end}):
-            self._run_until(deadline)
-            stage.close_goals(at_end=deadline == end)
+        if reach:
+            from teamsmith.middleware.remote import RemoteAlgorithm
+
+            self._remote = RemoteAlgorithm()
+        scenario = laid_out(scenario, code, self._dice)
+        self._set_up(scenario)
+        self._stage.schedule_goals()
+        if self._recorder:
+            self._recorder.start(self._algorithm, self._seed)
+        if self._remote and reach:
+            with self._remote.conversation(reach(), scenario, self._seed):
+                self._run_to_the_end()
+        else:
+            self._algorithm.__init__()  # type: ignore[misc]
+            self._algorithm.on_start()
+            self._run_to_the_end()
+        if self._recorder:
+            self._recorder.end()
 
     def close(self) -> None:
         """The results can still be read afterwards."""
@@ -94,19 +110,15 @@ class Director:
             return partial(self._call_metric, reference.name)
         if reference.source == "goal":
             value = self._stage.monitors[reference.name].result(reference.field)
-            return _as_number(value, f"{reference.name}.{reference.field}")
+            return as_number(value, f"{reference.name}.{reference.field}")
         return self._stage.reading(reference.name, reference.field)
-
-    def _whole_log(self) -> list[LogEntry]:
-        """Goals that follow the track learn of things late, so their entries are sorted in."""
-        return sorted(self._stage.log, key=attrgetter("time"))
 
     def _call_metric(self, name: str, *arguments: Any) -> Any:
         stage = self._stage
         outcome = Outcome(
-            duration=stage.time, robots=list(stage.robots.values()), goals=stage.monitors, log=self._whole_log()
+            duration=stage.time, robots=list(stage.robots.values()), goals=stage.monitors, log=self.whole_log
         )
-        return _as_number(self._code[name](outcome, *arguments), f"the result of {name}")
+        return as_number(self._code[name](outcome, *arguments), f"the result of {name}")
 
     def _set_up(self, scenario: Scenario) -> None:
         assert scenario.algorithm
@@ -114,15 +126,19 @@ class Director:
         self._stage = stage = Stage(scenario, physics, self._dice, self._code)
         stage.keeps_whole_log = self._keeps_whole_log
         link, stations = Link(stage), Stations()
-        robots = [CommandedRobot(robot, stage, link, stations) for robot in scenario.robots]
+        make_robot = self._recorder.robot if self._recorder else CommandedRobot
+        robots = [make_robot(robot, stage, link, stations) for robot in scenario.robots]
         stage.robots.update((robot.name, robot) for robot in robots)
         self._bodies = [robot._body for robot in robots]
         self._host = AlgorithmHost(stage, link)
         Senses(stage, link).watch_for_objects()
         Saboteur(stage, link, dict(zip(stage.robots, self._bodies, strict=True))).schedule()
 
-        stage.algorithm = algorithm = with_settings(self._code[scenario.algorithm.code], scenario.algorithm.settings)
-        algorithm._teamsmith_host = self._host
+        named, recorder = scenario.algorithm, self._recorder
+        self._algorithm: Algorithm = self._remote or with_settings(self._code[named.code], named.settings)
+        algorithm = self._algorithm
+        algorithm._teamsmith_host = recorder.listen_in(stage, self._host) if recorder else self._host
+        stage.algorithm = recorder.overhearing(algorithm) if recorder else algorithm
         algorithm.robots = robots
         algorithm.sites = list(scenario.world.sites)
         algorithm.chargers = list(scenario.world.chargers)
@@ -133,8 +149,22 @@ class Director:
         algorithm.duration = scenario.clock.duration
         algorithm.rng = self._dice.generator("algorithm")
 
+    def _run_to_the_end(self) -> None:
+        stage, scenario, clock = self._stage, self._stage.scenario, self._stage.scenario.clock
+        if self._listens("on_variable"):
+            self._host.start_publishing()
+        awaited = {name for goal in scenario.goals for name in goal.after}
+        if any(self._listens("on_goal") or tracker.name in awaited for tracker in stage.trackers):
+            self._keep_goals_current()
+        end = clock.step_at(clock.duration)
+        for deadline in sorted({min(clock.step_at(goal.latest), end) for goal in scenario.goals} | {end}):
+            self._run_until(deadline)
+            stage.close_goals(at_end=deadline == end)
+
     def _listens(self, hook: str) -> bool:
-        return getattr(type(self._stage.algorithm), hook) is not getattr(Algorithm, hook)
+        if self._remote:
+            return hook.removeprefix("on_") in self._remote.subscribed
+        return has_own_hook(self._algorithm, hook)
 
     def _keep_goals_current(self) -> None:
         """Tracks are cheapest in long stretches, but here somebody is waiting for the verdict."""
@@ -180,10 +210,3 @@ class Director:
                 f"more than {limits.EVENTS_AT_ONE_TIME:,} events at {self._stage.time:g} s: "
                 "the algorithm keeps answering an event with one that is due at once"
             )
-
-
-def _as_number(value: Any, what: str) -> Any:
-    value = value.item() if isinstance(value, np.generic) else value
-    if not isinstance(value, int | float | None):
-        raise InputError(f"{what} must be a number, not {value!r}")
-    return value

@@ -6,15 +6,13 @@ from typing import Any
 
 from teamsmith.algorithm import Behaviour, Point, Robot, Timer, VariableChange
 from teamsmith.algorithm.arguments import as_amount
-from teamsmith.model.errors import suggest
+from teamsmith.algorithm.variables import SETTABLE, Variables
 from teamsmith.model.scenario import SimulatorVariable
 from teamsmith.simulators.contract import News
 from teamsmith.simulators.runtime.agenda import Appointment
 from teamsmith.simulators.runtime.link import Link
 from teamsmith.simulators.runtime.orders import CommandedRobot
 from teamsmith.simulators.runtime.stage import Stage
-
-_SETTABLE = ("generic", "set_velocity")
 
 
 class AlgorithmHost:
@@ -26,7 +24,7 @@ class AlgorithmHost:
             for each in stage.scenario.behaviours
         }
         self._timers: dict[str, Appointment] = {}
-        self._variables = {variable.name: variable for variable in stage.scenario.variables}
+        self.variables = Variables(stage.scenario.variables, self.behaviours)
         self._values: dict[tuple[str, Robot | None], Any] = {}
 
     @property
@@ -43,8 +41,8 @@ class AlgorithmHost:
             timer.cancel()
 
     def get_variable(self, name: str, robot: Robot | None) -> Any:
-        variable = self._declared(name, robot)
-        if variable.tag in _SETTABLE:
+        variable = self.variables.readable(name, robot)
+        if variable.tag in SETTABLE:
             return self._values.get((name, robot))
         if variable.tag == "time" or robot is None:
             return self.time
@@ -56,39 +54,33 @@ class AlgorithmHost:
         return Point(state.speed * math.cos(state.heading), state.speed * math.sin(state.heading))
 
     def set_variable(self, name: str, value: Any, robot: Robot | None) -> None:
-        variable = self._declared(name, robot)
-        if variable.tag not in _SETTABLE:
-            raise ValueError(f"variable '{name}' is the simulator's {variable.tag}, which cannot be set")
-        if variable.tag == "set_velocity" and isinstance(robot, CommandedRobot) and self._is_live(name):
+        variable = self.variables.settable(name, robot)
+        if variable.tag == "set_velocity" and isinstance(robot, CommandedRobot) and self.variables.is_live(name):
             robot._set_velocity(value)
-        if variable.tag == "generic" and variable.topic and self._is_live(name):
+        if variable.tag == "generic" and variable.topic and self.variables.is_live(name):
             self._stage.physics.publish(name, self._stage.number_of[robot.name] if robot else None, value)
         self._store(variable, robot, value)
 
     def receive(self, news: News) -> None:
         robot = None if news.robot is None else self._stage.robots[self._stage.scenario.robots[news.robot].name]
-        self._store(self._variables[news.variable], robot, news.value)
+        self._store(self.variables.by_name[news.variable], robot, news.value)
 
     def _store(self, variable: SimulatorVariable, robot: Robot | None, value: Any) -> None:
         name = variable.name
         self._values[name, robot] = value
         change = VariableChange(name=name, robot=robot, value=value)
         self._stage.tell_goals(robot.name if robot else None, change)
-        if variable.to_algorithm and self._is_live(name):
+        if variable.to_algorithm and self.variables.is_live(name):
             self._stage.soon(lambda: self._stage.algorithm.on_variable(change))
 
     def start_publishing(self) -> None:
-        for variable in self._variables.values():
-            if variable.tag not in _SETTABLE and variable.to_algorithm:
+        for variable in self.variables.by_name.values():
+            if variable.tag not in SETTABLE and variable.to_algorithm:
                 self._stage.soon(partial(self._publish, variable, 0))
-
-    def _is_live(self, variable: str) -> bool:
-        users = [each.active for each in self.behaviours.values() if variable in each.variables]
-        return not users or any(users)
 
     def _publish(self, variable: SimulatorVariable, round_number: int) -> None:
         self._stage.at((round_number + 1) * variable.period, partial(self._publish, variable, round_number + 1))
-        if not self._is_live(variable.name):
+        if not self.variables.is_live(variable.name):
             return
         if not variable.per_robot:
             self._stage.algorithm.on_variable(VariableChange(name=variable.name, robot=None, value=self.time))
@@ -103,11 +95,3 @@ class AlgorithmHost:
             self._stage.algorithm.on_timer(timer)
 
         self._timers[timer.name] = self._stage.at(due, ring)
-
-    def _declared(self, name: str, robot: Robot | None) -> SimulatorVariable:
-        if name not in self._variables:
-            raise ValueError(f"the model declares no variable '{name}'. {suggest(name, self._variables)}".strip())
-        variable = self._variables[name]
-        if variable.per_robot != (robot is not None):
-            raise ValueError(f"variable '{name}' {'needs a robot' if variable.per_robot else 'is not per_robot'}")
-        return variable

@@ -2,7 +2,6 @@
 
 import hashlib
 import inspect
-import random
 import sys
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
@@ -10,17 +9,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from teamsmith.algorithm import Algorithm
+from teamsmith.algorithm.chance import seeded_globals
 from teamsmith.algorithm.user_code import UserFile, describe_failure
 from teamsmith.goals.actions import ACTIONS
 from teamsmith.goals.custom import GoalAction
+from teamsmith.middleware.outside_code import Command, Queue, outside_code
 from teamsmith.model.errors import InputError, closest, suggest
 from teamsmith.model.expressions import Constant, references
 from teamsmith.model.frozen import digest
 from teamsmith.model.mission import Mission
-from teamsmith.model.randomness import borrowed_global_random, stream_seed
 from teamsmith.model.scenario import Scenario
 
 _PUBLIC_NAMES: dict[type, str] = {Algorithm: "teamsmith.algorithm.Algorithm", GoalAction: "teamsmith.extend.GoalAction"}
@@ -34,21 +32,27 @@ class MissionCode:
         self.drew_globally = False  # in the code that was last loaded
         self.metrics = [reference.name for reference in read if reference.source == "code"]
         self.data_hashes = self._hash_data()
+        algorithms = (each.properties["code"] for each in mission.of_kind("algorithm"))
+        texts = (str(each.value) for each in algorithms if isinstance(each, Constant))
+        self.outside = {text: code for text in texts if (code := outside_code(text))}  # commands and queues
+        self._outside_hashes = self._hash_outside()
         self._files: dict[str, UserFile] = {}
         self._fingerprints: dict[tuple[str, str], str] = {}
 
     def is_edited(self) -> bool:
-        return any(file.is_edited() for file in self._files.values()) or self._hash_data() != self.data_hashes
+        other_files = self._hash_data() != self.data_hashes or self._hash_outside() != self._outside_hashes
+        return other_files or any(file.is_edited() for file in self._files.values())
 
     def named(self) -> list[str]:
         """Every "file.py:Name" in the mission."""
         named = [each.properties.get("code") for each in self._mission.elements]
         codes = [str(each.value) for each in named if isinstance(each, Constant)] + self.metrics
+        codes = [code for code in codes if code not in self.outside]
         return codes + [goal.action for goal in self._mission.goals if goal.action not in ACTIONS]
 
     def version(self) -> str:
         """Of all the code that the mission names. An algorithm that was not picked need not work."""
-        fingerprints = {}
+        fingerprints = dict(self._outside_hashes)
         for code in self.named():
             with suppress(InputError):
                 fingerprints[code] = self._file(code).fingerprint(code.rpartition(":")[2])
@@ -71,36 +75,48 @@ class MissionCode:
     def loaded(self, codes: Collection[str], seed: int) -> Iterator[dict[str, Any]]:
         """Users' code may print, and may draw from the global generators, without spoiling output or repeatability."""
         with ExitStack() as stack:
-            stack.callback(np.random.set_state, np.random.get_state())
-            np.random.seed(numpy_seed := stream_seed(seed, "numpy") % 2**32)
-            untouched = np.random.random_sample(), random.Random(python_seed := stream_seed(seed, "random")).random()
-            np.random.seed(numpy_seed)
-            stack.enter_context(borrowed_global_random(python_seed))
+            drew = stack.enter_context(seeded_globals(seed))
             stack.enter_context(redirect_stdout(sys.stderr))
-            yield {code: stack.enter_context(self._file(code).loaded(code.rpartition(":")[2])) for code in codes}
-            self.drew_globally = (np.random.random_sample(), random.random()) != untouched
+            python = (code for code in codes if code not in self.outside)
+            try:
+                yield {code: stack.enter_context(self._file(code).loaded(code.rpartition(":")[2])) for code in python}
+            finally:
+                self.drew_globally = drew()
+
+    def check_metrics(self) -> None:
+        for code in self.metrics:
+            self._fingerprint("", code, _check_function)
+
+    def path(self, name: str) -> Path:
+        path = Path(name)
+        return self._root.joinpath(*path.parts[1:]) if self._root and path.anchor else self._mission.folder / path
+
+    def command_files(self) -> list[Path]:
+        return [path for code in self.outside.values() for path in _files_of(code, self._mission.folder)]
+
+    def _hash_outside(self) -> dict[str, str]:
+        """Of what can be known about them from here."""
+        folder = self._mission.folder
+        return {
+            text: digest(text, list(map(_hash_file, _files_of(code, folder)))) for text, code in self.outside.items()
+        }
 
     def _hash_data(self) -> list[str]:
         hashes = []
-        for named in map(self._path, self._mission.data):
+        for named in map(self.path, self._mission.data):
             for path in sorted(filter(Path.is_file, (named, *named.rglob("*")))):
-                with path.open("rb") as file:
-                    hashes.append(
-                        f"{path.relative_to(named).as_posix()} {hashlib.file_digest(file, 'blake2b').hexdigest()}"
-                    )
+                hashes.append(f"{path.relative_to(named).as_posix()} {_hash_file(path)}")
         return hashes
-
-    def _path(self, name: str) -> Path:
-        path = Path(name)
-        return self._root.joinpath(*path.parts[1:]) if self._root and path.anchor else self._mission.folder / path
 
     def _file(self, code: str) -> UserFile:
         name = code.rpartition(":")[0]
         if name not in self._files:
-            self._files[name] = UserFile(self._path(name))
+            self._files[name] = UserFile(self.path(name))
         return self._files[name]
 
     def _fingerprint(self, user: str, code: str, check: Callable[[Any, str], None]) -> str:
+        if code in self.outside:
+            return self._outside_hashes[code]
         if (user, code) not in self._fingerprints:
             file, _, name = code.rpartition(":")
             try:
@@ -113,6 +129,15 @@ class MissionCode:
                 raise InputError(f"{file} cannot be loaded: {cause}") from failure
             self._fingerprints[user, code] = self._file(code).fingerprint(name)
         return self._fingerprints[user, code]
+
+
+def _files_of(code: Command | Queue, folder: Path) -> list[Path]:
+    return code.files(folder) if isinstance(code, Command) else []
+
+
+def _hash_file(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "blake2b").hexdigest()
 
 
 def _check_function(found: Any, where: str) -> None:

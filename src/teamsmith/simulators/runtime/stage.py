@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from teamsmith.algorithm import Algorithm, GoalChange, Robot
+from teamsmith.algorithm.goal import GoalState
 from teamsmith.goals.actions import ACTIONS
 from teamsmith.goals.custom import CustomMonitor
 from teamsmith.goals.monitor import Monitor
@@ -38,6 +39,7 @@ class Stage:
         self.luck = dice.stream
         self.waiting_for_goal: list[Callable[[], None]] = []
         self.keeps_whole_log = False
+        self.goal_listener: Callable[[Monitor, GoalState, float, str], None] | None = None
         self._in_view_but_unseen: dict[str, dict[Callable[[bool], None], None]] = defaultdict(dict)
         self._caught_up_at = 0
         self.monitors: dict[str, Monitor] = {
@@ -135,6 +137,8 @@ class Stage:
     def goal_changed(self, monitor: Monitor, time: float, detail: str) -> None:
         state = monitor.state
         self.log.append(LogEntry(time, monitor.name, state, detail))
+        if self.goal_listener:
+            self.goal_listener(monitor, state, time, detail)
         if self.step > 0 or state != "started":
             self.soon(partial(self.algorithm.on_goal, GoalChange(goal=monitor, state=state)))
         for waiting in self.waiting_for_goal:

@@ -1,14 +1,15 @@
 """A mission on a simulator: turns a design, conditions and a seed into a run."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from teamsmith.algorithm.user_code import describe_failure
-from teamsmith.goals.metrics import Meter, undefined
+from teamsmith.goals.metrics import Meter
+from teamsmith.model.cases import default_case
 from teamsmith.model.design import Design
 from teamsmith.model.errors import RefusedError
 from teamsmith.model.expressions import Reference
@@ -16,20 +17,38 @@ from teamsmith.model.frozen import digest
 from teamsmith.model.mission import Mission
 from teamsmith.model.resolve import Choices, Resolver
 from teamsmith.model.run import Run
+from teamsmith.model.scenario import Scenario
 from teamsmith.model.values import Scalar
 from teamsmith.simulators.contract import Simulator
 from teamsmith.simulators.runtime.director import Director
 from teamsmith.simulators.runtime.mission_code import MissionCode
 from teamsmith.simulators.runtime.mission_files import mission_files
+from teamsmith.simulators.runtime.scoring import scored
+
+if TYPE_CHECKING:
+    from teamsmith.middleware.launcher import Launcher
+    from teamsmith.simulators.runtime.recorder import Recorder
 
 
 class MissionTestbed:
-    def __init__(self, mission: Mission, simulator: Simulator, root: Path | None = None) -> None:
+    """`middleware` and `record` change no result, so they are no part of a run's identity."""
+
+    def __init__(
+        self,
+        mission: Mission,
+        simulator: Simulator,
+        root: Path | None = None,
+        middleware: str | None = None,
+        record: Path | None = None,
+    ) -> None:
         self._mission = mission
         self.simulator = simulator
         self._root = root
+        self._middleware = middleware
+        self._record = record
         self._resolver = Resolver(mission)
         self._code = MissionCode(mission, root)
+        self._launcher = _launcher(middleware) if middleware is not None or self._code.outside else None
         self.simulator_name = simulator.name
         self.simulator_version = simulator.version
         self._meter, self._static_meter = Meter(mission.metrics), Meter([m for m in mission.metrics if not m.needs_run])
@@ -44,20 +63,34 @@ class MissionTestbed:
         self._code_hashes: dict[frozenset[str], str] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return MissionTestbed, (self._mission, self.simulator, self._root)
+        return MissionTestbed, (self._mission, self.simulator, self._root, self._middleware, self._record)
 
     def files(self) -> list[Path]:
-        return mission_files(self._mission, self._code.named())
+        return sorted({*mission_files(self._mission, self._code.named()), *self._code.command_files()})
 
     def portable(self) -> Callable[[Path], "MissionTestbed"]:
-        return partial(_below, self._mission, self.simulator)
+        return partial(_below, self._mission, self.simulator, self._middleware, self._record)
 
     def is_outdated(self) -> bool:
-        """Whether any Python that it has read has been edited since."""
+        """Whether any code that it has read has been edited since."""
         return self._code.is_edited()
 
     def warm_up(self, notify: Callable[[str], None]) -> None:
+        if self._launcher:
+            self._launcher.warm_up()
         self.simulator.warm_up(notify)
+
+    def close(self) -> None:
+        """End the private broker, if `warm_up` has started one."""
+        if self._launcher:
+            self._launcher.close()
+
+    def check_reach(self, designs: Iterable[Design]) -> None:
+        """Refuse designs whose algorithms cannot be started or reached from this machine."""
+        for design in designs if self._launcher else ():
+            algorithm = self._resolver.scenario(design, default_case(self._mission, design)).algorithm
+            if algorithm and self._launcher:
+                self._launcher.check(algorithm, self._mission.folder)
 
     def version(self) -> str:
         space = self._mission.model_dump_json(include={"groups", "fleets", "parameters", "conditions", "constraints"})
@@ -84,8 +117,35 @@ class MissionTestbed:
 
     def run(self, design: Design, conditions: Mapping[str, Scalar], seed: int) -> Run:
         scenario = self._resolver.scenario(design, conditions)
+        if not self._record:
+            return self._run(scenario, design, conditions, seed, None)
+        from teamsmith.middleware.recording import Header
+        from teamsmith.simulators.runtime.recorder import Recorder
+
+        header = Header(
+            mission=self._mission.name,
+            design=design,
+            conditions=dict(conditions),
+            seed=seed,
+            simulator=self.simulator_name,
+            scenario=digest(scenario.model_dump_json()),
+        )
+        with closing(Recorder(self._record, header)) as recorder:
+            return self._run(scenario, design, conditions, seed, recorder)
+
+    def _run(
+        self,
+        scenario: Scenario,
+        design: Design,
+        conditions: Mapping[str, Scalar],
+        seed: int,
+        recorder: "Recorder | None",
+    ) -> Run:
         codes, choices = self._code.fingerprints(scenario), Choices(design, conditions)
-        director = Director(self.simulator, seed, keeps_whole_log=bool(self._code.metrics))
+        director = Director(self.simulator, seed, keeps_whole_log=bool(self._code.metrics), recorder=recorder)
+        algorithm, reach = scenario.algorithm, None
+        if self._launcher and algorithm and (self._middleware or algorithm.code in self._code.outside):
+            reach = partial(self._launcher.open, algorithm, self._mission.folder, self._code.path)
 
         def lookup(reference: Reference) -> Any:
             return choices(reference) if reference.source in ("chosen", "variable") else director.result(reference)
@@ -95,31 +155,36 @@ class MissionTestbed:
         try:
             with self._code.loaded(codes, seed) as code:
                 with closing(director):
-                    director.play(scenario, code)
+                    director.play(scenario, code, reach)
                 values = self._meter.measure(lookup)
         except RefusedError:
             raise
         except (Exception, SystemExit) as failure:
             error = describe_failure(failure, self._mission.folder)
-        if problems := undefined(values):
-            error = f"in design {design.id}, " + "; ".join(f"metric {n} is {what}" for n, what in problems.items())
-        measured = [metric for metric in self._mission.metrics if metric.name in values and metric.name not in problems]
-        return Run(
+        run = Run(
             design=design,
             conditions=dict(conditions),
             seed=seed,
             simulator=self.simulator.name,
             simulated_seconds=director.time,
-            status="ok" if error is None else "failed",
-            error=error,
             noisy=director.met_chance or self._code.drew_globally,
-            metrics={metric.name: values[metric.name] for metric in measured if metric.declared},
-            readings={metric.name: values[metric.name] for metric in measured if not metric.declared},
-            units={metric.name: metric.unit for metric in measured if metric.unit},
             log=director.log,
+            **scored(design, self._mission.metrics, values, error),
         )
+        if recorder:
+            recorder.conclude(run, director.whole_log)
+        return run
 
 
-def _below(mission: Mission, simulator: Simulator, root: Path) -> MissionTestbed:
+def _launcher(middleware: str | None) -> "Launcher":
+    from teamsmith.middleware.launcher import Launcher
+
+    return Launcher("stdio" if middleware is None else middleware)
+
+
+def _below(
+    mission: Mission, simulator: Simulator, middleware: str | None, record: Path | None, root: Path
+) -> MissionTestbed:
     moved = mission.model_copy(update={"folder": root.joinpath(*mission.folder.parts[1:])})
-    return MissionTestbed(moved, simulator, root)
+    moved.folder.mkdir(parents=True, exist_ok=True)  # a command runs there, even if it names no file
+    return MissionTestbed(moved, simulator, root, middleware, record)

@@ -1,0 +1,92 @@
+"""Checks the commands that a robot is given, and turns them into orders."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from teamsmith.algorithm.arguments import as_amount, as_point
+from teamsmith.algorithm.events import Message
+from teamsmith.algorithm.robot import Place, Robot
+from teamsmith.model.geometry import Point
+from teamsmith.model.world import Charger, Site
+
+
+@dataclass(frozen=True, eq=False)
+class Trip:
+    route: tuple[Point, ...]
+    speed: float
+    site: Site | None
+    has_task: bool = False
+    repeat: bool = False
+    direct: bool = False
+    charge_until: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Recharge:
+    charger: Charger | None
+    until: float
+
+
+@dataclass(frozen=True, eq=False)
+class Pause:
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Stop:
+    pass
+
+
+Order: TypeAlias = Trip | Recharge | Pause | Message
+
+
+class CheckedRobot(Robot):
+    """A mistake is raised in the algorithm's own process, wherever its orders are carried out."""
+
+    _has_chargers: bool
+
+    def go_to(self, place: Place, *, speed: float | None = None) -> None:
+        self.follow([place], speed=speed)
+
+    def follow(self, route: Iterable[Place], *, speed: float | None = None, repeat: bool = False) -> None:
+        places = list(route)
+        if not places:
+            raise ValueError("a route needs at least one place")
+        site = places[-1] if isinstance(places[-1], Site) else None
+        self._send(Trip(tuple(map(as_point, places)), self._allowed(speed), site, repeat=bool(repeat)))
+
+    def visit(self, site: Site, *, speed: float | None = None) -> None:
+        if not isinstance(site, Site):
+            raise TypeError(f"visit() takes one site, such as self.sites[0], not {site!r}")
+        self._send(Trip((site.position,), self._allowed(speed), site, has_task=True))
+
+    def charge(self, charger: Charger | None = None, *, until: float | None = None) -> None:
+        if not isinstance(charger, Charger | None):
+            raise TypeError(f"charge() takes a charger, such as self.chargers[0], not {charger!r}")
+        if not self._has_chargers or self.capacity == math.inf:
+            raise ValueError(f"{self.name} cannot charge: that needs a battery, and a charger in this design")
+        self._send(Recharge(charger, self.capacity if until is None else as_amount(until, "the energy level")))
+
+    def wait(self, seconds: float) -> None:
+        self._send(Pause(as_amount(seconds, "the time to wait")))
+
+    def report(self, topic: str, data: Any = None) -> None:
+        self._send(Message(sender=self, topic=topic, data=data))
+
+    def stop(self) -> None:
+        self._send(Stop())
+
+    def alert_below(self, energy: float) -> None:
+        self._add_alert(as_amount(energy, "the energy level"))
+
+    def _allowed(self, speed: float | None) -> float:
+        return self.top_speed if speed is None else min(as_amount(speed, "the speed", positive=True), self.top_speed)
+
+    @abstractmethod
+    def _send(self, order: Order | Stop) -> None: ...
+
+    @abstractmethod
+    def _add_alert(self, energy: float) -> None: ...

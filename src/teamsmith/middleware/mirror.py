@@ -1,0 +1,105 @@
+"""Robots and goals as Python code sees them, rebuilt from messages."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any
+
+from teamsmith.algorithm import Point, Shape, Site
+from teamsmith.algorithm.goal import GoalState
+from teamsmith.algorithm.orders import CheckedRobot, Order, Stop
+from teamsmith.middleware.messages import GoalFacts, RobotFacts, RobotState, Start
+
+
+class Mirror(ABC):
+    """A run that goes on elsewhere, or is over."""
+
+    def __init__(self, start: Start) -> None:
+        self.sites = {site.name: site for site in (*start.world.sites, *start.world.chargers)}
+        self.robots = {facts.name: MirroredRobot(facts, self, bool(start.world.chargers)) for facts in start.robots}
+        self.goals = {facts.name: MirroredGoal(facts, self) for facts in start.goals}
+
+    def site(self, name: str) -> Site:
+        """One that a robot has been sent to."""
+        return self.sites[name]
+
+    @abstractmethod
+    def robot_state(self, name: str) -> RobotState: ...
+
+    @abstractmethod
+    def goal_field(self, name: str, field: Any) -> Any:
+        """In the form that it has in JSON."""
+
+    @abstractmethod
+    def order(self, robot: "MirroredRobot", order: Order | Stop) -> None: ...
+
+    @abstractmethod
+    def alert(self, robot: "MirroredRobot", energy: float) -> None: ...
+
+
+class MirroredRobot(CheckedRobot):
+    def __init__(self, facts: RobotFacts, mirror: Mirror, has_chargers: bool) -> None:
+        self.name = facts.name
+        for name in RobotFacts.model_fields.keys() - RobotState.model_fields.keys():
+            setattr(self, name, getattr(facts, name))
+        self._mirror = mirror
+        self._has_chargers = has_chargers
+
+    @property
+    def position(self) -> Point:
+        return self._mirror.robot_state(self.name).position
+
+    @property
+    def heading(self) -> float:
+        return self._mirror.robot_state(self.name).heading
+
+    @property
+    def energy(self) -> float:
+        return self._mirror.robot_state(self.name).energy
+
+    @property
+    def working(self) -> bool:
+        return self._mirror.robot_state(self.name).working
+
+    @property
+    def busy(self) -> bool:
+        return self._mirror.robot_state(self.name).busy
+
+    @property
+    def assigned(self) -> list[Site]:
+        return list(map(self._mirror.site, self._mirror.robot_state(self.name).assigned))
+
+    def _send(self, order: Order | Stop) -> None:
+        self._mirror.order(self, order)
+
+    def _add_alert(self, energy: float) -> None:
+        self._mirror.alert(self, energy)
+
+
+class MirroredGoal:
+    """Each field is fetched alone: reading `state` makes a goal catch up with the track, and the others do not."""
+
+    def __init__(self, facts: GoalFacts, mirror: Mirror) -> None:
+        self.name = facts.name
+        self.options: Mapping[str, Any] = facts.options
+        self._mirror = mirror
+
+    @property
+    def state(self) -> GoalState:
+        state: GoalState = self._mirror.goal_field(self.name, "state")
+        return state
+
+    @property
+    def participants(self) -> tuple[str, ...]:
+        return tuple(self._mirror.goal_field(self.name, "participants"))
+
+    @property
+    def sites(self) -> tuple[Site, ...]:
+        return tuple(self._mirror.sites[name] for name in self._mirror.goal_field(self.name, "sites"))
+
+    @property
+    def remaining(self) -> tuple[Site, ...]:
+        return tuple(self._mirror.sites[name] for name in self._mirror.goal_field(self.name, "remaining"))
+
+    @property
+    def regions(self) -> tuple[Shape, ...]:
+        return tuple(map(Shape.model_validate, self._mirror.goal_field(self.name, "regions")))
