@@ -69,7 +69,7 @@ def test_it_hears_only_what_it_subscribes_to(capfd):
     script = """say('subscribe', events=['timer']); say('go_to', robot='a', place=[1, 0])
 say('set_timer', name='t', delay=9, data={'k': [1, None]}); say('done', turn=0)
 timer = hear(); say('ask', robot='a'); print(timer['data'], round(hear()['value']['position'][0], 6), file=sys.stderr)
-say('done', turn=1); say('done', turn=hear()['turn'], used_seed=False)"""
+say('done', turn=1.0); say('done', turn=hear()['turn'], used_seed=False)"""
     run = program(READY + script).run()
     assert (run.status, run.noisy) == ("ok", False) and "{'k': [1, None]} 1.0" in capfd.readouterr().err
 

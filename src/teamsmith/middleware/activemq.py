@@ -67,7 +67,8 @@ class PrivateBroker:
         (folder / "log4j.properties").write_text(_LOGGING)
         places = {"home": jar.parent.parent, **dict.fromkeys(("base", "conf", "data", "classpath"), folder)}
         settings = [f"-Dactivemq.{name}={place}" for name, place in places.items()]
-        broker = f"broker:({self.address})?{_BROKER_OPTIONS}"
+        # Without tcpNoDelay, the second line of an answer waits 40 ms.
+        broker = f"broker:({self.address}?transport.tcpNoDelay=true)?{_BROKER_OPTIONS}"
         self._program.start([java, *_JAVA_OPTIONS, *settings, "-jar", jar, "start", broker], talks=False)
         deadline = time.monotonic() + _START_SECONDS
         while not self._listens():

@@ -2,11 +2,13 @@
 
 from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import ConfigDict, Field
+from pydantic import BeforeValidator, ConfigDict, Field
 
 from teamsmith.middleware.messages import EventKind, Unbounded, Wire
 from teamsmith.model.world import Charger, Site
 
+# Some languages write every number with a decimal point.
+Whole: TypeAlias = Annotated[int, BeforeValidator(lambda n: int(n) if isinstance(n, float) and n.is_integer() else n)]
 SiteOrName: TypeAlias = str | Site | Charger  # in full, if the algorithm has made it up
 Place: TypeAlias = tuple[float, float] | SiteOrName
 
@@ -142,7 +144,7 @@ class Ready(Command):
     """The first message of a run."""
 
     type: Literal["ready"] = "ready"
-    protocol: int
+    protocol: Whole
 
 
 class Subscribe(Command):
@@ -156,7 +158,7 @@ class Done(Command):
     """End the turn of that number. `used_seed` counts in answer to `end`."""
 
     type: Literal["done"] = "done"
-    turn: int
+    turn: Whole
     used_seed: bool = True
 
 

@@ -91,8 +91,8 @@ def _read(path: Path, lines: Iterable[str]) -> Recording:
         if not header:
             if entry.get("type") != "recording":
                 break
-            if entry.get("protocol") != PROTOCOL:
-                raise InputError(f"{path} is in protocol {entry.get('protocol')}, and this teamsmith reads {PROTOCOL}")
+            if isinstance(version := entry.get("protocol"), int) and version != PROTOCOL:
+                raise InputError(f"{path} is in protocol {version}, and this teamsmith reads {PROTOCOL}")
             header = _checked(Header, line, where)
         elif results or entry.get("type") == "recording":
             raise InputError(f"{where}: there is more than one run's recording here")
