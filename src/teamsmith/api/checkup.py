@@ -2,6 +2,7 @@
 
 from importlib.metadata import PackageNotFoundError, version
 
+from teamsmith.middleware.activemq import broker_status
 from teamsmith.programs.network import can_isolate
 from teamsmith.programs.status import Status, extra_advice
 from teamsmith.simulators.registry import find_simulator, installed_simulators
@@ -13,7 +14,7 @@ def checkup() -> dict[str, list[Status]]:
     """It starts no simulator, and connects to nothing."""
     return {
         "simulators": [_simulator(name) for name in sorted(installed_simulators())],
-        "others": [_isolation(), *(_extra(*each) for each in _EXTRAS.items())],
+        "others": [broker_status(), _isolation(), *(_extra(*each) for each in _EXTRAS.items())],
     }
 
 

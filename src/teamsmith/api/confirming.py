@@ -1,7 +1,7 @@
 """Reruns a study's best designs on another simulator."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from teamsmith.explorer.trial import Trial
 from teamsmith.model import limits
 from teamsmith.model.cases import cases
 from teamsmith.model.errors import InputError, counted
-from teamsmith.simulators.registry import find_simulator
+from teamsmith.model.mission import Mission
 from teamsmith.simulators.runtime.testbed import MissionTestbed
 
 _log = logging.getLogger("teamsmith")
@@ -25,8 +25,7 @@ _log = logging.getLogger("teamsmith")
 def confirm(
     study: Path,
     ranking: Ranking,
-    simulator: str,
-    options: Mapping[str, object],
+    testbed_for: Callable[[Mission], MissionTestbed],
     *,
     top: int,
     repeats: int,
@@ -42,17 +41,22 @@ def confirm(
     with read_store(study) as store:
         mission, own_simulator = explored_mission(store, study), next(store.runs()).simulator
         stored = [(design, _first_seeds(trials, repeats)) for design, trials in store.fetch(shortlist)]
-    if simulator == own_simulator:
+    testbed = testbed_for(mission)
+    if (simulator := testbed.simulator_name) == own_simulator:
         raise InputError(f"{study} was explored on the simulator '{simulator}'. Name another with --simulator.")
     if (fewest := min(len({trial.seed for trial in trials}) for _, trials in stored)) < repeats:
         _log.warning(
             f"The study has only {counted(fewest, 'seed')} for some of these designs, and no more are compared."
         )
-    testbed = MissionTestbed(mission, find_simulator(simulator, options))
+    testbed.check_reach(design for design, _ in stored)
     seconds = plan_timeout(timeout, testbed.simulator, mission, stored[0][0])
     wanted = [(design, sorted({trial.seed for trial in trials})) for design, trials in stored]
     planned = sum(len(trials) for _, trials in stored)
-    with closing(find_executor(testbed, workers, seconds)) as executor, write_store(study, mission.name) as store:
+    with (
+        closing(testbed),
+        closing(find_executor(testbed, workers, seconds)) as executor,
+        write_store(study, mission.name) as store,
+    ):
         for design, _ in wanted:
             for case in cases(mission, design):
                 store.revive(testbed.identity(design, case), CONFIRMING)

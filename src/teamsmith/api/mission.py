@@ -249,14 +249,10 @@ class Mission:
         middleware: str | None = None,
         record: str | os.PathLike[str] | None = None,
     ) -> "MissionTestbed":
-        from teamsmith.simulators.registry import find_simulator
-        from teamsmith.simulators.runtime.testbed import MissionTestbed
+        from teamsmith.api.testbeds import make_testbed
 
         if options or middleware is not None or record is not None:
-            folder = None if record is None else Path(record).absolute()
-            if folder and folder.exists() and not folder.is_dir():
-                raise InputError(f"cannot record in {record}: it is not a folder")
-            return MissionTestbed(self._checked.mission, find_simulator(simulator, options), None, middleware, folder)
+            return make_testbed(self._checked.mission, simulator, options, middleware, record)
         if simulator not in self._testbeds or self._testbeds[simulator].is_outdated():
-            self._testbeds[simulator] = MissionTestbed(self._checked.mission, find_simulator(simulator))
+            self._testbeds[simulator] = make_testbed(self._checked.mission, simulator)
         return self._testbeds[simulator]

@@ -64,6 +64,8 @@ class Study:
         top: int = 5,
         repeats: int = 1,
         options: Mapping[str, object] | None = None,
+        middleware: str | None = None,
+        record: str | os.PathLike[str] | None = None,
         workers: int | None = None,
         timeout: float | str | None = None,
         progress: Callable[[int, int], None] | None = None,
@@ -73,12 +75,12 @@ class Study:
         The new runs are stored and reused, but not ranked.
         """
         from teamsmith.api.confirming import confirm
+        from teamsmith.api.testbeds import make_testbed
 
         return confirm(
             self.path,
             self.rank(),
-            simulator,
-            options or {},
+            partial(make_testbed, simulator=simulator, options=options, middleware=middleware, record=record),
             top=top,
             repeats=repeats,
             workers=workers,

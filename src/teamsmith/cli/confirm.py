@@ -7,6 +7,8 @@ from teamsmith.api.errors import counted
 from teamsmith.cli.options import (
     AsJson,
     Exit,
+    Middleware,
+    Record,
     Simulator,
     SimulatorOptions,
     StudyFile,
@@ -25,6 +27,8 @@ def confirm(
     top: Annotated[int, typer.Option(metavar="N", help="How many of the best designs to rerun.")] = 5,
     repeats: Annotated[int, typer.Option(metavar="N", help="How many of each design's seeds.")] = 1,
     options: SimulatorOptions = None,
+    middleware: Middleware = None,
+    record: Record = None,
     workers: Annotated[int | None, typer.Option(metavar="N", help="Runs at a time.")] = None,
     timeout: Timeout = None,
     as_json: AsJson = False,
@@ -35,7 +39,15 @@ def confirm(
     opened, own = teamsmith.open_study(study), simulator_options(options)
     with progress_bar() as progress:
         confirmation = opened.confirm(
-            simulator, top=top, repeats=repeats, options=own, workers=workers, timeout=timeout, progress=progress
+            simulator,
+            top=top,
+            repeats=repeats,
+            options=own,
+            middleware=middleware,
+            record=record,
+            workers=workers,
+            timeout=timeout,
+            progress=progress,
         )
     if as_json:
         print_json(confirmation.to_json())

@@ -6,11 +6,11 @@ from teamsmith.model.scenario import Scenario
 from teamsmith.programs.status import Status
 from teamsmith.simulators.contract import Physics
 from teamsmith.simulators.gazebo.installation import ADVICE, find_gazebo
-from teamsmith.simulators.outside.simulator import OutsideOptions, OutsideSimulator
+from teamsmith.simulators.outside.simulator import Folder, OutsideOptions, OutsideSimulator
 
 
 class GazeboOptions(OutsideOptions):
-    templates: Path | None = None
+    templates: Folder | None = None
 
 
 class GazeboSimulator(OutsideSimulator[GazeboOptions]):

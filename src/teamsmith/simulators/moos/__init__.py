@@ -10,13 +10,13 @@ from teamsmith.model.scenario import Scenario
 from teamsmith.programs.status import Status
 from teamsmith.simulators.contract import Physics
 from teamsmith.simulators.moos.installation import moos_status
-from teamsmith.simulators.outside.simulator import OutsideOptions, OutsideSimulator
+from teamsmith.simulators.outside.simulator import Folder, OutsideOptions, OutsideSimulator
 
 _CORES_PER_RUN = 2  # runs follow the wall clock, so they must not wait for a core
 
 
 class MoosOptions(OutsideOptions):
-    templates: Path | None = None
+    templates: Folder | None = None
     warp: Annotated[float, Field(ge=0.1, le=50)] = 20.0
 
 

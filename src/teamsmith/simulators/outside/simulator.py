@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from teamsmith.model.errors import InputError
 from teamsmith.model.frozen import Frozen, digest
@@ -20,9 +20,20 @@ from teamsmith.simulators.embedded.sources import hash_of, source_hash
 Seconds = Annotated[float, Field(gt=0, le=1e6)]
 
 
+def _usable_folder(path: Path) -> Path:
+    path = path.expanduser().absolute()
+    nearest = next(filter(Path.exists, (path, *path.parents)))
+    if not nearest.is_dir():
+        raise ValueError(f"{nearest} is not a folder")
+    return path
+
+
+Folder = Annotated[Path, AfterValidator(_usable_folder)]
+
+
 class OutsideOptions(Frozen):
     patience: Seconds = 30.0  # of wall time without an answer
-    keep: Path | None = None  # a folder for each run's files and logs
+    keep: Folder | None = None  # for each run's files and logs
 
 
 OwnOptions = TypeVar("OwnOptions", bound=OutsideOptions)
