@@ -1,7 +1,5 @@
 """Gazebo, headless and in lock-step."""
 
-from pathlib import Path
-
 from teamsmith.model.scenario import Scenario
 from teamsmith.programs.status import Status
 from teamsmith.simulators.contract import Physics

@@ -1,7 +1,6 @@
 """MOOS-IvP: a real community for each vehicle, under time warp."""
 
 import os
-from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
