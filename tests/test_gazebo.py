@@ -110,3 +110,25 @@ def test_an_interrupted_search_leaves_nothing():
 def test_a_variable_with_a_topic_is_refused():
     with pytest.raises(teamsmith.InputError, match="Gazebo cannot honour variable lamp"):
         load(f'{ROVER}\nvariable lamp {{ topic "/lamp" }}', "").run(simulator="gazebo")
+
+
+@pytest.mark.parametrize(
+    ("time_step", "drive"),
+    [
+        ("1 s", "speed 3 m/s"),
+        (
+            "0.25 s",
+            "speed 3 m/s   turn_speed 15 %   steering_lag 3 s   deceleration 0.5 m/s^2   slip 15 m   clearance 6 m",
+        ),
+    ],
+)
+def test_coarse_steps_and_clumsy_drives_take_as_long_as_on_the_embedded_simulator(time_step, drive):
+    body = f"""
+        time_step {time_step}
+        world {{ obstacle rock = circle((50, 1) m, 8 m)   sites ends {{ far at (100, 0) m }} }}
+        robot a at (0, 0) m {{ radius 1 m   drive {{ {drive} }} }}
+        goal trip = visit(ends)
+        metric time = trip.time
+    """
+    mission = load(body, "def on_start(self): self.robots[0].visit(self.sites[0])")
+    assert mission.run(simulator="gazebo").metrics == pytest.approx(mission.run().metrics, rel=0.08)

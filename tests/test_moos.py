@@ -109,7 +109,7 @@ class TestRealMoos:
         load(BOAT).generate("templates", "mine")
         Path("mine/moos/vehicle.bhv.j2").write_text("Behavior = BHV_Waypoint\n{\n  name = x\n  sped = 1\n}\n")
         result = load(BOAT, "").run(simulator="moos", options={"templates": "mine", **WARP})
-        assert "MOOS-IvP cannot use a.bhv" in result.error and "sped" in result.error
+        assert "MOOS-IvP cannot use a.bhv" in result.error and "Configuration Line" in result.error
 
     @pytest.mark.parametrize("app", ["uSimMarineV22", "pHelmIvP", "MOOSDB"])
     def test_a_killed_app_fails_the_run(self, app):

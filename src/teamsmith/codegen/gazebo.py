@@ -43,11 +43,6 @@ def chassis_of(scenario: Scenario) -> list[Chassis]:
     ]
 
 
-def physics_steps(scenario: Scenario) -> int:
-    """In each of the model's steps."""
-    return math.ceil(scenario.clock.time_step / _LONGEST_STEP - 1e-9)
-
-
 def world_text(scenario: Scenario, templates: Templates, *, lock_step: bool) -> str:
     """In lock-step, teamsmith turns the wheels and does the sensing, so the world has no systems for these."""
     robots, world = chassis_of(scenario), scenario.world
@@ -60,7 +55,7 @@ def world_text(scenario: Scenario, templates: Templates, *, lock_step: bool) -> 
         f"gazebo/{WORLD_FILE}.j2",
         scenario=scenario,
         lock_step=lock_step,
-        step=scenario.clock.time_step / physics_steps(scenario),
+        step=scenario.clock.control_step / math.ceil(scenario.clock.control_step / _LONGEST_STEP - 1e-9),
         size=size,
         extent=2 * max((abs(value) for point in points for value in point), default=0.0) + 20 * size,
         walls=[_box(barrier) for barrier in world.barriers()],

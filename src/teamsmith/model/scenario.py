@@ -11,6 +11,7 @@ from teamsmith.model.values import Scalar, Value
 from teamsmith.model.world import World
 
 TAGS = ("generic", "position", "velocity", "energy", "time", "set_velocity")
+_LONGEST_CONTROL_STEP = 0.1
 
 
 class Clock(Frozen):
@@ -20,6 +21,11 @@ class Clock(Frozen):
     def step_at(self, time: float) -> int:
         """The first step that ends at or after this time."""
         return math.ceil(min(time, 2 * self.duration + self.time_step) / self.time_step - 1e-7)
+
+    @property
+    def control_step(self) -> float:
+        """For robots in an outside simulator: the longest part of a step by which they can still be steered."""
+        return self.time_step / math.ceil(self.time_step / _LONGEST_CONTROL_STEP - 1e-9)
 
     def time_of(self, step: int) -> float:
         return min(round(step * self.time_step, 9), self.duration)

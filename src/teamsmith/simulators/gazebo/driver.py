@@ -66,7 +66,7 @@ class Driver:
         self._time = self._gazebo_seconds = 0.0
         world = str(Path(setup["world"]).absolute())
         with self._in_gazebo():
-            self._step = _step_of(world, setup["time_step"])
+            self._step = _step_of(world, setup["control_step"])
             settings = gz.sim.ServerConfig()
             settings.set_sdf_file(world)
             self._server = gz.sim.Server(settings)
@@ -96,15 +96,15 @@ class Driver:
         self._gazebo_seconds += time.process_time() - before
 
 
-def _step_of(world: str, time_step: float) -> float:
+def _step_of(world: str, control_step: float) -> float:
     root = sdformat.Root()
     try:
         root.load(world)
     except sdformat.SDFErrorsException as error:
         raise DriverError(f"cannot load its world: {' '.join(str(error).split())[:500]}") from None
     step = float(root.world_by_index(0).physics_default().max_step_size())
-    if not step > 0 or not math.isclose(round(time_step / step) * step, time_step, rel_tol=1e-3):
-        raise DriverError(f"steps by {step:g} s, which does not divide the model's time_step")
+    if not step > 0 or not math.isclose(round(control_step / step) * step, control_step, rel_tol=1e-3):
+        raise DriverError(f"steps by {step:g} s, which does not divide the {control_step:g} s between commands")
     return step
 
 

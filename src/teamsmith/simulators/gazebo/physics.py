@@ -22,7 +22,7 @@ class GazeboPhysics(PilotedPhysics):
         for refusal in omission("variable", linked, "it has a topic, and a run in lock-step carries none"):
             raise RefusedError(f"Gazebo cannot honour {refusal}")
         super().__init__("Gazebo", scenario, seed, options)
-        self.response = scenario.clock.time_step
+        self.response = scenario.clock.control_step
         self._world = world_text(scenario, Templates(options.templates), lock_step=True)
 
     def _start(self, driver: Program) -> Mapping[str, Any]:
@@ -40,6 +40,6 @@ class GazeboPhysics(PilotedPhysics):
         robots = chassis_of(self._scenario)
         return {
             "world": WORLD_FILE,
-            "time_step": self._clock.time_step,
+            "control_step": self._clock.control_step,
             "robots": [{"name": each.name, "wheel_radius": each.wheel_radius, "track": each.track} for each in robots],
         }

@@ -93,7 +93,7 @@ class MoosPhysics(OutsidePhysics):
             "keeps_traffic": bool(self._options.keep),
         }
 
-    def _request(self) -> Mapping[str, Any]:
+    def _request(self, seconds: float) -> Mapping[str, Any]:
         orders, self._orders = self._orders, []
         return {"trips": orders}
 

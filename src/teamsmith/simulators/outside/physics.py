@@ -4,6 +4,7 @@ Batteries, sensor footprints and tracks come from the embedded kernel, which fol
 """
 
 import json
+import math
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
@@ -48,15 +49,14 @@ class OutsidePhysics(EmbeddedPhysics, ABC):
         return self
 
     def advance(self, until_step: int) -> tuple[int, list[Signal]]:
-        assert self._driver
         _, signals = super().advance(self._step)  # what orders, tasks and new watches have brought about
         while self._step < until_step and not signals:
-            self._arena.frame[0]["signals"] = 0
-            self._driver.send({**self._request(), "time": self._clock.time_of(self._step + 1), "posts": self._posts})
-            self._posts = []
-            answer = self._driver.receive()
-            self._step, count = follow(self._arena, self._poses_in(answer))
-            signals = [*map(Signal._make, self._arena.signals[:count].tolist()), *self._trip_ends(answer)]
+            start, end = self._clock.time_of(self._step), self._clock.time_of(self._step + 1)
+            parts = max(1, math.ceil((end - start) / self._longest_move - 1e-6))
+            for part in range(1, parts + 1):
+                signals += self._move(
+                    round(start + (end - start) * part / parts, 9), (end - start) / parts, part == parts
+                )
             signals.sort(key=attrgetter("robot"))
             signals += [Signal(SignalKind.NEWS, 0, 0)] * bool(self._news)
         return self._step, signals
@@ -81,13 +81,26 @@ class OutsidePhysics(EmbeddedPhysics, ABC):
             finally:
                 driver.close(keep)
 
+    def _move(self, until: float, seconds: float, ends_step: bool) -> list[Signal]:
+        assert self._driver
+        self._arena.frame[0]["signals"] = 0
+        self._driver.send({**self._request(seconds), "time": until, "posts": self._posts})
+        self._posts = []
+        answer = self._driver.receive()
+        self._step, count = follow(self._arena, self._poses_in(answer), seconds, ends_step)
+        return [*map(Signal._make, self._arena.signals[:count].tolist()), *self._trip_ends(answer)]
+
+    @property
+    def _longest_move(self) -> float:
+        return self._clock.time_step
+
     @abstractmethod
     def _start(self, driver: Program) -> Mapping[str, Any]:
         """Write the simulator's files and start the driver. Returns the set-up to send."""
 
     @abstractmethod
-    def _request(self) -> Mapping[str, Any]:
-        """What the robots are to do in the next step."""
+    def _request(self, seconds: float) -> Mapping[str, Any]:
+        """What the robots are to do in the next move, which lasts that long."""
 
     def _trip_ends(self, answer: Mapping[str, Any]) -> list[Signal]:
         """For a simulator that finds its own way."""
@@ -111,14 +124,18 @@ class PilotedPhysics(OutsidePhysics):
 
     response: float  # the seconds in which the pilot makes good an error; a slower link needs more
 
-    def _request(self) -> Mapping[str, Any]:
+    @property
+    def _longest_move(self) -> float:
+        return self._clock.control_step
+
+    def _request(self, seconds: float) -> Mapping[str, Any]:
         commands = np.zeros((len(self._robots), 2))
-        pilot(self._arena, commands, self.response)
+        pilot(self._arena, commands, seconds, self.response)
         return {"commands": commands.tolist()}
 
 
 def load_outside_kernel(notify: Callable[[str], None]) -> None:
     def follow_nobody(arena: Any) -> None:
-        follow(arena._replace(frame=arena.frame.copy()), np.zeros((0, 4)))
+        follow(arena._replace(frame=arena.frame.copy()), np.zeros((0, 4)), 1.0, False)
 
-    load_kernel(notify, follow_nobody, lambda arena: pilot(arena, np.zeros((0, 2)), 1.0))
+    load_kernel(notify, follow_nobody, lambda arena: pilot(arena, np.zeros((0, 2)), 1.0, 1.0))

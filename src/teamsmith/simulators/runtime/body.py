@@ -102,7 +102,6 @@ class Body:
         if trip := self._end_drive():
             x, y = trip.route[-1]
             place = trip.site.name if trip.site else "its course" if trip.direct else f"({x:.4g}, {y:.4g}) m"
-            reason = "something was in the way for too long" if trip.direct and trip.speed else reason
             self._stage.note(self._name, "blocked", f"gave up on {place}: {reason}")
             self._finish_order()
             self._announce(Blocked(robot=self._robot, position=Point(x, y), site=trip.site, reason=reason))

@@ -38,7 +38,7 @@ _LATEST_NEWS_SECONDS = 1.0
 _HANDLERS: dict[int, Callable[[Body], None]] = {
     SignalKind.ARRIVED: Body.handle_arrival,
     SignalKind.NO_ROUTE: partial(Body.handle_blockage, reason="walls leave no way there"),
-    SignalKind.STUCK: partial(Body.handle_blockage, reason="other robots were in the way for too long"),
+    SignalKind.STUCK: partial(Body.handle_blockage, reason="something was in the way for too long"),
     SignalKind.ENERGY_LOW: Body.handle_low_energy,
     SignalKind.ENERGY_GONE: Body.handle_empty_battery,
 }

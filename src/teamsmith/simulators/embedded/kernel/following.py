@@ -12,10 +12,9 @@ _TREMOR = 1e-5  # m and rad; a standing robot's pose is never quite still
 
 
 @entry_point
-def follow(arena: Arena, poses: Array) -> tuple[int, int]:
-    """One step, to [robot, (x, y, heading, speed)]. Returns it, and the number of signals with those before."""
+def follow(arena: Arena, poses: Array, seconds: float, ends_step: bool) -> tuple[int, int]:
+    """A move to [robot, (x, y, heading, speed)]. Returns the step reached, and the number of signals so far."""
     frame = arena.frame[0]
-    seconds = min(frame.time_step, frame.duration - frame.step * frame.time_step)
     for index in range(len(arena.robots)):
         robot = arena.robots[index]
         by_x, by_y = poses[index, 0] - robot.x, poses[index, 1] - robot.y
@@ -45,7 +44,7 @@ def follow(arena: Arena, poses: Array) -> tuple[int, int]:
             robot.energy = min(robot.energy - used + robot.supply * seconds, robot.capacity)
             robot.energy_used += used
             check_energy(arena, index)
-    frame.step += 1
-    if len(arena.track_steps):
+    frame.step, frame.indexed_step = frame.step + ends_step, -1
+    if ends_step and len(arena.track_steps):
         record_sample(arena)
     return frame.step, frame.signals

@@ -16,16 +16,15 @@ _PRESSED = 0.9  # of the radius: a robot may brush a wall, but not push into it
 
 
 @entry_point
-def pilot(arena: Arena, commands: Array, response: float) -> None:
-    """Fills in [robot, speed or turn rate]. `response` is the time in which errors are made good."""
-    arena.frame[0].signals = 0
+def pilot(arena: Arena, commands: Array, seconds: float, response: float) -> None:
+    """Fills in [robot, speed or turn rate] for the next `seconds`. Errors are made good within `response`."""
     for index in range(len(arena.robots)):
         robot = arena.robots[index]
         speed, turn_rate = 0.0, 0.0
         if robot.mode == DRIVING:
             look_around(arena, index)
-            if _find_aim(arena, index):
-                speed, turn_rate = _controls(arena, index, response)
+            if _find_aim(arena, index, seconds):
+                speed, turn_rate = _controls(arena, index, seconds, response)
             elif robot.arrived and not robot.brakes:
                 speed = robot.momentum  # the next lap follows at once
         robot.momentum = commands[index, 0] = speed
@@ -33,7 +32,7 @@ def pilot(arena: Arena, commands: Array, response: float) -> None:
 
 
 @compiled
-def _find_aim(arena: Arena, index: int) -> bool:
+def _find_aim(arena: Arena, index: int, seconds: float) -> bool:
     """False if there is nowhere to drive in this step."""
     robot = arena.robots[index]
     if not (robot.needs_plan or robot.direct or robot.escape_until or robot.off_course):
@@ -43,7 +42,9 @@ def _find_aim(arena: Arena, index: int) -> bool:
             return False
         distance = length(robot.aim_x - robot.x, robot.aim_y - robot.y)
         heads_for_goal = robot.corner == robot.corners and robot.escape_until == 0
-        reached = distance <= max(_NEAR_ENOUGH * robot.radius, robot.tolerance if heads_for_goal else 0.0)
+        is_behind = (robot.aim_x - robot.x) * robot.along_x + (robot.aim_y - robot.y) * robot.along_y < 0.0
+        overshot = robot.speed * seconds if is_behind else 0.0
+        reached = distance <= max(max(_NEAR_ENOUGH * robot.radius, overshot), robot.tolerance * heads_for_goal)
         if robot.escape_until:
             return not reached
         if not (reached or (heads_for_goal and has_slipped(robot, distance)) or goal_is_taken(arena, robot)):
@@ -55,21 +56,22 @@ def _find_aim(arena: Arena, index: int) -> bool:
 
 
 @compiled
-def _controls(arena: Arena, index: int, response: float) -> tuple[float, float]:
-    robot, seconds = arena.robots[index], arena.frame[0].time_step
+def _controls(arena: Arena, index: int, seconds: float, response: float) -> tuple[float, float]:
+    robot = arena.robots[index]
     distance = length(robot.aim_x - robot.x, robot.aim_y - robot.y)
     wanted, is_direct = wanted_heading(arena, index)
     swerve, room = 0.0, math.inf
     if arena.frame[0].neighbours:
         swerve, room = steer(arena, robot, wanted, distance)
-    robot.off_course = swerve != 0.0 or not is_direct
+    robot.off_course = swerve != 0.0 or not is_direct or robot.turn_speed > 0.0  # in arcs, it hits no corner exactly
     error = (wanted + swerve - robot.heading + math.pi) % math.tau - math.pi
     rate = min(robot.turn_rate, abs(error) / (response + robot.steering_lag))
     room = room_before_robots(arena, robot, robot.along_x, robot.along_y, min(room, robot.cruise * response))
     room = room_before_walls(arena, robot.x, robot.y, robot.along_x, robot.along_y, _PRESSED * robot.radius, room)
     speed = min(robot.cruise * _share_in_turn(robot, error, rate), min(room, distance) / response)
     if abs(error) > 1e-6:  # slow enough that the aim is not inside the turning circle
-        speed = min(speed, rate * (distance + robot.slip) / (2.0 * math.sin(min(abs(error), math.pi / 2))))
+        slip = robot.slip * (robot.corner == robot.corners)
+        speed = min(speed, rate * (distance + slip) / (2.0 * math.sin(min(abs(error), math.pi / 2))))
     if robot.inert:
         to_stop = max(0.0, distance_to_stop(arena, index, distance) - robot.momentum * seconds)
         speed = min(speed, robot.momentum + robot.acceleration * seconds)
