@@ -17,7 +17,7 @@ _COMMENTS = {  # by suffix, where it is not #
     ".json": '  "$comment": "{}",',
     ".j2": "{{# {} #}}",
 }
-_MUST_COME_FIRST = ("#!", "<?xml", "{\n")
+_MUST_COME_FIRST = ("#!", "<?xml", "{\n", "P2\n")
 
 
 def write_unless_edited(files: Mapping[str, str], folder: Path) -> dict[Path, Outcome]:
