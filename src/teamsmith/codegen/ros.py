@@ -1,0 +1,86 @@
+"""The targets `ros` and `ros2`: a package that starts the team, with stand-ins for its robots."""
+
+import math
+from typing import Any
+
+from teamsmith.codegen.naming import plain_name
+from teamsmith.codegen.ros_map import occupancy_grid
+from teamsmith.codegen.ros_topics import BEAT_TOPIC, RESET_TOPIC, Wiring, wiring_of
+from teamsmith.codegen.target import Output, Source, always_omitted, drive_settings, omission
+from teamsmith.model.hardware import Drive, Robot
+from teamsmith.model.scenario import Scenario
+
+_LONGEST_TICK = 0.1  # s
+_SHORTEST_COMMAND_LIFE = 0.5  # s
+_NO_DRIVE = Drive(name="", speed=0)
+_OWN_FILES = (
+    "package.xml", "CMakeLists.txt", "README.md", "config/team.yaml", "config/bridge.yaml", "scripts/stand_in.py",
+    "scripts/sim_clock.py",
+)  # fmt: skip
+_MAP_FILES = ("maps/world.yaml", "maps/world.pgm")
+
+
+def ros1_package(source: Source) -> Output:
+    return _package(source, "ros", ("launch/team.launch", "launch/bridge.launch"))
+
+
+def ros2_package(source: Source) -> Output:
+    return _package(source, "ros2", ("launch/team.launch.xml", "launch/bridge.launch.xml"))
+
+
+def _package(source: Source, target: str, launch_files: tuple[str, ...]) -> Output:
+    scenario, time_step = source.scenario, source.scenario.clock.time_step
+    wiring, grid = wiring_of(scenario), occupancy_grid(scenario)
+    omissions = _omissions(scenario, wiring)
+    values = {
+        "package": f"{plain_name(source.mission)}_team",
+        "mission": source.mission,
+        "design": source.design,
+        "robots": list(map(_robot_values, scenario.robots, wiring.namespaces)),
+        "pose": wiring.tagged["position"],
+        "command": wiring.tagged["set_velocity"],
+        "clock_topic": f"/{wiring.tagged['time'].topic}",
+        "beat_topic": BEAT_TOPIC,
+        "reset_topic": RESET_TOPIC,
+        "topics": wiring.all_topics(),
+        "tick": time_step / math.ceil(time_step / _LONGEST_TICK - 1e-9),
+        "command_life": max(_SHORTEST_COMMAND_LIFE, 3 * time_step),
+        "grid": grid,
+        "omissions": omissions,
+    }
+    templates = {path: f"{target}/{path}.j2" for path in (*_OWN_FILES, *launch_files)}
+    templates |= {path: f"ros/{path}.j2" for path in _MAP_FILES if grid}
+    return Output({path: source.templates.render(name, **values) for path, name in templates.items()}, omissions)
+
+
+def _robot_values(robot: Robot, namespace: str) -> dict[str, Any]:
+    drive = robot.drive or _NO_DRIVE
+    numbers = {
+        "start_x": robot.home.x,
+        "start_y": robot.home.y,
+        "start_yaw": robot.heading,
+        "radius": robot.radius,
+        "top_speed": drive.fastest,
+        "top_turn_rate": drive.turn_rate,
+    }
+    return {"name": robot.name, "namespace": namespace, "numbers": {key: float(n) for key, n in numbers.items()}}
+
+
+def _omissions(scenario: Scenario, wiring: Wiring) -> tuple[str, ...]:
+    world, supplied = scenario.world, "only a run under teamsmith"
+    sensors = (f"{robot.name}.{sensor.name}" for robot in scenario.robots for sensor in robot.sensors)
+    solids = ["the walls"] * bool(world.walls) + [obstacle.name for obstacle in world.obstacles]
+    wired = {channel.variable for channel in (*wiring.tagged.values(), *wiring.generic)} | wiring.problems.keys()
+    unwired = (variable.name for variable in scenario.variables if variable.name not in wired)
+    return (
+        *always_omitted(scenario),
+        *omission("sensor", sensors, f"{supplied} has detection"),
+        *omission("drive setting", drive_settings(scenario, ("speed", "turn_rate")), f"{supplied} obeys it"),
+        *omission("mass of", (robot.name for robot in scenario.robots if robot.mass), "stand-ins have no dynamics"),
+        *omission("collisions with", solids, "they are in the map, but nothing stops a stand-in"),
+        *omission("site", (site.name for site in world.sites), f"{supplied} has sites"),
+        *omission("region", (region.name for region in world.regions), f"{supplied} has regions"),
+        *omission("object", (each.name for each in world.objects), f"{supplied} has objects"),
+        *omission("variable", unwired, "it has no topic of its own"),
+        *(f"variable {name}: {problem}" for name, problem in wiring.problems.items()),
+    )

@@ -1,0 +1,190 @@
+"""The live link to the robots: sorts what comes in, and sends commands and beats.
+
+A *beat* goes out on a topic to which we also subscribe. During a run it is the time for which the robots have commands,
+so its echo shows how far the link lags. A negative beat marks a place in the stream: when it comes back, rosbridge has
+dealt with all that was sent before it.
+"""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from teamsmith.codegen.ros_topics import BEAT_TOPIC
+from teamsmith.simulators.ros.bridge import ANSWERED, CLOSED, OPENED, Bridge, Event
+from teamsmith.simulators.ros.messages import Message, pose_in, seconds_in, stamped, twist
+from teamsmith.simulators.ros.plan import LinkError, Plan
+from teamsmith.simulators.ros.sampling import Sampler, from_start
+from teamsmith.simulators.ros.variables import Variables
+
+REQUEST, END = "request", "end"  # events from teamsmith
+_POLL_SECONDS = 0.05
+_MARK_AGAIN_SECONDS = 0.25  # a new topic loses what is sent before ROS has connected it
+_STOP_SECONDS, _CLOSE_SECONDS = 1.3, 0.3  # together within the warden's grace
+_STALE_STEPS = 2
+_BEAT_TYPE = "std_msgs/Float64"
+
+
+class EndOfRun(Exception):  # noqa: N818 - not an error
+    """teamsmith has finished, or is gone."""
+
+
+class Link:
+    def __init__(self, plan: Plan, events: "SimpleQueue[Event]") -> None:
+        assert plan.options.address
+        self._plan = plan
+        self._events = events
+        self._robot_of = {robot.pose_topic: number for number, robot in enumerate(plan.robots)}
+        self._stamps: dict[int, float] = {}
+        self._epoch = time.time() - time.monotonic()
+        self._marks_sent = self._marks_heard = 0
+        self._restart_as_running: bool | None = None  # at the next mark
+        self._running = self._ending = False
+        self.is_open = False
+        self.requests: deque[Any] = deque()
+        self.answers: list[str | None] = []
+        self.last_ticked = time.monotonic()
+        self.last_echo = 0.0
+        self.sampler = self._new_sampler()
+        self.variables = Variables(plan.variables)
+        self.bridge = Bridge(plan.options.address, plan.options.version, events)
+
+    def connect(self) -> None:
+        plan, patience = self._plan, self._plan.options.patience
+        if not self.wait(lambda: self.is_open, patience):
+            raise LinkError(f"cannot be reached: no answer in {patience:g} s")
+        for robot in plan.robots:
+            self.bridge.advertise(robot.command_topic, plan.command_type)
+            self.bridge.subscribe(robot.pose_topic, plan.pose_type)
+        if plan.options.clock == "topic":
+            self.bridge.subscribe(plan.clock_topic, "rosgraph_msgs/Clock")
+        if plan.options.reset_topic:
+            self.bridge.advertise(plan.options.reset_topic, "std_msgs/Empty")
+        for topic, message_type in (*((each.topic, each.type) for each in plan.variables), (BEAT_TOPIC, _BEAT_TYPE)):
+            self.bridge.advertise(topic, message_type)
+            self.bridge.subscribe(topic, message_type)
+        if not self._mark(patience):
+            raise LinkError(f"passed nothing on {BEAT_TOPIC} in {patience:g} s. rosbridge must allow that topic")
+
+    def restart_sampling(self, *, running: bool) -> None:
+        """From a mark in the stream, so that nothing older counts."""
+        self._restart_as_running = running
+        if not self._mark(self._plan.options.silence):
+            raise LinkError(f"has not answered for {self._plan.options.silence:g} s")
+
+    def is_answering(self) -> bool:
+        return self._mark(_STOP_SECONDS)
+
+    def wait(self, is_done: Callable[[], object], seconds: float) -> bool:
+        """Takes in events until it is done. False if the time is up first."""
+        deadline = time.monotonic() + seconds
+        while not is_done():
+            left = deadline - time.monotonic()
+            with suppress(Empty):
+                self._take(*self._events.get(timeout=max(0.0, min(left, _POLL_SECONDS))))
+            for _ in range(self._events.qsize()):
+                self._take(*self._events.get())
+            if self._plan.options.clock == "wall":
+                self._tick(self._wall_time())
+            if left <= 0:
+                return bool(is_done())
+        return True
+
+    def command(self, robot: int, speed: float, turn_rate: float) -> None:
+        message = twist(speed, turn_rate)
+        if self._plan.command_type.endswith("Stamped"):
+            message = stamped(message, self.sampler.now, self._plan.options.version)
+        self.bridge.publish(self._plan.robots[robot].command_topic, message)
+
+    def beat(self, value: float) -> None:
+        self.bridge.publish(BEAT_TOPIC, {"data": value})
+
+    def stop_robots(self) -> None:
+        for robot in range(len(self._plan.robots)):
+            self.command(robot, 0.0, 0.0)
+
+    def close(self) -> bool:
+        """Whether rosbridge confirmed the order to stop. It forgets a client's unsent messages, so we wait."""
+        self._ending = True
+        if not self.is_open:
+            return False
+        self.stop_robots()
+        confirmed = self._mark(_STOP_SECONDS)
+        self.bridge.close()
+        self.wait(lambda: not self.is_open, _CLOSE_SECONDS)
+        return confirmed
+
+    def _mark(self, seconds: float) -> bool:
+        self._marks_sent = number = self._marks_sent + 1
+        deadline = time.monotonic() + seconds
+        while self.is_open and (left := deadline - time.monotonic()) > 0:
+            self.beat(-float(number))
+            if self.wait(lambda: self._marks_heard >= number, min(left, _MARK_AGAIN_SECONDS)):
+                return True
+        return False
+
+    def _take(self, kind: str, content: Any) -> None:
+        if kind == OPENED:
+            self.is_open = True
+        elif kind == CLOSED:
+            was_open, self.is_open = self.is_open, False
+            if not self._ending:
+                raise LinkError("dropped the connection" if was_open else f"cannot be reached: {content.rstrip('.')}")
+        elif self._ending and kind != BEAT_TOPIC:
+            return
+        elif kind == END:
+            raise EndOfRun
+        elif kind == REQUEST:
+            self.requests.append(content)
+        elif kind == ANSWERED:
+            self.answers.append(content)
+        else:
+            try:
+                self._hear(kind, content)
+            except (AttributeError, KeyError, TypeError, ValueError):
+                if not self._ending:
+                    raise LinkError(f"sent a message on {kind} that cannot be used: {str(content)[:300]}") from None
+
+    def _hear(self, topic: str, message: Message) -> None:
+        if topic in self._robot_of:
+            self._hear_pose(self._robot_of[topic], message)
+        elif topic == self._plan.clock_topic:
+            self._tick(seconds_in(message["clock"]))
+        elif topic == BEAT_TOPIC:
+            self._hear_beat(float(message["data"]))
+        elif self._running:
+            self.variables.hear(topic, message, self.sampler.now)
+
+    def _hear_pose(self, robot: int, message: Message) -> None:
+        stamp, pose = seconds_in(message["header"]["stamp"]), pose_in(message)
+        if self._plan.options.frame == "start":
+            pose = from_start(self._plan.robots[robot].start, pose)
+        if self._plan.options.clock == "wall":  # a robot's own clock need not agree with ours, but it must move
+            previous, self._stamps[robot] = self._stamps.get(robot, stamp), stamp
+            if stamp == previous:
+                return
+            stamp = self._wall_time()
+        self.sampler.add(robot, stamp, pose)
+
+    def _hear_beat(self, value: float) -> None:
+        if value >= 0:
+            self.last_echo = value
+        elif -value == self._marks_sent:
+            self._marks_heard = self._marks_sent
+            if self._restart_as_running is not None and not self._ending:
+                self._running, self._restart_as_running = self._restart_as_running, None
+                self.sampler = self._new_sampler()
+
+    def _tick(self, now: float) -> None:
+        if now != self.sampler.now:
+            self.last_ticked = time.monotonic()
+        self.sampler.tick(now)
+
+    def _wall_time(self) -> float:
+        return self._epoch + time.monotonic()
+
+    def _new_sampler(self) -> Sampler:
+        stale = max(self._plan.options.stale, _STALE_STEPS * self._plan.time_step)
+        return Sampler(self._plan.robots, stale, running=self._running)

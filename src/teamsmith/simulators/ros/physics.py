@@ -1,0 +1,60 @@
+"""Pilots the robots of a ROS system, by way of the driver."""
+
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+from teamsmith.codegen.ros_topics import wiring_of
+from teamsmith.model.errors import RefusedError
+from teamsmith.model.scenario import Scenario
+from teamsmith.programs.program import Program
+from teamsmith.simulators.outside.physics import PilotedPhysics
+from teamsmith.simulators.ros.messages import to_message
+from teamsmith.simulators.ros.options import RosOptions
+from teamsmith.simulators.ros.plan import Plan, Pose, RobotLink, VariableLink
+
+_RESPONSE_STEPS = 2  # at the least, since a command may miss the step that it was meant for
+
+
+class RosPhysics(PilotedPhysics):
+    def __init__(self, scenario: Scenario, seed: int, options: RosOptions) -> None:
+        self._plan = plan_for(scenario, options)
+        self.response = self._plan.response
+        self._types = {variable.name: variable.type for variable in self._plan.variables}
+        super().__init__(f"ROS at {options.address}", scenario, seed, options)
+
+    def used_seed(self) -> bool:
+        return True  # no two runs over a live link are alike
+
+    def publish(self, variable: str, robot: int | None, value: Any) -> None:
+        super().publish(variable, robot, to_message(variable, self._types[variable], value))
+
+    def _start(self, driver: Program) -> Mapping[str, Any]:
+        command = [sys.executable, "-P", "-m", f"{__package__}.driver"]
+        driver.start(command, environment={"ROSLIBPY_TRANSPORT": "twisted"})
+        return self._plan.to_json()
+
+
+def plan_for(scenario: Scenario, options: RosOptions) -> Plan:
+    wiring = wiring_of(scenario)
+    pose, command, clock = (wiring.tagged[tag] for tag in ("position", "set_velocity", "time"))
+    problems = dict(wiring.problems)
+    if options.clock == "wall" and clock.variable:
+        problems[clock.variable] = "with the option clock=wall, time comes from no topic"
+    if problems:
+        raise RefusedError("\n".join(f"ROS cannot honour the variable '{n}': {why}" for n, why in problems.items()))
+    robots = zip(scenario.robots, wiring.topics(pose), wiring.topics(command), strict=True)
+    return Plan(
+        options=options,
+        time_step=scenario.clock.time_step,
+        response=max(options.response, _RESPONSE_STEPS * scenario.clock.time_step),
+        clock_topic=f"/{clock.topic}",
+        pose_type=pose.type,
+        command_type="geometry_msgs/TwistStamped" if options.stamped else command.type,
+        robots=[RobotLink(each.name, poses, orders, Pose(*each.home, each.heading)) for each, poses, orders in robots],
+        variables=[
+            VariableLink(channel.variable, number if channel.per_robot else None, topic, channel.type)
+            for channel in wiring.generic
+            for number, topic in enumerate(wiring.topics(channel))
+        ],
+    )

@@ -1,0 +1,54 @@
+"""What the driver is told before a run, and how it says that the run has failed."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from teamsmith.simulators.ros.options import RosOptions
+
+
+class LinkError(Exception):
+    """Its text follows the simulator's name in a sentence."""
+
+
+class Pose(NamedTuple):
+    x: float
+    y: float
+    heading: float
+
+
+class RobotLink(NamedTuple):
+    name: str
+    pose_topic: str
+    command_topic: str
+    start: Pose
+
+
+class VariableLink(NamedTuple):
+    name: str
+    robot: int | None
+    topic: str
+    type: str
+
+
+@dataclass(frozen=True)
+class Plan:
+    options: RosOptions
+    time_step: float
+    response: float
+    clock_topic: str
+    pose_type: str
+    command_type: str
+    robots: list[RobotLink]
+    variables: list[VariableLink]
+
+    def to_json(self) -> dict[str, Any]:
+        return {**vars(self), "options": self.options.model_dump(mode="json")}
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "Plan":
+        typed = {
+            "options": RosOptions(**fields["options"]),
+            "robots": [RobotLink(name, pose, command, Pose(*at)) for name, pose, command, at in fields["robots"]],
+            "variables": list(map(VariableLink._make, fields["variables"])),
+        }
+        return cls(**(fields | typed))
