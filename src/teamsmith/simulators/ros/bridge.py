@@ -1,5 +1,6 @@
 """One connection to rosbridge, through roslibpy. All that happens on it goes into one queue, in order."""
 
+import socket
 from collections.abc import Callable
 from queue import SimpleQueue
 from typing import Any
@@ -22,6 +23,7 @@ class Bridge:
         factory.set_max_retries(0)  # after a gap, nobody knows what the robots did
         factory.clientConnectionFailed = lambda _, reason: events.put((CLOSED, reason.getErrorMessage()))
         self._ros.on("close", lambda _: events.put((CLOSED, "it did not answer as a websocket")))
+        factory.on_ready(_without_delays)
         self._ros.on_ready(lambda: events.put((OPENED, None)), run_in_thread=False)
         factory.manager.run()
 
@@ -54,3 +56,16 @@ class Bridge:
 
     def _queued(self, topic: str) -> Callable[[Message], None]:
         return lambda message: self._events.put((topic, message))
+
+
+def _without_delays(protocol: Any) -> None:
+    """rosbridge may hold a message back until its last is acknowledged, which TCP would put off for 40 ms."""
+    connection, receive = protocol.transport.getHandle(), protocol.dataReceived
+    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+    def acknowledge_and_receive(data: bytes) -> None:
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
+        receive(data)
+
+    if hasattr(socket, "TCP_QUICKACK"):
+        protocol.dataReceived = acknowledge_and_receive
