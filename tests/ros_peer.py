@@ -1,0 +1,63 @@
+"""A ROS 1 node for tests, run by ROS's own Python. It writes what it sees as lines of JSON."""
+
+import json
+import sys
+
+import rospy
+from geometry_msgs.msg import Twist, Vector3
+from nav_msgs.msg import Odometry
+from std_msgs.msg import Empty, Int32, String
+
+
+def say(value):
+    print(json.dumps(value), flush=True)
+
+
+def look(namespace):
+    odometry = rospy.wait_for_message(f"/{namespace}/odom", Odometry)
+    position = odometry.pose.pose.position
+    return [position.x, position.y, odometry.twist.twist.linear.x]
+
+
+def drive():
+    """Drives `zoe` too fast, falls silent, and then resets the team."""
+    commands = rospy.Publisher("/zoe/cmd_vel", Twist, queue_size=1)
+    resets = rospy.Publisher("/teamsmith/reset", Empty, queue_size=1)
+    seen, latest = {"start": look("zoe"), "other_start": look("clock_2")}, []
+    rospy.Subscriber("/zoe/odom", Odometry, latest.append)
+    while not latest or latest[-1].pose.pose.position.y < seen["start"][1] + 1:
+        commands.publish(Twist(linear=Vector3(x=9.0)))
+        rospy.sleep(0.1)
+    seen["fastest"] = max(odometry.twist.twist.linear.x for odometry in latest)
+    rospy.sleep(2)
+    seen.update(stopped=look("zoe"), later=look("zoe"), other=look("clock_2"), name=rospy.get_param("/zoe/model_name"))
+    while look("zoe")[1] > seen["start"][1] + 0.5:
+        resets.publish(Empty())
+    say({**seen, "reset": look("zoe")})
+
+
+def watch():
+    """Reports the speed of each command to `a`."""
+    rospy.Subscriber("/a/cmd_vel", Twist, lambda twist: say(twist.linear.x))
+    say("ready")
+    rospy.spin()
+
+
+def answer():
+    """Doubles what `a` is asked, describes where it is sent, and offers a service that resets the team."""
+    from std_srvs.srv import Empty as EmptyService
+
+    answers = rospy.Publisher("/a/answer", Int32, queue_size=10)
+    remarks = rospy.Publisher("/remark", String, queue_size=10, latch=True)
+    resets = rospy.Publisher("/teamsmith/reset", Empty, queue_size=1)
+    remarks.publish("from before the run")
+    rospy.Subscriber("/a/question", Int32, lambda question: answers.publish(2 * question.data))
+    rospy.Subscriber("/target", Vector3, lambda target: remarks.publish(f"{target.x:g} east"))
+    rospy.Service("/restart", EmptyService, lambda _: resets.publish(Empty()) or [])
+    say("ready")
+    rospy.spin()
+
+
+if __name__ == "__main__":
+    rospy.init_node("peer")
+    {"drive": drive, "watch": watch, "answer": answer}[sys.argv[1]]()

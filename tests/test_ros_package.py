@@ -1,0 +1,93 @@
+"""The targets `ros` and `ros2`."""
+
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+import yaml
+from PIL import Image
+from ros_support import needs_ros, peer
+from ros_system import launched
+from support import load
+
+TEAM = """
+world {
+  wall from (-1, -1) m to (6, -1) m
+  obstacle rock = rectangle((4, 4) m, (5, 6) m)
+}
+robot Zoë : Rover at (1, 2) m facing 90 deg { sensor eye { range 2 m } }
+robot clock at (3, 0) m { drive { speed 2 m/s   acceleration 1 m/s^2 } }
+variable note { topic "/note"   type "std_msgs/String"   per_robot }
+variable odd { topic "../$(env HOME)<b>"   type "std_msgs/String" }
+"""
+OTHER_TYPES = """
+variable pose { tag position   per_robot   type "geometry_msgs/PoseWithCovarianceStamped" }
+variable go { tag set_velocity   per_robot   type "geometry_msgs/TwistStamped" }
+"""
+TARGETS = pytest.mark.parametrize("target", ["ros", "ros2"])
+
+
+def generated(target, body=TEAM, folder="package"):
+    output = load(body, "").generate(target, folder)
+    return {path.relative_to(folder).as_posix(): path.read_text("utf-8") for path in output.files}, output.omissions
+
+
+@TARGETS
+@pytest.mark.parametrize("body", [TEAM, TEAM + OTHER_TYPES, "robot a at (0, 0) m"], ids=["team", "types", "bare"])
+def test_files_are_well_formed_and_the_same_each_time(target, body):
+    files, _ = generated(target, body)
+    assert files == generated(target, body, "again")[0]
+    for name, text in files.items():
+        if name.endswith((".xml", ".launch")):
+            assert ElementTree.fromstring(text).tag in ("launch", "package")
+        elif name.endswith(".yaml"):
+            assert isinstance(yaml.safe_load(text), dict)
+        assert name == "README.md" or "$(env" not in text
+    assert ("maps/world.pgm" in files) == ("maps" in files["CMakeLists.txt"]) == ("wall" in body)
+    for check in (("check", "--select", "E,F,I,B"), ("format", "--check")):
+        subprocess.run([sys.executable, "-m", "ruff", *check, "--line-length", "120", "package/scripts"], check=True)
+
+
+@TARGETS
+def test_the_bridge_is_off_local_and_limited(target):
+    files, _ = generated(target)
+    launch = ElementTree.fromstring(files["launch/team.launch" + ".xml" * (target == "ros2")])
+    defaults = {argument.get("name"): argument.get("default") for argument in launch.findall("arg")}
+    assert (defaults["bridge"], defaults["address"]) == ("false", "127.0.0.1")
+    settings = yaml.safe_load(files["config/bridge.yaml"])
+    settings = settings["/rosbridge_websocket"]["ros__parameters"] if target == "ros2" else settings
+    own = {f"/{robot}/{topic}" for robot in ("zoe", "clock_2") for topic in ("odom", "cmd_vel", "note")}
+    assert set(settings["topics_glob"][1:-1].split(", ")) == own | {"/clock", "/teamsmith/beat", "/teamsmith/reset"}
+
+
+@TARGETS
+def test_what_cannot_be_expressed_is_named(target):
+    files, omissions = generated(target)
+    for start in ("sensor Zoë.eye", "drive setting acceleration", "collisions with the walls, rock", "variable odd"):
+        assert any(line.startswith(start) for line in omissions) and start in files["README.md"]
+
+
+def test_the_map_is_solid_where_the_world_is():
+    settings = yaml.safe_load(generated("ros")[0]["maps/world.yaml"])
+    shades = np.array(Image.open(Path("package/maps", settings["image"])))[::-1]
+
+    def shade_at(*point):
+        column, row = ((np.array(point) - settings["origin"][:2]) // settings["resolution"]).astype(int)
+        return shades[row, column]
+
+    assert [shade_at(*point) for point in ((2, -1), (4.5, 5), (4.1, 5.9))] == [0] * 3
+    assert [shade_at(*point) for point in ((2, -0.9), (2, -1.1), (3.9, 5), (4.5, 3.9), (1, 2))] == [255] * 5
+
+
+@needs_ros(bridge=False)
+def test_roslaunch_starts_robots_that_drive_stop_by_themselves_and_reset():
+    generated("ros", folder="a package")
+    with launched("a package", "m_team", "speed:=5"), peer("drive") as driver:
+        seen = driver.receive()
+    assert (seen["name"], seen["fastest"]) == ("Zoë", 1)
+    assert seen["start"] == seen["reset"] == [1, 2, 0]
+    assert seen["stopped"] == seen["later"] == [pytest.approx(1), seen["stopped"][1], 0] and seen["stopped"][1] > 3
+    assert seen["other_start"] == seen["other"] == [3, 0, 0]
