@@ -34,7 +34,7 @@ def occupancy_grid(scenario: Scenario) -> Grid | None:
     columns, rows = np.ceil((high - origin) / cell).astype(int) + _MARGIN_CELLS
     xs, ys = np.meshgrid(origin[0] + cell * (np.arange(columns) + 0.5), origin[1] + cell * (np.arange(rows) + 0.5))
     reach = cell * math.sqrt(0.5)  # so that a thin wall leaves no diagonal gap
-    solids = [shapely.LineString(barrier[:2]).buffer(barrier.half_width + reach) for barrier in barriers]
-    solids += [shapely.make_valid(shapely.Polygon(obstacle.shape.corners)) for obstacle in world.obstacles]
-    free = ~shapely.intersects_xy(shapely.union_all(solids), xs, ys)
+    walls = [shapely.LineString(barrier[:2]).buffer(barrier.half_width + reach) for barrier in barriers]
+    obstacles = [shapely.make_valid(shapely.Polygon(obstacle.shape.corners)) for obstacle in world.obstacles]
+    free = ~np.asarray(shapely.intersects_xy(shapely.union_all([*walls, *obstacles]), xs, ys))
     return Grid(cell, Point(*origin.tolist()), free[::-1].astype(int).tolist())

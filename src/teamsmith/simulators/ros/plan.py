@@ -46,7 +46,7 @@ class Plan:
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Plan":
-        typed = {
+        typed: dict[str, Any] = {
             "options": RosOptions(**fields["options"]),
             "robots": [RobotLink(name, pose, command, Pose(*at)) for name, pose, command, at in fields["robots"]],
             "variables": list(map(VariableLink._make, fields["variables"])),

@@ -150,7 +150,7 @@ class Session:
         if len(self._lags) == _LAG_STEPS and (lag := statistics.median(self._lags)) > self._plan.response + EPSILON:
             raise LinkError(
                 f"outruns the link: commands arrive {lag:.2f} s late by its clock, and steering bears "
-                f"{self._plan.response:g} s. Slow the clock down, or raise --option response"
+                f"{self._plan.response:g} s. Slow the clock, speed up the algorithm, or raise --option response"
             )
 
 
