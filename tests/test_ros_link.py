@@ -4,6 +4,7 @@ import math
 import signal
 from pathlib import Path
 
+import numpy as np
 import pytest
 from conformance import started_programs
 from ros_mock import MockBridge, MockRobot, Server, read_head
@@ -222,7 +223,7 @@ def test_poses_that_are_old_or_on_another_clock_are_not_used(events, said):
 
 def test_values_are_fitted_to_their_message_type():
     assert to_message("v", "std_msgs/Int8", -128.0) == {"data": -128}
-    assert to_message("v", "std_msgs/Float32MultiArray", [1.5]) == {"data": [1.5]}
+    assert to_message("v", "std_msgs/Float32MultiArray", np.array([1.5])) == {"data": [1.5]}
     for kind, value in (("Int8", 128), ("UInt8", -1), ("Int32", 1.5), ("String", 1), ("Bool", 1), ("Header", "x")):
         with pytest.raises(TypeError, match=f"variable 'v' is a std_msgs/{kind} in ROS"):
             to_message("v", f"std_msgs/{kind}", value)

@@ -2,7 +2,6 @@
 
 import math
 import re
-from numbers import Integral, Real
 from typing import Any
 
 from teamsmith.simulators.ros.plan import Pose
@@ -47,6 +46,7 @@ def to_value(message_type: str, message: Message) -> Any:
 
 def to_message(variable: str, message_type: str, value: Any) -> Message:
     """Checked here as far as can be, since rosbridge drops what does not fit without a word."""
+    value = value.tolist() if hasattr(value, "tolist") else value  # from NumPy
     if wrapper := _WRAPPER.fullmatch(message_type):
         if (data := _fitted(value, wrapper)) is not None:
             return {"data": data}
@@ -73,11 +73,10 @@ def _fitted(value: Any, wrapper: re.Match[str]) -> Any:
     name, unsigned, bits = wrapper.groups()
     if name in ("Bool", "String"):
         return value if isinstance(value, bool if name == "Bool" else str) else None
-    if isinstance(value, bool) or not isinstance(value, Real):
+    if isinstance(value, bool) or not isinstance(value, int | float):
         return None
     if name.startswith("Float"):
         return float(value)
     size = 2 ** int(bits or 8)
     least = 0 if unsigned or name == "Char" else -size // 2
-    whole = int(value) if isinstance(value, Integral) else int(float(value)) if float(value).is_integer() else None
-    return whole if whole is not None and least <= whole < least + size else None
+    return int(value) if least <= value < least + size and value == int(value) else None
