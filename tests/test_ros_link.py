@@ -6,10 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conformance import started_programs
 from ros_mock import MockBridge, MockRobot, Server, read_head
-from ros_support import command_line_run, endless_drive, wait_until
-from support import load, write
+from ros_support import command_line_run, endless_drive
+from support import descendants, eventually, load, write
 
 from teamsmith.model.errors import RefusedError
 from teamsmith.programs.network import free_ports
@@ -25,9 +24,10 @@ FAR = "def on_start(self): self.robots[0].go_to((50, 0))"
 
 
 def run_on(bridge, body=ROBOT, code=FAR, duration="5 s", **options):
+    before = descendants()
     with bridge:
         result = load(body, code, duration).run(simulator="ros", options={"address": bridge.address, **options})
-    assert started_programs() == []
+    assert descendants() <= before
     return result
 
 
@@ -115,17 +115,17 @@ def drop(bridge):
     ("trouble", "said"),
     [
         (lambda bridge: setattr(bridge, "time", bridge.time - 0.5), "turned its clock back"),
-        (lambda bridge: setattr(bridge, "is_paused", True), "did not advance /clock for 0.7 s of real time, 1.0 s"),
+        (lambda bridge: setattr(bridge, "is_paused", True), "did not advance /clock for 1 s of real time, 1.0 s"),
         (lambda bridge: setattr(bridge, "is_lost", True), "gave no fresh pose of a on /a/odom"),
         (lambda bridge: setattr(bridge, "pose", (math.nan, 0, 0)), "a message on /a/odom that cannot be used"),
         (lambda bridge: setattr(bridge, "lead", 0.6), "outruns the link"),
-        (lambda bridge: setattr(bridge, "is_hung", True), "has not answered for 0.7 s"),
+        (lambda bridge: setattr(bridge, "is_hung", True), "has not answered for 1 s"),
     ],
     ids=["clock back", "clock stalled", "stale pose", "no number", "lag", "hung"],
 )
 def test_trouble_fails_the_run_and_stops_the_robot(trouble, said):
     bridge = MockRobot(trouble=trouble)
-    assert said in failure(bridge, duration="60 s", silence=0.7)
+    assert said in failure(bridge, duration="60 s", silence=1)
     assert bridge.sent_on("/a/cmd_vel")[5]["linear"]["x"] == 1 and bridge.velocity == (0, 0)
 
 
@@ -181,13 +181,13 @@ def test_robots_stop_while_the_algorithm_hangs():
             time.sleep(0.02)
     """
     bridge = Telltale()
-    assert "got no commands for 0.7 s" in failure(bridge, ROBOT, code, silence=0.7)
+    assert "got no commands for 1 s" in failure(bridge, ROBOT, code, silence=1)
     assert bridge.pose[0] == pytest.approx(1) and bridge.velocity == (0, 0)
 
 
 def test_robots_stop_when_teamsmith_is_killed():
     with MockRobot() as bridge, command_line_run(endless_drive(), {"address": bridge.address}) as end_with:
-        wait_until(lambda: bridge.velocity == (1, 0))
+        eventually(lambda: bridge.velocity == (1, 0), 120)
         assert end_with(signal.SIGKILL) == -9
     assert bridge.velocity == (0, 0)
 

@@ -82,5 +82,5 @@ def _omissions(scenario: Scenario, wiring: Wiring) -> tuple[str, ...]:
         *omission("region", (region.name for region in world.regions), f"{supplied} has regions"),
         *omission("object", (each.name for each in world.objects), f"{supplied} has objects"),
         *omission("variable", unwired, "it has no topic of its own"),
-        *(f"variable {name}: {problem}" for name, problem in wiring.problems.items()),
+        *(f"variable {name}: {problem}".replace("`", "?") for name, problem in wiring.problems.items()),
     )
