@@ -1,6 +1,5 @@
 """The targets `ros` and `ros2`: a package that starts the team, with stand-ins for its robots."""
 
-import math
 from typing import Any
 
 from teamsmith.codegen.naming import plain_name
@@ -10,8 +9,7 @@ from teamsmith.codegen.target import Output, Source, always_omitted, drive_setti
 from teamsmith.model.hardware import Drive, Robot
 from teamsmith.model.scenario import Scenario
 
-_LONGEST_TICK = 0.1  # s
-_SHORTEST_COMMAND_LIFE = 0.5  # s
+_COMMAND_LIFE = 0.5  # s
 _NO_DRIVE = Drive(name="", speed=0)
 _OWN_FILES = (
     "package.xml", "CMakeLists.txt", "README.md", "config/team.yaml", "config/bridge.yaml", "scripts/stand_in.py",
@@ -29,7 +27,7 @@ def ros2_package(source: Source) -> Output:
 
 
 def _package(source: Source, target: str, launch_files: tuple[str, ...]) -> Output:
-    scenario, time_step = source.scenario, source.scenario.clock.time_step
+    scenario = source.scenario
     wiring, grid = wiring_of(scenario), occupancy_grid(scenario)
     omissions = _omissions(scenario, wiring)
     values = {
@@ -43,8 +41,8 @@ def _package(source: Source, target: str, launch_files: tuple[str, ...]) -> Outp
         "beat_topic": BEAT_TOPIC,
         "reset_topic": RESET_TOPIC,
         "topics": wiring.all_topics(),
-        "tick": time_step / math.ceil(time_step / _LONGEST_TICK - 1e-9),
-        "command_life": max(_SHORTEST_COMMAND_LIFE, 3 * time_step),
+        "tick": scenario.clock.control_step,
+        "command_life": _COMMAND_LIFE,
         "grid": grid,
         "omissions": omissions,
     }

@@ -186,5 +186,5 @@ class Link:
         return self._epoch + time.monotonic()
 
     def _new_sampler(self) -> Sampler:
-        stale = max(self._plan.options.stale, _STALE_STEPS * self._plan.time_step)
+        stale = max(self._plan.options.stale, _STALE_STEPS * self._plan.control_step)
         return Sampler(self._plan.robots, stale, running=self._running)

@@ -13,7 +13,7 @@ from teamsmith.simulators.ros.messages import to_message
 from teamsmith.simulators.ros.options import RosOptions
 from teamsmith.simulators.ros.plan import Plan, Pose, RobotLink, VariableLink
 
-_USUAL_RESPONSE, _USUAL_RESPONSE_STEPS = 0.25, 2  # a command may well miss the step that it was meant for
+_USUAL_RESPONSE = 0.25  # s; a command may well miss the step that it was meant for
 
 
 class RosPhysics(PilotedPhysics):
@@ -43,13 +43,13 @@ def plan_for(scenario: Scenario, options: RosOptions) -> Plan:
         problems[clock.variable] = "with the option clock=wall, time comes from no topic"
     if problems:
         raise RefusedError("\n".join(f"ROS cannot honour the variable '{n}': {why}" for n, why in problems.items()))
-    time_step = scenario.clock.time_step
-    response = options.response or max(_USUAL_RESPONSE, _USUAL_RESPONSE_STEPS * time_step)
+    control_step = scenario.clock.control_step
+    response = options.response or _USUAL_RESPONSE
     robots = zip(scenario.robots, wiring.topics(pose), wiring.topics(command), strict=True)
     return Plan(
         options=options,
-        time_step=time_step,
-        response=max(response, time_step),
+        control_step=control_step,
+        response=max(response, control_step),
         clock_topic=f"/{clock.topic}",
         pose_type=pose.type,
         command_type="geometry_msgs/TwistStamped" if options.stamped else command.type,

@@ -33,7 +33,7 @@ class VariableLink(NamedTuple):
 @dataclass(frozen=True)
 class Plan:
     options: RosOptions
-    time_step: float
+    control_step: float
     response: float
     clock_topic: str
     pose_type: str
