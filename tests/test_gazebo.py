@@ -107,9 +107,11 @@ def test_an_interrupted_search_leaves_nothing():
     assert search.returncode == 130 and len(started) == 3 and not any(map(is_alive, started))
 
 
-def test_a_variable_with_a_topic_is_refused():
-    with pytest.raises(teamsmith.InputError, match="Gazebo cannot honour variable lamp"):
-        load(f'{ROVER}\nvariable lamp {{ topic "/lamp" }}', "").run(simulator="gazebo")
+def test_what_gazebo_cannot_do_is_refused_by_name():
+    with pytest.raises(teamsmith.InputError, match=r"Gazebo cannot honour variable lamp: .*; robot mite"):
+        load(f'{ROVER}\nvariable lamp {{ topic "/lamp" }}\nrobot mite at (1, 1) m {{ radius 1 cm }}', "").run(
+            simulator="gazebo"
+        )
 
 
 @pytest.mark.parametrize(
@@ -132,3 +134,9 @@ def test_coarse_steps_and_clumsy_drives_take_as_long_as_on_the_embedded_simulato
     """
     mission = load(body, "def on_start(self): self.robots[0].visit(self.sites[0])")
     assert mission.run(simulator="gazebo").metrics == pytest.approx(mission.run().metrics, rel=0.08)
+
+
+def test_a_fast_robot_far_from_the_origin_neither_skids_nor_falls_off_the_floor():
+    body = "robot a at (5000, 0) m { radius 0.15 m   mass 1 kg   drive { speed 10 m/s } }\nmetric driven = a.distance"
+    code = "def on_start(self): self.robots[0].follow([(5100, 0), (5100, 50)])"
+    assert load(body, code, "25 s").run(simulator="gazebo").metrics["driven"] == pytest.approx(150, abs=1)

@@ -24,7 +24,7 @@ _log = logging.getLogger("teamsmith")
 
 def confirm(
     study: Path,
-    ranking: Ranking,
+    rank: Callable[[], Ranking],
     testbed_for: Callable[[Mission], MissionTestbed],
     *,
     top: int,
@@ -35,11 +35,14 @@ def confirm(
 ) -> Confirmation:
     check_number("top", top, 1)
     check_number("repeats", repeats, 1, limits.REPEATS)
+    with read_store(study) as store:
+        mission = explored_mission(store, study)
+    ranking = rank()
     shortlist = [entry.design.id for entry in ranking.entries[:top] if entry.error is None]
     if not shortlist:
         raise InputError(f"{study} has no design that ran to its end, so there is nothing to confirm")
     with read_store(study) as store:
-        mission, own_simulator = explored_mission(store, study), next(store.runs()).simulator
+        own_simulator = next(store.runs()).simulator
         stored = [(design, _first_seeds(trials, repeats)) for design, trials in store.fetch(shortlist)]
     testbed = testbed_for(mission)
     if (simulator := testbed.simulator_name) == own_simulator:

@@ -79,7 +79,7 @@ class Study:
 
         return confirm(
             self.path,
-            self.rank(),
+            self.rank,
             partial(make_testbed, simulator=simulator, options=options, middleware=middleware, record=record),
             top=top,
             repeats=repeats,

@@ -34,10 +34,10 @@ def confirm(
     as_json: AsJson = False,
 ) -> None:
     """Rerun a study's best designs on another simulator, and compare."""
-    from teamsmith.cli.progress import progress_bar
+    from teamsmith.cli.progress import progress_bar, resumable
 
     opened, own = teamsmith.open_study(study), simulator_options(options)
-    with progress_bar() as progress:
+    with resumable(), progress_bar() as progress:
         confirmation = opened.confirm(
             simulator,
             top=top,
@@ -63,12 +63,14 @@ def _summary(confirmation: "Confirmation") -> list[str]:
     (first, second), count = confirmation.simulators, len(confirmation.compared)
     if not count:
         return [f"No design ran to its end on {second}."]
-    lines = [f"{first} and {second} agree on whether {confirmation.same_verdicts} of {counted(count, 'design')} pass."]
+    lines = [
+        f"{first} and {second} give the same verdict on {confirmation.same_verdicts} of {counted(count, 'design')}."
+    ]
     if count > 1:
         best, tau = next(each for each in confirmation.designs if each.second_rank == 1), confirmation.rank_agreement
         lines += [
             "Both put the same design first." if confirmation.same_best else f"{second} puts {best.design.id} first.",
-            "One of them ranks all alike, so the order cannot be compared."
+            "The designs all tie on at least one simulator, so there is no order to compare."
             if tau is None
             else f"Rank agreement: {tau:.2f} (Kendall's tau: 1 is the same order, -1 the reverse).",
         ]
@@ -91,7 +93,8 @@ def _details(confirmation: "Confirmation") -> list[str]:
         rows.append(("requirements", verdicts[0], verdicts[1], "differs" * (verdicts[0] != verdicts[1])))
         for name, gap in each.differences.items():
             before, after = (format_quantity(side.metrics[name], units[name]) for side in (each.first, each.second))
-            rows.append((name, before, after, f"{'+' * (gap > 0)}{format_quantity(gap)}" * (before != after)))
+            shown = "+" * (gap > 0) + format_quantity(float(f"{gap:.2g}"), units[name])
+            rows.append((name, before, after, shown * (before != after)))
         tables.append((f"{each.design.id}  {describe(each.design, units)}", rows))
     widths = [max(len(row[column]) for _, rows in tables for row in rows) for column in range(3)]
     return [

@@ -4,7 +4,6 @@ import typer
 
 from teamsmith.cli.options import (
     AsJson,
-    Exit,
     Middleware,
     Model,
     Picks,
@@ -53,32 +52,28 @@ def explore(
     as_json: AsJson = False,
 ) -> None:
     """Search the designs, store the runs and rank them. Run again, it resumes."""
-    from teamsmith.cli.progress import progress_bar
+    from teamsmith.cli.progress import progress_bar, resumable
 
     mission = load_mission(model, pick, settings)
     anneal = {"temperature": temperature, "cooling": cooling, "neighbourhood": neighbourhood}
-    try:
-        with progress_bar() as progress:
-            explored = mission.explore(
-                study,
-                strategy=strategy,
-                budget=budget,
-                time=time,
-                repeats=repeats,
-                final_repeats=final_repeats,
-                batch=batch,
-                timeout=timeout,
-                seed=seed,
-                workers=workers,
-                scheduler=scheduler,
-                simulator=simulator,
-                options=simulator_options(options),
-                middleware=middleware,
-                record=record,
-                anneal={name: value for name, value in anneal.items() if value is not None},
-                progress=progress,
-            )
-    except KeyboardInterrupt:
-        typer.echo("Interrupted. The finished runs are kept; the same command resumes.", err=True)
-        raise typer.Exit(Exit.INTERRUPTED) from None
+    with resumable(), progress_bar() as progress:
+        explored = mission.explore(
+            study,
+            strategy=strategy,
+            budget=budget,
+            time=time,
+            repeats=repeats,
+            final_repeats=final_repeats,
+            batch=batch,
+            timeout=timeout,
+            seed=seed,
+            workers=workers,
+            scheduler=scheduler,
+            simulator=simulator,
+            options=simulator_options(options),
+            middleware=middleware,
+            record=record,
+            anneal={name: value for name, value in anneal.items() if value is not None},
+            progress=progress,
+        )
     report(explored.rank(), top, as_json)

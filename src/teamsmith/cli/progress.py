@@ -4,8 +4,11 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+import typer
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+from teamsmith.cli.options import Exit
 
 _REDRAW_SECONDS = 0.1
 _LOG_LINE_SECONDS = 10.0
@@ -37,3 +40,12 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
     finally:
         if console.is_terminal:
             bar.stop()
+
+
+@contextmanager
+def resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        typer.echo("Interrupted. The finished runs are kept; the same command resumes.", err=True)
+        raise typer.Exit(Exit.INTERRUPTED) from None

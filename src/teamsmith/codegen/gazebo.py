@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from teamsmith.codegen.naming import plain_names
 from teamsmith.codegen.rendering import Templates
 from teamsmith.codegen.target import Output, Source, always_omitted, drive_settings, omission
+from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.hardware import Footprint, Robot
 from teamsmith.model.scenario import Scenario
 from teamsmith.model.world import Barrier
@@ -13,6 +14,7 @@ from teamsmith.model.world import Barrier
 WORLD_FILE = "world.sdf"
 _LONGEST_STEP = 0.01
 _THINNEST_WALL = 0.002  # a wall of the model may have no width at all
+_FURTHEST_DRIVE = 1e5  # m
 _DENSITY = 250.0  # kg/m^3, for a robot whose mass is not given
 _WIDEST_VIEW = math.radians(170)
 
@@ -57,7 +59,7 @@ def world_text(scenario: Scenario, templates: Templates, *, lock_step: bool) -> 
         lock_step=lock_step,
         step=scenario.clock.control_step / math.ceil(scenario.clock.control_step / _LONGEST_STEP - 1e-9),
         size=size,
-        extent=2 * max((abs(value) for point in points for value in point), default=0.0) + 20 * size,
+        floor=_floor(scenario, points, size),
         walls=[_box(barrier) for barrier in world.barriers()],
         posts=list(dict.fromkeys((end, b.half_width) for b in world.barriers() if b.half_width for end in b[:2])),
         places=zip(plain_names(each.name for each in places).values(), places, strict=False),
@@ -73,6 +75,16 @@ def world_files(source: Source) -> Output:
         "gazebo/README.md.j2", source=source, robots=chassis_of(scenario), omissions=omissions
     )
     return Output({WORLD_FILE: world_text(scenario, source.templates, lock_step=False), "README.md": readme}, omissions)
+
+
+def _floor(scenario: Scenario, points: list[Point], size: float) -> dict[str, float]:
+    """A slab that no robot can drive off, and the part of it that is shown. Gazebo's plane ends after a kilometre."""
+    box = Shape(corners=tuple(points) or (Point(0, 0),))
+    west, south, east, north = box.bounds
+    shown = max(east - west, north - south) + 20 * size
+    fastest = max((robot.drive.fastest for robot in scenario.robots if robot.drive), default=0.0)
+    reach = min(fastest * scenario.clock.duration, _FURTHEST_DRIVE)
+    return {"x": box.centre.x, "y": box.centre.y, "shown": shown, "side": shown + 2 * reach}
 
 
 def _box(barrier: Barrier) -> dict[str, float]:

@@ -57,7 +57,9 @@ class Robot:
         pose = self._body.world_pose(self._entities)
         rotation = pose.rot()
         if 1 - 2 * (rotation.x() ** 2 + rotation.y() ** 2) < _LEAST_UPRIGHT:
-            raise DriverError(f"has {self._name} falling over. Give its drive a lower acceleration or turn_rate")
+            raise DriverError(
+                f"has tipped the robot {self._name} over. Give its drive a lower acceleration or turn_rate"
+            )
         return [pose.x(), pose.y(), pose.yaw(), self._body.world_linear_velocity(self._entities).length()]
 
 

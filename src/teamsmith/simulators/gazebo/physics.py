@@ -8,6 +8,7 @@ from teamsmith.codegen.gazebo import WORLD_FILE, chassis_of, world_text
 from teamsmith.codegen.rendering import Templates
 from teamsmith.codegen.target import omission
 from teamsmith.model.errors import ProgramError, RefusedError
+from teamsmith.model.hardware import Robot
 from teamsmith.model.scenario import Scenario
 from teamsmith.programs.network import can_isolate
 from teamsmith.programs.program import Program
@@ -15,13 +16,23 @@ from teamsmith.simulators.gazebo import GazeboOptions
 from teamsmith.simulators.gazebo.installation import find_gazebo
 from teamsmith.simulators.outside.physics import PilotedPhysics
 
+_GRIP = 4.0  # m/s^2 that the tyres give with room to spare, though the casters take weight off them
+_SMALLEST_RADIUS = 0.015  # m; Gazebo's contact solver can crash below this
+
 
 class GazeboPhysics(PilotedPhysics):
+    grip = _GRIP
+
     def __init__(self, scenario: Scenario, seed: int, options: GazeboOptions) -> None:
         linked = (each.name for each in scenario.variables if each.topic and each.tag == "generic")
-        for refusal in omission("variable", linked, "it has a topic, and a run in lock-step carries none"):
-            raise RefusedError(f"Gazebo cannot honour {refusal}")
-        super().__init__("Gazebo", scenario, seed, options)
+        tiny = (robot.name for robot in scenario.robots if robot.radius < _SMALLEST_RADIUS)
+        if refusals := (
+            *omission("variable", linked, "it has a topic, and a run in lock-step carries none"),
+            *omission("robot", tiny, f"its radius is under {_SMALLEST_RADIUS:g} m"),
+        ):
+            raise RefusedError(f"Gazebo cannot honour {'; '.join(refusals)}")
+        robots = tuple(_within_grip(robot, scenario.clock.control_step) for robot in scenario.robots)
+        super().__init__("Gazebo", scenario.model_copy(update={"robots": robots}), seed, options)
         self.response = scenario.clock.control_step
         self._world = world_text(scenario, Templates(options.templates), lock_step=True)
 
@@ -43,3 +54,12 @@ class GazeboPhysics(PilotedPhysics):
             "control_step": self._clock.control_step,
             "robots": [{"name": each.name, "wheel_radius": each.wheel_radius, "track": each.track} for each in robots],
         }
+
+
+def _within_grip(robot: Robot, control_step: float) -> Robot:
+    """The pilot must plan for what the tyres can do, or a fast robot skids past its waypoints."""
+    if not (drive := robot.drive) or drive.fastest <= _GRIP * control_step:
+        return robot
+    gain = min(drive.acceleration or _GRIP, _GRIP)
+    rates = {"acceleration": gain, "deceleration": min(drive.deceleration or gain, _GRIP)}
+    return robot.model_copy(update={"drive": drive.model_copy(update=rates)})

@@ -6,6 +6,7 @@ Batteries, sensor footprints and tracks come from the embedded kernel, which fol
 import json
 import math
 import tempfile
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from operator import attrgetter
@@ -77,7 +78,7 @@ class OutsidePhysics(EmbeddedPhysics, ABC):
             try:
                 if keep:
                     keep.mkdir(parents=True, exist_ok=True)
-                    keep = Path(tempfile.mkdtemp(prefix="run-", dir=keep))
+                    keep = Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=keep))
             finally:
                 driver.close(keep)
 
@@ -123,6 +124,7 @@ class PilotedPhysics(OutsidePhysics):
     """For a simulator that takes a speed and a turn rate, and has no navigation of its own."""
 
     response: float  # the seconds in which the pilot makes good an error; a slower link needs more
+    grip = math.inf  # the most sideways acceleration
 
     @property
     def _longest_move(self) -> float:
@@ -130,7 +132,7 @@ class PilotedPhysics(OutsidePhysics):
 
     def _request(self, seconds: float) -> Mapping[str, Any]:
         commands = np.zeros((len(self._robots), 2))
-        pilot(self._arena, commands, seconds, self.response)
+        pilot(self._arena, commands, seconds, self.response, self.grip)
         return {"commands": commands.tolist()}
 
 
@@ -138,4 +140,4 @@ def load_outside_kernel(notify: Callable[[str], None]) -> None:
     def follow_nobody(arena: Any) -> None:
         follow(arena._replace(frame=arena.frame.copy()), np.zeros((0, 4)), 1.0, False)
 
-    load_kernel(notify, follow_nobody, lambda arena: pilot(arena, np.zeros((0, 2)), 1.0, 1.0))
+    load_kernel(notify, follow_nobody, lambda arena: pilot(arena, np.zeros((0, 2)), 1.0, 1.0, 1.0))

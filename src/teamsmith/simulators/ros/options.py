@@ -28,6 +28,7 @@ RosName = Annotated[str, AfterValidator(_ros_name)]
 
 class RosOptions(OutsideOptions):
     address: Annotated[str, AfterValidator(_address)] | None = None
+    label: str = ""  # any text; runs under another are not reused
     version: Annotated[int, Field(ge=1, le=2)] = 1  # of ROS
     clock: Literal["topic", "wall"] = "topic"
     frame: Literal["world", "start"] = "world"  # what poses are measured from

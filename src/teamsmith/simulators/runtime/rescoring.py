@@ -29,7 +29,10 @@ def rescore(mission: Mission, path: Path, warn: Callable[[str], None]) -> Run:
     if header.mission != mission.name:
         raise InputError(f"{path} is a recording of mission {header.mission}, not of {mission.name}")
     if not _has_same_scenario(mission, header):
-        warn("The model or a --set value has changed since this run. Only its metrics are taken from the model.")
+        warn(
+            "The model or a --set value has changed since this run. "
+            "Results are the recorded ones; formulas, with any costs and constants in them, are the model's as it is now."
+        )
     values: dict[str, Any] = {}
     error = None if results.finished else results.error
     code = MissionCode(mission)

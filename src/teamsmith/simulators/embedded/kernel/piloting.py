@@ -16,7 +16,7 @@ _PRESSED = 0.9  # of the radius: a robot may brush a wall, but not push into it
 
 
 @entry_point
-def pilot(arena: Arena, commands: Array, seconds: float, response: float) -> None:
+def pilot(arena: Arena, commands: Array, seconds: float, response: float, grip: float) -> None:
     """Fills in [robot, speed or turn rate] for the next `seconds`. Errors are made good within `response`."""
     for index in range(len(arena.robots)):
         robot = arena.robots[index]
@@ -27,8 +27,9 @@ def pilot(arena: Arena, commands: Array, seconds: float, response: float) -> Non
                 speed, turn_rate = _controls(arena, index, seconds, response)
             elif robot.arrived and not robot.brakes:
                 speed = robot.momentum  # the next lap follows at once
+        sharpest = grip / max(robot.speed, speed, 1e-9)  # in a sharper turn it would skid
         robot.momentum = commands[index, 0] = speed
-        commands[index, 1] = turn_rate
+        commands[index, 1] = min(max(turn_rate, -sharpest), sharpest)
 
 
 @compiled
