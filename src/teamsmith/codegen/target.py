@@ -31,12 +31,14 @@ def omission(kind: str, names: Iterable[str], reason: str) -> tuple[str, ...]:
     return (f"{kind} {listed(unique, most=40)}: {reason}",) if unique else ()
 
 
-def always_omitted(scenario: Scenario) -> tuple[str, ...]:
+def always_omitted(scenario: Scenario, *, has_radios: bool = False) -> tuple[str, ...]:
     """What no simulator's files can say."""
     robots, supplied = scenario.robots, "only a run under teamsmith has"
     powered = (robot.name for robot in robots if robot.batteries or robot.idle_power or robot.travel_energy)
     return (
         *omission("algorithm", [scenario.algorithm.name] if scenario.algorithm else [], f"{supplied} it"),
+        *omission("onboard code", (each.name for each in scenario.onboard), f"{supplied} it"),
+        *omission("radio of", (robot.name for robot in robots if robot.radio and not has_radios), f"{supplied} radios"),
         *omission("goal", (goal.name for goal in scenario.goals), f"{supplied} goals and metrics"),
         *omission("fault", (fault.name for fault in scenario.faults), f"{supplied} faults"),
         *omission("battery and power of", powered, f"{supplied} energy"),

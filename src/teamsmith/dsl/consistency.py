@@ -71,7 +71,7 @@ def _check_one_algorithm(scope: Scope, encoding: Encoding, algorithms: Sequence[
 
 def _check_parts(scope: Scope, encoding: Encoding) -> None:
     for owner in scope.drafts:
-        for kind in ("drive", "power") if owner.kind == "robot" else ():
+        for kind in ("drive", "power", "radio") if owner.kind == "robot" else ():
             parts = of_kind([owner], kind)
             if len(parts) > 1 and _possible(encoding, parts, 2, len(parts)):
                 message = f"a robot could have this {kind} and another"
@@ -79,7 +79,9 @@ def _check_parts(scope: Scope, encoding: Encoding) -> None:
         if owner.kind == "sensor":
             _check_footprint(scope, owner)
         if owner.kind == "computer":
-            for part in (part for part in owner.family() if part.kind not in ("algorithm", "option", "computer")):
+            for part in (
+                part for part in owner.family() if part.kind not in ("algorithm", "onboard", "option", "computer")
+            ):
                 if idle := sorted(part.properties.keys() - {"cost", "mass"}):
                     message = f"a computer's parts count only by cost and mass, so '{idle[0]}' has no effect"
                     scope.problems.warning(part.spans[idle[0]], message, "Use a robot with no drive for a station.")

@@ -25,6 +25,8 @@ def _about_goal(scope: Scope, mission: Mission, goal: GoalPlan) -> Iterator[str]
             yield f"this goal waits for {earlier.name}, which has no 'during' and so lasts until the mission is over"
     if goal.action == "cover" and "reach" not in goal.options and not _have(scope, goal.robots, "sensor"):
         yield "nothing can be covered, since this goal has no 'reach' and its robots have no sensor"
+    if goal.action == "keep_connected" and not _have(scope, goal.robots, "radio"):
+        yield "nothing can be connected, since this goal's robots have no radio"
     shapes = [constant(scope.symbols[name].members[0], "shape") for name in goal.regions]
     places = [constant(scope.symbols[name].members[0], "position") for name in goal.targets]
     known = shapes and places and all((*shapes, *places)) and not goal.around
@@ -38,6 +40,9 @@ def _about_fault(scope: Scope, mission: Mission, fault: FaultPlan) -> Iterator[s
             yield f"'{effect.harm.verb}' starts when the mission is over"
         if effect.harm.verb == "drain" and not _have(scope, effect.harm.subjects, "battery"):
             yield "'drain' has no effect, since its robots have no battery"
+        about_radios = effect.harm.verb == "weaken" or effect.harm.traffic == ("packets",)
+        if about_radios and not _have(scope, effect.harm.subjects, "radio"):
+            yield f"'{effect.harm.verb}' has no effect, since its robots have no radio"
 
 
 def _is_too_late(mission: Mission, time: Expression) -> bool:

@@ -10,13 +10,14 @@ from teamsmith.dsl.placement import check_placement
 from teamsmith.dsl.problems import MistakeError
 from teamsmith.dsl.properties import check_count, check_properties, one_value
 from teamsmith.dsl.scope import Draft, Scope, Symbol, Typed
+from teamsmith.dsl.source import Span
 from teamsmith.dsl.syntax import Node, Phrase, Statement, Word, range_ends
 from teamsmith.dsl.vocabulary import EXAMPLES, MISSION_WIDE, a, check_form
 from teamsmith.model import limits
 from teamsmith.model.errors import ModelError, counted
-from teamsmith.model.expressions import Constant
+from teamsmith.model.expressions import Constant, Expression, Reference, call
 from teamsmith.model.geometry import Shape
-from teamsmith.model.mission import SETTLED_TYPES, Fleet, Group
+from teamsmith.model.mission import SETTLED_TYPES, Fleet, Group, Range
 from teamsmith.model.properties import slots
 
 _LISTS = ("sites", "objects")
@@ -42,6 +43,7 @@ class ElementChecker:
         self._robots = self._choices = 0
         self.groups: list[Group] = []
         self.fleets: list[Fleet] = []
+        self.rules: dict[Span, Expression] = {}  # constraints that tie copies to a parameter
 
     def check(self, statement: Statement, spot: Spot, *, member: bool = False) -> Draft | None:
         if statement.implicit and spot.context == "objects":
@@ -101,11 +103,8 @@ class ElementChecker:
             self.groups.append(
                 Group(name="", gate=_gate(spot), minimum=0, maximum=1, members=(draft.path,), defaults=())
             )
-        if draft.kind in ("algorithm", "layout"):
-            assert statement.value
-            check = check_algorithm if draft.kind == "algorithm" else check_code
-            code, draft.own_properties = check(self._scope, statement.value, statement.properties)
-            draft.properties["code"] = Typed((Constant(value=code),), "text")
+        if draft.kind in ("algorithm", "onboard", "layout"):
+            statement = self._code(statement, draft)
         else:
             known = slots(SETTLED_TYPES[draft.kind]) if draft.kind in SETTLED_TYPES else {}
             checked = check_properties(self._scope, statement, known, complete=self._complete and whole)
@@ -123,14 +122,37 @@ class ElementChecker:
             self.check(inner, inside)
         return draft
 
+    def _code(self, statement: Statement, draft: Draft) -> Statement:
+        """`algorithm x = CODE by ROBOTS` is short for one with no central code and one `onboard` in it."""
+        code, robots = "", statement.clause("by")
+        if draft.kind == "algorithm" and robots:
+            word, name = (Word(statement.span, text) for text in ("onboard", "onboard"))
+            own = Statement(
+                word, name, value=statement.value, clauses=statement.clauses, body=tuple(statement.properties)
+            )
+            statement = replace(statement, body=(own, *statement.statements))
+        elif statement.value:
+            check = check_algorithm if draft.kind == "algorithm" else check_code
+            code, draft.own_properties = check(self._scope, statement.value, statement.properties)
+        else:
+            for phrase in statement.properties:
+                hint = "Move it into an onboard's block."
+                self._scope.problems.error(
+                    phrase.word.span, "this algorithm has no central code to take a setting", hint
+                )
+        draft.properties["code"] = Typed((Constant(value=code),), "text")
+        if draft.kind == "onboard" and robots:
+            self._scope.onboard.append((draft, robots))
+        return statement
+
     def _declare(self, statement: Statement, spot: Spot, is_choice: bool) -> Draft:
         kind, name = statement.kind, statement.label
         if kind == "wall" and statement.name is None:
             if is_choice:
                 raise MistakeError(statement.span, "a wall that is a choice needs a name", "wall screen from ...")
             name = f"wall {len(self._scope.drafts) + 1}"
-        path = name if kind == "algorithm" else spot.prefix + name
         parent = spot.parent.path if spot.parent else ""
+        path = name if kind == "algorithm" else f"{parent}.{name}" if kind == "onboard" else spot.prefix + name
         draft = Draft(kind, name, path, parent, spot.owner, path if is_choice else _gate(spot), statement.span)
         self._scope.declare(path, Symbol(kind, statement.span, members=[draft]))
         self._scope.drafts.append(draft)
@@ -179,7 +201,9 @@ class ElementChecker:
         symbol = Symbol("choose", statement.span, broken=True)
         if group_name:
             self._scope.declare(group_name, symbol)
-        if (bounds := self._bounds(statement.copies)) is None:
+        counts = self._counting_parameter(statement.copies)
+        bounds = (int(min(counts.values)), int(max(counts.values))) if counts else self._bounds(statement.copies)
+        if bounds is None:
             return
         minimum, maximum = bounds
         if not 1 <= maximum <= limits.ROBOTS:
@@ -201,9 +225,24 @@ class ElementChecker:
                     minimum=minimum,
                     maximum=maximum,
                     members=paths,
-                    defaults=paths[:minimum],
+                    defaults=paths[: int(counts.default) if counts else minimum],
                 )
             )
+        if counts:
+            self._scope.counted_fleets.add(statement.label)
+        if counts and minimum < maximum and not symbol.broken:
+            there = call("count", *(draft.presence for draft in symbol.members))
+            rule = call("==", there, Reference(source="variable", name=counts.name))
+            self.rules[statement.copies.span] = call("implies", spot.parent.presence, rule) if spot.parent else rule
+
+    def _counting_parameter(self, node: Node) -> Range | None:
+        counts = self._scope.ranges.get(node.text) if isinstance(node, Word) else None
+        if counts and self._scope.symbols[counts.name].kind != "param":
+            raise MistakeError(node.span, "a condition cannot decide the number of copies", "Make it a param.")
+        whole = counts and all(type(each) is float and each >= 0 and each.is_integer() for each in counts.values)
+        if counts and (counts.continuous or counts.unit or not whole):
+            raise MistakeError(node.span, f"not every value of '{counts.name}' is a count", "Use whole numbers.")
+        return counts
 
     def _bounds(self, node: Node) -> tuple[int, int] | None:
         counts = [check_count(self._scope, end) for end in range_ends(node) or (node,)]

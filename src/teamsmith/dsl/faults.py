@@ -34,12 +34,14 @@ _FORMS = {
     "fail": _Form("fail ada.camera at 60 s for 30 s", "for during"),
     "slow": _Form("slow ada to 50 % at 60 s", "for during to", "to", "m/s"),
     "drain": _Form("drain ada by 2 kJ at 60 s", "by", "by", "J"),
+    "weaken": _Form("weaken ada to 50 % at 60 s", "for during to", "to", "m"),
     "drop": _Form("drop 20 % of messages during 100 s .. 200 s", "for during from to"),
     "delay": _Form("delay messages from ada by 2 s", "for during from to by", "by", "s", may_be_share=False),
     "corrupt": _Form("corrupt 10 % of detections by 5 m", "for during from to by", "by", "m"),
 }
 _TRAFFIC: dict[str, tuple[Traffic, ...]] = {
-    "messages": ("orders", "reports", "detections", "status"),
+    "messages": ("orders", "reports", "detections", "status", "packets"),
+    "packets": ("packets",),
     "orders": ("orders",),
     "reports": ("reports",),
     "detections": ("detections",),
@@ -52,7 +54,7 @@ _TIMING = {
     "every": ("period", Property("A time", "s", noisy=True, positive=True)),
     "chance": ("chance", _SHARE),
 }
-_FAILING_PARTS = ("sensor", "actuator", "drive", "battery")
+_FAILING_PARTS = ("sensor", "actuator", "drive", "battery", "radio")
 
 
 def check_faults(scope: Scope, statements: Sequence[Statement], overrides: Mapping[str, str]) -> tuple[FaultPlan, ...]:
@@ -173,7 +175,9 @@ def _victims(scope: Scope, selection: Selection, kinds: Sequence[str]) -> tuple[
     def paths(word: Word) -> list[str]:
         members = find_members(scope, word)
         found = of_kind(members, "robot") or [d for member in members for d in member.family() if d.kind in kinds]
-        if not found or any(draft.owner and scope.symbols[draft.owner].kind != "robot" for draft in found):
+        if (not found and (members or "[" not in word.text)) or any(
+            draft.owner and scope.symbols[draft.owner].kind != "robot" for draft in found
+        ):
             wanted = "robots or their parts" if len(kinds) > 1 else "robots"
             raise MistakeError(word.span, f"'{word.text}' has no {wanted}", "To cut a computer off, drop messages.")
         return [draft.path for draft in found]

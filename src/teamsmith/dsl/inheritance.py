@@ -12,7 +12,7 @@ from teamsmith.model.errors import suggest
 Body = tuple[Statement | Phrase, ...]
 
 _ROOT_KINDS = ("robot", "computer", *PARTS)
-_ONE_IS_USUAL = ("battery", "drive", "power")
+_ONE_IS_USUAL = ("battery", "drive", "power", "radio")
 
 
 class Types:

@@ -16,6 +16,7 @@ from teamsmith.dsl.faults import check_faults
 from teamsmith.dsl.goals import check_goals
 from teamsmith.dsl.imports import read_with_imports
 from teamsmith.dsl.inheritance import Types
+from teamsmith.dsl.onboard import check_onboard
 from teamsmith.dsl.parking import park_robots
 from teamsmith.dsl.problems import Problems
 from teamsmith.dsl.properties import check_properties, possible_values
@@ -26,7 +27,7 @@ from teamsmith.dsl.vocabulary import CONTENTS, EXAMPLES, MISSION_WIDE, check_for
 from teamsmith.model import limits
 from teamsmith.model.errors import Diagnostic, closest, suggest
 from teamsmith.model.expressions import Constant, Expression, call
-from teamsmith.model.mission import Fleet, Group, Mission
+from teamsmith.model.mission import Mission
 from teamsmith.model.properties import slots
 from teamsmith.model.scenario import TAGS, Clock
 from teamsmith.space.space import DesignSpace
@@ -53,7 +54,9 @@ def load_model(path: Path, overrides: Mapping[str, str] | None = None, source: S
     variables.check_variables(scope, written(*variables.KINDS), overrides)
     types = Types(written("type"), problems)
     clock = _check_clock(scope, root)
-    groups, fleets = _check_elements(scope, types, [each for each in statements if each.kind not in MISSION_WIDE])
+    elements = _check_elements(scope, types, [each for each in statements if each.kind not in MISSION_WIDE])
+    groups, fleets = elements.groups, elements.fleets
+    check_onboard(scope)
     park_robots(scope)
     settle_energy(scope)
     _check_variables_fit_their_tags(scope)
@@ -63,7 +66,7 @@ def load_model(path: Path, overrides: Mapping[str, str] | None = None, source: S
     variables.refuse_unknown_settings(scope, overrides)
     judge = CriteriaChecker(scope)
     criteria = judge.check_all(written("metric", "require", "minimize", "maximize"))
-    constraints = _check_constraints(scope, written("constraint"))
+    constraints = elements.rules | _check_constraints(scope, written("constraint"))
     mission = Mission(
         name=root.label,
         folder=path.resolve().parent,
@@ -132,7 +135,7 @@ def _check_clock(scope: Scope, root: Statement) -> dict[str, Expression]:
     return clock
 
 
-def _check_elements(scope: Scope, types: Types, statements: Sequence[Statement]) -> tuple[list[Group], list[Fleet]]:
+def _check_elements(scope: Scope, types: Types, statements: Sequence[Statement]) -> ElementChecker:
     values = dict(scope.symbols)
     checker = ElementChecker(scope, types)
     for statement in statements:
@@ -144,7 +147,7 @@ def _check_elements(scope: Scope, types: Types, statements: Sequence[Statement])
             kind, body = types.resolve(Word(statement.span, name))
             sample = Statement(Word(statement.keyword.span, kind), Word(statement.span, f"type {name}"), body=body)
             ElementChecker(apart, types, complete=False).check_sound(sample, Spot("mission"), is_choice=False)
-    return checker.groups, checker.fleets
+    return checker
 
 
 def _check_variables_fit_their_tags(scope: Scope) -> None:

@@ -6,6 +6,7 @@ from teamsmith.dsl.problems import MistakeError
 from teamsmith.dsl.scope import AlreadyReportedError, Draft, Scope, Symbol, Typed, of_kind
 from teamsmith.dsl.syntax import Word
 from teamsmith.goals.metrics import ROBOT_RESULTS
+from teamsmith.model.design import kind_of
 from teamsmith.model.errors import closest, suggest
 from teamsmith.model.expressions import Constant, Expression, Reference, call
 from teamsmith.model.mission import SETTLED_TYPES
@@ -21,6 +22,8 @@ def find_symbol(scope: Scope, word: Word, name: str) -> Symbol:
     symbol = scope.symbols.get(name)
     if symbol is None and name == "team":
         return Symbol("choose", word.span, members=[draft for draft in scope.drafts if draft.kind == "robot"])
+    if symbol is None and "[" in name and kind_of(name) in scope.counted_fleets:
+        return Symbol("choose", word.span)  # a copy that --set has left no room for
     if symbol is None:
         hint = f"Did you mean '{match}'?" if (match := closest(name, [*scope.symbols, *_BUILT_IN])) else ""
         if name in UNITS:
@@ -39,7 +42,7 @@ def find_members(scope: Scope, word: Word) -> list[Draft]:
         return find_symbol(scope, word, word.text).members
     robots = of_kind(find_symbol(scope, word, owner).members, "robot")
     symbols = [scope.symbols[path] for robot in robots if (path := f"{robot.path}.{part}") in scope.symbols]
-    if not symbols:
+    if not symbols and (robots or "[" not in owner):
         known = [
             path.partition(".")[2]
             for robot in robots[:20]
@@ -135,5 +138,5 @@ def _if_there(draft: Draft, value: Expression) -> Expression:
 
 def _total(drafts: Iterable[Draft], name: str) -> Expression:
     # An algorithm's settings are its own business, whatever they are called.
-    found = ((draft, _number(draft, name)) for draft in drafts if draft.kind not in ("algorithm", "layout"))
+    found = ((draft, _number(draft, name)) for draft in drafts if draft.kind not in ("algorithm", "onboard", "layout"))
     return call("sum", *(_if_there(draft, typed.expression) for draft, typed in found if typed))

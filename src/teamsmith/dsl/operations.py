@@ -31,6 +31,9 @@ def apply_operator(operator: Word, operands: Sequence[Typed], span: Span) -> Typ
         return each(symbol, operands, "flag", PLAIN, span)
     if symbol in ("==", "!=") and first.sort == last.sort and first.sort in ("flag", "text"):
         return each(symbol, operands, "flag", PLAIN, span)
+    if symbol == "+" and {first.sort, last.sort} == {"number", "random"}:
+        shifted = sorted(operands, key=lambda operand: operand.sort != "random")
+        return each("shift", shifted, "random", _shared_dimension("combine", operands, span), span)
     _all_are("number", "-" if symbol == "negate" else symbol, operands, operator.span)
     if symbol in ("*", "/"):
         return each(symbol, operands, "number", first.dimension.times(last.dimension, 1 if symbol == "*" else -1), span)

@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 
 from teamsmith.dsl.problems import MistakeError, Problems
 from teamsmith.dsl.source import Span
+from teamsmith.dsl.syntax import Phrase
 from teamsmith.middleware.outside_code import Command
 from teamsmith.model.expressions import Constant, Expression, Reference
 from teamsmith.model.geometry import Shape
@@ -96,6 +97,8 @@ class Scope:
     ranges: dict[str, Range] = field(default_factory=dict)
     metrics_that_need_a_run: set[str] = field(default_factory=set)
     named_code: list[tuple[str, Span, dict[str, Span]]] = field(default_factory=list)  # each with its settings
+    onboard: list[tuple[Draft, Phrase]] = field(default_factory=list)  # each with its `by`
+    counted_fleets: set[str] = field(default_factory=set)  # those whose size is a parameter
     commands: list[tuple[Command, Span]] = field(default_factory=list)
     maps: list[tuple[tuple[Shape, ...], Span]] = field(default_factory=list)  # the outlines of their free space
     counts_charge: bool = False  # batteries have a charge and no voltage, so all energy is charge

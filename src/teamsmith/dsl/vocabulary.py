@@ -26,9 +26,11 @@ FORMS = {
     "drive": Form("drive { speed 1 m/s }", "", "name base body"),
     "battery": Form("battery large { capacity 50 Wh }", "", "name base body"),
     "power": Form("power { idle 5 W   travel 20 J/m }", "", "name base body"),
+    "radio": Form("radio { range 30 m }", "", "name base body"),
     "option": Form("option night_kit { sensor lamp }", allows="body"),
     "choose": Form("choose 1..2 as team { ... }", "value", "name body"),
-    "algorithm": Form('algorithm nearest = "algorithms.py:Nearest"', "name value", "body"),
+    "algorithm": Form('algorithm nearest = "algorithms.py:Nearest"', "name", "value body by"),
+    "onboard": Form('onboard lead = "algorithms.py:Leader" by ada', "name value by", "body"),
     "sites": Form("sites rooms { kitchen at (1, 2) m }", allows="body from"),
     "objects": Form("objects mines { m1 at (1, 2) m }", allows="body from"),
     "layout": Form('layout trees = "layouts.py:orchard" { rows 4 }', "name value", "body"),
@@ -55,7 +57,7 @@ FORMS = {
 }
 EXAMPLES = {keyword: form.example for keyword, form in FORMS.items()}
 
-PARTS = ("sensor", "actuator", "drive", "battery", "power")
+PARTS = ("sensor", "actuator", "drive", "battery", "power", "radio")
 # What only the mission itself can hold: none of it can be chosen or left out.
 MISSION_WIDE = (
     "type",
@@ -76,11 +78,12 @@ CONTENTS: dict[str, tuple[str, ...]] = {
     "mission": ("world", "robot", "computer", "algorithm", "variable", "behaviour", *_VARIATION, *MISSION_WIDE),
     "world": ("wall", "obstacle", "region", "sites", "objects", "site", "object", "charger", "layout", *_VARIATION),
     "goal": ("result",),
+    "algorithm": ("onboard",),
     "sites": ("site", *_VARIATION),
     "objects": ("object", *_VARIATION),
     "robot": (*PARTS, "property", *_VARIATION),
     "computer": ("algorithm", *PARTS, "property", *_VARIATION),
-    **dict.fromkeys(("sensor", "actuator", "drive", "battery", "site", "object", "charger"), ("property",)),
+    **dict.fromkeys(("sensor", "actuator", "drive", "battery", "radio", "site", "object", "charger"), ("property",)),
 }
 _RESERVED = ("and", "or", "not", "implies", "iff", "true", "false", "at", "from", "in", "of", "except")
 _PART_NAMES = {"name": "a name", "value": "a value", "base": "a type", "body": "a block", "copies": "copies"}
@@ -120,6 +123,8 @@ def check_form(statement: Statement, context: str) -> None:
     for part in form.needs.split():
         if part not in written:
             raise MistakeError(statement.span, f"this {kind} needs {_PART_NAMES.get(part, repr(part))}", example)
+    if kind == "algorithm" and "value" not in written and ("by" in written or not statement.statements):
+        raise MistakeError(statement.span, "this algorithm needs a value", example)
     if kind == "robot" and (("at" in written) == ("in" in written) or {"at", "copies"} <= written.keys()):
         if "copies" in written:
             hint = "Write it like this: robot scout[2..8] : Rover in depot"

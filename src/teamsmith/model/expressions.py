@@ -79,6 +79,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "normal": lambda *values: _distribution("normal", *values),
     "uniform": lambda *values: _distribution("uniform", *values),
     "exponential": lambda mean: _distribution("exponential", mean),
+    "shift": lambda law, by: law.model_copy(update={"offset": law.offset + by}),
 }
 # These skip absent values, such as the energy of a robot that is not in the team.
 AGGREGATES: dict[str, Callable[[Sequence[Any]], Any]] = {

@@ -7,8 +7,8 @@ from teamsmith.model.expressions import Expression
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.values import Noisy
 
-Verb: TypeAlias = Literal["fail", "slow", "drain", "drop", "delay", "corrupt"]
-Traffic: TypeAlias = Literal["orders", "reports", "detections", "status"]
+Verb: TypeAlias = Literal["fail", "slow", "drain", "weaken", "drop", "delay", "corrupt"]
+Traffic: TypeAlias = Literal["orders", "reports", "detections", "status", "packets"]
 
 
 class Harm(Frozen):

@@ -59,6 +59,7 @@ class Actuator(Part):
 
 class Drive(Part):
     speed: Annotated[float, Property("Top speed", "m/s", most=1e4)]
+    holonomic: Annotated[bool, Property("Under velocity commands it moves without turning", form="flag")] = False
     acceleration: Annotated[float | None, Property("Fastest gain of speed", "m/s^2", least=1e-6)] = None
     deceleration: Annotated[float | None, Property("Fastest loss of speed", "m/s^2", least=1e-6)] = None
     turn_rate: Annotated[float, Property("Fastest turn", "rad/s", positive=True)] = math.pi
@@ -87,6 +88,14 @@ class Battery(Part):
     voltage: Annotated[float | None, Property("Converts charge to energy", "V", positive=True)] = None
 
 
+class Radio(Part):
+    range: Annotated[float, Property("How far its packets carry", "m", positive=True)]
+    delay: Annotated[float, Property("Time that a packet takes", "s")] = 0.0
+    loss: Annotated[float, Property("Chance that a packet misses a receiver in range", most=1)] = 0.0
+    range_noise: Annotated[float, Property("Standard deviation of a sender's measured distance", "m")] = 0.0
+    bearing_noise: Annotated[float, Property("Standard deviation of its measured bearing", "rad")] = 0.0
+
+
 class Power(Frozen):
     idle: Annotated[float, Property("Power used all the time", "W", energy=True)] = 0.0
     travel: Annotated[float, Property("Energy used per distance", "J/m", energy=True)] = 0.0
@@ -105,6 +114,7 @@ class Robot(Component):
     heading: float = 0.0
     radius: Annotated[float, Property("Radius of the disc that it fills", "m", positive=True, most=1e3)] = 0.2
     drive: Drive | None = None
+    radio: Radio | None = None
     power: Power = Power()
     batteries: tuple[Battery, ...] = ()
     sensors: tuple[Sensor, ...] = ()
@@ -112,7 +122,7 @@ class Robot(Component):
 
     @property
     def parts(self) -> tuple[Part, ...]:
-        return (*self.batteries, *self.sensors, *self.actuators, *([self.drive] if self.drive else []))
+        return (*self.batteries, *self.sensors, *self.actuators, *filter(None, (self.drive, self.radio)))
 
     @property
     def capacity(self) -> float:

@@ -25,6 +25,7 @@ SETTLED_TYPES: dict[str, type[BaseModel]] = {
     "actuator": hardware.Actuator,
     "drive": hardware.Drive,
     "battery": hardware.Battery,
+    "radio": hardware.Radio,
     "power": hardware.Power,
     "wall": world.Wall,
     "obstacle": world.Area,

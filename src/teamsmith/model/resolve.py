@@ -14,7 +14,7 @@ from teamsmith.model.faults import Effect, Fault, FaultPlan
 from teamsmith.model.hardware import Computer, Power, Robot
 from teamsmith.model.mission import SETTLED_TYPES, Element, GoalPlan, Mission
 from teamsmith.model.properties import slots
-from teamsmith.model.scenario import Clock, Goal, NamedCode, Scenario
+from teamsmith.model.scenario import Clock, Goal, NamedCode, OnboardCode, Scenario
 from teamsmith.model.values import Scalar
 from teamsmith.model.world import World
 
@@ -77,6 +77,7 @@ class Resolver:
             robots=tuple(self._robot(robot, by_owner[robot.path], choices) for robot in by_kind["robot"]),
             computers=tuple(self._computer(host, by_owner[host.path], choices) for host in by_kind["computer"]),
             algorithm=_named_code(by_kind["algorithm"][0], choices) if by_kind["algorithm"] else None,
+            onboard=tuple(_onboard(each, paths, choices) for each in by_kind["onboard"]),
             variables=built("variable"),
             behaviours=built("behaviour"),
             faults=tuple(_fault(plan, paths, choices) for plan in self.mission.faults if evaluate(plan.when, choices)),
@@ -105,6 +106,7 @@ class Resolver:
             update={
                 **_totals(bare, [made for _, made in built if not isinstance(made, Power)]),
                 "drive": next(iter(by_kind["drive"]), None),
+                "radio": next(iter(by_kind["radio"]), None),
                 "power": next(iter(by_kind["power"]), bare.power),
                 "batteries": tuple(by_kind["battery"]),
                 "sensors": tuple(by_kind["sensor"]),
@@ -114,7 +116,9 @@ class Resolver:
 
     def _computer(self, element: Element, parts: Sequence[Element], choices: Choices) -> Computer:
         bare: Computer = self._build(element, choices)
-        return bare.model_copy(update=_totals(bare, [self._build(p, choices) for p in parts if p.kind != "algorithm"]))
+        return bare.model_copy(
+            update=_totals(bare, [self._build(p, choices) for p in parts if p.kind in SETTLED_TYPES])
+        )
 
 
 def _totals(whole: Robot | Computer, parts: Sequence[Any]) -> dict[str, Any]:
@@ -140,6 +144,13 @@ def _in_range(holder: type[BaseModel], subject: str, values: dict[str, Any]) -> 
 def _named_code(element: Element, choices: Choices) -> NamedCode:
     settings = choices.settle(element.own_properties)
     return NamedCode(name=element.name, settings=settings, **choices.settle(element.properties))
+
+
+def _onboard(element: Element, present: set[str], choices: Choices) -> OnboardCode:
+    properties = choices.settle(element.properties)
+    robots = tuple(name for name in properties["robots"].split() if name in present)
+    settings = choices.settle(element.own_properties)
+    return OnboardCode(name=element.path, code=properties["code"], settings=settings, robots=robots)
 
 
 def _goal(plan: GoalPlan, present: set[str], choices: Choices) -> Goal:

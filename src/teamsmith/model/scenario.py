@@ -35,8 +35,14 @@ class NamedCode(Frozen):
     """An algorithm or a layout."""
 
     name: str
-    code: str  # "file.py:Name", from the model's folder
+    code: str  # "file.py:Name", from the model's folder; empty for an algorithm that is all on board
     settings: dict[str, Value]
+
+
+class OnboardCode(NamedCode):
+    """A part of the algorithm that runs on each of these robots."""
+
+    robots: tuple[str, ...]
 
 
 class SimulatorVariable(Frozen):
@@ -95,6 +101,7 @@ class Scenario(Frozen):
     robots: tuple[Robot, ...]
     computers: tuple[Computer, ...]
     algorithm: NamedCode | None
+    onboard: tuple[OnboardCode, ...]
     variables: tuple[SimulatorVariable, ...]
     behaviours: tuple[Behaviour, ...]
     goals: tuple[Goal, ...]  # each after those that it waits for

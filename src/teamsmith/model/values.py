@@ -14,18 +14,19 @@ class Distribution(Frozen):
     law: Literal["normal", "uniform", "exponential"]
     first: float
     second: float = 0.0
+    offset: float = 0.0  # added to each draw
 
     @property
     def mean(self) -> float:
-        return (self.first + self.second) / 2 if self.law == "uniform" else self.first
+        return self.offset + ((self.first + self.second) / 2 if self.law == "uniform" else self.first)
 
     def draw(self, rng: random.Random) -> float:
         """One draw. Times and energies cannot be negative, so neither can this."""
-        if self.law == "normal":
-            return max(0.0, rng.gauss(self.first, self.second))
-        if self.law == "uniform":
-            return max(0.0, rng.uniform(self.first, self.second))
-        return max(0.0, self.first * rng.expovariate(1.0))
+        if self.law == "exponential":
+            drawn = self.first * rng.expovariate(1.0)
+        else:
+            drawn = (rng.gauss if self.law == "normal" else rng.uniform)(self.first, self.second)
+        return max(0.0, self.offset + drawn)
 
 
 Scalar: TypeAlias = bool | float | str

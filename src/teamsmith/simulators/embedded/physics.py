@@ -14,7 +14,7 @@ from teamsmith.model.scenario import Scenario
 from teamsmith.model.track import Track
 from teamsmith.simulators.contract import News, RobotState, Signal, Watch
 from teamsmith.simulators.embedded.kernel import layout
-from teamsmith.simulators.embedded.kernel.compiling import cache_folder
+from teamsmith.simulators.embedded.kernel.compiling import kernel_folder
 from teamsmith.simulators.embedded.kernel.crowd import PERSONAL_SPACE
 from teamsmith.simulators.embedded.kernel.deadlock import LUCK_MODULUS
 from teamsmith.simulators.embedded.kernel.layout import Arena, Array
@@ -202,7 +202,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     def on_start(self, _: object) -> None:
         if not self._told:
             self._told = True
-            again = "Later runs start at once." if cache_folder() else "Set TEAMSMITH_CACHE to a folder to keep it."
+            again = "Later runs start at once." if kernel_folder() else "Set TEAMSMITH_CACHE to a folder to keep it."
             self._notify(f"Compiling the simulator, which takes some seconds. {again}")
 
     def on_end(self, _: object) -> None:
