@@ -44,7 +44,7 @@ def drive(walls, starts, goals, step=0.1, properties="speed 1 m/s", seed=0, seco
     scenario = Resolver(mission._checked.mission).scenario(mission.design(), {})
     physics = EmbeddedSimulator().open(scenario, seed)
     for number, goal in enumerate(goals):
-        physics.drive(number, [Point(*goal)], scenario.robots[number].drive.speed, brakes=True, direct=False)
+        physics.drive(number, [Point(*goal)], scenario.robots[number].drive.speed, brakes=True)
     states, endings = [[physics.state(number) for number in range(len(starts))]], {}
     while len(endings) < len(goals) and len(states) <= seconds / step:
         endings |= {signal.robot: signal.kind for signal in physics.advance(len(states))[1]}

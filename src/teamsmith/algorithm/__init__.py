@@ -10,14 +10,18 @@ from teamsmith.algorithm.events import (
     Failure,
     GoalChange,
     Message,
+    Packet,
     Recovery,
     TaskDone,
     Timer,
     VariableChange,
 )
 from teamsmith.algorithm.goal import Goal
+from teamsmith.algorithm.onboard import Onboard
 from teamsmith.algorithm.robot import Robot
 from teamsmith.algorithm.routes import lawnmower
+from teamsmith.algorithm.stigmergy import Stigmergy
+from teamsmith.algorithm.swarm import Swarm, Views
 from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.values import Distribution
 from teamsmith.model.world import Charger, Site
@@ -36,13 +40,18 @@ __all__ = [
     "Goal",
     "GoalChange",
     "Message",
+    "Onboard",
+    "Packet",
     "Point",
     "Recovery",
     "Robot",
     "Shape",
     "Site",
+    "Stigmergy",
+    "Swarm",
     "TaskDone",
     "Timer",
     "VariableChange",
+    "Views",
     "lawnmower",
 ]

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from teamsmith.model import limits
-from teamsmith.model.geometry import Point
+from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.world import Site
 
 
@@ -29,3 +29,23 @@ def as_amount(value: Any, what: str, positive: bool = False) -> float:
     if math.isnan(value) or value < 0 or (positive and value == 0):
         raise ValueError(f"{what} must be {'above' if positive else 'at least'} 0, not {value!r}")
     return float(value)
+
+
+def as_velocity(velocity: Any) -> Point:
+    try:
+        return as_point(velocity)
+    except (TypeError, ValueError):
+        raise ValueError(f"a velocity is a pair of finite numbers, (east, north), not {velocity!r}") from None
+
+
+def plain_copy(data: Any) -> Any:
+    """A packet shares nothing with its sender, or a receiver could see what happens after it was sent."""
+    if data is None or isinstance(data, int | float | str | bytes | Point | Site | Shape):
+        return data
+    if isinstance(data, dict):
+        return {plain_copy(key): plain_copy(value) for key, value in data.items()}
+    if isinstance(data, list | tuple | set | frozenset):
+        return getattr(data, "_make", type(data))(map(plain_copy, data))
+    if getattr(getattr(data, "dtype", None), "kind", "O") in "biufc":
+        return data.copy()
+    raise TypeError(f"a packet holds numbers, text, points, sites, arrays and containers of these, not {data!r}")

@@ -92,6 +92,17 @@ class Recovery:
     part: str | None
 
 
+@dataclass(frozen=True, kw_only=True)
+class Packet:
+    """For onboard code. One from the central algorithm has no sender, range or bearing."""
+
+    sender: str | None
+    topic: str
+    data: Any
+    range: float | None = None  # as measured when it was sent
+    bearing: float | None = None  # anticlockwise from the receiver's heading
+
+
 HOOKS: dict[type, str] = {
     Arrival: "on_arrival",
     Blocked: "on_blocked",

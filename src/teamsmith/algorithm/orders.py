@@ -2,12 +2,12 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from teamsmith.algorithm.arguments import as_amount, as_point
-from teamsmith.algorithm.events import Message
+from teamsmith.algorithm.arguments import as_amount, as_point, as_velocity, plain_copy
+from teamsmith.algorithm.events import Message, Packet
 from teamsmith.algorithm.robot import Place, Robot
 from teamsmith.model.geometry import Point
 from teamsmith.model.world import Charger, Site
@@ -20,7 +20,6 @@ class Trip:
     site: Site | None
     has_task: bool = False
     repeat: bool = False
-    direct: bool = False
     charge_until: float | None = None
 
 
@@ -40,7 +39,13 @@ class Stop:
     pass
 
 
-Order: TypeAlias = Trip | Recharge | Pause | Message
+@dataclass(frozen=True)
+class Cruise:
+    velocity: Point
+
+
+Order: TypeAlias = Trip | Recharge | Pause | Message  # these queue up
+Command: TypeAlias = Order | Stop | Cruise | Packet
 
 
 class CheckedRobot(Robot):
@@ -76,6 +81,12 @@ class CheckedRobot(Robot):
     def report(self, topic: str, data: Any = None) -> None:
         self._send(Message(sender=self, topic=topic, data=data))
 
+    def set_velocity(self, velocity: Sequence[float]) -> None:
+        self._send(Cruise(as_velocity(velocity)))
+
+    def tell(self, topic: str, data: Any = None) -> None:
+        self._send(Packet(sender=None, topic=topic, data=plain_copy(data)))
+
     def stop(self) -> None:
         self._send(Stop())
 
@@ -86,7 +97,7 @@ class CheckedRobot(Robot):
         return self.top_speed if speed is None else min(as_amount(speed, "the speed", positive=True), self.top_speed)
 
     @abstractmethod
-    def _send(self, order: Order | Stop) -> None: ...
+    def _send(self, order: Command) -> None: ...
 
     @abstractmethod
     def _add_alert(self, energy: float) -> None: ...

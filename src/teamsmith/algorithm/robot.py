@@ -85,6 +85,14 @@ class Robot(ABC):
         """Send a message to the algorithm, once the orders before this one are done."""
 
     @abstractmethod
+    def set_velocity(self, velocity: Sequence[float]) -> None:
+        """Forget all orders, and keep to this (east, north) velocity until the next. It dodges nothing."""
+
+    @abstractmethod
+    def tell(self, topic: str, data: Any = None) -> None:
+        """Send a packet to the code on board, ahead of any orders."""
+
+    @abstractmethod
     def stop(self) -> None:
         """Halt and forget all orders. A task that is under way is lost."""
 

@@ -1,5 +1,6 @@
 """The built-in goal actions, by the name that models use."""
 
+from teamsmith.goals.connecting import KeepConnected
 from teamsmith.goals.keeping import AvoidObstacles, KeepApart, StayIn, TrackDistances, TrackEnergy
 from teamsmith.goals.monitor import Monitor
 from teamsmith.goals.patrolling import Patrol
@@ -15,6 +16,7 @@ ACTIONS: dict[str, type[Monitor]] = {
     "return_home": ReturnHome,
     "avoid_obstacles": AvoidObstacles,
     "keep_apart": KeepApart,
+    "keep_connected": KeepConnected,
     "stay_in": StayIn,
     "track_distances": TrackDistances,
     "track_energy": TrackEnergy,

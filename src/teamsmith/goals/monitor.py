@@ -1,6 +1,6 @@
 """The base of all goal actions: a monitor that follows one goal through one run."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
 from teamsmith.algorithm import Robot
@@ -9,7 +9,7 @@ from teamsmith.model.frozen import Frozen
 from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.hardware import Footprint
 from teamsmith.model.scenario import Goal, Scenario
-from teamsmith.model.track import Track
+from teamsmith.model.track import Floats, Track
 from teamsmith.model.values import Distribution, Noisy
 from teamsmith.model.world import HiddenObject, Site
 
@@ -47,6 +47,15 @@ class Stage(Protocol):
 
     def part_works(self, robot: str, part: str) -> bool:
         """Whether the robot has a part of that name, and both are working."""
+
+    def poses(self) -> Floats:
+        """[robot, (x, y, heading)]."""
+
+    def radio_range(self, robot: str) -> float:
+        """Negative if it has no working radio."""
+
+    def informed(self, robots: Collection[str]) -> float:
+        """The share of what these robots pass round that each of them holds."""
 
     def reading(self, robot: str, result: str) -> float: ...
 

@@ -83,6 +83,21 @@ class Report(RobotCommand):
     data: Any = None
 
 
+class SetVelocity(RobotCommand):
+    """Forget all orders, and keep to this velocity."""
+
+    type: Literal["set_velocity"] = "set_velocity"
+    velocity: tuple[float, float]
+
+
+class Tell(RobotCommand):
+    """Send a packet to the code on board."""
+
+    type: Literal["tell"] = "tell"
+    topic: str
+    data: Any = None
+
+
 class Stop(RobotCommand):
     """Halt and forget all orders."""
 
@@ -170,7 +185,9 @@ class Fail(Command):
     used_seed: bool = True
 
 
-RobotAction: TypeAlias = GoTo | GoHome | Follow | Visit | Charge | Wait | Report | Stop | AlertBelow
+RobotAction: TypeAlias = (
+    GoTo | GoHome | Follow | Visit | Charge | Wait | Report | SetVelocity | Tell | Stop | AlertBelow
+)
 Action: TypeAlias = RobotAction | SetTimer | CancelTimer | SetVariable | SetBehaviour
 Reply: TypeAlias = Action | Ask | Ready | Subscribe | Done | Fail
 FromAlgorithm: TypeAlias = Annotated[Reply, Field(discriminator="type")]

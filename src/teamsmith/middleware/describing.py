@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import fields
 from typing import Any, get_args
 
-from teamsmith.algorithm import Algorithm, Goal, Message, Point, Robot, Site, events, orders
+from teamsmith.algorithm import Algorithm, Goal, Message, Packet, Point, Robot, Site, events, orders
 from teamsmith.algorithm.variables import SETTABLE
 from teamsmith.middleware import commands, messages
 from teamsmith.middleware.messages import GoalFacts, RobotFacts, RobotState
@@ -98,7 +98,7 @@ class Scribe:
         self._values = values
         self._label = label
 
-    def order(self, robot: Robot, order: orders.Order | orders.Stop) -> commands.RobotAction:
+    def order(self, robot: Robot, order: orders.Command) -> commands.RobotAction:
         if isinstance(order, orders.Trip):
             return self._trip(robot, order)
         if isinstance(order, orders.Recharge):
@@ -106,9 +106,13 @@ class Scribe:
             return commands.Charge(robot=robot.name, charger=order.charger and self._site(order.charger), until=until)
         if isinstance(order, orders.Pause):
             return commands.Wait(robot=robot.name, seconds=order.seconds)
-        if isinstance(order, Message):
+        if isinstance(order, orders.Cruise):
+            return commands.SetVelocity(robot=robot.name, velocity=order.velocity)
+        if isinstance(order, Message | Packet):
             topic, data = self._label(order.topic), self._values.encode(order.data)
-            return commands.Report(robot=robot.name, topic=topic, data=data)
+            return (commands.Report if isinstance(order, Message) else commands.Tell)(
+                robot=robot.name, topic=topic, data=data
+            )
         return commands.Stop(robot=robot.name)
 
     def timer(self, name: str, delay: float, repeat: bool, data: Any) -> commands.SetTimer:

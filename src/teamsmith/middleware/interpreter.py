@@ -67,6 +67,10 @@ class Interpreter:
                 robot.wait(command.seconds)
             case commands.Report():
                 robot.report(command.topic, self._values.decode(command.data))
+            case commands.SetVelocity():
+                robot.set_velocity(command.velocity)
+            case commands.Tell():
+                robot.tell(command.topic, self._values.decode(command.data))
             case commands.Stop():
                 robot.stop()
             case commands.AlertBelow():

@@ -45,6 +45,10 @@ class Launcher:
     def check(self, algorithm: NamedCode, folder: Path) -> None:
         """Refuse an algorithm that cannot be reached from here."""
         code = outside_code(algorithm.code)
+        if not algorithm.code:
+            raise RefusedError(
+                f"algorithm {algorithm.name} is all on board, and only central code can use --middleware"
+            )
         if isinstance(code, Queue) and not self._given:
             raise RefusedError(
                 f"algorithm {algorithm.name} listens on the queue '{code.name}', "

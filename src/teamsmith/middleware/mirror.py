@@ -6,7 +6,7 @@ from typing import Any
 
 from teamsmith.algorithm import Point, Shape, Site
 from teamsmith.algorithm.goal import GoalState
-from teamsmith.algorithm.orders import CheckedRobot, Order, Stop
+from teamsmith.algorithm.orders import CheckedRobot, Command
 from teamsmith.middleware.messages import GoalFacts, RobotFacts, RobotState, Start
 
 
@@ -30,7 +30,7 @@ class Mirror(ABC):
         """In the form that it has in JSON."""
 
     @abstractmethod
-    def order(self, robot: "MirroredRobot", order: Order | Stop) -> None: ...
+    def order(self, robot: "MirroredRobot", order: Command) -> None: ...
 
     @abstractmethod
     def alert(self, robot: "MirroredRobot", energy: float) -> None: ...
@@ -68,7 +68,7 @@ class MirroredRobot(CheckedRobot):
     def assigned(self) -> list[Site]:
         return list(map(self._mirror.site, self._mirror.robot_state(self.name).assigned))
 
-    def _send(self, order: Order | Stop) -> None:
+    def _send(self, order: Command) -> None:
         self._mirror.order(self, order)
 
     def _add_alert(self, energy: float) -> None:

@@ -6,9 +6,9 @@ from dataclasses import fields
 from typing import Any
 
 from teamsmith.algorithm import Point, Robot, Site
-from teamsmith.algorithm.arguments import as_amount, as_point
+from teamsmith.algorithm.arguments import as_amount, as_velocity
 from teamsmith.algorithm.events import HOOKS
-from teamsmith.algorithm.orders import Order, Recharge, Stop, Trip
+from teamsmith.algorithm.orders import Command, Recharge, Trip
 from teamsmith.algorithm.variables import SETTABLE, Variables
 from teamsmith.middleware import commands, messages
 from teamsmith.middleware.behaviours import WatchedBehaviour
@@ -60,7 +60,7 @@ class Session(Mirror):
             self._goal_fields[name, field] = self._ask(commands.Ask(goal=name, field=field))
         return self._goal_fields[name, field]
 
-    def order(self, robot: MirroredRobot, order: Order | Stop) -> None:
+    def order(self, robot: MirroredRobot, order: Command) -> None:
         site = order.site if isinstance(order, Trip) else order.charger if isinstance(order, Recharge) else None
         if site:
             self._destinations[site.name] = site
@@ -82,7 +82,7 @@ class Session(Mirror):
 
     def set_variable(self, name: str, value: Any, robot: Robot | None) -> None:
         if self._variables.settable(name, robot).tag == "set_velocity" and robot and self._variables.is_live(name):
-            as_point(value)
+            as_velocity(value)
         self._forget()  # goals hear of it at once
         self._say(self._scribe.variable(name, value, robot))
 

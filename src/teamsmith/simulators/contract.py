@@ -16,7 +16,7 @@ from teamsmith.model.geometry import Point
 from teamsmith.model.hardware import Footprint
 from teamsmith.model.run import Run
 from teamsmith.model.scenario import Scenario
-from teamsmith.model.track import Track
+from teamsmith.model.track import Floats, Track
 from teamsmith.model.values import Scalar
 from teamsmith.programs.status import Status
 
@@ -63,6 +63,8 @@ class RobotState(NamedTuple):
     energy: float
     energy_used: float
     distance: float
+    along_x: float  # the way that it moves, which is not its heading if it is holonomic
+    along_y: float
 
 
 class Physics(Protocol):
@@ -73,6 +75,9 @@ class Physics(Protocol):
 
     def state(self, robot: int) -> RobotState: ...
 
+    def poses(self) -> Floats:
+        """[robot, (x, y, heading)], good until the next `advance`."""
+
     def watch(self, watches: Sequence[Watch]) -> None:
         """Add watches. They are numbered from 0 in the order added."""
 
@@ -82,8 +87,11 @@ class Physics(Protocol):
     def take_track(self) -> Track:
         """All since it was last taken."""
 
-    def drive(self, robot: int, route: Sequence[Point], speed: float, *, brakes: bool, direct: bool) -> None:
-        """Follow the route around robots and, unless `direct`, walls. It ends in ARRIVED, NO_ROUTE or STUCK."""
+    def drive(self, robot: int, route: Sequence[Point], speed: float, *, brakes: bool) -> None:
+        """Follow the route around robots and walls. It ends in ARRIVED, NO_ROUTE or STUCK."""
+
+    def set_velocities(self, robots: Sequence[int], velocities: Floats) -> None:
+        """Each keeps to its (east, north), which is within its top speed, until it is halted or given a route."""
 
     def waypoints_left(self, robot: int) -> int:
         """Of the trip under way, with the one that it is heading for."""

@@ -11,7 +11,7 @@ from teamsmith.model.geometry import Point
 from teamsmith.model.hardware import Drive, Footprint, Robot
 from teamsmith.model.randomness import stream_seed
 from teamsmith.model.scenario import Scenario
-from teamsmith.model.track import Track
+from teamsmith.model.track import Floats, Track
 from teamsmith.simulators.contract import News, RobotState, Signal, Watch
 from teamsmith.simulators.embedded.kernel import layout
 from teamsmith.simulators.embedded.kernel.compiling import kernel_folder
@@ -24,6 +24,7 @@ from teamsmith.simulators.embedded.terrain import Roadmap, Size, build_terrain
 
 _ROBOT_STEPS_PER_CALL = 2_000_000  # compiled code cannot see Ctrl-C, so it must return now and then
 _TRACK_SAMPLES, _TRACK_POSES = 4096, 1 << 18
+_WANTED = (layout.ROBOT.names or ()).index("wanted_x")
 _NO_DRIVE = Drive(name="", speed=0)
 _NEW_TRIP = {
     "mode": layout.DRIVING, "waypoint": 0, "needs_plan": 1, "arrived": 0, "escape_until": 0, "blocker": -1,
@@ -63,6 +64,9 @@ class EmbeddedPhysics:
     def state(self, robot: int) -> RobotState:
         return RobotState(*self._states[robot, : len(RobotState._fields)].tolist())
 
+    def poses(self) -> Floats:
+        return self._states[:, :3]
+
     def watch(self, watches: Sequence[Watch]) -> None:
         added = [_watch_row(watch, number) for number, watch in enumerate(watches, len(self._arena.watches))]
         records = np.concatenate((self._arena.watches, np.array(added, layout.WATCH)))
@@ -90,7 +94,7 @@ class EmbeddedPhysics:
         headings, speeds, energies = (samples[:, :, column] for column in (2, 3, 4))
         return Track(times=times, positions=samples[:, :, :2], headings=headings, speeds=speeds, energies=energies)
 
-    def drive(self, robot: int, route: Sequence[Point], speed: float, *, brakes: bool, direct: bool) -> None:
+    def drive(self, robot: int, route: Sequence[Point], speed: float, *, brakes: bool) -> None:
         record = self._robots[robot]
         if record["mode"] == layout.EMPTY:
             return
@@ -102,7 +106,12 @@ class EmbeddedPhysics:
         record["again"] = record["arrived"] and not brakes and (record["goal_x"], record["goal_y"]) == route[-1]
         for field, value in _NEW_TRIP.items():
             record[field] = value
-        record["waypoints"], record["cruise"], record["brakes"], record["direct"] = len(route), speed, brakes, direct
+        record["waypoints"], record["cruise"], record["brakes"] = len(route), speed, brakes
+
+    def set_velocities(self, robots: Sequence[int], velocities: Floats) -> None:
+        modes = self._robots["mode"]
+        modes[robots] = np.where(modes[robots] == layout.EMPTY, layout.EMPTY, layout.CRUISING)
+        self._states[robots, _WANTED : _WANTED + 2] = velocities
 
     def waypoints_left(self, robot: int) -> int:
         return int(self._robots[robot]["waypoints"] - self._robots[robot]["waypoint"])
@@ -119,7 +128,7 @@ class EmbeddedPhysics:
 
     def halt(self, robot: int) -> None:
         record = self._robots[robot]
-        if record["mode"] == layout.DRIVING:
+        if record["mode"] != layout.EMPTY:
             record["mode"], record["speed"] = layout.STANDING, 0.0
 
     def spend(self, robot: int, energy: float) -> None:
@@ -177,6 +186,7 @@ def _robot_row(robot: Robot, roadmap: Roadmap, time_step: float, seed: int) -> t
         "berth": robot.radius * layout.PLANNING_MARGIN + drive.clearance,
         "separation": drive.separation,
         "cruise": fastest,
+        "holonomic": drive.holonomic,
         "inert": bool(drive.acceleration or drive.deceleration),
         "acceleration": drive.acceleration or math.inf,
         "deceleration": drive.deceleration or drive.acceleration or math.inf,

@@ -8,12 +8,15 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
+import numpy as np
+
 from teamsmith.codegen.moos import beyond_the_helm, communities_of, mission_files
 from teamsmith.codegen.rendering import Templates
 from teamsmith.codegen.target import omission
 from teamsmith.model.errors import RefusedError
 from teamsmith.model.geometry import Point
 from teamsmith.model.scenario import Scenario
+from teamsmith.model.track import Floats
 from teamsmith.programs.network import can_isolate, free_ports
 from teamsmith.programs.program import Program
 from teamsmith.simulators.contract import Signal, SignalKind
@@ -21,12 +24,16 @@ from teamsmith.simulators.embedded.kernel import layout
 from teamsmith.simulators.moos import MoosOptions
 from teamsmith.simulators.outside.physics import OutsidePhysics
 
+_SAME_VELOCITY = 0.05
+_FAR = 1e6  # m
+
 
 @dataclass
 class _Trip:
     number: int
     route: Sequence[Point]
     headway_at: float
+    velocity: Point | None = None  # if it stands for a velocity command
     waypoint: int = 0
     nearest: float = math.inf
 
@@ -49,8 +56,8 @@ class MoosPhysics(OutsidePhysics):
         self._trip_numbers = count(1)
         self._orders: list[tuple[int, str]] = []
 
-    def drive(self, robot: int, route: Sequence[Point], speed: float, *, brakes: bool, direct: bool) -> None:
-        super().drive(robot, route, speed, brakes=brakes, direct=direct)
+    def drive(self, robot: int, route: Sequence[Point], speed: float, *, brakes: bool) -> None:
+        super().drive(robot, route, speed, brakes=brakes)
         self._withdraw(robot)
         if self._robots[robot]["mode"] == layout.DRIVING:
             trip = self._trips[robot] = _Trip(next(self._trip_numbers), route, self._clock.time_of(self._step))
@@ -58,6 +65,18 @@ class MoosPhysics(OutsidePhysics):
             flags = f"endflag=TRIP_DONE={trip.number} # wptflag=TRIP_PASSED={trip.number}:$[NI]"
             on_the_line = " # lead_to_start=true" * bool(self._robots[robot]["again"])
             self._order(robot, trip, f"speed={speed:.4f} # points={points} # {flags}{on_the_line}")
+
+    def set_velocities(self, robots: Sequence[int], velocities: Floats) -> None:
+        """A velocity is a trip to a far point, which is renewed only when it has changed enough to matter."""
+        super().set_velocities(robots, velocities)
+        for robot, velocity in zip(robots, map(Point._make, velocities.tolist()), strict=True):
+            speed, before = math.hypot(*velocity), self._trips.get(robot)
+            if not (before and before.velocity and before.velocity.distance_to(velocity) < _SAME_VELOCITY * speed):
+                self._withdraw(robot)
+                if speed and self._robots[robot]["mode"] == layout.CRUISING:
+                    x, y = self.poses()[robot, :2] + np.array(velocity) * _FAR / speed
+                    trip = self._trips[robot] = _Trip(next(self._trip_numbers), [Point(x, y)], math.inf, velocity)
+                    self._order(robot, trip, f"speed={speed:.4f} # points={x:.3f},{y:.3f}")
 
     def waypoints_left(self, robot: int) -> int:
         trip = self._trips.get(robot)
@@ -102,7 +121,7 @@ class MoosPhysics(OutsidePhysics):
         for robot, number, waypoint in answer["passed"]:
             if (trip := self._trips.get(robot)) and trip.number == number and waypoint > trip.waypoint:
                 trip.waypoint, trip.nearest = waypoint, math.inf
-        for robot, trip in list(self._trips.items()):
+        for robot, trip in [each for each in self._trips.items() if not each[1].velocity]:
             record, distance = self._robots[robot], trip.route[trip.waypoint].distance_to(answer["poses"][robot])
             if distance < trip.nearest - record["radius"] / 2:
                 trip.nearest, trip.headway_at = distance, now

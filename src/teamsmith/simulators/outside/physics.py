@@ -15,6 +15,8 @@ from typing import Any
 
 import numpy as np
 
+from teamsmith.codegen.target import omission
+from teamsmith.model.errors import RefusedError
 from teamsmith.model.scenario import Scenario
 from teamsmith.programs.program import Program
 from teamsmith.simulators.contract import News, Signal, SignalKind
@@ -30,6 +32,9 @@ class OutsidePhysics(EmbeddedPhysics, ABC):
     """Made without side effects; the driver starts in `launch`."""
 
     def __init__(self, title: str, scenario: Scenario, seed: int, options: OutsideOptions) -> None:
+        sliding = (robot.name for robot in scenario.robots if robot.drive and robot.drive.holonomic)
+        for refusal in omission("the holonomic drive of", sliding, "its robots move only the way that they face"):
+            raise RefusedError(f"{title} cannot honour {refusal}")
         super().__init__(scenario, seed)
         self.simulator_seconds: float | None = None  # of CPU time in the simulator itself, if its driver can tell
         self._title = title

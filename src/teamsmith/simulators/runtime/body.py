@@ -2,12 +2,13 @@
 
 import math
 from collections import deque
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from teamsmith.algorithm import Arrival, Blocked, Charged, Charger, EnergyLevel, Robot, TaskDone
-from teamsmith.algorithm.orders import Order, Pause, Recharge, Stop, Trip
+import numpy as np
+
+from teamsmith.algorithm import Arrival, Blocked, Charged, Charger, EnergyLevel, Message, Packet, Robot, TaskDone
+from teamsmith.algorithm.orders import Command, Cruise, Order, Pause, Recharge, Stop, Trip
 from teamsmith.goals.monitor import Monitor, Task
 from teamsmith.model import hardware
 from teamsmith.model.geometry import Point
@@ -17,13 +18,6 @@ from teamsmith.simulators.runtime.agenda import Appointment
 from teamsmith.simulators.runtime.charging import Stations
 from teamsmith.simulators.runtime.link import Link
 from teamsmith.simulators.runtime.stage import Stage
-
-
-@dataclass(frozen=True)
-class Cruise:
-    """Replaces all orders."""
-
-    velocity: Point
 
 
 class Body:
@@ -41,6 +35,7 @@ class Body:
         self._stations = stations
         self._under_way = self._driving = self._empty = False
         self._pace = 1.0
+        self._velocity: Point | None = None
         self._appointment: Appointment | None = None
         self._resume_at: tuple[Trip, int] | None = None
         self._task: tuple[Monitor, Site] | None = None
@@ -51,15 +46,26 @@ class Body:
     def working(self) -> bool:
         return not self._empty and not self._stage.failures[self._name, None]
 
-    def receive(self, order: Order | Stop | Cruise) -> None:
-        if isinstance(order, Stop | Cruise):
+    @property
+    def cruising_limit(self) -> float:
+        """The most speed that a velocity command gets now."""
+        drive = self._spec.drive
+        if not drive or not self.working or self._stage.failures[self._name, drive.name]:
+            return 0.0
+        return min(drive.speed, *self.speed_limits) if self.speed_limits else drive.speed
+
+    def receive(self, order: Command) -> None:
+        if isinstance(order, Packet):
+            self._stage.soon(partial(self._stage.tell_onboard, self._name, order))
+            return
+        is_replaced = isinstance(order, Stop) or (isinstance(order, Cruise) and self.orders)
+        if is_replaced or (isinstance(order, Trip | Recharge | Pause) and not self.orders):
             self._interrupt()
             self.orders.clear()
-        if isinstance(order, Cruise) and (speed := math.hypot(*order.velocity)):
-            seconds, here = 2 * self._stage.scenario.clock.duration, self._robot.position
-            far = Point(here.x + seconds * order.velocity.x, here.y + seconds * order.velocity.y)
-            self.orders.append(Trip((far,), min(speed, self._robot.top_speed), None, direct=True))
-        elif not isinstance(order, Stop | Cruise):
+        if not isinstance(order, Message):
+            self._velocity = order.velocity if isinstance(order, Cruise) else None
+            self._cruise()
+        if not isinstance(order, Stop | Cruise):
             self.orders.append(order)
         self._begin_soon()
 
@@ -73,14 +79,16 @@ class Body:
     def reconsider(self) -> None:
         """A failure has begun or ended. A trip later goes on where it was; any other order starts afresh."""
         drive = self._spec.drive
-        cannot_drive = self._driving and drive and self._stage.failures[self._name, drive.name]
+        cannot_drive = (self._driving or not self.orders) and drive and self._stage.failures[self._name, drive.name]
         if not self.working or cannot_drive or (self._task and not self._task[0].task_at(self._name, self._task[1])):
             if self._driving and isinstance(trip := self.orders[0], Trip):
                 self._resume_at = trip, len(trip.route) - self._stage.physics.waypoints_left(self._number)
             self._interrupt()
+        self._cruise()
         self._begin_soon()
 
     def apply_speed_limits(self) -> None:
+        self._cruise()
         if self._driving and isinstance(trip := self.orders[0], Trip):
             self._stage.physics.set_speed(self._number, self._speed_for(trip))
 
@@ -101,7 +109,7 @@ class Body:
     def handle_blockage(self, reason: str) -> None:
         if trip := self._end_drive():
             x, y = trip.route[-1]
-            place = trip.site.name if trip.site else "its course" if trip.direct else f"({x:.4g}, {y:.4g}) m"
+            place = trip.site.name if trip.site else f"({x:.4g}, {y:.4g}) m"
             self._stage.note(self._name, "blocked", f"gave up on {place}: {reason}")
             self._finish_order()
             self._announce(Blocked(robot=self._robot, position=Point(x, y), site=trip.site, reason=reason))
@@ -120,6 +128,11 @@ class Body:
         left = [site.name for site in self._robot.assigned[:20]]
         self._stage.note(self._name, "empty", f"still to visit: {', '.join(left)}" if left else "")
         self._announce(EnergyLevel(robot=self._robot, energy=0.0, empty=True))
+
+    def _cruise(self) -> None:
+        if self._velocity and (limit := self.cruising_limit):
+            share = limit / max(math.hypot(*self._velocity), limit)
+            self._stage.physics.set_velocities([self._number], np.array([self._velocity]) * share)
 
     def _announce(self, event: Any) -> None:
         self._link.announce(self._name, event)
@@ -155,7 +168,7 @@ class Body:
                 spread = min(2.0, max(-2.0, self._stage.luck("speed", self._name).gauss()))
                 self._pace = max(0.05, 1.0 + drive.speed_noise * spread)
             speed = self._speed_for(trip)
-            self._stage.physics.drive(self._number, route, speed, brakes=not trip.repeat, direct=trip.direct)
+            self._stage.physics.drive(self._number, route, speed, brakes=not trip.repeat)
         elif all(point == self._robot.position for point in route) and not trip.repeat:
             self.handle_arrival()
         else:

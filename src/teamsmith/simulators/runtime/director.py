@@ -24,6 +24,7 @@ from teamsmith.simulators.runtime.faults import Saboteur
 from teamsmith.simulators.runtime.host import AlgorithmHost
 from teamsmith.simulators.runtime.layouts import laid_out
 from teamsmith.simulators.runtime.link import Link
+from teamsmith.simulators.runtime.onboard import Crew
 from teamsmith.simulators.runtime.orders import CommandedRobot
 from teamsmith.simulators.runtime.scoring import as_number, stored_log
 from teamsmith.simulators.runtime.sensing import Senses
@@ -131,11 +132,16 @@ class Director:
         stage.robots.update((robot.name, robot) for robot in robots)
         self._bodies = [robot._body for robot in robots]
         self._host = AlgorithmHost(stage, link)
+        if scenario.onboard:
+            crew = Crew(stage, link, self._host, {robot.name: robot for robot in robots})
+            stage.soon(partial(crew.start, self._code, self._dice))  # after the central algorithm, before any event
         Senses(stage, link).watch_for_objects()
         Saboteur(stage, link, dict(zip(stage.robots, self._bodies, strict=True))).schedule()
 
         named, recorder = scenario.algorithm, self._recorder
-        self._algorithm: Algorithm = self._remote or with_settings(self._code[named.code], named.settings)
+        self._algorithm: Algorithm = self._remote or with_settings(
+            self._code.get(named.code, Algorithm), named.settings
+        )
         algorithm = self._algorithm
         algorithm._teamsmith_host = recorder.listen_in(stage, self._host) if recorder else self._host
         stage.algorithm = recorder.overhearing(algorithm) if recorder else algorithm

@@ -54,7 +54,7 @@ class Saboteur:
         elif stage.is_in(robot, effect.region) and effect.verb == "fail":
             undo = self._fail(key[0], robot, part or None)
         elif stage.is_in(robot, effect.region):
-            harm = self._slow if effect.verb == "slow" else self._drain
+            harm = {"slow": self._slow, "drain": self._drain, "weaken": self._weaken}[effect.verb]
             undo = harm(key[0], robot, draw(effect.amount, luck), effect.relative)
         if undo and end < math.inf:
             stage.at(end, undo)
@@ -102,6 +102,20 @@ class Saboteur:
         body.speed_limits.append(limit)
         body.apply_speed_limits()
         self._stage.note(name, "slowed", f"to {format_quantity(limit, 'm/s')}, by {fault}")
+        return undo
+
+    def _weaken(self, fault: str, name: str, amount: float, relative: bool) -> Undo:
+        stage = self._stage
+        if not (radio := stage.scenario.robots[stage.number_of[name]].radio):
+            return None
+        limit = amount * radio.range if relative else amount
+
+        def undo() -> None:
+            stage.range_limits[name].remove(limit)
+            stage.note(name, "recovered", fault)
+
+        stage.range_limits[name].append(limit)
+        stage.note(name, "weakened", f"to {format_quantity(limit, 'm')}, by {fault}")
         return undo
 
     def _drain(self, fault: str, name: str, amount: float, relative: bool) -> Undo:

@@ -1,44 +1,30 @@
 """An algorithm's timers, variables and behaviours."""
 
-import math
 from functools import partial
 from typing import Any
 
-from teamsmith.algorithm import Behaviour, Point, Robot, Timer, VariableChange
-from teamsmith.algorithm.arguments import as_amount
+from teamsmith.algorithm import Behaviour, Point, Robot, VariableChange
+from teamsmith.algorithm.arguments import as_velocity
+from teamsmith.algorithm.orders import Cruise
 from teamsmith.algorithm.variables import SETTABLE, Variables
 from teamsmith.model.scenario import SimulatorVariable
 from teamsmith.simulators.contract import News
-from teamsmith.simulators.runtime.agenda import Appointment
 from teamsmith.simulators.runtime.link import Link
 from teamsmith.simulators.runtime.orders import CommandedRobot
 from teamsmith.simulators.runtime.stage import Stage
+from teamsmith.simulators.runtime.timers import Timers
 
 
-class AlgorithmHost:
+class AlgorithmHost(Timers):
     def __init__(self, stage: Stage, link: Link) -> None:
-        self._stage = stage
+        super().__init__(stage, lambda timer: stage.algorithm.on_timer(timer))
         self._link = link
         self.behaviours = {
             each.name: Behaviour(name=each.name, type=each.type, variables=each.variables, active=each.active)
             for each in stage.scenario.behaviours
         }
-        self._timers: dict[str, Appointment] = {}
         self.variables = Variables(stage.scenario.variables, self.behaviours)
         self._values: dict[tuple[str, Robot | None], Any] = {}
-
-    @property
-    def time(self) -> float:
-        return self._stage.time
-
-    def set_timer(self, name: str, delay: float, repeat: bool, data: Any) -> None:
-        delay = as_amount(delay, "a timer's delay", positive=repeat)
-        self.cancel_timer(name)
-        self._arm(Timer(name=name, data=data), self.time + delay, delay if repeat else None)
-
-    def cancel_timer(self, name: str) -> None:
-        if timer := self._timers.pop(name, None):
-            timer.cancel()
 
     def get_variable(self, name: str, robot: Robot | None) -> Any:
         variable = self.variables.readable(name, robot)
@@ -51,12 +37,12 @@ class AlgorithmHost:
             return state.energy
         if variable.tag == "position":
             return Point(state.x, state.y)
-        return Point(state.speed * math.cos(state.heading), state.speed * math.sin(state.heading))
+        return Point(state.speed * state.along_x, state.speed * state.along_y)
 
     def set_variable(self, name: str, value: Any, robot: Robot | None) -> None:
         variable = self.variables.settable(name, robot)
         if variable.tag == "set_velocity" and isinstance(robot, CommandedRobot) and self.variables.is_live(name):
-            robot._set_velocity(value)
+            CommandedRobot._send(robot, Cruise(as_velocity(value)))  # a recording has the variable already
         if variable.tag == "generic" and variable.topic and self.variables.is_live(name):
             self._stage.physics.publish(name, self._stage.number_of[robot.name] if robot else None, value)
         self._store(variable, robot, value)
@@ -87,11 +73,3 @@ class AlgorithmHost:
         for robot in (each for each in self._stage.robots.values() if variable.per_robot and each.working):
             value = self.get_variable(variable.name, robot)
             self._link.to_algorithm(robot.name, VariableChange(name=variable.name, robot=robot, value=value))
-
-    def _arm(self, timer: Timer, due: float, period: float | None) -> None:
-        def ring() -> None:
-            if period is not None:
-                self._arm(timer, due + period, period)  # from when it was due, so that it does not drift
-            self._stage.algorithm.on_timer(timer)
-
-        self._timers[timer.name] = self._stage.at(due, ring)

@@ -28,8 +28,9 @@ class Link:
         self._busy_until: dict[tuple[str, bool], int] = {}  # messages in one direction keep their order
 
     def announce(self, robot: str, event: Any) -> None:
-        """Goals learn the truth at once; the algorithm gets what arrives."""
+        """Goals and the robot's own code learn the truth at once; the algorithm gets what arrives."""
         self._stage.tell_goals(robot, event)
+        self._stage.tell_onboard(robot, event)
         self.to_algorithm(robot, event)
 
     def to_algorithm(self, robot: str, event: Any) -> None:
@@ -37,18 +38,10 @@ class Link:
         self.carry(robot, _TRAFFIC.get(type(event), "status"), event, hook)
 
     def carry(self, robot: str, traffic: Traffic, message: Any, deliver: Callable[[Any], None]) -> None:
-        stage, delay = self._stage, 0.0
-        for key, effect in self.disturbances:
-            if traffic in effect.traffic and robot in effect.subjects and stage.is_in(robot, effect.region):
-                luck = stage.luck("message", *key, robot, traffic)
-                if effect.share < 1 and luck.random() >= effect.share:
-                    continue
-                if effect.verb == "drop":
-                    return
-                if effect.verb == "delay":
-                    delay += draw(effect.amount, luck)
-                else:
-                    message = _corrupted(message, draw(effect.amount, luck), effect.relative, luck)
+        stage = self._stage
+        message, delay = self.disturb(robot, traffic, message)
+        if message is None:
+            return
         direction = (robot, traffic == "orders")
         if delay or self._busy_until.get(direction, -1) >= stage.step:
             due = max(stage.scenario.clock.step_at(stage.time + delay), self._busy_until.get(direction, 0))
@@ -56,6 +49,22 @@ class Link:
             stage.agenda.add(due, partial(deliver, message))
         else:
             deliver(message)
+
+    def disturb(self, robot: str, traffic: Traffic, message: Any, *receiver: str) -> tuple[Any, float]:
+        """The message as faults leave it, or None, and its delay."""
+        stage, delay = self._stage, 0.0
+        for key, effect in self.disturbances:
+            if traffic in effect.traffic and robot in effect.subjects and stage.is_in(robot, effect.region):
+                luck = stage.luck("message", *key, robot, traffic, *receiver)
+                if effect.share < 1 and luck.random() >= effect.share:
+                    continue
+                if effect.verb == "drop":
+                    return None, 0.0
+                if effect.verb == "delay":
+                    delay += draw(effect.amount, luck)
+                else:
+                    message = _corrupted(message, draw(effect.amount, luck), effect.relative, luck)
+        return message, delay
 
 
 def _corrupted(message: Any, amount: float, relative: bool, luck: random.Random) -> Any:

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from teamsmith.algorithm import Algorithm
+from teamsmith.algorithm import Algorithm, Onboard, Swarm
 from teamsmith.algorithm.chance import seeded_globals
 from teamsmith.algorithm.user_code import UserFile, describe_failure
 from teamsmith.goals.actions import ACTIONS
@@ -21,7 +21,11 @@ from teamsmith.model.frozen import digest
 from teamsmith.model.mission import Mission
 from teamsmith.model.scenario import Scenario
 
-_PUBLIC_NAMES: dict[type, str] = {Algorithm: "teamsmith.algorithm.Algorithm", GoalAction: "teamsmith.extend.GoalAction"}
+_PUBLIC_NAMES: dict[type, str] = {
+    Onboard: "teamsmith.algorithm.Onboard or Swarm",
+    Algorithm: "teamsmith.algorithm.Algorithm",
+    GoalAction: "teamsmith.extend.GoalAction",
+}
 
 
 class MissionCode:
@@ -47,7 +51,7 @@ class MissionCode:
         """Every "file.py:Name" in the mission."""
         named = [each.properties.get("code") for each in self._mission.elements]
         codes = [str(each.value) for each in named if isinstance(each, Constant)] + self.metrics
-        codes = [code for code in codes if code not in self.outside]
+        codes = [code for code in codes if code and code not in self.outside]
         return codes + [goal.action for goal in self._mission.goals if goal.action not in ACTIONS]
 
     def version(self) -> str:
@@ -65,7 +69,10 @@ class MissionCode:
             raise InputError(f"mission {self._mission.name} has no algorithm to simulate. Add one: {example}")
         algorithm = scenario.algorithm
         uses: list[tuple[str, str, Callable[[Any, str], None]]] = [("", code, _check_function) for code in self.metrics]
-        uses += [(algorithm.name, algorithm.code, partial(_check_class, Algorithm, algorithm.settings))]
+        uses += [(algorithm.name, algorithm.code, partial(_check_class, Algorithm, algorithm.settings))] * bool(
+            algorithm.code
+        )
+        uses += [(each.name, each.code, partial(_check_onboard, each.settings)) for each in scenario.onboard]
         uses += [(each.name, each.code, partial(_check_layout, each.settings)) for each in scenario.layouts]
         for goal in (goal for goal in scenario.goals if goal.action not in ACTIONS):
             uses.append((goal.name, goal.action, partial(_check_class, GoalAction, [*goal.options, *goal.results])))
@@ -153,9 +160,16 @@ def _check_layout(settings: Collection[str], found: Any, where: str) -> None:
         raise InputError(f"{where} must take the layout and then the model's settings: {error}") from None
 
 
+def _check_onboard(settings: Collection[str], found: Any, where: str) -> None:
+    _check_class(Swarm if isinstance(found, type) and issubclass(found, Swarm) else Onboard, settings, found, where)
+
+
 def _check_class(base: type, settings: Collection[str], found: Any, where: str) -> None:
     if not (isinstance(found, type) and issubclass(found, base)):
-        raise InputError(f"{where} must be a class that extends {_PUBLIC_NAMES[base]}")
+        on_robots = base is Algorithm and isinstance(found, type) and issubclass(found, Onboard | Swarm)
+        hint = ". This one runs on robots, so name them in the model: by team" * on_robots
+        raise InputError(f"{where} must be a class that extends {_PUBLIC_NAMES[base]}{hint}")
+    settings = [name for name in settings if name not in getattr(base, "_teamsmith_settings", ())]
     taken = {*dir(base), *inspect.get_annotations(base)}
     own = [each for each in found.__mro__ if each not in (base, object)]
     annotated = {name for each in own for name in inspect.get_annotations(each)}

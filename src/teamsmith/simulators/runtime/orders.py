@@ -1,13 +1,11 @@
 """A robot as the algorithm holds it: it sends its orders down the link."""
 
-from typing import Any
 
-from teamsmith.algorithm.arguments import as_point
-from teamsmith.algorithm.orders import CheckedRobot, Order, Stop, Trip
+from teamsmith.algorithm.orders import CheckedRobot, Command, Trip
 from teamsmith.model import hardware
 from teamsmith.model.geometry import Point
 from teamsmith.model.world import Site
-from teamsmith.simulators.runtime.body import Body, Cruise
+from teamsmith.simulators.runtime.body import Body
 from teamsmith.simulators.runtime.charging import Stations
 from teamsmith.simulators.runtime.link import Link
 from teamsmith.simulators.runtime.stage import Stage
@@ -46,10 +44,7 @@ class CommandedRobot(CheckedRobot):
     def assigned(self) -> list[Site]:
         return [order.site for order in self._body.orders if isinstance(order, Trip) and order.has_task and order.site]
 
-    def _set_velocity(self, velocity: Any) -> None:
-        self._link.carry(self.name, "orders", Cruise(as_point(velocity)), self._body.receive)
-
-    def _send(self, order: Order | Stop) -> None:
+    def _send(self, order: Command) -> None:
         self._link.carry(self.name, "orders", order, self._body.receive)
 
     def _add_alert(self, energy: float) -> None:

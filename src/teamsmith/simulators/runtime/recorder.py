@@ -12,7 +12,7 @@ import numpy as np
 from teamsmith.algorithm import Algorithm, Robot, Site
 from teamsmith.algorithm.events import HOOKS
 from teamsmith.algorithm.goal import GoalState
-from teamsmith.algorithm.orders import Order, Stop
+from teamsmith.algorithm.orders import Command
 from teamsmith.goals.metrics import ROBOT_RESULTS
 from teamsmith.goals.monitor import COMMON_RESULTS, Monitor
 from teamsmith.middleware import commands
@@ -126,7 +126,7 @@ class Recorder:
 class RecordedRobot(CommandedRobot):
     _recorder: Recorder
 
-    def _send(self, order: Order | Stop) -> None:
+    def _send(self, order: Command) -> None:
         self._recorder.write(partial(self._recorder.scribe.order, self, order))
         super()._send(order)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from teamsmith.algorithm import Site
-from teamsmith.algorithm.orders import Order, Stop
+from teamsmith.algorithm.orders import Command
 from teamsmith.algorithm.user_code import describe_failure
 from teamsmith.goals.metrics import Meter
 from teamsmith.goals.outcome import Outcome
@@ -111,7 +111,7 @@ class _EndedRun(Mirror):
     def goal_field(self, name: str, field: Any) -> Any:
         return getattr(self._goals[name], field)
 
-    def order(self, robot: MirroredRobot, order: Order | Stop) -> None:
+    def order(self, robot: MirroredRobot, order: Command) -> None:
         raise ValueError("the run is over")
 
     def alert(self, robot: MirroredRobot, energy: float) -> None:

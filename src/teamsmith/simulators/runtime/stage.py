@@ -1,7 +1,7 @@
 """The state of one run that its parts share: clock, physics, agenda, log and goals."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from typing import Any
 
@@ -16,6 +16,7 @@ from teamsmith.model.geometry import Point
 from teamsmith.model.hardware import Footprint
 from teamsmith.model.run import LogEntry
 from teamsmith.model.scenario import Scenario
+from teamsmith.model.track import Floats
 from teamsmith.simulators.contract import Physics, Watch
 from teamsmith.simulators.runtime.agenda import Agenda, Appointment
 from teamsmith.simulators.runtime.dice import Dice
@@ -37,6 +38,9 @@ class Stage:
         self.new_watches: list[Watch] = []
         self.watchers: list[Callable[[bool], None]] = []
         self.luck = dice.stream
+        self.onboard: dict[str, Callable[[Any], None]] = {}  # by robot, what hands an event to its code
+        self.range_limits: dict[str, list[float]] = defaultdict(list)
+        self.surveys: list[Callable[[Collection[str]], tuple[int, int]]] = []  # of shared entries: current, and all
         self.waiting_for_goal: list[Callable[[], None]] = []
         self.keeps_whole_log = False
         self.goal_listener: Callable[[Monitor, GoalState, float, str], None] | None = None
@@ -90,9 +94,23 @@ class Stage:
         for crossed in self._in_view_but_unseen.pop(robot, ()):
             crossed(True)
 
+    def poses(self) -> Floats:
+        return self.physics.poses()
+
     def part_works(self, robot: str, part: str) -> bool:
         fitted = not part or any(each.name == part for each in self.scenario.robots[self.number_of[robot]].parts)
         return fitted and self.robots[robot].working and not self.failures[robot, part]
+
+    def radio_range(self, robot: str) -> float:
+        """How far its packets carry now. It is negative if the robot can neither send nor receive."""
+        radio = self.scenario.robots[self.number_of[robot]].radio
+        if not radio or not self.robots[robot].working or self.failures[robot, radio.name]:
+            return -1.0
+        return min(radio.range, *caps) if (caps := self.range_limits.get(robot)) else radio.range
+
+    def informed(self, robots: Collection[str]) -> float:
+        counts = [survey(robots) for survey in self.surveys]
+        return sum(current for current, _ in counts) / total if (total := sum(each for _, each in counts)) else 1.0
 
     def is_in(self, robot: str, region: str) -> bool:
         """Every robot is in the region that has no name."""
@@ -109,6 +127,10 @@ class Stage:
         for monitor in self.monitors.values():
             if monitor.watching and (robot is None or robot in monitor.participants):
                 monitor.on_event(event)
+
+    def tell_onboard(self, robot: str, event: Any) -> None:
+        if robot in self.onboard:
+            self.onboard[robot](event)
 
     def catch_up(self) -> None:
         if self.trackers and self._caught_up_at < self.step:

@@ -89,7 +89,7 @@ class MissionTestbed:
         """Refuse designs whose algorithms cannot be started or reached from this machine."""
         for design in designs if self._launcher else ():
             algorithm = self._resolver.scenario(design, default_case(self._mission, design)).algorithm
-            if algorithm and self._launcher:
+            if algorithm and self._launcher and (algorithm.code or self._middleware):
                 self._launcher.check(algorithm, self._mission.folder)
 
     def version(self) -> str:

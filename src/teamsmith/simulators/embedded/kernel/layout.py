@@ -10,7 +10,7 @@ from teamsmith.model.hardware import Footprint
 Array: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any  # one row of a structured array
 
-STANDING, DRIVING, EMPTY = 0, 1, 2
+STANDING, DRIVING, EMPTY, CRUISING = 0, 1, 2, 3  # cruising is under a velocity command
 PLANNED_CORNERS = 24  # a longer way is planned again when these are used up
 MOVES_PER_STEP = 6
 PLANNING_MARGIN = 1.01  # ways are planned for a slightly wider robot, so that rounding never blocks one
@@ -21,13 +21,13 @@ def _record(floats: str, integers: str = "") -> np.dtype[Any]:
 
 
 ROBOT = _record(
-    # The first seven are the contract's RobotState.
+    # The first nine are the contract's RobotState.
     "x y heading speed energy energy_used distance "
     "along_x along_y straight_left cruise idle_power travel_energy alarm next_watch "
     "steering_lag turning_rate lead supply capacity momentum acceleration deceleration "
     "radius clearance berth separation turn_rate turn_speed tolerance slip patience sight nearest "
-    "aim_x aim_y goal_x goal_y beyond_aim recent_best overall_best",
-    "mode inert brakes direct again "
+    "wanted_x wanted_y aim_x aim_y goal_x goal_y beyond_aim recent_best overall_best",
+    "mode inert brakes holonomic again "
     "next_look needs_plan off_course arrived waypoint waypoints corner corners plan_complete "
     "headway_step best_step escapes escape_until blocker luck "
     "first_node last_node seen_offset first_watch last_watch cell_x cell_y next_in_bucket",

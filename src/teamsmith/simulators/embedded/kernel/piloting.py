@@ -5,7 +5,7 @@ import math
 from teamsmith.simulators.embedded.kernel.compiling import compiled, entry_point
 from teamsmith.simulators.embedded.kernel.crowd import goal_is_taken, look_around, room_before_robots, steer
 from teamsmith.simulators.embedded.kernel.inertia import distance_to_stop
-from teamsmith.simulators.embedded.kernel.layout import DRIVING, MOVES_PER_STEP, Arena, Array, Record
+from teamsmith.simulators.embedded.kernel.layout import CRUISING, DRIVING, MOVES_PER_STEP, Arena, Array, Record
 from teamsmith.simulators.embedded.kernel.rays import in_sight, length, room_before_walls
 from teamsmith.simulators.embedded.kernel.steering import wanted_heading
 from teamsmith.simulators.embedded.kernel.trips import has_slipped, keep_aim, pass_aim
@@ -27,6 +27,12 @@ def pilot(arena: Arena, commands: Array, seconds: float, response: float, grip: 
                 speed, turn_rate = _controls(arena, index, seconds, response)
             elif robot.arrived and not robot.brakes:
                 speed = robot.momentum  # the next lap follows at once
+        elif robot.mode == CRUISING:
+            look_around(arena, index)
+            robot.cruise = length(robot.wanted_x, robot.wanted_y)
+            wanted = math.atan2(robot.wanted_y, robot.wanted_x) if robot.cruise else robot.heading
+            speed, turn_rate = _towards(arena, robot, wanted, math.inf, response)
+            speed = min(speed, robot.momentum + robot.acceleration * seconds)
         sharpest = grip / max(robot.speed, speed, 1e-9)  # in a sharper turn it would skid
         robot.momentum = commands[index, 0] = speed
         commands[index, 1] = min(max(turn_rate, -sharpest), sharpest)
@@ -36,7 +42,7 @@ def pilot(arena: Arena, commands: Array, seconds: float, response: float, grip: 
 def _find_aim(arena: Arena, index: int, seconds: float) -> bool:
     """False if there is nowhere to drive in this step."""
     robot = arena.robots[index]
-    if not (robot.needs_plan or robot.direct or robot.escape_until or robot.off_course):
+    if not (robot.needs_plan or robot.escape_until or robot.off_course):
         robot.off_course = not in_sight(arena, robot.x, robot.y, robot.aim_x, robot.aim_y, _PRESSED * robot.radius)
     for _ in range(MOVES_PER_STEP):
         if not keep_aim(arena, index):
@@ -65,11 +71,9 @@ def _controls(arena: Arena, index: int, seconds: float, response: float) -> tupl
     if arena.frame[0].neighbours:
         swerve, room = steer(arena, robot, wanted, distance)
     robot.off_course = swerve != 0.0 or not is_direct or robot.turn_speed > 0.0  # in arcs, it hits no corner exactly
-    error = (wanted + swerve - robot.heading + math.pi) % math.tau - math.pi
-    rate = min(robot.turn_rate, abs(error) / (response + robot.steering_lag))
-    room = room_before_robots(arena, robot, robot.along_x, robot.along_y, min(room, robot.cruise * response))
-    room = room_before_walls(arena, robot.x, robot.y, robot.along_x, robot.along_y, _PRESSED * robot.radius, room)
-    speed = min(robot.cruise * _share_in_turn(robot, error, rate), min(room, distance) / response)
+    speed, turn_rate = _towards(arena, robot, wanted + swerve, room, response)
+    rate, error = abs(turn_rate), _error(robot, wanted + swerve)
+    speed = min(speed, distance / response)
     if abs(error) > 1e-6:  # slow enough that the aim is not inside the turning circle
         slip = robot.slip * (robot.corner == robot.corners)
         speed = min(speed, rate * (distance + slip) / (2.0 * math.sin(min(abs(error), math.pi / 2))))
@@ -78,8 +82,30 @@ def _controls(arena: Arena, index: int, seconds: float, response: float) -> tupl
         speed = min(speed, robot.momentum + robot.acceleration * seconds)
         if robot.deceleration < math.inf:
             speed = min(speed, math.sqrt(2.0 * robot.deceleration * max(to_stop, _NEAR_ENOUGH * robot.radius)))
-            speed = max(speed, min(robot.momentum - robot.deceleration * seconds, room / response))
+            speed = max(
+                speed,
+                min(robot.momentum - robot.deceleration * seconds, _room(arena, robot, room, response) / response),
+            )
+    return speed, turn_rate
+
+
+@compiled
+def _towards(arena: Arena, robot: Record, heading: float, room: float, response: float) -> tuple[float, float]:
+    error = _error(robot, heading)
+    rate = min(robot.turn_rate, abs(error) / (response + robot.steering_lag))
+    speed = min(robot.cruise * _share_in_turn(robot, error, rate), _room(arena, robot, room, response) / response)
     return speed, math.copysign(rate, error)
+
+
+@compiled
+def _error(robot: Record, heading: float) -> float:
+    return float((heading - robot.heading + math.pi) % math.tau - math.pi)
+
+
+@compiled
+def _room(arena: Arena, robot: Record, most: float, response: float) -> float:
+    room = room_before_robots(arena, robot, robot.along_x, robot.along_y, min(most, robot.cruise * response))
+    return room_before_walls(arena, robot.x, robot.y, robot.along_x, robot.along_y, _PRESSED * robot.radius, room)
 
 
 @compiled

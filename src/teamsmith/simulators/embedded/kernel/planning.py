@@ -17,7 +17,7 @@ def plan_way(arena: Arena, index: int) -> bool:
     robot.needs_plan, robot.off_course, robot.corner, robot.corners, robot.plan_complete = 0, 0, 0, 0, 1
     if robot.blocker != _NONE and arena.robots[robot.blocker].speed > 0.0:
         robot.blocker = _NONE
-    while not (robot.direct or _search(arena, index)):
+    while not _search(arena, index):
         if robot.blocker == _NONE:
             return False
         robot.blocker = _NONE  # no way avoids it, so wait for it to move
@@ -38,7 +38,7 @@ def aim_at_corner(arena: Arena, index: int) -> None:
 @compiled
 def _place_goal(arena: Arena, robot: Record, x: float, y: float) -> None:
     """A waypoint too near a wall for the robot moves to the nearest place where it fits."""
-    for _ in range(0 if robot.direct else 4):
+    for _ in range(4):
         gap, away_x, away_y = nearest_wall(arena, x, y)
         if gap >= robot.berth:
             break

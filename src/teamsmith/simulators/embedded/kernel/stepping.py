@@ -1,8 +1,9 @@
 """The main loop: runs until there is something to signal."""
 
 from teamsmith.simulators.embedded.kernel.compiling import compiled, entry_point
+from teamsmith.simulators.embedded.kernel.cruising import cruise
 from teamsmith.simulators.embedded.kernel.footprints import sweep_watches
-from teamsmith.simulators.embedded.kernel.layout import DRIVING, EMPTY, Arena
+from teamsmith.simulators.embedded.kernel.layout import CRUISING, DRIVING, EMPTY, Arena
 from teamsmith.simulators.embedded.kernel.motion import navigate
 from teamsmith.simulators.embedded.kernel.signals import check_energy, record_sample
 
@@ -16,9 +17,10 @@ def advance(arena: Arena, until: int) -> tuple[int, int]:
         robot = robots[index]
         if robot.energy <= robot.alarm:
             check_energy(arena, index)
-        if robot.distance >= robot.next_watch and (robot.mode != DRIVING or frame.step == 0):
+        moves = robot.mode == DRIVING or robot.mode == CRUISING
+        if robot.distance >= robot.next_watch and (not moves or frame.step == 0):
             sweep_watches(arena, index, 0.0, 0.0, 0.0, 0.0)
-        driving |= robot.mode == DRIVING
+        driving |= moves
     while frame.step < until and frame.signals == 0:
         steps = 1 if driving else _quiet_steps(arena, until - frame.step)
         seconds = min(steps * frame.time_step, frame.duration - frame.step * frame.time_step)
@@ -38,6 +40,8 @@ def advance(arena: Arena, until: int) -> tuple[int, int]:
                         sweep_watches(arena, index, 0.0, 0.0, stride, robot.cruise)
                 else:
                     navigate(arena, index, seconds)
+            elif robot.mode == CRUISING:
+                cruise(arena, index, seconds)
             else:
                 robot.momentum = 0.0
             used = robot.idle_power * seconds + robot.travel_energy * (robot.distance - before)

@@ -1,0 +1,112 @@
+"""The class for code that runs on each robot, and knows only what that robot can."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol
+
+from teamsmith.algorithm import events
+from teamsmith.algorithm.robot import Robot
+from teamsmith.model.geometry import Shape
+from teamsmith.model.world import Charger, Site
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+
+    from teamsmith.algorithm.stigmergy import Stigmergy
+
+
+@dataclass(frozen=True, kw_only=True)
+class Brief:
+    """What a robot is told of a goal before it sets out. It does not learn how the goal is going."""
+
+    name: str
+    options: Mapping[str, Any]
+    participants: tuple[str, ...]
+    sites: tuple[Site, ...]
+    regions: tuple[Shape, ...]
+
+
+class OnboardHost(Protocol):
+    @property
+    def time(self) -> float: ...
+    def set_timer(self, name: str, delay: float, repeat: bool, data: Any) -> None: ...
+    def cancel_timer(self, name: str) -> None: ...
+    def set_variable(self, name: str, value: Any) -> None: ...
+    def transmit(self, topic: str, data: Any, to: str | None) -> None: ...
+    def keep(self, table: "Stigmergy", hear: Callable[[events.Packet], None]) -> None: ...
+
+
+class Onboard:
+    """Each robot gets an instance. Override the hooks that you need; none is called while the robot is out of action."""
+
+    rate: float | None = None  # of `on_tick`, in Hz; by default at every step. The model may set it.
+
+    robot: Robot
+    team: Sequence[str]  # the names of all robots in the design
+    sites: Sequence[Site]
+    chargers: Sequence[Charger]
+    regions: Mapping[str, Shape]
+    goals: Mapping[str, Brief]
+    parameters: Mapping[str, Any]
+    duration: float
+    rng: "Generator"
+    _teamsmith_host: OnboardHost
+    _teamsmith_settings = ("rate",)
+
+    @property
+    def time(self) -> float:
+        return self._teamsmith_host.time
+
+    def broadcast(self, topic: str, data: Any = None) -> None:
+        """Send a packet to every robot that the radio reaches."""
+        self._teamsmith_host.transmit(topic, data, None)
+
+    def send(self, to: str, topic: str, data: Any = None) -> None:
+        """Send a packet to the robot of that name. It is lost, without a word, if the radio does not reach it."""
+        self._teamsmith_host.transmit(topic, data, to)
+
+    def set_timer(self, name: str, delay: float, *, repeat: bool = False, data: Any = None) -> None:
+        self._teamsmith_host.set_timer(name, delay, repeat, data)
+
+    def cancel_timer(self, name: str) -> None:
+        self._teamsmith_host.cancel_timer(name)
+
+    def set_variable(self, name: str, value: Any) -> None:
+        """This robot's value of a `per_robot` variable, for goals and the central algorithm to see."""
+        self._teamsmith_host.set_variable(name, value)
+
+    def on_start(self) -> None:
+        """The mission begins."""
+
+    def on_tick(self) -> None:
+        """It is time for the next control step."""
+
+    def on_packet(self, event: events.Packet) -> None:
+        """A packet has reached this robot."""
+
+    def on_arrival(self, event: events.Arrival) -> None:
+        """It has reached the end of a trip."""
+
+    def on_blocked(self, event: events.Blocked) -> None:
+        """It has given up a trip."""
+
+    def on_task_done(self, event: events.TaskDone) -> None:
+        """It has finished a task."""
+
+    def on_energy(self, event: events.EnergyLevel) -> None:
+        """Its energy has fallen below a level given to `alert_below`."""
+
+    def on_charged(self, event: events.Charged) -> None:
+        """It has finished a `charge`."""
+
+    def on_detection(self, event: events.Detection) -> None:
+        """One of its sensors has detected an object."""
+
+    def on_failure(self, event: events.Failure) -> None:
+        """One of its parts is out of action."""
+
+    def on_recovery(self, event: events.Recovery) -> None:
+        """It, or one of its parts, works again."""
+
+    def on_timer(self, event: events.Timer) -> None:
+        """A timer is due."""

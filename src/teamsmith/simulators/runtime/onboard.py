@@ -1,0 +1,120 @@
+"""Starts the code that runs on robots, and gives each instance only what its robot could know."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
+from typing import Any
+
+from teamsmith.algorithm import Message, Onboard, Packet, Stigmergy, Swarm, TaskDone
+from teamsmith.algorithm.events import HOOKS
+from teamsmith.algorithm.onboard import Brief
+from teamsmith.algorithm.orders import Command
+from teamsmith.algorithm.user_code import with_settings
+from teamsmith.model.values import tidy
+from teamsmith.simulators.runtime.dice import Dice
+from teamsmith.simulators.runtime.host import AlgorithmHost
+from teamsmith.simulators.runtime.link import Link
+from teamsmith.simulators.runtime.orders import CommandedRobot
+from teamsmith.simulators.runtime.radio import transmit
+from teamsmith.simulators.runtime.stage import Stage
+from teamsmith.simulators.runtime.swarm import SwarmRunner
+from teamsmith.simulators.runtime.timers import Timers, tick_at
+
+
+class Crew:
+    def __init__(self, stage: Stage, link: Link, host: AlgorithmHost, robots: Mapping[str, CommandedRobot]) -> None:
+        self.stage, self.link, self.host = stage, link, host
+        self.tables: dict[str, dict[str, Stigmergy]] = defaultdict(dict)  # by their name, and then the robot's
+        self._robots = robots
+        self.briefs = {
+            name: Brief(
+                name=name, options=goal.options, participants=goal.participants, sites=goal.sites, regions=goal.regions
+            )
+            for name, goal in stage.monitors.items()
+        }
+        stage.surveys.append(self._survey)
+
+    def start(self, code: Mapping[str, Any], dice: Dice) -> None:
+        """All exist before any starts, so that the first packets find their receivers."""
+        scenario, starts = self.stage.scenario, list[Callable[[], None]]()
+
+        def made(kind: Any, settings: Mapping[str, Any], *names: str) -> Any:
+            instance = with_settings(kind, settings)
+            instance.regions = {region.name: region.shape for region in scenario.world.regions}
+            instance.parameters, instance.duration = tidy(scenario.parameters), scenario.clock.duration
+            instance.rng = dice.generator("onboard", *names)
+            return instance
+
+        for part in (part for part in scenario.onboard if part.robots):
+            kind, robots = code[part.code], [self._robots[name] for name in part.robots]
+            if issubclass(kind, Swarm):
+                swarm, luck = made(kind, part.settings), dice.generator("radio")
+                starts.append(SwarmRunner(swarm, robots, self.stage, self.link, self.host, luck).start)
+            else:
+                starts += [_Seat(made(kind, part.settings, robot.name), robot, self).start for robot in robots]
+        for start in starts:
+            start()
+
+    def _survey(self, robots: Collection[str]) -> tuple[int, int]:
+        current = total = 0
+        for copies in self.tables.values():
+            held = [table for robot, table in copies.items() if robot in robots]
+            for key in {key for table in held for key in table}:
+                stamps = [table._stamp(key) for table in held]
+                current, total = current + stamps.count(max(stamps)), total + len(stamps)
+        return current, total
+
+
+class _OwnRobot(CommandedRobot):
+    """Its orders need no link."""
+
+    def __init__(self, seen_from_afar: CommandedRobot) -> None:
+        vars(self).update(vars(seen_from_afar), properties=dict(seen_from_afar.properties))
+        self._seen_from_afar = seen_from_afar
+
+    def _send(self, order: Command) -> None:
+        self._body.receive(replace(order, sender=self._seen_from_afar) if isinstance(order, Message) else order)
+
+
+class _Seat(Timers):
+    """The host of one instance."""
+
+    def __init__(self, instance: Onboard, robot: CommandedRobot, crew: Crew) -> None:
+        super().__init__(crew.stage, self._hand_over)
+        self._instance, self._robot, self._crew = instance, robot, crew
+        self._listeners: dict[str, Callable[[Packet], None]] = {}
+        world = crew.stage.scenario.world
+        instance._teamsmith_host, instance.robot, instance.team = self, _OwnRobot(robot), tuple(crew.stage.robots)
+        instance.sites, instance.chargers, instance.goals = list(world.sites), list(world.chargers), dict(crew.briefs)
+        crew.stage.onboard[robot.name] = self._hand_over
+
+    def start(self) -> None:
+        self._instance.__init__()  # type: ignore[misc]
+        self._instance.on_start()
+        if type(self._instance).on_tick is not Onboard.on_tick:
+            tick_at(self._stage, self._instance.rate, self._tick)
+
+    def set_variable(self, name: str, value: Any) -> None:
+        self._crew.host.set_variable(name, value, self._robot)
+
+    def transmit(self, topic: str, data: Any, to: str | None) -> None:
+        transmit(self._stage, self._crew.link, self._robot.name, topic, data, to)
+
+    def keep(self, table: Stigmergy, hear: Callable[[Packet], None]) -> None:
+        self._listeners[table.name] = hear
+        self._crew.tables[table.name][self._robot.name] = table
+
+    def _tick(self) -> None:
+        if self._robot.working:
+            self._instance.on_tick()
+
+    def _hand_over(self, event: Any) -> None:
+        if not self._robot.working or isinstance(event, Message):
+            return
+        if isinstance(event, Packet):
+            self._listeners.get(event.topic, self._instance.on_packet)(event)
+            return
+        own: dict[str, Any] = {"robot": self._instance.robot} if hasattr(event, "robot") else {}
+        if isinstance(event, TaskDone) and event.goal:
+            own["goal"] = self._crew.briefs[event.goal.name]
+        getattr(self._instance, HOOKS[type(event)])(replace(event, **own))
