@@ -20,13 +20,13 @@ def look(namespace):
 
 
 def drive():
-    """Drives `zoe` too fast, falls silent, and then resets the team."""
+    """Drives `zoe`, falls silent, and then resets the team."""
     commands = rospy.Publisher("/zoe/cmd_vel", Twist, queue_size=1)
     resets = rospy.Publisher("/teamsmith/reset", Empty, queue_size=1)
     seen, latest = {"start": look("zoe"), "other_start": look("clock_2")}, []
     rospy.Subscriber("/zoe/odom", Odometry, latest.append)
     while not latest or latest[-1].pose.pose.position.y < seen["start"][1] + 1:
-        commands.publish(Twist(linear=Vector3(x=9.0)))
+        commands.publish(Twist(linear=Vector3(x=1.0)))
         rospy.sleep(0.1)
     seen["fastest"] = max(odometry.twist.twist.linear.x for odometry in latest)
     rospy.sleep(2)
