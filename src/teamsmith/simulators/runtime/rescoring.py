@@ -31,7 +31,7 @@ def rescore(mission: Mission, path: Path, warn: Callable[[str], None]) -> Run:
     if not _has_same_scenario(mission, header):
         warn(
             "The model or a --set value has changed since this run. "
-            "Results are the recorded ones; formulas, with any costs and constants in them, are the model's as it is now."
+            "Results are the recorded ones; formulas, and the costs and constants in them, are the model's."
         )
     values: dict[str, Any] = {}
     error = None if results.finished else results.error

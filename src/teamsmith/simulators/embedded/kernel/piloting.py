@@ -71,8 +71,7 @@ def _controls(arena: Arena, index: int, seconds: float, response: float) -> tupl
     room = room_before_walls(arena, robot.x, robot.y, robot.along_x, robot.along_y, _PRESSED * robot.radius, room)
     speed = min(robot.cruise * _share_in_turn(robot, error, rate), min(room, distance) / response)
     if abs(error) > 1e-6:  # slow enough that the aim is not inside the turning circle
-        slip = robot.slip * (robot.corner == robot.corners)
-        speed = min(speed, rate * (distance + slip) / (2.0 * math.sin(min(abs(error), math.pi / 2))))
+        speed = min(speed, rate * (distance + robot.slip) / (2.0 * math.sin(min(abs(error), math.pi / 2))))
     if robot.inert:
         to_stop = max(0.0, distance_to_stop(arena, index, distance) - robot.momentum * seconds)
         speed = min(speed, robot.momentum + robot.acceleration * seconds)
