@@ -75,8 +75,7 @@ def _controls(arena: Arena, index: int, seconds: float, response: float) -> tupl
     rate, error = abs(turn_rate), _error(robot, wanted + swerve)
     speed = min(speed, distance / response)
     if abs(error) > 1e-6:  # slow enough that the aim is not inside the turning circle
-        slip = robot.slip * (robot.corner == robot.corners)
-        speed = min(speed, rate * (distance + slip) / (2.0 * math.sin(min(abs(error), math.pi / 2))))
+        speed = min(speed, rate * (distance + robot.slip) / (2.0 * math.sin(min(abs(error), math.pi / 2))))
     if robot.inert:
         to_stop = max(0.0, distance_to_stop(arena, index, distance) - robot.momentum * seconds)
         speed = min(speed, robot.momentum + robot.acceleration * seconds)
