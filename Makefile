@@ -31,6 +31,8 @@ bench: .venv/installed-bench
 	$(BIN)/python benchmarks/strategies.py
 	$(BIN)/python benchmarks/adapter.py
 	$(BIN)/python benchmarks/agreement.py
+	$(BIN)/python benchmarks/gains.py
+	$(BIN)/python benchmarks/connectivity.py
 
 generated: .venv/installed
 	rm -rf generated

@@ -159,6 +159,24 @@ class Conformance:
         assert result.metrics["laps"] == 2
         assert result.metrics["away"] == pytest.approx(math.hypot(7, 6), abs=self.slack)
 
+    def test_velocity_commands_replace_a_trip_and_each_other(self, capfd):
+        self.run(
+            "robot a : Craft at (0, 0) m",
+            """
+            def on_start(self):
+                self.robots[0].go_to((-50, 0))
+                self.robots[0].set_velocity((0.5, 0))
+                self.set_timer("faster", 10, data=(9, 0))
+                self.set_timer("halt", 15, data=(0, 0))
+                self.set_timer("look", 19, data=(0, 0))
+            def on_timer(self, event):
+                self.robots[0].set_velocity(event.data)
+                print(self.robots[0].position.x)
+            """,
+            "20 s",
+        )
+        assert list(map(float, printed(capfd)[-3:])) == pytest.approx([5, 10, 10], abs=self.slack)
+
     def test_an_algorithm_that_raises_fails_the_run(self):
         result = self.run(
             "robot a : Craft at (0, 0) m\nmetric driven = a.distance",

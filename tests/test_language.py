@@ -294,3 +294,8 @@ def test_check_warns_of_a_blind_sensor_and_a_misspelt_setting():
     body = 'robot a at (0, 0) m { sensor { probability 50 % } }\nalgorithm x = "logic.py:Only" { spraytime 5 s }'
     sensor, setting = load(body, "spray_time: float").warnings
     assert "no footprint" in sensor.message and setting.suggestion == "Did you mean 'spray_time'?"
+
+
+def test_setting_a_word_leaves_the_others_known():
+    body = "condition sky in {clear, storm}\nrobot a at (0, 0) m\nfault f when sky == storm { fail a }"
+    assert [len(run(body, set={"sky": sky}).log) for sky in ("clear", "storm")] == [0, 1]

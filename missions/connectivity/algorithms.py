@@ -36,7 +36,7 @@ class Static(Swarm):
 
     def choose_gains(self, views: Views, terms: Array) -> None:
         if self.time == 0:
-            for robot in self.rows:
+            for robot in range(len(self.team)):
                 self.set_variable("gains", self.gains[robot].tolist(), robot)
 
 
@@ -63,7 +63,9 @@ class Optimised(Static):
     def choose_gains(self, views: Views, terms: Array) -> None:
         self.adopt_if_ready()
         if self.steps >= self.next_search:
-            self.found = {robot: self.best_gains(robot, views, terms) for robot in np.flatnonzero(views.working)}
+            self.found = {
+                robot: self.best_gains(robot, views, terms) for robot in np.flatnonzero(views.working).tolist()
+            }
             self.ready_at = self.steps + round(self.candidates * self.triple_time / STEP)
             self.next_search = max(self.steps + self.period, self.ready_at)
             self.adopt_if_ready()

@@ -42,7 +42,7 @@ def resilience(positions: Array, weights: Array, draws: Array) -> Array:
 
 
 def coverage(positions: Array, weights: Array, iota: float = IOTA, delta: float = DELTA) -> Array:
-    """Minus the gradient of ι((δ/d)⁴ - 2(δ/d)²) over its neighbours. The paper's printed force is not that."""
+    """Minus the gradient of iota ((delta/d)^4 - 2 (delta/d)^2) over its neighbours, which the paper misprints."""
     places = positions[..., 0] + 1j * positions[..., 1]
     apart = places[..., :, None] - places[..., None, :]
     inverse = (weights > 0) / np.maximum(apart.real**2 + apart.imag**2, 1e-6)

@@ -37,7 +37,7 @@ class OnboardHost(Protocol):
 
 
 class Onboard:
-    """Each robot gets an instance. Override the hooks that you need; none is called while the robot is out of action."""
+    """Each robot gets an instance. Override the hooks that you need. None is called while it is out of action."""
 
     rate: float | None = None  # of `on_tick`, in Hz; by default at every step. The model may set it.
 

@@ -7,7 +7,7 @@ from teamsmith.programs.network import can_isolate
 from teamsmith.programs.status import Status, extra_advice
 from teamsmith.simulators.registry import find_simulator, installed_simulators
 
-_EXTRAS = {"cluster": "distributed", "tpe": "optuna", "uvl": "uvlparser"}
+_EXTRAS = {"cluster": "distributed", "nlopt": "nlopt", "tpe": "optuna", "uvl": "uvlparser"}
 
 
 def checkup() -> dict[str, list[Status]]:

@@ -21,26 +21,33 @@ def python_stubs(mission: Mission, design: Design, templates: Templates) -> dict
     """File contents by relative path. Commands and queues get none."""
     choices = Choices(design, default_case(mission, design))
     classes: dict[str, dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
-    for algorithm in mission.of_kind("algorithm"):
-        if outside_code(code := choices.settle(algorithm.properties)["code"]):
+    on_board = set()
+    for algorithm in (*mission.of_kind("algorithm"), *mission.of_kind("onboard")):
+        if not (code := choices.settle(algorithm.properties)["code"]) or outside_code(code):
             continue
         file, _, class_name = code.rpartition(":")
         settings = {name: type(evaluate(value, choices)).__name__ for name, value in algorithm.own_properties.items()}
+        if algorithm.kind == "onboard":
+            on_board.add((_inside_folder(file), class_name))
+            settings.pop("rate", None)
         classes[_inside_folder(file)][class_name].update(settings)
     if not mission.of_kind("algorithm"):
         classes["algorithms.py"]["Coordinator"] = {}
     hooks = {hook: _EVENTS[hook] for hook in _hooks_for(mission)}
-    return {
-        file: templates.render(
+    files = {}
+    for file, own in classes.items():
+        onboard = [name for name in own if (file, name) in on_board]
+        central = ["Algorithm", *hooks.values()] * (len(onboard) < len(own))
+        files[file] = templates.render(
             "python/algorithms.py.j2",
             mission=mission.name,
             classes=own,
+            onboard=onboard,
             hooks=hooks,
             goals=[goal for goal in mission.goals if goal.action == "visit"],
-            imports=sorted({"Algorithm", *hooks.values(), *_own_types(own)}),
+            imports=sorted({*central, *["Onboard", "Packet"] * bool(onboard), *_own_types(own)}),
         )
-        for file, own in classes.items()
-    }
+    return files
 
 
 def _own_types(classes: dict[str, dict[str, str]]) -> set[str]:

@@ -60,7 +60,7 @@ def resolve_name(scope: Scope, word: Word) -> Typed:
     # `metric cost = cost` publishes the built-in total under its own name.
     if word.text in _TOTALS and (symbol is None or (symbol.kind == "metric" and symbol.value is None)):
         return Typed((_total(scope.drafts, word.text),), "number", _TOTALS[word.text])
-    if symbol is None and any(word.text in each.values for each in scope.ranges.values()):
+    if symbol is None and word.text in scope.words:
         return Typed((Constant(value=word.text),), "text")
     owner, field = word.text, ""
     while "." in owner and owner not in scope.symbols:

@@ -97,6 +97,7 @@ class Scope:
     ranges: dict[str, Range] = field(default_factory=dict)
     metrics_that_need_a_run: set[str] = field(default_factory=set)
     named_code: list[tuple[str, Span, dict[str, Span]]] = field(default_factory=list)  # each with its settings
+    words: set[str] = field(default_factory=set)  # values of parameters and conditions, also any that --set has dropped
     onboard: list[tuple[Draft, Phrase]] = field(default_factory=list)  # each with its `by`
     counted_fleets: set[str] = field(default_factory=set)  # those whose size is a parameter
     commands: list[tuple[Command, Span]] = field(default_factory=list)

@@ -29,7 +29,7 @@ class Measures:
             if element.kind == "robot":
                 adds[self._column("all robots")] += 1
             for name, value in defaults.settle(element.properties | element.own_properties).items():
-                if isinstance(value, float) and element.kind != "algorithm":
+                if isinstance(value, float) and element.kind not in ("algorithm", "onboard"):
                     adds[column := self._column(f"total {name}")] += value
                     self._shares.add((column, 0))
         for each in self._parameters:

@@ -38,7 +38,7 @@ def _areas(points: Array, radii: Array) -> Array:
 
 @compiled
 def _covered_arcs(points: Array, radii: Array, disc: int, starts: Array, ends: Array) -> int:
-    """Fills in the covered arcs of its rim, in order, from -pi to pi. Returns their number, or -1 if it is all covered."""
+    """Fills in the covered arcs of its rim, in order, from -pi to pi. Returns their number; -1 if it is hidden."""
     radius, count = radii[disc], 0
     for other in range(len(radii)):
         by_x, by_y = points[other, 0] - points[disc, 0], points[other, 1] - points[disc, 1]

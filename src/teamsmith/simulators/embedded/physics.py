@@ -109,9 +109,9 @@ class EmbeddedPhysics:
         record["waypoints"], record["cruise"], record["brakes"] = len(route), speed, brakes
 
     def set_velocities(self, robots: Sequence[int], velocities: Floats) -> None:
-        modes = self._robots["mode"]
-        modes[robots] = np.where(modes[robots] == layout.EMPTY, layout.EMPTY, layout.CRUISING)
-        self._states[robots, _WANTED : _WANTED + 2] = velocities
+        modes, rows = self._robots["mode"], np.array(robots, int)
+        modes[rows] = np.where(modes[rows] == layout.EMPTY, layout.EMPTY, layout.CRUISING)
+        self._states[rows, _WANTED : _WANTED + 2] = velocities
 
     def waypoints_left(self, robot: int) -> int:
         return int(self._robots[robot]["waypoints"] - self._robots[robot]["waypoint"])

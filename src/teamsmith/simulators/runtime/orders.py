@@ -1,6 +1,5 @@
 """A robot as the algorithm holds it: it sends its orders down the link."""
 
-
 from teamsmith.algorithm.orders import CheckedRobot, Command, Trip
 from teamsmith.model import hardware
 from teamsmith.model.geometry import Point

@@ -33,7 +33,7 @@ class Stage:
         self.log: list[LogEntry] = []
         self.number_of = {robot.name: number for number, robot in enumerate(scenario.robots)}
         self.robots: dict[str, Robot] = {}
-        self.failures: Counter[tuple[str, str | None]] = Counter()  # by robot and part; None is the whole robot
+        self.failures: dict[tuple[str, str | None], int] = defaultdict(int)  # by robot and part, or None for all
         self.counts: Counter[tuple[str, str]] = Counter()  # by robot and result
         self.new_watches: list[Watch] = []
         self.watchers: list[Callable[[bool], None]] = []

@@ -143,13 +143,13 @@ class SwarmRunner:
         wanted = np.where(working, velocities.view(complex)[:, 0], 0.0)
         if not np.isfinite(wanted).all():
             raise ValueError(
-                f"control() gave {self._swarm.team[np.isfinite(wanted).argmin()]} a velocity that is not finite"
+                f"control() gave {self._swarm.team[int(np.isfinite(wanted).argmin())]} a velocity that is not finite"
             )
         fastest = np.array([0.0 if robot._body.orders else robot._body.cruising_limit for robot in self._robots])
         wanted *= fastest / np.maximum(np.abs(wanted), np.maximum(fastest, 1e-300))
         wanted = wanted if facing is None else wanted * facing
         free = fastest > 0
-        self._stage.physics.set_velocities(self._numbers[free], wanted[free].view(float).reshape(-1, 2))
+        self._stage.physics.set_velocities(self._numbers[free].tolist(), wanted[free].view(float).reshape(-1, 2))
 
     def _survey(self, robots: Collection[str]) -> tuple[int, int]:
         rows = [row for row, name in enumerate(self._swarm.team) if name in robots]
