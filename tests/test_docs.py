@@ -9,6 +9,7 @@ from support import ROOT
 import teamsmith
 from teamsmith.dsl.vocabulary import FORMS
 from teamsmith.goals.actions import ACTIONS
+from teamsmith.goals.connecting import MEASURES, OVER_TIME
 from teamsmith.model.mission import SETTLED_TYPES
 from teamsmith.model.properties import slots
 from teamsmith.model.units import UNITS
@@ -53,6 +54,8 @@ def test_every_word_of_the_language_is_documented():
     holders = [*SETTLED_TYPES.values(), *(action.Options for action in ACTIONS.values())]
     words = {*FORMS, *UNITS, *ACTIONS, *(name for holder in holders for name in slots(holder))}
     words |= {name for action in ACTIONS.values() for name in action.results}
+    words -= {when + name for when in OVER_TIME for name in MEASURES}
+    words |= {*OVER_TIME}
     code = " ".join(re.findall(r"```.*?```|`[^`\n]+`", MANUAL, re.DOTALL))
     assert words - {"site", "object"} - set(re.findall(r"\w+|[%°]", code)) == set()
 

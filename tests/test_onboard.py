@@ -9,6 +9,7 @@ import pytest
 from support import errors, load, printed, run
 
 import teamsmith
+from teamsmith.algorithm import Onboard
 
 NODE = "type Node : Rover { radio { range 5 m } }\n"
 LINE = NODE + "robot a : Node at (0, 0) m   robot b : Node at (4, 0) m   robot c : Node at (8, 0) m\n"
@@ -383,3 +384,23 @@ def test_stubs_for_onboard_code_run():
     model = load(LINE + ROLES)
     model.generate("python")
     assert "class Follow(Onboard)" in Path("own.py").read_text() and model.run().status == "ok"
+
+
+def test_setting_the_number_of_copies_only_narrows_a_search():
+    ids = {design.id for design in load(COUNTED, "").designs()}
+    for robots in (2, 7):
+        load(COUNTED, "", set={"robots": robots}).explore(workers=1)
+    ranked = {entry.design.id for entry in teamsmith.open_study("m.study").rank().entries}
+    assert len(ranked) == 2 and ranked < ids
+
+
+def test_a_dense_team_shares_a_table_with_a_few_packets_each(monkeypatch):
+    sent, broadcast = [], Onboard.broadcast
+    monkeypatch.setattr(Onboard, "broadcast", lambda *arguments: (sent.append(1), broadcast(*arguments)))
+    body = NODE + "world { region floor = rectangle((0, 0) m, (3.5, 3.5) m) }   robot bot[30] : Node in floor"
+    code = """
+        class Own(Onboard):
+            def on_start(self): Stigmergy(self).put(self.robot.name, 1)
+    """
+    assert played(body + "\ngoal net = keep_connected(team)\nmetric up = net.informed", code).metrics == {"up": 1}
+    assert len(sent) == 2 * 30

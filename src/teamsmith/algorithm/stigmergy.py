@@ -23,6 +23,7 @@ class Stigmergy(Mapping[Any, Any]):
         self.name = name
         self._owner = owner
         self._entries: dict[Hashable, Entry] = {}
+        self._unsent: dict[Hashable, None] = {}
         owner._teamsmith_host.keep(self, self._hear)
 
     def __getitem__(self, key: Hashable) -> Any:
@@ -45,8 +46,15 @@ class Stigmergy(Mapping[Any, Any]):
         self._broadcast(self._entries)
 
     def _broadcast(self, keys: Iterable[Hashable]) -> None:
-        if entries := {key: self._entries[key] for key in keys}:
-            self._owner.broadcast(self.name, entries)
+        """All that comes up at one moment goes in one packet, or a dense team would drown in echoes."""
+        was_quiet = not self._unsent
+        self._unsent.update(dict.fromkeys(keys))
+        if was_quiet and self._unsent:
+            self._owner._teamsmith_host.soon(self._send)
+
+    def _send(self) -> None:
+        keys, self._unsent = self._unsent, {}
+        self._owner.broadcast(self.name, {key: self._entries[key] for key in keys})
 
     def _hear(self, packet: Packet) -> None:
         """It passes on what is newer than its own, and answers what is older."""

@@ -116,6 +116,7 @@ def find_executor(
 class Exploration:
     space: DesignSpace
     whole_space: DesignSpace  # without picks
+    unset_space: Callable[[], DesignSpace | None]  # and with no parameter set
     includes: Callable[[Design], bool] | None  # which of the study's designs have what was picked and set
     overrides: Mapping[str, str]
     testbed: Testbed
@@ -164,7 +165,11 @@ class Exploration:
         # Fixing a parameter narrows this search. It does not outdate runs with other values.
         fixed = {each.name: each.default for each in mission.parameters if each.name in self.overrides}
         alike = Design(algorithm=design.algorithm, selected=design.selected, parameters=design.parameters | fixed)
-        if alike not in self.whole_space or design.parameters.keys() != alike.parameters.keys():
+        if design.parameters.keys() != alike.parameters.keys():
+            return False
+        if alike not in self.whole_space and not (
+            fixed and (space := self.unset_space()) is not None and design in space
+        ):
             return False
         try:
             return conditions in cases(mission, design) and self.testbed.identity(design, conditions) == identity

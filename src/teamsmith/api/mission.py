@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -190,6 +191,7 @@ class Mission:
         exploration = exploring.Exploration(
             space=self._space,
             whole_space=self._checked.space,
+            unset_space=cache(self._unset_space),
             includes=includes,
             overrides=self._overrides,
             testbed=testbed,
@@ -224,6 +226,12 @@ class Mission:
                 "" if target in BESIDE_THE_MODEL else target
             )
         return Generated(write_unless_edited(output.files, Path(folder)), output.omissions)
+
+    def _unset_space(self) -> DesignSpace | None:
+        parameters = {each.name for each in self._checked.mission.parameters}
+        with suppress(InputError):
+            return load_model(self.path, {n: v for n, v in self._overrides.items() if n not in parameters}).space
+        return None
 
     def _own_design(self, design: Design | str | None) -> Design:
         if not isinstance(design, Design):

@@ -202,7 +202,7 @@ class ElementChecker:
         if group_name:
             self._scope.declare(group_name, symbol)
         counts = self._counting_parameter(statement.copies)
-        bounds = (int(min(counts.values)), int(max(counts.values))) if counts else self._bounds(statement.copies)
+        bounds = self._counted_bounds(counts) if counts else self._bounds(statement.copies)
         if bounds is None:
             return
         minimum, maximum = bounds
@@ -228,12 +228,15 @@ class ElementChecker:
                     defaults=paths[: int(counts.default) if counts else minimum],
                 )
             )
-        if counts:
-            self._scope.counted_fleets.add(statement.label)
         if counts and minimum < maximum and not symbol.broken:
             there = call("count", *(draft.presence for draft in symbol.members))
             rule = call("==", there, Reference(source="variable", name=counts.name))
             self.rules[statement.copies.span] = call("implies", spot.parent.presence, rule) if spot.parent else rule
+
+    def _counted_bounds(self, counts: Range) -> tuple[int, int]:
+        """A listed value that is set leaves the copies as they were, so that its designs keep their ids and runs."""
+        *listed, chosen = map(int, self._scope.listed[counts.name])
+        return (chosen, chosen) if chosen > max(listed) else (min(chosen, *listed), max(listed))
 
     def _counting_parameter(self, node: Node) -> Range | None:
         counts = self._scope.ranges.get(node.text) if isinstance(node, Word) else None

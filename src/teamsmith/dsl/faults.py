@@ -175,9 +175,7 @@ def _victims(scope: Scope, selection: Selection, kinds: Sequence[str]) -> tuple[
     def paths(word: Word) -> list[str]:
         members = find_members(scope, word)
         found = of_kind(members, "robot") or [d for member in members for d in member.family() if d.kind in kinds]
-        if (not found and (members or "[" not in word.text)) or any(
-            draft.owner and scope.symbols[draft.owner].kind != "robot" for draft in found
-        ):
+        if not found or any(draft.owner and scope.symbols[draft.owner].kind != "robot" for draft in found):
             wanted = "robots or their parts" if len(kinds) > 1 else "robots"
             raise MistakeError(word.span, f"'{word.text}' has no {wanted}", "To cut a computer off, drop messages.")
         return [draft.path for draft in found]

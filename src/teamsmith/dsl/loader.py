@@ -142,7 +142,7 @@ def _check_elements(scope: Scope, types: Types, statements: Sequence[Statement])
         checker.check(statement, Spot("mission"))
     # A type is checked on its own too, since nothing may use it yet.
     for name, statement in types.declared.items():
-        apart = Scope(scope.problems, dict(values), ranges=scope.ranges, words=scope.words)
+        apart = Scope(scope.problems, dict(values), ranges=scope.ranges, listed=scope.listed)
         with scope.problems.caught():
             kind, body = types.resolve(Word(statement.span, name))
             sample = Statement(Word(statement.keyword.span, kind), Word(statement.span, f"type {name}"), body=body)

@@ -6,7 +6,6 @@ from teamsmith.dsl.problems import MistakeError
 from teamsmith.dsl.scope import AlreadyReportedError, Draft, Scope, Symbol, Typed, of_kind
 from teamsmith.dsl.syntax import Word
 from teamsmith.goals.metrics import ROBOT_RESULTS
-from teamsmith.model.design import kind_of
 from teamsmith.model.errors import closest, suggest
 from teamsmith.model.expressions import Constant, Expression, Reference, call
 from teamsmith.model.mission import SETTLED_TYPES
@@ -22,8 +21,6 @@ def find_symbol(scope: Scope, word: Word, name: str) -> Symbol:
     symbol = scope.symbols.get(name)
     if symbol is None and name == "team":
         return Symbol("choose", word.span, members=[draft for draft in scope.drafts if draft.kind == "robot"])
-    if symbol is None and "[" in name and kind_of(name) in scope.counted_fleets:
-        return Symbol("choose", word.span)  # a copy that --set has left no room for
     if symbol is None:
         hint = f"Did you mean '{match}'?" if (match := closest(name, [*scope.symbols, *_BUILT_IN])) else ""
         if name in UNITS:
@@ -42,7 +39,7 @@ def find_members(scope: Scope, word: Word) -> list[Draft]:
         return find_symbol(scope, word, word.text).members
     robots = of_kind(find_symbol(scope, word, owner).members, "robot")
     symbols = [scope.symbols[path] for robot in robots if (path := f"{robot.path}.{part}") in scope.symbols]
-    if not symbols and (robots or "[" not in owner):
+    if not symbols:
         known = [
             path.partition(".")[2]
             for robot in robots[:20]
@@ -60,7 +57,7 @@ def resolve_name(scope: Scope, word: Word) -> Typed:
     # `metric cost = cost` publishes the built-in total under its own name.
     if word.text in _TOTALS and (symbol is None or (symbol.kind == "metric" and symbol.value is None)):
         return Typed((_total(scope.drafts, word.text),), "number", _TOTALS[word.text])
-    if symbol is None and word.text in scope.words:
+    if symbol is None and any(word.text in values for values in scope.listed.values()):
         return Typed((Constant(value=word.text),), "text")
     owner, field = word.text, ""
     while "." in owner and owner not in scope.symbols:

@@ -27,7 +27,7 @@ def check_onboard(scope: Scope) -> None:
 def _robots(scope: Scope, clause: Phrase) -> list[str]:
     def paths(word: Word) -> list[str]:
         members = find_members(scope, word)
-        if members and not of_kind(members, "robot"):
+        if not of_kind(members, "robot"):
             raise MistakeError(word.span, f"'{word.text}' has no robots", f"Write it like this: {EXAMPLES['onboard']}")
         return [robot.path for robot in of_kind(members, "robot")]
 

@@ -12,6 +12,7 @@ from teamsmith.model.expressions import Constant, Expression, Reference
 from teamsmith.model.geometry import Shape
 from teamsmith.model.mission import Element, Range
 from teamsmith.model.units import CHARGE, ENERGY, PLAIN, Dimension, describe, parse_unit
+from teamsmith.model.values import Scalar
 
 Sort: TypeAlias = Literal["number", "flag", "text", "point", "shape", "random"]
 
@@ -97,9 +98,8 @@ class Scope:
     ranges: dict[str, Range] = field(default_factory=dict)
     metrics_that_need_a_run: set[str] = field(default_factory=set)
     named_code: list[tuple[str, Span, dict[str, Span]]] = field(default_factory=list)  # each with its settings
-    words: set[str] = field(default_factory=set)  # values of parameters and conditions, also any that --set has dropped
+    listed: dict[str, tuple[Scalar, ...]] = field(default_factory=dict)  # a range's values as written, and as set
     onboard: list[tuple[Draft, Phrase]] = field(default_factory=list)  # each with its `by`
-    counted_fleets: set[str] = field(default_factory=set)  # those whose size is a parameter
     commands: list[tuple[Command, Span]] = field(default_factory=list)
     maps: list[tuple[tuple[Shape, ...], Span]] = field(default_factory=list)  # the outlines of their free space
     counts_charge: bool = False  # batteries have a charge and no voltage, so all energy is charge

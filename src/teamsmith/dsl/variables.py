@@ -91,9 +91,9 @@ def _ranged(scope: Scope, statement: Statement, override: str | None) -> Typed:
         default = _value(_overridden(scope, name, override, like))
         if isinstance(default, str) and default not in values and (meant := closest(default, values)):
             scope.problems.warning(node.span, f"'{name}' is set to '{default}'", f"Did you mean '{meant}'?")
-        scope.words.update(value for value in values if isinstance(value, str))
+    scope.listed[name] = (*values, default)
+    if override is not None:
         values, continuous = [default], False
-    scope.words.update(value for value in values if isinstance(value, str))
     unit = si_symbol(like.dimension)
     scope.ranges[name] = Range(name=name, unit=unit, values=tuple(values), default=default, continuous=continuous)
     return Typed((Reference(source="variable", name=name),), like.sort, like.dimension)

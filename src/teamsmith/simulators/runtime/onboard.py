@@ -100,6 +100,9 @@ class _Seat(Timers):
     def transmit(self, topic: str, data: Any, to: str | None) -> None:
         transmit(self._stage, self._crew.link, self._robot.name, topic, data, to)
 
+    def soon(self, action: Callable[[], None]) -> None:
+        self._stage.soon(action)
+
     def keep(self, table: Stigmergy, hear: Callable[[Packet], None]) -> None:
         self._listeners[table.name] = hear
         self._crew.tables[table.name][self._robot.name] = table
