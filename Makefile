@@ -40,6 +40,7 @@ generated: .venv/installed
 		$(BIN)/teamsmith generate healthcare --target $$target -o generated/$$target || exit; \
 	done
 	$(BIN)/teamsmith generate bo_alpha --target moos -o generated/moos
+	$(BIN)/teamsmith generate connectivity --target argos -o generated/argos
 
 lock:
 	rm -rf build/lock && $(PYTHON) -m venv build/lock

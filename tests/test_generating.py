@@ -14,10 +14,9 @@ from support import ROOT, load, write
 import teamsmith
 from teamsmith.codegen.naming import plain_names
 
-TARGETS = ("gazebo", "moos", "ros", "ros2", "middleware")
-EXAMPLES = {
-    folder.name: "bo_alpha" if folder.name == "moos" else "healthcare" for folder in (ROOT / "generated").iterdir()
-}
+TARGETS = ("gazebo", "moos", "ros", "ros2", "argos", "middleware")
+EXAMPLES = {folder.name: "healthcare" for folder in (ROOT / "generated").iterdir()}
+EXAMPLES |= {"moos": "bo_alpha", "argos": "connectivity"}
 TWO_WAYS = "robot east : Rover at (0, 0) m\nrobot north : Rover at (5, 0.5) m facing 90 deg"
 AWKWARD = """
 robot Zoë : Rover at (0, 0) m { sensor œil { range 2 m } }   robot zoe : Rover at (2, 0) m
@@ -68,7 +67,7 @@ def test_awkward_names_stay_inside_their_files_and_their_folder(awkward, target)
     written = [path for path in set(Path().rglob("*")) - before if path.is_file()]
     assert written and all(re.fullmatch(r"a/b/out(/\w[\w.]*)+", path.as_posix(), re.ASCII) for path in written)
     for path in written:
-        if path.suffix in (".sdf", ".xml", ".launch"):
+        if path.suffix in (".sdf", ".xml", ".launch", ".argos"):
             assert ElementTree.parse(path).find(".//b") is None
         if path.suffix in (".moos", ".bhv", ".sh", ".launch"):
             assert "whoami" not in path.read_text()

@@ -404,3 +404,65 @@ def test_a_dense_team_shares_a_table_with_a_few_packets_each(monkeypatch):
     """
     assert played(body + "\ngoal net = keep_connected(team)\nmetric up = net.informed", code).metrics == {"up": 1}
     assert len(sent) == 2 * 30
+
+
+def test_a_fault_at_the_start_comes_before_the_first_packet_and_the_first_measurement(capfd):
+    code = """
+        class Own(Onboard):
+            def on_start(self): self.broadcast("hello")
+            def on_packet(self, event): print(self.robot.name, "heard", event.sender)
+            def on_failure(self, event): print(self.robot.name, "lost", event.part)
+    """
+    body = LINE + "fault f { fail a.radio }\ngoal net = keep_connected(team)\nmetric first = net.first_lambda2"
+    assert played(body, code).metrics["first"] == 0
+    assert sorted(printed(capfd)) == ["a lost radio", "b heard c", "c heard b"]
+
+
+def test_a_report_is_a_copy_and_outlives_the_next_velocity(capfd):
+    code = """
+        class Boss(Algorithm):
+            def on_message(self, event): print(event.data)
+        class Own(Onboard):
+            def on_start(self):
+                self.robot.report("notes", notes := [1])
+                notes.append(2)
+                self.robot.set_velocity((1, 0))
+    """
+    played(LINE, code, algorithm='algorithm x = "own.py:Boss" { onboard o = "own.py:Own" by a }')
+    assert printed(capfd) == ["[1]"]
+
+
+def test_corruption_reaches_into_tables_and_arrays():
+    code = """
+        class Own(Onboard):
+            def on_start(self):
+                self.table = Stigmergy(self, "news")
+                if self.robot.name == "a":
+                    self.table.put("k", np.ones(2))
+                    self.broadcast("news", "a topic of the same name")
+                self.set_timer("look", 1)
+            def on_timer(self, event): seen.append(self.table["k"])
+    """
+    played(LINE + "fault f { corrupt packets by 20 % }", code)
+    own, heard, _ = seen
+    assert (own == 1).all() and ((heard != 1) & (abs(heard - 1) <= 0.2)).all()
+
+
+def test_a_swarm_yields_to_a_central_velocity_until_it_is_stopped():
+    code = """
+        class Boss(Algorithm):
+            def on_start(self):
+                self.robots[0].set_velocity((0.5, 0))
+                self.set_timer("enough", 4)
+            def on_timer(self, event): self.robots[0].stop()
+        class Own(Swarm):
+            def control(self, views): return [(0.1, 0)]
+    """
+    both = 'algorithm x = "own.py:Boss" { onboard o = "own.py:Own" by a }'
+    result = played(NODE + "robot a : Node at (0, 0) m\nmetric way = a.distance", code, algorithm=both)
+    assert result.metrics["way"] == pytest.approx(2.6, abs=0.02)
+
+
+def test_faint_links_still_connect():
+    body = LINE + "goal net = keep_connected(team) { width 1 cm }\nmetric whole = net.connected"
+    assert run(body).metrics["whole"]

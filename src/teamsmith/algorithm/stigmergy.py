@@ -21,6 +21,7 @@ class Stigmergy(Mapping[Any, Any]):
 
     def __init__(self, owner: Onboard, name: str = "stigmergy") -> None:
         self.name = name
+        self._topic = f"stigmergy:{name}"
         self._owner = owner
         self._entries: dict[Hashable, Entry] = {}
         self._unsent: dict[Hashable, None] = {}
@@ -54,7 +55,7 @@ class Stigmergy(Mapping[Any, Any]):
 
     def _send(self) -> None:
         keys, self._unsent = self._unsent, {}
-        self._owner.broadcast(self.name, {key: self._entries[key] for key in keys})
+        self._owner.broadcast(self._topic, {key: self._entries[key] for key in keys})
 
     def _hear(self, packet: Packet) -> None:
         """It passes on what is newer than its own, and answers what is older."""

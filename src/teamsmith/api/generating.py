@@ -26,6 +26,7 @@ _FOR_A_DESIGN = {
     "moos": "moos:community_files",
     "ros": "ros:ros1_package",
     "ros2": "ros:ros2_package",
+    "argos": "argos:experiment_files",
     "middleware": "middleware:interface_files",
 }
 

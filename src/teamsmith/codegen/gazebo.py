@@ -5,15 +5,13 @@ from typing import Any, NamedTuple
 
 from teamsmith.codegen.naming import plain_names
 from teamsmith.codegen.rendering import Templates
+from teamsmith.codegen.scenery import boxes_of, extent_of
 from teamsmith.codegen.target import Output, Source, always_omitted, drive_settings, omission
-from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.hardware import Footprint, Robot
 from teamsmith.model.scenario import Scenario
-from teamsmith.model.world import Barrier
 
 WORLD_FILE = "world.sdf"
 _LONGEST_STEP = 0.01
-_THINNEST_WALL = 0.002  # a wall of the model may have no width at all
 _FURTHEST_DRIVE = 1e5  # m
 _DENSITY = 250.0  # kg/m^3, for a robot whose mass is not given
 _WIDEST_VIEW = math.radians(170)
@@ -52,15 +50,14 @@ def world_text(scenario: Scenario, templates: Templates, *, lock_step: bool) -> 
     objects = plain_names((each.name for each in world.objects), taken)
     places = [*world.sites, *world.chargers]
     size = max((robot.radius for robot in scenario.robots), default=0.2)
-    points = [*(r.home for r in scenario.robots), *(p.position for p in places), *(b.start for b in world.barriers())]
     return templates.render(
         f"gazebo/{WORLD_FILE}.j2",
         scenario=scenario,
         lock_step=lock_step,
         step=scenario.clock.control_step / math.ceil(scenario.clock.control_step / _LONGEST_STEP - 1e-9),
         size=size,
-        floor=_floor(scenario, points, size),
-        walls=[_box(barrier) for barrier in world.barriers()],
+        floor=_floor(scenario, size),
+        walls=boxes_of(world),
         posts=list(dict.fromkeys((end, b.half_width) for b in world.barriers() if b.half_width for end in b[:2])),
         places=zip(plain_names(each.name for each in places).values(), places, strict=False),
         objects=[(objects[each.name], each) for each in world.objects],
@@ -77,25 +74,13 @@ def world_files(source: Source) -> Output:
     return Output({WORLD_FILE: world_text(scenario, source.templates, lock_step=False), "README.md": readme}, omissions)
 
 
-def _floor(scenario: Scenario, points: list[Point], size: float) -> dict[str, float]:
+def _floor(scenario: Scenario, size: float) -> dict[str, float]:
     """A slab that no robot can drive off, and the part of it that is shown. Gazebo's plane ends after a kilometre."""
-    box = Shape(corners=tuple(points) or (Point(0, 0),))
-    west, south, east, north = box.bounds
+    west, south, east, north = extent_of(scenario)
     shown = max(east - west, north - south) + 20 * size
     fastest = max((robot.drive.fastest for robot in scenario.robots if robot.drive), default=0.0)
     reach = min(fastest * scenario.clock.duration, _FURTHEST_DRIVE)
-    return {"x": box.centre.x, "y": box.centre.y, "shown": shown, "side": shown + 2 * reach}
-
-
-def _box(barrier: Barrier) -> dict[str, float]:
-    start, end, half_width = barrier
-    return {
-        "x": (start.x + end.x) / 2,
-        "y": (start.y + end.y) / 2,
-        "yaw": math.atan2(end.y - start.y, end.x - start.x),
-        "length": max(start.distance_to(end), _THINNEST_WALL),
-        "thickness": max(2 * half_width, _THINNEST_WALL),
-    }
+    return {"x": (west + east) / 2, "y": (south + north) / 2, "shown": shown, "side": shown + 2 * reach}
 
 
 def _cameras(robot: Robot) -> list[dict[str, Any]]:

@@ -1,6 +1,7 @@
 """The Jinja environment that all targets share, and users' own templates."""
 
 import json
+import math
 import traceback
 from functools import cache
 from pathlib import Path
@@ -90,10 +91,11 @@ def _environment(loader: BaseLoader) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
-        autoescape=select_autoescape(("sdf.j2", "xml.j2", "launch.j2"), default_for_string=False),
+        autoescape=select_autoescape(("sdf.j2", "xml.j2", "launch.j2", "argos.j2"), default_for_string=False),
         finalize=_shown,
     )
     environment.filters["quoted"] = json.dumps  # a string literal in JSON, YAML and Python alike
+    environment.filters["degrees"] = math.degrees
     return environment
 
 

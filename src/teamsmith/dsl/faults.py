@@ -198,7 +198,7 @@ def _messages(
         traffic = [kind for kind in traffic if (kind == "orders") == (clause.word.text == "to")]
         ends = read_selection(clause.values, _FORMS["delay"].example)
         if not traffic or ends.amount:
-            hint = "Orders go to robots, and the rest comes from them. Name the robots."
+            hint = "Name the robots: with 'to' for orders, and with 'from' for all other messages."
             raise MistakeError(clause.word.span, "no such messages go this way", hint)
         robots = _victims(scope, ends, ("robot",))
     if not traffic:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import partial
 from typing import Annotated, Any, ClassVar
 
 from teamsmith.goals.monitor import FLAG, Monitor
@@ -49,7 +50,7 @@ class KeepConnected(Monitor):
         self._numbers = [names.index(name) for name in self.participants]
         radios = (self.stage.scenario.robots[number].radio for number in self._numbers)
         self._reach = [self.settings.reach or (radio.range if radio else 0.0) for radio in radios]
-        self._look(self.stage.time)
+        self.stage.at(self.stage.time, partial(self._look, self.stage.time))  # after faults that are due now
 
     def on_track(self, track: Track) -> None:
         self._measure()
@@ -89,12 +90,15 @@ class KeepConnected(Monitor):
         width, survivors = self.settings.width, working.sum(axis=1)
         weights = toolbox.link_weights(positions, ranges, width=width, present=working)
         lambda2, gradient = toolbox.connectivity_gradient(positions, weights, width or math.inf, working)
-        robustness = toolbox.robustness_level(weights, working)
+        links = (
+            toolbox.link_weights(positions, ranges, present=working) if width else weights
+        )  # a weight can round to 0
+        robustness = toolbox.robustness_level(links, working)
         series = {
             "lambda2": lambda2,
             "gradient": np.linalg.norm(gradient, axis=2).max(axis=1, initial=0.0),
             "robustness": robustness,
-            "vulnerability": toolbox.vulnerability(weights, self.settings.paths).max(axis=1, initial=0.0),
+            "vulnerability": toolbox.vulnerability(links, self.settings.paths).max(axis=1, initial=0.0),
             "area": toolbox.covered_area(positions, self._reach, working),
         }
         for name, values in series.items():

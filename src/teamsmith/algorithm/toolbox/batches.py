@@ -29,7 +29,10 @@ def as_graphs(weights: ArrayLike) -> tuple[Array, tuple[int, ...]]:
     graphs = np.ascontiguousarray(weights, float)
     if graphs.ndim < 2 or graphs.shape[-1] != graphs.shape[-2]:
         raise ValueError(f"links are an array of [..., robot, robot], not of the shape {graphs.shape}")
-    return _teams(graphs, "links"), graphs.shape[:-1]
+    teams = _teams(graphs, "links")
+    if not _is_symmetric(teams):
+        raise ValueError("links go both ways, so [i, j] must equal [j, i]")
+    return teams, graphs.shape[:-1]
 
 
 def for_each_robot(values: ArrayLike | None, shape: tuple[int, ...], kind: type) -> Array:
@@ -48,3 +51,13 @@ def _teams(values: Array, what: str) -> Array:
 
 def _count(shape: tuple[int, ...]) -> int:
     return math.prod(shape[:-1])
+
+
+@compiled
+def _is_symmetric(graphs: Array) -> bool:
+    for graph in graphs:
+        for i in range(len(graph)):
+            for j in range(i):
+                if abs(graph[i, j] - graph[j, i]) > 1e-9 * abs(graph[i, j]):
+                    return False
+    return True

@@ -37,7 +37,7 @@ def connectivity_gradient(
     Where λ₂ is 0 the gradient is 0. Where it is a repeated eigenvalue, this is the gradient of their mean.
     """
     (points, shape), (graphs, other_shape) = as_points(positions), as_graphs(weights)
-    if shape != other_shape or not width > 0:
+    if shape != other_shape or not (width or 0) > 0:
         raise ValueError("the weights must be those that link_weights gives for these positions and a width above 0")
     there = for_each_robot(present, shape, bool)
     values, vectors = np.linalg.eigh(_laplacians(graphs, there))

@@ -47,6 +47,10 @@ class Body:
         return not self._empty and not self._stage.failures[self._name, None]
 
     @property
+    def idle(self) -> bool:
+        return not self.orders and self._velocity is None
+
+    @property
     def cruising_limit(self) -> float:
         """The most speed that a velocity command gets now."""
         drive = self._spec.drive

@@ -132,11 +132,11 @@ class Director:
         stage.robots.update((robot.name, robot) for robot in robots)
         self._bodies = [robot._body for robot in robots]
         self._host = AlgorithmHost(stage, link)
-        if scenario.onboard:
-            crew = Crew(stage, link, self._host, {robot.name: robot for robot in robots})
-            stage.soon(partial(crew.start, self._code, self._dice))  # after the central algorithm, before any event
         Senses(stage, link).watch_for_objects()
         Saboteur(stage, link, dict(zip(stage.robots, self._bodies, strict=True))).schedule()
+        if scenario.onboard:
+            crew = Crew(stage, link, self._host, {robot.name: robot for robot in robots})
+            stage.soon(partial(crew.start, self._code, self._dice))  # after the central algorithm and faults at 0 s
 
         named, recorder = scenario.algorithm, self._recorder
         self._algorithm: Algorithm = self._remote or with_settings(

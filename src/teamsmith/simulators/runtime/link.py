@@ -7,6 +7,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from teamsmith.algorithm import Detection, Message, Point, events
 from teamsmith.model.faults import Effect, Traffic
 from teamsmith.model.values import draw
@@ -76,8 +78,10 @@ def _corrupted(message: Any, amount: float, relative: bool, luck: random.Random)
             return Point(value.x + reach * math.cos(angle), value.y + reach * math.sin(angle))
         if isinstance(value, float) and relative:
             return value * max(0.0, 1 + luck.uniform(-amount, amount))
-        if type(value) in (list, tuple):
-            return type(value)(map(spoiled, value))
+        if isinstance(value, np.ndarray) and value.dtype.kind == "f":
+            return np.reshape([spoiled(each) for each in value.ravel().tolist()], value.shape).astype(value.dtype)
+        if isinstance(value, list | tuple):
+            return getattr(value, "_make", type(value))(map(spoiled, value))
         return {name: spoiled(each) for name, each in value.items()} if type(value) is dict else value
 
     payloads = () if getattr(message, "site", None) else _PAYLOADS

@@ -169,7 +169,8 @@ def _check_class(base: type, settings: Collection[str], found: Any, where: str) 
         on_robots = base is Algorithm and isinstance(found, type) and issubclass(found, Onboard | Swarm)
         hint = ". This one runs on robots, so name them in the model: by team" * on_robots
         raise InputError(f"{where} must be a class that extends {_PUBLIC_NAMES[base]}{hint}")
-    settings = [name for name in settings if name not in getattr(base, "_teamsmith_settings", ())]
+    built_in = getattr(base, "_teamsmith_settings", ())
+    settings = [name for name in settings if name not in built_in]
     taken = {*dir(base), *inspect.get_annotations(base)}
     own = [each for each in found.__mro__ if each not in (base, object)]
     annotated = {name for each in own for name in inspect.get_annotations(each)}
@@ -183,5 +184,6 @@ def _check_class(base: type, settings: Collection[str], found: Any, where: str) 
         if name in taken:
             raise InputError(f"the setting '{name}' would hide {base.__name__}.{name} in {where}; give it another name")
         if name not in declared:
-            hint = suggest(name, declared) if closest(name, declared) else f"Add the line `{name}: float` to the class."
+            known = {*declared, *built_in}
+            hint = suggest(name, known) if closest(name, known) else f"Add the line `{name}: float` to the class."
             raise InputError(f"the model sets '{name}', but {where} has no such attribute. {hint}")

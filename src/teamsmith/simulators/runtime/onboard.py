@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from teamsmith.algorithm import Message, Onboard, Packet, Stigmergy, Swarm, TaskDone
+from teamsmith.algorithm import Failure, Message, Onboard, Packet, Stigmergy, Swarm, TaskDone
+from teamsmith.algorithm.arguments import plain_copy
 from teamsmith.algorithm.events import HOOKS
 from teamsmith.algorithm.onboard import Brief
 from teamsmith.algorithm.orders import Command
@@ -73,7 +75,12 @@ class _OwnRobot(CommandedRobot):
         self._seen_from_afar = seen_from_afar
 
     def _send(self, order: Command) -> None:
-        self._body.receive(replace(order, sender=self._seen_from_afar) if isinstance(order, Message) else order)
+        if isinstance(order, Message):
+            order = replace(order, sender=self._seen_from_afar, data=plain_copy(order.data))
+            if self.working and not self.busy:  # past the queue, which the next velocity command would clear
+                self._stage.soon(partial(self._link.announce, self.name, order))
+                return
+        self._body.receive(order)
 
 
 class _Seat(Timers):
@@ -85,12 +92,16 @@ class _Seat(Timers):
         self._listeners: dict[str, Callable[[Packet], None]] = {}
         world = crew.stage.scenario.world
         instance._teamsmith_host, instance.robot, instance.team = self, _OwnRobot(robot), tuple(crew.stage.robots)
-        instance.sites, instance.chargers, instance.goals = list(world.sites), list(world.chargers), dict(crew.briefs)
+        instance.sites, instance.chargers = list(world.sites), list(world.chargers)
+        instance.goals = {name: replace(brief, options=dict(brief.options)) for name, brief in crew.briefs.items()}
         crew.stage.onboard[robot.name] = self._hand_over
 
     def start(self) -> None:
         self._instance.__init__()  # type: ignore[misc]
         self._instance.on_start()
+        for part in self._stage.scenario.robots[self._robot._number].parts:
+            if self._stage.failures[self._robot.name, part.name]:
+                self._hand_over(Failure(robot=self._robot, part=part.name))
         if type(self._instance).on_tick is not Onboard.on_tick:
             tick_at(self._stage, self._instance.rate, self._tick)
 
@@ -104,7 +115,7 @@ class _Seat(Timers):
         self._stage.soon(action)
 
     def keep(self, table: Stigmergy, hear: Callable[[Packet], None]) -> None:
-        self._listeners[table.name] = hear
+        self._listeners[table._topic] = hear
         self._crew.tables[table.name][self._robot.name] = table
 
     def _tick(self) -> None:
@@ -119,5 +130,5 @@ class _Seat(Timers):
             return
         own: dict[str, Any] = {"robot": self._instance.robot} if hasattr(event, "robot") else {}
         if isinstance(event, TaskDone) and event.goal:
-            own["goal"] = self._crew.briefs[event.goal.name]
+            own["goal"] = self._instance.goals[event.goal.name]
         getattr(self._instance, HOOKS[type(event)])(replace(event, **own))

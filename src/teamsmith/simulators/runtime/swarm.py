@@ -70,6 +70,9 @@ class SwarmRunner:
         self._swarm.__init__()  # type: ignore[misc]
         self._swarm.on_start()
         as_amount(self._swarm.memory, "the memory")
+        for name in ("relay", "own_frame"):
+            if (value := getattr(self._swarm, name)) not in (True, False):
+                raise ValueError(f"{name} is true or false, without quotes, not {value!r}")
         tick_at(self._stage, self._swarm.rate, self._tick)
 
     def _tick(self) -> None:
@@ -134,7 +137,7 @@ class SwarmRunner:
         return places[:, None] + seen, np.exp(1j * (by_bearing - by_bearing.T))
 
     def _steer(self, answer: Any, working: NDArray[np.bool_], facing: NDArray[np.complex128] | None) -> None:
-        """A robot that has orders from the central algorithm carries those out first."""
+        """A robot that has orders or a velocity from the central algorithm follows those."""
         velocities = np.array(answer, float, order="C")
         if velocities.shape != (len(self._robots), 2):
             raise ValueError(
@@ -145,7 +148,7 @@ class SwarmRunner:
             raise ValueError(
                 f"control() gave {self._swarm.team[int(np.isfinite(wanted).argmin())]} a velocity that is not finite"
             )
-        fastest = np.array([0.0 if robot._body.orders else robot._body.cruising_limit for robot in self._robots])
+        fastest = np.array([robot._body.cruising_limit if robot._body.idle else 0.0 for robot in self._robots])
         wanted *= fastest / np.maximum(np.abs(wanted), np.maximum(fastest, 1e-300))
         wanted = wanted if facing is None else wanted * facing
         free = fastest > 0

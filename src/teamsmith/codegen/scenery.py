@@ -1,0 +1,33 @@
+"""A world's walls and extent, as simulators that are built from boxes need them."""
+
+import math
+
+from teamsmith.model.geometry import Box, Point, Shape
+from teamsmith.model.scenario import Scenario
+from teamsmith.model.world import World
+
+_THINNEST_WALL = 0.002  # a wall of the model may have no width at all
+
+
+def boxes_of(world: World) -> list[dict[str, float]]:
+    return [
+        {
+            "x": (start.x + end.x) / 2,
+            "y": (start.y + end.y) / 2,
+            "yaw": math.atan2(end.y - start.y, end.x - start.x),
+            "length": max(start.distance_to(end), _THINNEST_WALL),
+            "thickness": max(2 * half_width, _THINNEST_WALL),
+        }
+        for start, end, half_width in world.barriers()
+    ]
+
+
+def extent_of(scenario: Scenario) -> Box:
+    """Of the robots' homes, the sites, the chargers and the walls."""
+    world = scenario.world
+    points = (
+        *(robot.home for robot in scenario.robots),
+        *(place.position for place in (*world.sites, *world.chargers)),
+        *(end for barrier in world.barriers() for end in (barrier.start, barrier.end)),
+    )
+    return Shape(corners=points or (Point(0, 0),)).bounds
