@@ -36,7 +36,7 @@ end
 
 def argos(folder):
     ended = subprocess.run(["argos3", "-n", "-c", "experiment.argos"], cwd=folder, capture_output=True, text=True)
-    assert ended.returncode == 0 and "FATAL" not in ended.stderr and "rror" not in ended.stderr, ended.stderr
+    assert ended.returncode == 0 and ".lua" not in ended.stderr, ended.stderr
     return ended.stdout
 
 

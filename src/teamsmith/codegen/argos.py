@@ -77,6 +77,7 @@ def _omissions(scenario: Scenario) -> tuple[str, ...]:
     lists = (
         name for part in scenario.onboard for name, value in part.settings.items() if not _attributes({name: value})
     )
+    places = [each.name for group in (world.regions, world.sites, world.objects) for each in group]
     whole = all(math.isclose(value, round(value)) for value in (1 / clock.time_step, clock.duration))
     return (
         *always_omitted(scenario, has_radios=True),
@@ -86,6 +87,6 @@ def _omissions(scenario: Scenario) -> tuple[str, ...]:
         *omission("drive property", drive_settings(scenario, ("speed",)), "the stub turns the wheels directly"),
         *omission("setting", lists, "a parameter is one number or text"),
         *omission("clock", ["time_step", "duration"] * (not whole), "ARGoS counts whole ticks a second, and seconds"),
-        *omission("place", (each.name for each in (*world.regions, *world.sites, *world.objects)), "ARGoS has none"),
+        *omission("place", places, "ARGoS has none"),
         *omission("variable", (each.name for each in scenario.variables), "only a run under teamsmith has variables"),
     )

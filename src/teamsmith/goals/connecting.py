@@ -90,9 +90,7 @@ class KeepConnected(Monitor):
         width, survivors = self.settings.width, working.sum(axis=1)
         weights = toolbox.link_weights(positions, ranges, width=width, present=working)
         lambda2, gradient = toolbox.connectivity_gradient(positions, weights, width or math.inf, working)
-        links = (
-            toolbox.link_weights(positions, ranges, present=working) if width else weights
-        )  # a weight can round to 0
+        links = toolbox.link_weights(positions, ranges, present=working)  # as a faint link's weight can round to 0
         robustness = toolbox.robustness_level(links, working)
         series = {
             "lambda2": lambda2,
