@@ -17,6 +17,8 @@ from teamsmith.algorithm.events import (
     VariableChange,
 )
 from teamsmith.algorithm.goal import Goal
+from teamsmith.algorithm.items import Copy, Item, Store
+from teamsmith.algorithm.neighbours import Neighbours
 from teamsmith.algorithm.onboard import Onboard
 from teamsmith.algorithm.robot import Robot
 from teamsmith.algorithm.routes import lawnmower
@@ -33,13 +35,16 @@ __all__ = [
     "Blocked",
     "Charged",
     "Charger",
+    "Copy",
     "Detection",
     "Distribution",
     "EnergyLevel",
     "Failure",
     "Goal",
     "GoalChange",
+    "Item",
     "Message",
+    "Neighbours",
     "Onboard",
     "Packet",
     "Point",
@@ -48,6 +53,7 @@ __all__ = [
     "Shape",
     "Site",
     "Stigmergy",
+    "Store",
     "Swarm",
     "TaskDone",
     "Timer",

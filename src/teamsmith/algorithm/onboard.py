@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
 from teamsmith.algorithm import events
+from teamsmith.algorithm.items import Copy, Item, Store
 from teamsmith.algorithm.robot import Robot
 from teamsmith.model.geometry import Shape
 from teamsmith.model.world import Charger, Site
@@ -32,9 +33,13 @@ class OnboardHost(Protocol):
     def set_timer(self, name: str, delay: float, repeat: bool, data: Any) -> None: ...
     def cancel_timer(self, name: str) -> None: ...
     def set_variable(self, name: str, value: Any) -> None: ...
-    def transmit(self, topic: str, data: Any, to: str | None) -> None: ...
-    def soon(self, action: Callable[[], None]) -> None: ...
-    def keep(self, table: "Stigmergy", hear: Callable[[events.Packet], None]) -> None: ...
+    @property
+    def transmit(self) -> Callable[[str, Any, str | None, float | None, Item | None], None]:
+        """Takes the topic, the data, the receiver, the size and the item."""
+
+    def after(self, delay: float, action: Callable[[], None]) -> None: ...
+    def listen(self, topic: str, hear: Callable[[events.Packet], None]) -> None: ...
+    def keep(self, table: "Stigmergy") -> None: ...
 
 
 class Onboard:
@@ -43,6 +48,7 @@ class Onboard:
     rate: float | None = None  # of `on_tick`, in Hz; by default at every step. The model may set it.
 
     robot: Robot
+    store: Store  # the data items that it holds
     team: Sequence[str]  # the names of all robots in the design
     sites: Sequence[Site]
     chargers: Sequence[Charger]
@@ -58,13 +64,19 @@ class Onboard:
     def time(self) -> float:
         return self._teamsmith_host.time
 
-    def broadcast(self, topic: str, data: Any = None) -> None:
-        """Send a packet to every robot that the radio reaches."""
-        self._teamsmith_host.transmit(topic, data, None)
+    def broadcast(self, topic: str, data: Any = None, *, size: float | None = None) -> None:
+        """Send a packet to every robot that the radio reaches. Its size in bytes is by default that of the data."""
+        self._teamsmith_host.transmit(topic, data, None, size, None)
 
-    def send(self, to: str, topic: str, data: Any = None) -> None:
+    def send(self, to: str, topic: str, data: Any = None, *, size: float | None = None) -> None:
         """Send a packet to the robot of that name. It is lost, without a word, if the radio does not reach it."""
-        self._teamsmith_host.transmit(topic, data, to)
+        self._teamsmith_host.transmit(topic, data, to, size, None)
+
+    def replicate(self, item: Item, data: Any = None, *, to: str | None = None) -> None:
+        """Send a copy of an item, in a packet of the item's size. Each robot that it reaches stores it."""
+        if item.__class__ is not Item:
+            raise TypeError(f"replicate() takes one item from self.store, not {item!r}")
+        self._teamsmith_host.transmit("", data, to, item.size, item)
 
     def set_timer(self, name: str, delay: float, *, repeat: bool = False, data: Any = None) -> None:
         self._teamsmith_host.set_timer(name, delay, repeat, data)
@@ -84,6 +96,12 @@ class Onboard:
 
     def on_packet(self, event: events.Packet) -> None:
         """A packet has reached this robot."""
+
+    def on_item(self, item: Item) -> None:
+        """It has made a data item, and stored it."""
+
+    def on_copy(self, event: Copy) -> None:
+        """A copy of an item has reached it, and is stored."""
 
     def on_arrival(self, event: events.Arrival) -> None:
         """It has reached the end of a trip."""

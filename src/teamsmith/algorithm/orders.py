@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from teamsmith.algorithm.arguments import as_amount, as_point, as_velocity, plain_copy
 from teamsmith.algorithm.events import Message, Packet
 from teamsmith.algorithm.robot import Place, Robot
-from teamsmith.model.geometry import Point
+from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.world import Charger, Site
 
 
@@ -21,6 +21,16 @@ class Trip:
     has_task: bool = False
     repeat: bool = False
     charge_until: float | None = None
+    quiet: bool = False  # a leg of a `Roam`, of which the algorithm is not told
+
+
+@dataclass(frozen=True, eq=False)
+class Roam:
+    region: Shape
+    speed: float
+    slowest: float
+    pause: float
+    end_to_end: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +54,7 @@ class Cruise:
     velocity: Point
 
 
-Order: TypeAlias = Trip | Recharge | Pause | Message  # these queue up
+Order: TypeAlias = Trip | Roam | Recharge | Pause | Message  # these queue up
 Command: TypeAlias = Order | Stop | Cruise | Packet
 
 
@@ -67,6 +77,16 @@ class CheckedRobot(Robot):
         if not isinstance(site, Site):
             raise TypeError(f"visit() takes one site, such as self.sites[0], not {site!r}")
         self._send(Trip((site.position,), self._allowed(speed), site, has_task=True))
+
+    def roam(
+        self, region: Shape, *, speed: float | None = None, slowest: float | None = None, pause: float = 0
+    ) -> None:
+        self._send(self._roaming(region, speed, slowest, pause, end_to_end=False))
+
+    def patrol(
+        self, region: Shape, *, speed: float | None = None, slowest: float | None = None, pause: float = 0
+    ) -> None:
+        self._send(self._roaming(region, speed, slowest, pause, end_to_end=True))
 
     def charge(self, charger: Charger | None = None, *, until: float | None = None) -> None:
         if not isinstance(charger, Charger | None):
@@ -92,6 +112,15 @@ class CheckedRobot(Robot):
 
     def alert_below(self, energy: float) -> None:
         self._add_alert(as_amount(energy, "the energy level"))
+
+    def _roaming(
+        self, region: Shape, speed: float | None, slowest: float | None, pause: float, *, end_to_end: bool
+    ) -> Roam:
+        if not isinstance(region, Shape) or not region.area > 0:
+            raise TypeError(f"this takes a region's shape, such as self.regions['yard'], not {region!r}")
+        fastest = self._allowed(speed)
+        slowest = fastest if slowest is None else min(self._allowed(slowest), fastest)
+        return Roam(region, fastest, slowest, as_amount(pause, "the pause"), end_to_end)
 
     def _allowed(self, speed: float | None) -> float:
         return self.top_speed if speed is None else min(as_amount(speed, "the speed", positive=True), self.top_speed)

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from teamsmith.model import hardware
 from teamsmith.model.design import kind_of
-from teamsmith.model.geometry import Point
+from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.world import Charger, Site
 
 Place: TypeAlias = Site | Point | Sequence[float]
@@ -19,6 +19,7 @@ class Robot(ABC):
         self.name: str = spec.name
         self.kind: str = kind_of(spec.name)
         self.home: Point = spec.home
+        self.region: str = spec.region
         self.radius: float = spec.radius
         self.top_speed: float = spec.drive.speed if spec.drive else 0.0
         self.capacity: float = spec.capacity
@@ -71,6 +72,18 @@ class Robot(ABC):
     @abstractmethod
     def visit(self, site: Site, *, speed: float | None = None) -> None:
         """Drive to a site and do the task that a goal has there."""
+
+    @abstractmethod
+    def roam(
+        self, region: Shape, *, speed: float | None = None, slowest: float | None = None, pause: float = 0
+    ) -> None:
+        """Drive to one random point of the region after another, each time at a speed from `slowest` to `speed`."""
+
+    @abstractmethod
+    def patrol(
+        self, region: Shape, *, speed: float | None = None, slowest: float | None = None, pause: float = 0
+    ) -> None:
+        """Like `roam`, but from end to end of the region, along its longest side."""
 
     @abstractmethod
     def charge(self, charger: Charger | None = None, *, until: float | None = None) -> None:

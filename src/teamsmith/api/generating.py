@@ -42,7 +42,14 @@ def target_output(target: str, space: DesignSpace, design: Design, seed: int, te
     if target == "python":
         return Output(python_stubs(mission, design, templates))
     if target == "uvl":
-        return Output(feature_model(mission, space.picked, partial(forbidden_cases, space.encoding), templates))
+        return Output(
+            feature_model(
+                mission,
+                [*([path] for path in sorted(space.picked)), space.rivals],
+                partial(forbidden_cases, space.encoding),
+                templates,
+            )
+        )
     if target == "templates":
         return Output({name: built_in_source(name) for name in built_in_names()})
     if target not in _FOR_A_DESIGN:
@@ -56,7 +63,7 @@ def target_output(target: str, space: DesignSpace, design: Design, seed: int, te
 
 def _scenario(mission: Mission, design: Design, seed: int) -> Scenario:
     scenario = Resolver(mission).scenario(design, default_case(mission, design))
-    if not scenario.layouts:
+    if not (scenario.layouts or scenario.plots or any(robot.scattered for robot in scenario.robots)):
         return scenario
     from teamsmith.algorithm.user_code import describe_failure
     from teamsmith.simulators.runtime.dice import Dice

@@ -186,7 +186,8 @@ class Mission:
         if scheduler is None:
             testbed.check_reach(self._space.one_per_algorithm())
         timeout = exploring.plan_timeout(timeout, testbed.simulator, mission, self.design())
-        narrowed = self._space.picked or any(each.name in self._overrides for each in mission.parameters)
+        picked = self._space.picked or self._space.rivals
+        narrowed = picked or any(each.name in self._overrides for each in mission.parameters)
         includes = self._space.agrees_with if narrowed else None
         exploration = exploring.Exploration(
             space=self._space,

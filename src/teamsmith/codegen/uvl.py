@@ -26,12 +26,12 @@ _log = logging.getLogger("teamsmith")
 
 
 def feature_model(
-    mission: Mission, picked: Collection[str], forbidden: Forbidden, templates: Templates
+    mission: Mission, picked: Collection[Collection[str]], forbidden: Forbidden, templates: Templates
 ) -> dict[str, str]:
     """File contents by relative path."""
     groups = _groups(mission)
     names = _names(mission, groups)
-    constraints, omissions = [names[path] for path in sorted(picked)], []
+    constraints, omissions = [" | ".join(names[path] for path in either) for either in picked if either], []
     for number, constraint in enumerate(mission.constraints, 1):
         if _is_logic(constraint):
             constraints.append(_logic(constraint, names))

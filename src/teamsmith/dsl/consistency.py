@@ -78,6 +78,8 @@ def _check_parts(scope: Scope, encoding: Encoding) -> None:
                 scope.problems.error(parts[1].span, message, "Put them in one group: choose 1 { ... }")
         if owner.kind == "sensor":
             _check_footprint(scope, owner)
+        if owner.kind == "radio":
+            _check_radio(scope, owner)
         if owner.kind == "computer":
             for part in (
                 part for part in owner.family() if part.kind not in ("algorithm", "onboard", "option", "computer")
@@ -85,6 +87,13 @@ def _check_parts(scope: Scope, encoding: Encoding) -> None:
                 if idle := sorted(part.properties.keys() - {"cost", "mass"}):
                     message = f"a computer's parts count only by cost and mass, so '{idle[0]}' has no effect"
                     scope.problems.warning(part.spans[idle[0]], message, "Use a robot with no drive for a station.")
+
+
+def _check_radio(scope: Scope, radio: Draft) -> None:
+    for name in ("shared", "queue", "send_power", "receive_power"):
+        if name in radio.spans and "rate" not in radio.spans and constant(radio, name) not in (False, 0.0):
+            message = f"'{name}' needs a radio whose packets take time"
+            scope.problems.error(radio.spans[name], message, "Give it a rate, such as: rate 250 kbit/s")
 
 
 def _check_footprint(scope: Scope, sensor: Draft) -> None:

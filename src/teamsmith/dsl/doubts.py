@@ -38,10 +38,11 @@ def _about_fault(scope: Scope, mission: Mission, fault: FaultPlan) -> Iterator[s
     for effect in fault.effects:
         if "start" in effect.values and _is_too_late(mission, effect.values["start"]):
             yield f"'{effect.harm.verb}' starts when the mission is over"
-        if effect.harm.verb == "drain" and not _have(scope, effect.harm.subjects, "battery"):
+        robots = effect.harm.subjects if effect.harm.robots is None else effect.harm.robots
+        if effect.harm.verb == "drain" and not _have(scope, robots, "battery"):
             yield "'drain' has no effect, since its robots have no battery"
         about_radios = effect.harm.verb == "weaken" or effect.harm.traffic == ("packets",)
-        if about_radios and not _have(scope, effect.harm.subjects, "radio"):
+        if about_radios and not _have(scope, robots, "radio"):
             yield f"'{effect.harm.verb}' has no effect, since its robots have no radio"
 
 

@@ -7,6 +7,7 @@ from teamsmith.dsl.data_files import fill_listed_place, read_data_file
 from teamsmith.dsl.inheritance import Types
 from teamsmith.dsl.named_code import check_algorithm, check_code
 from teamsmith.dsl.placement import check_placement
+from teamsmith.dsl.plots import check_plots
 from teamsmith.dsl.problems import MistakeError
 from teamsmith.dsl.properties import check_count, check_properties, one_value
 from teamsmith.dsl.scope import Draft, Scope, Symbol, Typed
@@ -71,6 +72,8 @@ class ElementChecker:
                     self._map(phrase, spot)
             for inner in statement.statements:
                 self.check(inner, replace(spot, context="world"))
+        elif statement.copies and kind == "region":
+            self._plots(statement, spot, is_choice=member or mark is not None)
         elif statement.copies and not member and not mark:
             self._fleet(statement, spot, statement.label)
         elif statement.copies:
@@ -232,6 +235,17 @@ class ElementChecker:
             there = call("count", *(draft.presence for draft in symbol.members))
             rule = call("==", there, Reference(source="variable", name=counts.name))
             self.rules[statement.copies.span] = call("implies", spot.parent.presence, rule) if spot.parent else rule
+
+    def _plots(self, statement: Statement, spot: Spot, *, is_choice: bool) -> None:
+        if is_choice:
+            raise MistakeError(statement.span, "copies of a region cannot be a choice", "Put them in an option.")
+        symbol = self._scope.declare(statement.label, Symbol("choose", statement.span, broken=True))
+        names, properties = check_plots(self._scope, statement, _gate(spot))
+        for name in names:
+            copy = self._declare(replace(statement, name=Word(statement.span, name)), spot, is_choice=False)
+            copy.properties = properties
+            symbol.members.append(copy)
+        symbol.broken = not names
 
     def _counted_bounds(self, counts: Range) -> tuple[int, int]:
         """A listed value that is set leaves the copies as they were, so that its designs keep their ids and runs."""

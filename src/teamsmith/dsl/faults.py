@@ -12,7 +12,7 @@ from teamsmith.dsl.problems import MistakeError
 from teamsmith.dsl.properties import check_value, one_value
 from teamsmith.dsl.scope import AlreadyReportedError, Scope, Symbol, of_kind
 from teamsmith.dsl.selections import Selection, read_selection
-from teamsmith.dsl.syntax import Node, Number, Phrase, Statement, Word
+from teamsmith.dsl.syntax import Application, Node, Number, Phrase, Statement, Word
 from teamsmith.dsl.vocabulary import EXAMPLES
 from teamsmith.model.errors import InputError, suggest
 from teamsmith.model.expressions import Constant, Expression
@@ -97,19 +97,34 @@ def _effect(scope: Scope, statement: Statement) -> EffectPlan:
     form, clauses = _FORMS[verb], _clauses(statement)
     selection = read_selection(statement.clauses[0].values, form.example)
     values = _timing(scope, clauses)
+    traffic: tuple[Traffic, ...] = ()
+    robots, amount, clustered = None, selection.amount, False
     if "from" in form.clauses:
         subjects, traffic = _messages(scope, selection, clauses)
+    elif all(_names_regions(scope, word) for word in selection.included):
+        subjects, robots = _regions_and_robots(scope, selection)
     else:
-        subjects, traffic = _victims(scope, selection, ("robot", *_FAILING_PARTS) if verb == "fail" else ("robot",)), ()
-    if selection.amount:
-        values |= _how_many(scope, selection.amount, counts=not traffic)
+        subjects = _victims(scope, selection, ("robot", *_FAILING_PARTS) if verb == "fail" else ("robot",))
+    if isinstance(amount, Application) and amount.function.text == "cluster":
+        if robots is None or statement.mark or len(amount.arguments) != 1:
+            hint = "Write it like this: fail cluster(3) of plot at 60 s"
+            raise MistakeError(amount.span, "a cluster is a number of neighbouring regions, drawn at random", hint)
+        amount, clustered = amount.arguments[0], True
+    if amount:
+        values |= _how_many(scope, amount, counts=not traffic)
     if statement.mark and "count" not in values:
         raise MistakeError(statement.mark.span, "'any' needs a number of robots or parts", "Write: any 1 of team")
     relative = False
     if form.amount:
         values["amount"], relative = _amount(scope, verb, one_value(clauses[form.amount]))
     harm = Harm(
-        verb=cast(Verb, verb), subjects=subjects, traffic=traffic, relative=relative, region=_region(scope, clauses)
+        verb=cast(Verb, verb),
+        subjects=subjects,
+        robots=robots,
+        clustered=clustered,
+        traffic=traffic,
+        relative=relative,
+        region=_region(scope, clauses),
     )
     return EffectPlan(harm=harm, values=values, in_turn=statement.mark is not None)
 
@@ -183,6 +198,21 @@ def _victims(scope: Scope, selection: Selection, kinds: Sequence[str]) -> tuple[
     spared = {path for word in selection.excluded for path in paths(word)}
     named = dict.fromkeys(path for word in selection.included for path in paths(word))
     return tuple(path for path in named if not {path, path.partition(".")[0]} & spared)
+
+
+def _names_regions(scope: Scope, word: Word) -> bool:
+    members = find_members(scope, word)
+    return bool(of_kind(members, "region")) and not of_kind(members, "robot")
+
+
+def _regions_and_robots(scope: Scope, selection: Selection) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """`except` spares regions and robots alike."""
+    spared = {each.path for word in selection.excluded for one in find_members(scope, word) for each in one.family()}
+    regions = (each.path for word in selection.included for each in of_kind(find_members(scope, word), "region"))
+    robots = (draft.path for draft in scope.drafts if draft.kind == "robot")
+    return tuple(path for path in dict.fromkeys(regions) if path not in spared), tuple(
+        path for path in robots if path not in spared
+    )
 
 
 def _messages(

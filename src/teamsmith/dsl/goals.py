@@ -8,13 +8,14 @@ from teamsmith.dsl.energy import check_energy_terms
 from teamsmith.dsl.named_code import check_code, python_attribute
 from teamsmith.dsl.problems import MistakeError
 from teamsmith.dsl.properties import check_properties, check_value, one_value, possible_values
-from teamsmith.dsl.scope import Scope, Symbol, Typed
+from teamsmith.dsl.scope import Scope, Symbol, Typed, of_kind
 from teamsmith.dsl.subjects import check_subjects
 from teamsmith.dsl.syntax import Application, Phrase, Statement, Text, Word, range_ends
 from teamsmith.dsl.vocabulary import EXAMPLES, PARTS, check_form
 from teamsmith.goals.actions import ACTIONS
 from teamsmith.goals.custom import CustomMonitor
 from teamsmith.goals.monitor import COMMON_RESULTS, FLAG, Monitor
+from teamsmith.goals.preserving import Preserve
 from teamsmith.model.errors import suggest
 from teamsmith.model.expressions import Constant, Expression, Reference, call
 from teamsmith.model.mission import GoalPlan
@@ -54,6 +55,8 @@ def _goal(scope: Scope, statement: Statement, symbol: Symbol) -> GoalPlan:
             like, expressions=(Reference(source="goal", name=statement.label, field=result),)
         )
     subjects = check_subjects(scope, statement, value, action)
+    if action is Preserve and "size" in options:
+        _check_item_size(scope, statement, options["size"], subjects.robots)
     return GoalPlan(
         name=statement.label,
         action=name,
@@ -105,6 +108,19 @@ def _options(scope: Scope, statement: Statement, action: type[Monitor]) -> dict[
             if part and part not in parts:
                 scope.problems.error(spans["needs"], f"no robot has a part '{part}'", suggest(part, parts))
     return options
+
+
+def _check_item_size(scope: Scope, statement: Statement, size: Typed, robots: Sequence[str]) -> None:
+    span = next(phrase.values[0].span for phrase in statement.properties if phrase.word.text == "size")
+    for robot in robots:
+        for radio in (
+            each for each in of_kind(scope.symbols[robot].members, "radio") if "max_packet" in each.properties
+        ):
+            largest = radio.properties["max_packet"].expression
+            for too_large, when in possible_values(scope, call(">", size.expression, largest), span):
+                if too_large:
+                    message = f"an item of this size is larger than the max_packet of {robot}'s radio{when}"
+                    raise MistakeError(span, message, "Make the items smaller, or raise max_packet.")
 
 
 def _earlier_goals(scope: Scope, clause: Phrase | None) -> tuple[str, ...]:

@@ -19,7 +19,7 @@ _SHAPES = {
     "circle": "a centre and a radius: circle((0, 0) m, 2 m)",
     "polygon": "three or more corners: polygon((0, 0) m, (4, 0) m, (2, 3) m)",
 }
-FUNCTIONS = (*AGGREGATES, "abs", "sqrt", *_SHAPES, *_RANDOM)
+FUNCTIONS = (*AGGREGATES, "abs", "sqrt", "round", "if", *_SHAPES, *_RANDOM)
 
 
 def apply_operator(operator: Word, operands: Sequence[Typed], span: Span) -> Typed:
@@ -49,6 +49,8 @@ def apply_function(function: Word, arguments: Sequence[Typed], span: Span) -> Ty
         raise MistakeError(function.span, f"there is no function '{name}'", suggest(name, FUNCTIONS))
     if name in _SHAPES:
         return _shape(name, arguments, span)
+    if name == "if":
+        return _choice(arguments, span)
     wanted = _RANDOM.get(name, 1)
     if not arguments or (name not in AGGREGATES and len(arguments) != wanted):
         raise MistakeError(span, f"{name}(...) takes {'two values' if wanted == 2 else 'a value'}")
@@ -57,6 +59,8 @@ def apply_function(function: Word, arguments: Sequence[Typed], span: Span) -> Ty
     if name in AGGREGATES:
         flat = [Typed((expression,), "number") for argument in arguments for expression in argument.expressions]
         return each(name, flat, "flag" if name in ("all", "any") else "number", dimension, span)
+    if name == "round" and dimension != PLAIN:
+        raise MistakeError(span, f"round(...) takes a plain number, not {arguments[0].description}", "Divide it first.")
     if name == "sqrt":
         if any(power % 2 for power in dimension):
             raise MistakeError(span, f"the square root of {arguments[0].description} has no unit")
@@ -79,6 +83,12 @@ def each(function: str, operands: Sequence[Typed], sort: Sort, dimension: Dimens
             problem = "has no value" if math.isnan(result.value) else "is too large"
             raise MistakeError(span, f"this {problem}", "Look for a division by zero or the root of a negative number.")
     return Typed(results, sort, dimension, bool(sizes))
+
+
+def _choice(arguments: Sequence[Typed], span: Span) -> Typed:
+    if len(arguments) != 3 or arguments[0].sort != "flag" or arguments[1].sort != arguments[2].sort:
+        raise MistakeError(span, "if(...) takes a test and two values of one kind", "Write: if(wet, 1 m/s, 2 m/s)")
+    return each("if", arguments, arguments[1].sort, _shared_dimension("choose between", arguments[1:], span), span)
 
 
 def _shape(name: str, arguments: Sequence[Typed], span: Span) -> Typed:

@@ -3,11 +3,15 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 
 from teamsmith.dsl.consistency import constant, solids
 from teamsmith.dsl.problems import MistakeError
 from teamsmith.dsl.properties import possible_values
-from teamsmith.dsl.scope import Draft, Scope, Typed
+from teamsmith.dsl.scope import AlreadyReportedError, Draft, Scope, Typed, of_kind
+from teamsmith.dsl.source import Span
+from teamsmith.dsl.syntax import Phrase
+from teamsmith.model.design import kind_of
 from teamsmith.model.errors import counted, suggest
 from teamsmith.model.expressions import Constant
 from teamsmith.model.geometry import Point, Shape, distance_to_segment
@@ -20,29 +24,50 @@ _MOST_SPOTS_TRIED = 200_000
 
 def park_robots(scope: Scope) -> None:
     """All that could be chosen get a spot, so that a robot starts at the same place in every design."""
+    by_regions: dict[tuple[str, ...], list[Draft]] = defaultdict(list)
+    clauses: dict[tuple[str, ...], Phrase] = {}
+    for robot, clause in scope.unparked:
+        names = tuple(node.span.text for node in clause.values)
+        by_regions[names].append(robot)
+        clauses.setdefault(names, clause)
+    for names, waiting in by_regions.items():
+        with scope.problems.caught(), suppress(AlreadyReportedError):
+            regions = [region for node in clauses[names].values for region in _regions_named(scope, node.span)]
+            for number, robot in enumerate(waiting):
+                robot.properties["region"] = Typed((Constant(value=regions[number % len(regions)].name),), "text")
+            if len(regions) == 1 and (shape := constant(regions[0], "shape")):
+                _park_on_grid(scope, waiting, shape, waiting[0].spans["home"])
+            else:
+                _scatter(scope, waiting, regions)
+
+
+def _regions_named(scope: Scope, span: Span) -> list[Draft]:
+    symbol = scope.symbols.get(span.text)
+    if symbol and symbol.broken:
+        raise AlreadyReportedError
+    if not symbol or not (regions := of_kind(symbol.members, "region")):
+        hint = suggest(span.text, map(kind_of, scope.names_of("region"))) or "Declare it in the world."
+        raise MistakeError(span, f"there is no region '{span.text}'", hint)
+    return regions
+
+
+def _scatter(scope: Scope, waiting: Sequence[Draft], regions: Sequence[Draft]) -> None:
+    """These regions differ from run to run, or are several, so the spots are drawn for each seed."""
+    if any(region.gate not in ("", waiting[0].gate) for region in regions):
+        raise MistakeError(waiting[0].spans["home"], "robots can be spread only over regions that are always there")
+    for robot in waiting:
+        robot.properties["scattered"] = Typed((Constant(value=True),), "flag")
+
+
+def _park_on_grid(scope: Scope, waiting: Sequence[Draft], shape: Shape, span: Span) -> None:
     robots = [draft for draft in scope.drafts if draft.kind == "robot"]
-    by_region: dict[str, list[Draft]] = defaultdict(list)
-    for robot in (robot for robot in robots if "in" in robot.spans):
-        by_region[robot.spans["in"].text].append(robot)
-    for name, waiting in by_region.items():
-        with scope.problems.caught():
-            span, regions = waiting[0].spans["in"], scope.names_of("region")
-            if name not in regions:
-                raise MistakeError(
-                    span, f"there is no region '{name}'", suggest(name, regions) or "Declare it in the world."
-                )
-            if not scope.symbols[name].members:
-                continue  # its own mistake has been reported
-            shape = constant(scope.symbols[name].members[0], "shape")
-            if shape is None:
-                raise MistakeError(span, "robots can start only in a region that is the same in every design")
-            radius = max(_radius(scope, robot) for robot in waiting)
-            spots = _spots(shape, len(waiting), radius, _clearance_test(scope, robots, shape, radius))
-            if len(spots) < len(waiting):
-                message = f"{name} has room for {counted(len(spots), 'robot')}, not {len(waiting):,}"
-                raise MistakeError(span, message, "Enlarge it, or allow fewer copies.")
-            for robot, spot in zip(waiting, spots, strict=False):
-                robot.properties["home"] = Typed((Constant(value=spot),), "point", LENGTH)
+    radius = max(_radius(scope, robot) for robot in waiting)
+    spots = _spots(shape, len(waiting), radius, _clearance_test(scope, robots, shape, radius))
+    if len(spots) < len(waiting):
+        message = f"{span.text} has room for {counted(len(spots), 'robot')}, not {len(waiting):,}"
+        raise MistakeError(span, message, "Enlarge it, or allow fewer copies.")
+    for robot, spot in zip(waiting, spots, strict=False):
+        robot.properties["home"] = Typed((Constant(value=spot),), "point", LENGTH)
 
 
 def _radius(scope: Scope, robot: Draft) -> float:

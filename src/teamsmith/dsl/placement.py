@@ -20,8 +20,8 @@ def check_placement(scope: Scope, statement: Statement, draft: Draft) -> None:
     points: list[Typed | None] = []
     for clause in statement.clauses:
         if clause.word.text == "in":
-            with scope.problems.caught():
-                draft.spans["home"] = draft.spans["in"] = one_value(clause).span
+            draft.spans["home"] = clause.values[0].span
+            scope.unparked.append((draft, clause))
             continue
         typed = _clause_value(scope, clause)
         if draft.kind == "wall":

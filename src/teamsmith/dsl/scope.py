@@ -100,6 +100,7 @@ class Scope:
     named_code: list[tuple[str, Span, dict[str, Span]]] = field(default_factory=list)  # each with its settings
     listed: dict[str, tuple[Scalar, ...]] = field(default_factory=dict)  # a range's values as written, and as set
     onboard: list[tuple[Draft, Phrase]] = field(default_factory=list)  # each with its `by`
+    unparked: list[tuple[Draft, Phrase]] = field(default_factory=list)  # robots, each with its `in`
     commands: list[tuple[Command, Span]] = field(default_factory=list)
     maps: list[tuple[tuple[Shape, ...], Span]] = field(default_factory=list)  # the outlines of their free space
     counts_charge: bool = False  # batteries have a charge and no voltage, so all energy is charge

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from teamsmith.dsl.compiler import NOTHING, Compiler
+from teamsmith.dsl.compiler import NOTHING, SETTINGS, Compiler
 from teamsmith.dsl.parser import parse
 from teamsmith.dsl.problems import MistakeError, Problems
 from teamsmith.dsl.properties import one_value
@@ -64,7 +64,8 @@ def _fixed(scope: Scope, node: Node) -> Typed:
 
 def _constant(scope: Scope, statement: Statement, override: str | None) -> Typed:
     assert statement.value
-    typed = _fixed(scope, statement.value)
+    if (typed := Compiler(scope, SETTINGS).single(statement.value)) is None:
+        raise AlreadyReportedError
     return typed if override is None else _overridden(scope, statement.label, override, typed)
 
 

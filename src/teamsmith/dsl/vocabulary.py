@@ -37,7 +37,7 @@ FORMS = {
     "charger": Form("charger dock at (0, 0) m { rate 60 W }", "name at", "body"),
     "site": Form("kitchen at (1, 2) m", "name at", "body"),
     "object": Form('object m1 at (1, 2) m { label "mine" }', "name at", "body"),
-    "region": Form("region bay = rectangle((0, 0) m, (4, 3) m)", "name value"),
+    "region": Form("region bay = rectangle((0, 0) m, (4, 3) m)", "name", "value copies in body"),
     "obstacle": Form("obstacle pillar = circle((2, 2) m, 0.3 m)", "name value"),
     "wall": Form("wall from (0, 0) m to (5, 0) m", "from to", "name body"),
     "variable": Form("variable pose { tag position   per_robot   to_algorithm }", allows="body"),
@@ -86,6 +86,7 @@ CONTENTS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("sensor", "actuator", "drive", "battery", "radio", "site", "object", "charger"), ("property",)),
 }
 _RESERVED = ("and", "or", "not", "implies", "iff", "true", "false", "at", "from", "in", "of", "except")
+_REGION_FORMS = ({"name", "value"}, {"name", "copies", "in"}, {"name", "copies", "in", "body"})
 _PART_NAMES = {"name": "a name", "value": "a value", "base": "a type", "body": "a block", "copies": "copies"}
 
 
@@ -125,6 +126,9 @@ def check_form(statement: Statement, context: str) -> None:
             raise MistakeError(statement.span, f"this {kind} needs {_PART_NAMES.get(part, repr(part))}", example)
     if kind == "algorithm" and "value" not in written and ("by" in written or not statement.statements):
         raise MistakeError(statement.span, "this algorithm needs a value", example)
+    if kind == "region" and set(written) not in _REGION_FORMS:
+        hint = f"{example}, or for many: region plot[9] in field {{ width 5 m   length 5 m }}"
+        raise MistakeError(statement.span, "this region needs a value, or else copies 'in' another", hint)
     if kind == "robot" and (("at" in written) == ("in" in written) or {"at", "copies"} <= written.keys()):
         if "copies" in written:
             hint = "Write it like this: robot scout[2..8] : Rover in depot"

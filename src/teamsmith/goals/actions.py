@@ -1,9 +1,11 @@
 """The built-in goal actions, by the name that models use."""
 
 from teamsmith.goals.connecting import KeepConnected
+from teamsmith.goals.crowding import TrackNeighbours
 from teamsmith.goals.keeping import AvoidObstacles, KeepApart, StayIn, TrackDistances, TrackEnergy
 from teamsmith.goals.monitor import Monitor
 from teamsmith.goals.patrolling import Patrol
+from teamsmith.goals.preserving import Preserve
 from teamsmith.goals.searching import Cover, Discover, Verify
 from teamsmith.goals.visiting import ReturnHome, Visit
 
@@ -17,7 +19,9 @@ ACTIONS: dict[str, type[Monitor]] = {
     "avoid_obstacles": AvoidObstacles,
     "keep_apart": KeepApart,
     "keep_connected": KeepConnected,
+    "preserve": Preserve,
     "stay_in": StayIn,
     "track_distances": TrackDistances,
     "track_energy": TrackEnergy,
+    "track_neighbours": TrackNeighbours,
 }

@@ -8,6 +8,13 @@ from teamsmith.model.criteria import Metric
 from teamsmith.model.expressions import Lookup, Reference, as_function
 from teamsmith.model.units import from_si
 
+RADIO_RESULTS = {
+    "packets_sent": "",
+    "bytes_sent": "B",
+    "packets_received": "",
+    "bytes_received": "B",
+    "radio_energy": "J",
+}
 # What a run tells about each robot, with units. Energy is charge where the model's batteries are.
 ROBOT_RESULTS = {
     "energy": "J",
@@ -16,6 +23,7 @@ ROBOT_RESULTS = {
     "distance_from_home": "m",
     "laps": "",
     "detections": "",
+    **RADIO_RESULTS,
 }
 
 

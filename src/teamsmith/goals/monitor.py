@@ -1,9 +1,9 @@
 """The base of all goal actions: a monitor that follows one goal through one run."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Any, ClassVar, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol
 
-from teamsmith.algorithm import Robot
+from teamsmith.algorithm import Item, Robot
 from teamsmith.algorithm.goal import GoalState
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.geometry import Point, Shape
@@ -12,6 +12,9 @@ from teamsmith.model.scenario import Goal, Scenario
 from teamsmith.model.track import Floats, Track
 from teamsmith.model.values import Distribution, Noisy
 from teamsmith.model.world import HiddenObject, Site
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
 
 FLAG = "flag"  # in place of a unit: the result is true or false
 COMMON_RESULTS = {"met": FLAG, "time": "s"}
@@ -28,11 +31,18 @@ class Stage(Protocol):
     scenario: Scenario
     monitors: dict[str, "Monitor"]
     robots: dict[str, Robot]
+    # These three are by robot number.
+    working: list[bool]
+    stores: list[dict[Item, int]]  # each item with its place in the order of arrival
+    item_hooks: list[Callable[[Item], None] | None]
 
     @property
     def time(self) -> float: ...
 
     def at(self, time: float, action: Callable[[], None]) -> object: ...
+
+    def generator(self, *names: object) -> "Generator":
+        """Chance that is the same in every design."""
 
     def goal_changed(self, monitor: "Monitor", time: float, detail: str) -> None: ...
 

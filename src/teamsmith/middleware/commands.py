@@ -60,6 +60,16 @@ class Visit(RobotCommand):
     speed: float | None = None
 
 
+class Roam(RobotCommand):
+    """Drive to one random point of a polygon after another, or patrol it from end to end."""
+
+    type: Literal["roam", "patrol"] = "roam"
+    region: list[tuple[float, float]]
+    speed: float | None = None
+    slowest: float | None = None
+    pause: float = 0.0
+
+
 class Charge(RobotCommand):
     """Charge, by default at the nearest charger and until full."""
 
@@ -186,7 +196,7 @@ class Fail(Command):
 
 
 RobotAction: TypeAlias = (
-    GoTo | GoHome | Follow | Visit | Charge | Wait | Report | SetVelocity | Tell | Stop | AlertBelow
+    GoTo | GoHome | Follow | Visit | Roam | Charge | Wait | Report | SetVelocity | Tell | Stop | AlertBelow
 )
 Action: TypeAlias = RobotAction | SetTimer | CancelTimer | SetVariable | SetBehaviour
 Reply: TypeAlias = Action | Ask | Ready | Subscribe | Done | Fail

@@ -101,6 +101,15 @@ class Scribe:
     def order(self, robot: Robot, order: orders.Command) -> commands.RobotAction:
         if isinstance(order, orders.Trip):
             return self._trip(robot, order)
+        if isinstance(order, orders.Roam):
+            return commands.Roam(
+                type="patrol" if order.end_to_end else "roam",
+                robot=robot.name,
+                region=list(order.region.corners),
+                speed=order.speed,
+                slowest=order.slowest,
+                pause=order.pause,
+            )
         if isinstance(order, orders.Recharge):
             until = None if order.until >= robot.capacity else order.until
             return commands.Charge(robot=robot.name, charger=order.charger and self._site(order.charger), until=until)

@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from teamsmith.algorithm import Algorithm, Robot
+from teamsmith.algorithm.arguments import as_point
 from teamsmith.middleware import commands
 from teamsmith.middleware.describing import Narrator, attribute, goal_facts, robot_state
 from teamsmith.middleware.values import Values
 from teamsmith.model.errors import suggest
+from teamsmith.model.geometry import Shape
 from teamsmith.model.scenario import Scenario
 
 Thing = TypeVar("Thing")
@@ -60,6 +62,10 @@ class Interpreter:
                 robot.follow(map(self._place, command.route), speed=command.speed, repeat=command.repeat)
             case commands.Visit():
                 robot.visit(self._place(command.site), speed=command.speed)
+            case commands.Roam():
+                region = Shape(corners=tuple(map(as_point, command.region)))
+                move = robot.roam if command.type == "roam" else robot.patrol
+                move(region, speed=command.speed, slowest=command.slowest, pause=command.pause)
             case commands.Charge(charger=charger):
                 found = _named("charger", charger, self._chargers) if isinstance(charger, str) else charger
                 robot.charge(found, until=command.until)

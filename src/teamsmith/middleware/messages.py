@@ -58,6 +58,7 @@ class RobotFacts(RobotState):
 
     kind: str
     home: Point
+    region: str
     radius: float
     top_speed: float
     capacity: Unbounded

@@ -71,6 +71,8 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "/": lambda a, b: a / b if b else math.nan,
     "negate": operator.neg,
     "abs": abs,
+    "round": lambda a: float(math.floor(a + 0.5 + 1e-9)) if math.isfinite(a) else a,
+    "if": lambda condition, then, otherwise: then if condition else otherwise,
     "sqrt": lambda a: math.sqrt(a) if a >= 0 else math.nan,
     "point": Point,
     "rectangle": Shape.rectangle,

@@ -13,7 +13,9 @@ Traffic: TypeAlias = Literal["orders", "reports", "detections", "status", "packe
 
 class Harm(Frozen):
     verb: Verb
-    subjects: tuple[str, ...]  # robots and parts; for messages, the robots at the far end
+    subjects: tuple[str, ...]  # robots and parts, or regions; for messages, the robots at the far end
+    robots: tuple[str, ...] | None = None  # if the subjects are regions, those that are struck when they are in one
+    clustered: bool = False  # the regions are neighbours, and are struck together
     traffic: tuple[Traffic, ...] = ()
     relative: bool = False  # the amount is a share
     region: str = ""

@@ -1,12 +1,14 @@
 """Points and shapes in the plane: metres, x east, y north."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from teamsmith.model.frozen import Frozen
 
 _CIRCLE_SIDES = 24
+_ROUNDING = 1e-7  # m
 
 
 class Point(NamedTuple):
@@ -68,9 +70,27 @@ class Shape(Frozen):
     def area(self) -> float:
         return abs(sum(a.x * b.y - b.x * a.y for a, b in self.edges())) / 2
 
+    def covers(self, *points: Point) -> bool:
+        """Whether it holds these points and all between them."""
+        return _cover_test(self.corners)(points)
+
     def contains(self, point: Sequence[float]) -> bool:
         x, y = point[0], point[1]
         crossings = (
             (a.y > y) != (b.y > y) and x < a.x + (y - a.y) * (b.x - a.x) / (b.y - a.y) for a, b in self.edges()
         )
         return sum(crossings) % 2 == 1
+
+
+@lru_cache(maxsize=4096)
+def _cover_test(corners: tuple[Point, ...]) -> Callable[[Sequence[Point]], bool]:
+    shape = Shape(corners=corners)
+    west, south, east, north = shape.bounds
+    if math.isclose(shape.area, (east - west) * (north - south)):
+        west, south, east, north = west - _ROUNDING, south - _ROUNDING, east + _ROUNDING, north + _ROUNDING
+        return lambda points: all(west <= x <= east and south <= y <= north for x, y in points)
+    import shapely
+
+    polygon = shapely.make_valid(shapely.Polygon(corners)).buffer(_ROUNDING, join_style="mitre")
+    shapely.prepare(polygon)
+    return lambda points: polygon.covers(shapely.MultiPoint(points).convex_hull)

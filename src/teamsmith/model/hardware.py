@@ -94,6 +94,15 @@ class Radio(Part):
     loss: Annotated[float, Property("Chance that a packet misses a receiver in range", most=1)] = 0.0
     range_noise: Annotated[float, Property("Standard deviation of a sender's measured distance", "m")] = 0.0
     bearing_noise: Annotated[float, Property("Standard deviation of its measured bearing", "rad")] = 0.0
+    shadowing: Annotated[float, Property("Standard deviation of a packet's strength, in dB", most=30)] = 0.0
+    exponent: Annotated[float, Property("Strength falls with this power of distance", least=1, most=10)] = 2.0
+    rate: Annotated[float | None, Property("Data that it sends in a second", "B/s", positive=True)] = None
+    max_packet: Annotated[float | None, Property("Size of the largest packet", "B", positive=True)] = None
+    queue: Annotated[int | None, Property("Most packets that wait to be sent", form="whole", least=1)] = None
+    shared: Annotated[bool, Property("It waits for a clear channel, and packets collide", form="flag")] = False
+    sensing: Annotated[float, Property("Times its range at which it makes the channel busy", least=1, most=10)] = 2.2
+    send_power: Annotated[float, Property("More power while it sends", "W", energy=True)] = 0.0
+    receive_power: Annotated[float, Property("More power while it receives", "W", energy=True)] = 0.0
 
 
 class Power(Frozen):
@@ -110,7 +119,9 @@ class Computer(Component):
 class Robot(Component):
     """`cost`, `mass` and numeric `properties` include those of its parts."""
 
-    home: Point
+    home: Point = Point(0.0, 0.0)
+    region: str = ""  # the one that it starts in
+    scattered: bool = False  # its home there is drawn for each seed
     heading: float = 0.0
     radius: Annotated[float, Property("Radius of the disc that it fills", "m", positive=True, most=1e3)] = 0.2
     drive: Drive | None = None

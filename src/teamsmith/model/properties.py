@@ -30,7 +30,7 @@ class Property:
         if self.choices and value not in self.choices:
             return f"must be one of {', '.join(self.choices)}"
         if isinstance(value, Distribution):
-            value = value.first + value.offset
+            value = value.mean if self.positive else value.first + value.offset
         if isinstance(value, bool) or not isinstance(value, int | float):
             return None
         if not math.isfinite(value):

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
 from pydantic import BaseModel
 
 from teamsmith.model import limits
-from teamsmith.model.design import Design
+from teamsmith.model.design import Design, kind_of
 from teamsmith.model.errors import InputError
 from teamsmith.model.expressions import Constant, Expression, Reference, evaluate
 from teamsmith.model.faults import Effect, Fault, FaultPlan
@@ -16,7 +17,7 @@ from teamsmith.model.mission import SETTLED_TYPES, Element, GoalPlan, Mission
 from teamsmith.model.properties import slots
 from teamsmith.model.scenario import Clock, Goal, NamedCode, OnboardCode, Scenario
 from teamsmith.model.values import Scalar
-from teamsmith.model.world import World
+from teamsmith.model.world import Plots, World
 
 VICTIM_SEPARATOR = "+"
 
@@ -53,7 +54,7 @@ class Resolver:
         by_kind: dict[str, list[Element]] = defaultdict(list)
         by_owner: dict[str, list[Element]] = defaultdict(list)
         for element in present:
-            by_kind[element.kind].append(element)
+            by_kind["plot" if "within" in element.properties else element.kind].append(element)
             by_owner[element.owner].append(element)
 
         def built(kind: str) -> tuple[Any, ...]:
@@ -73,6 +74,7 @@ class Resolver:
                 objects=built("object"),
                 chargers=built("charger"),
             ),
+            plots=tuple(_plots(list(group), choices) for _, group in groupby(by_kind["plot"], _group_of)),
             layouts=tuple(_named_code(layout, choices) for layout in by_kind["layout"]),
             robots=tuple(self._robot(robot, by_owner[robot.path], choices) for robot in by_kind["robot"]),
             computers=tuple(self._computer(host, by_owner[host.path], choices) for host in by_kind["computer"]),
@@ -141,6 +143,15 @@ def _in_range(holder: type[BaseModel], subject: str, values: dict[str, Any]) -> 
     return values
 
 
+def _group_of(element: Element) -> str:
+    return kind_of(element.name)
+
+
+def _plots(copies: Sequence[Element], choices: Choices) -> Plots:
+    fields = _in_range(Plots, _group_of(copies[0]), choices.settle(copies[0].properties))
+    return Plots(names=tuple(copy.name for copy in copies), **fields)
+
+
 def _named_code(element: Element, choices: Choices) -> NamedCode:
     settings = choices.settle(element.own_properties)
     return NamedCode(name=element.name, settings=settings, **choices.settle(element.properties))
@@ -178,5 +189,6 @@ def _fault(plan: FaultPlan, present: set[str], choices: Choices) -> Fault:
         wanted = str(choices.values[plan.name]).split(VICTIM_SEPARATOR) if effect.in_turn else present
         if not harm.region or harm.region in present:
             subjects = tuple(path for path in harm.subjects if path in wanted)
-            effects.append(Effect(**{**dict(harm), **values, "subjects": subjects}))
+            robots = None if harm.robots is None else tuple(name for name in harm.robots if name in present)
+            effects.append(Effect(**{**dict(harm), **values, "subjects": subjects, "robots": robots}))
     return Fault(name=plan.name, effects=tuple(effects))

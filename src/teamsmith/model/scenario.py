@@ -8,7 +8,7 @@ from teamsmith.model.frozen import Frozen
 from teamsmith.model.hardware import Computer, Robot
 from teamsmith.model.properties import Property
 from teamsmith.model.values import Scalar, Value
-from teamsmith.model.world import World
+from teamsmith.model.world import Plots, World
 
 TAGS = ("generic", "position", "velocity", "energy", "time", "set_velocity")
 _LONGEST_CONTROL_STEP = 0.1
@@ -97,7 +97,8 @@ class Goal(Frozen):
 class Scenario(Frozen):
     clock: Clock
     world: World
-    layouts: tuple[NamedCode, ...]  # these add to the world once there is a seed
+    plots: tuple[Plots, ...]  # these and the layouts add to the world once there is a seed
+    layouts: tuple[NamedCode, ...]
     robots: tuple[Robot, ...]
     computers: tuple[Computer, ...]
     algorithm: NamedCode | None

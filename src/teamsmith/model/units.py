@@ -15,6 +15,7 @@ class Dimension(NamedTuple):
     second: int = 0
     ampere: int = 0
     radian: int = 0
+    byte: int = 0
 
     def times(self, other: "Dimension", power: int = 1) -> "Dimension":
         return Dimension(*(mine + power * theirs for mine, theirs in zip(self, other, strict=True)))
@@ -50,6 +51,7 @@ _FAMILIES: dict[Dimension, dict[str, str | float]] = {
     Dimension(second=-1): {"Hz": "1", "kHz": "1000"},
     Dimension(metre=1, second=-1): {"kn": 1852 / 3600},
     Dimension(radian=1): {"rad": "1", "deg": math.pi / 180, "°": math.pi / 180},
+    Dimension(byte=1): {"B": "1", "kB": "1000", "MB": "1e6", "bit": "0.125", "kbit": "125", "Mbit": "125000"},
 }
 UNITS = {
     symbol: Unit(Decimal(factor), dimension)
@@ -61,7 +63,8 @@ UNITS = {
 SPELLED_OUT = {
     "meter": "m", "metre": "m", "sec": "s", "second": "s", "minute": "min", "hr": "h", "hour": "h", "degree": "deg",
     "radian": "rad", "joule": "J", "watt": "W", "volt": "V", "gram": "g", "kilogram": "kg", "percent": "%",
-    "knot": "kn", "kph": "km/h", "kmh": "km/h", "mp": "m/s", "feet": "ft",
+    "knot": "kn", "kph": "km/h", "kmh": "km/h", "mp": "m/s", "feet": "ft", "byte": "B", "KB": "kB",
+    "bp": "bit/s", "kbp": "kbit/s", "Mbp": "Mbit/s", "mbp": "Mbit/s",
 }  # fmt: skip
 
 # The SI symbol of each dimension that has a name, and the name.
@@ -69,6 +72,7 @@ _NAMED = {
     "m": "a length", "s": "a time", "kg": "a mass", "J": "an energy", "C": "a charge", "W": "a power",
     "A": "a current", "V": "a voltage", "Hz": "a frequency", "rad": "an angle", "m/s": "a speed", "m^2": "an area",
     "m/s^2": "an acceleration", "rad/s": "a turn rate", "J/m": "an energy per distance", "C/m": "a charge per distance",
+    "B": "an amount of data", "B/s": "a data rate",
 }  # fmt: skip
 _FACTOR = re.compile(r"([*/]?)([^*/^0-9]+)(?:\^?(-?[0-9]))?")
 
@@ -93,7 +97,7 @@ def si_symbol(dimension: Dimension) -> str:
     for symbol in _NAMED:
         if parse_unit(symbol).dimension == dimension:
             return symbol
-    powers = list(zip(("m", "kg", "s", "A", "rad"), dimension, strict=True))
+    powers = list(zip(("m", "kg", "s", "A", "rad", "B"), dimension, strict=True))
     above = "*".join(symbol + (f"^{power}" if power > 1 else "") for symbol, power in powers if power > 0)
     below = "".join(f"/{symbol}" + (f"^{-power}" if power < -1 else "") for symbol, power in powers if power < 0)
     return above + below

@@ -2,10 +2,14 @@
 
 import random
 from collections.abc import Mapping
-from typing import Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.geometry import Point, Shape
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 
 class Distribution(Frozen):
@@ -27,6 +31,14 @@ class Distribution(Frozen):
         else:
             drawn = (rng.gauss if self.law == "normal" else rng.uniform)(self.first, self.second)
         return max(0.0, self.offset + drawn)
+
+    def draws(self, rng: "np.random.Generator", count: int) -> "NDArray[np.float64]":
+        """Likewise, many at once."""
+        if self.law == "exponential":
+            drawn = self.first * rng.exponential(size=count)
+        else:
+            drawn = (rng.normal if self.law == "normal" else rng.uniform)(self.first, self.second, count)
+        return (self.offset + drawn).clip(min=0.0)
 
 
 Scalar: TypeAlias = bool | float | str

@@ -50,6 +50,16 @@ class Area(Frozen):
     shape: Shape
 
 
+class Plots(Frozen):
+    """Rectangular regions inside another. They get their places for each seed."""
+
+    names: tuple[str, ...]
+    within: str
+    width: Annotated[float | None, Property("Size from west to east", "m", positive=True)] = None
+    length: Annotated[float | None, Property("Size from south to north", "m", positive=True)] = None
+    columns: Annotated[int | None, Property("They form a grid with this many columns", form="whole", least=1)] = None
+
+
 class Wall(Frozen):
     name: str
     outline: Shape  # left open: the last corner is not joined to the first

@@ -67,6 +67,25 @@ class RobotState(NamedTuple):
     along_y: float
 
 
+class Carried(NamedTuple):
+    sent: Floats  # the packets that have gone on the air
+    receptions: Floats  # [(packet's number, receiver, time, size)], those of one packet together
+    finished: Floats  # the numbers of the packets of which nothing more will be heard
+
+
+class Air(Protocol):
+    """Carries packets between radios. A packet is a row: (number, sender, receiver or -1, size, time when ready)."""
+
+    takes_time: Sequence[bool]  # by sender
+    contends: Sequence[bool]  # by sender: its packets can collide, so it matters when in a step they start
+
+    def carry(self, packets: Floats, ranges: Floats, until: float | None) -> Carried:
+        """Add these to what is waiting, and go on to that time. Without one, the packets take no time.
+
+        A range is negative for a radio that is out of action.
+        """
+
+
 class Physics(Protocol):
     """One running world. Robots are numbered as in the scenario."""
 
@@ -111,6 +130,9 @@ class Physics(Protocol):
 
     def set_alarm(self, robot: int, energy: float) -> None:
         """Signal ENERGY_LOW once, when the energy is below this."""
+
+    def open_air(self) -> Air:
+        """Called once at most."""
 
     def publish(self, variable: str, robot: int | None, value: Any) -> None:
         """The algorithm has set a generic variable that has a `topic`."""

@@ -6,6 +6,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from decimal import Context
 from functools import cached_property, reduce
 from itertools import islice
+from operator import or_
+
+from oxidd.bdd import BDDFunction
 
 from teamsmith.model import limits
 from teamsmith.model.design import Design
@@ -31,10 +34,10 @@ class DesignSpace:
         self._algorithms = {element.path: element for element in self.mission.of_kind("algorithm")}
         self._fixed_algorithm = next((path for path, each in self._algorithms.items() if not each.is_choice), None)
         self._deferred = [as_function(self.mission.constraints[index]) for index in sorted(encoding.deferred)]
-        self.picked = self._gates_of(picks)
-        self._valid = encoding.with_all(self.picked)
+        self.picked, self.rivals = self._read_picks(picks)
+        self._valid = self._with(picks)
         if not self._valid.satisfiable():
-            clash = next(n for n in range(len(picks) + 1) if not self._allows(picks[:n]))
+            clash = next(n for n in range(len(picks) + 1) if not self._with(picks[:n]).satisfiable())
             others = f" together with {', '.join(picks[: clash - 1])}" if clash > 1 else ""
             raise InputError(f"no valid design has {picks[clash - 1]}{others}")
         self.most: int = self._valid.sat_count(len(encoding.decisions))  # before the deferred constraints
@@ -65,6 +68,7 @@ class DesignSpace:
     def agrees_with(self, design: Design) -> bool:
         """Whether a design that is valid in the whole model has what was picked and set."""
         has_values = all(each.allows(design.parameters.get(each.name)) for each in self.mission.parameters)
+        has_values &= not self.rivals or design.algorithm in self.rivals
         return has_values and self.picked <= {design.algorithm, *design.selected}
 
     def nearest(
@@ -96,7 +100,7 @@ class DesignSpace:
     def one_per_algorithm(self) -> list[Design]:
         """They may break a deferred constraint."""
         defaults = {each.name: each.default for each in self.continuous}
-        levels = [self.encoding.level.get(name) for name in self._algorithms] or [None]
+        levels = [self.encoding.level.get(name) for name in self.rivals or self._algorithms] or [None]
         return list({self._design(self._diagram.closest({level or 0}, level), defaults): None for level in levels})
 
     def find(self, id_start: str, known: Iterable[Design] = ()) -> Design:
@@ -176,8 +180,16 @@ class DesignSpace:
         while design := next(filter(self._passes, islice(designs, limits.LISTED_DESIGNS)), None):
             yield design
 
-    def _allows(self, picks: Sequence[str]) -> bool:
-        return self.encoding.with_all(self._gates_of(picks)).satisfiable()
+    def _read_picks(self, picks: Sequence[str]) -> tuple[set[str], list[str]]:
+        """A design has one algorithm, so of several that are picked, any will do."""
+        rivals = [name for name in self._algorithms if name in picks]
+        rivals *= len(rivals) > 1
+        return self._gates_of(name for name in picks if name not in rivals), rivals
+
+    def _with(self, picks: Sequence[str]) -> BDDFunction:
+        gates, rivals = self._read_picks(picks)
+        options = [gates | self._gates_of([name]) for name in rivals] or [gates]
+        return reduce(or_, map(self.encoding.with_all, options))
 
     def _gates_of(self, picks: Iterable[str]) -> set[str]:
         """The choices that must be made for these elements to be there."""

@@ -12,7 +12,7 @@ from teamsmith.model.hardware import Drive, Footprint, Robot
 from teamsmith.model.randomness import stream_seed
 from teamsmith.model.scenario import Scenario
 from teamsmith.model.track import Floats, Track
-from teamsmith.simulators.contract import News, RobotState, Signal, Watch
+from teamsmith.simulators.contract import Air, News, RobotState, Signal, Watch
 from teamsmith.simulators.embedded.kernel import layout
 from teamsmith.simulators.embedded.kernel.compiling import kernel_folder
 from teamsmith.simulators.embedded.kernel.crowd import PERSONAL_SPACE
@@ -35,7 +35,8 @@ _NEW_TRIP = {
 class EmbeddedPhysics:
     def __init__(self, scenario: Scenario, seed: int) -> None:
         terrain = build_terrain(tuple(scenario.world.barriers()), tuple(sorted(set(map(_size, scenario.robots)))))
-        self._clock = scenario.clock
+        self._clock, self._specs, self._seed = scenario.clock, scenario.robots, seed
+        self._air: Any = None
         count, time_step = len(scenario.robots), scenario.clock.time_step
         rows = [_robot_row(robot, terrain.roadmaps[_size(robot)], time_step, seed) for robot in scenario.robots]
         self._robots = np.array(rows, layout.ROBOT)
@@ -124,7 +125,7 @@ class EmbeddedPhysics:
         self._robots[robot]["supply"] = power
 
     def used_seed(self) -> bool:
-        return bool(self._arena.frame[0]["used_luck"])
+        return bool(self._arena.frame[0]["used_luck"] or (self._air and self._air.used_seed))
 
     def halt(self, robot: int) -> None:
         record = self._robots[robot]
@@ -139,6 +140,12 @@ class EmbeddedPhysics:
 
     def set_alarm(self, robot: int, energy: float) -> None:
         self._robots[robot]["alarm"] = max(energy, 0.0)
+
+    def open_air(self) -> Air:
+        from teamsmith.simulators.embedded.air import EmbeddedAir
+
+        self._air = EmbeddedAir(self._specs, self._seed, self.poses())
+        return self._air
 
     def publish(self, variable: str, robot: int | None, value: Any) -> None:
         pass

@@ -2,13 +2,14 @@
 
 import math
 from collections import deque
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from teamsmith.algorithm import Arrival, Blocked, Charged, Charger, EnergyLevel, Message, Packet, Robot, TaskDone
-from teamsmith.algorithm.orders import Command, Cruise, Order, Pause, Recharge, Stop, Trip
+from teamsmith.algorithm.orders import Command, Cruise, Order, Pause, Recharge, Roam, Stop, Trip
 from teamsmith.goals.monitor import Monitor, Task
 from teamsmith.model import hardware
 from teamsmith.model.geometry import Point
@@ -17,6 +18,7 @@ from teamsmith.model.world import Site
 from teamsmith.simulators.runtime.agenda import Appointment
 from teamsmith.simulators.runtime.charging import Stations
 from teamsmith.simulators.runtime.link import Link
+from teamsmith.simulators.runtime.roaming import legs
 from teamsmith.simulators.runtime.stage import Stage
 
 
@@ -38,6 +40,7 @@ class Body:
         self._velocity: Point | None = None
         self._appointment: Appointment | None = None
         self._resume_at: tuple[Trip, int] | None = None
+        self._legs: tuple[Roam, Iterator[Order]] | None = None
         self._task: tuple[Monitor, Site] | None = None
         self._at_charger: Charger | None = None
         self._alerts: set[float] = set()
@@ -63,7 +66,7 @@ class Body:
             self._stage.soon(partial(self._stage.tell_onboard, self._name, order))
             return
         is_replaced = isinstance(order, Stop) or (isinstance(order, Cruise) and self.orders)
-        if is_replaced or (isinstance(order, Trip | Recharge | Pause) and not self.orders):
+        if is_replaced or (isinstance(order, Trip | Roam | Recharge | Pause) and not self.orders):
             self._interrupt()
             self.orders.clear()
         if not isinstance(order, Message):
@@ -108,10 +111,14 @@ class Body:
                 self._appointment = self._stage.soon(partial(self._begin_trip, trip))
             else:
                 self._finish_order()
-            self._announce(Arrival(robot=self._robot, position=trip.route[-1], site=trip.site))
+            if not trip.quiet:
+                self._announce(Arrival(robot=self._robot, position=trip.route[-1], site=trip.site))
 
     def handle_blockage(self, reason: str) -> None:
-        if trip := self._end_drive():
+        if (trip := self._end_drive()) and trip.quiet:
+            self.orders[0] = Pause(self._stage.scenario.clock.time_step)  # or the next leg could fail at once, for ever
+            self._appointment = self._stage.soon(self._begin_order)
+        elif trip:
             x, y = trip.route[-1]
             place = trip.site.name if trip.site else f"({x:.4g}, {y:.4g}) m"
             self._stage.note(self._name, "blocked", f"gave up on {place}: {reason}")
@@ -129,6 +136,7 @@ class Body:
     def handle_empty_battery(self) -> None:
         self._interrupt()
         self._empty = True
+        self._stage.update_radio(self._name)
         left = [site.name for site in self._robot.assigned[:20]]
         self._stage.note(self._name, "empty", f"still to visit: {', '.join(left)}" if left else "")
         self._announce(EnergyLevel(robot=self._robot, energy=0.0, empty=True))
@@ -149,6 +157,8 @@ class Body:
 
     def _begin_order(self) -> None:
         order = self.orders[0]
+        if isinstance(order, Roam):
+            self.orders.appendleft(order := self._next_leg(order))
         if isinstance(order, Recharge):
             charger = order.charger or min(self._stage.scenario.world.chargers, key=self._robot.distance_to)
             order = self.orders[0] = Trip((charger.position,), self._robot.top_speed, charger, charge_until=order.until)
@@ -159,6 +169,12 @@ class Body:
         else:
             self._finish_order()
             self._announce(order)
+
+    def _next_leg(self, order: Roam) -> Order:
+        if not self._legs or self._legs[0] is not order:
+            luck = self._stage.luck("roaming", self._name)
+            self._legs = order, legs(order, self._spec.radius, lambda: self._robot.position, luck)
+        return next(self._legs[1])
 
     def _begin_trip(self, trip: Trip) -> None:
         drive = self._spec.drive

@@ -148,7 +148,7 @@ class Director:
         algorithm.robots = robots
         algorithm.sites = list(scenario.world.sites)
         algorithm.chargers = list(scenario.world.chargers)
-        algorithm.regions = {region.name: region.shape for region in scenario.world.regions}
+        algorithm.regions = dict(stage.regions)
         algorithm.behaviours = dict(self._host.behaviours)
         algorithm.goals = dict(stage.monitors)
         algorithm.parameters = tidy(scenario.parameters)
@@ -193,7 +193,8 @@ class Director:
             if step == stage.step and not signals:
                 return
             if step != stage.step:
-                stage.step, self._events_now = step, 0
+                stage.move_to(step)
+                self._events_now = 0
             for signal in signals:
                 self._dispatch(signal)
 

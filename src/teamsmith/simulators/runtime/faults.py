@@ -1,8 +1,11 @@
 """Makes a scenario's faults happen."""
 
 import math
+import random
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+
+import numpy as np
 
 from teamsmith.algorithm import Failure, Recovery
 from teamsmith.model.faults import Effect
@@ -28,8 +31,15 @@ class Saboteur:
             for number, effect in enumerate(fault.effects):
                 key = (fault.name, number)
                 if effect.chance == 1 or self._stage.luck("fault", *key).random() < effect.chance:
-                    for subject in [""] if effect.traffic else self._victims(key, effect):
+                    for subject in [""] if effect.traffic or effect.clustered else self._victims(key, effect):
                         self._plan(key, effect, subject, draw(effect.start, self._stage.luck("fault", *key, subject)))
+
+    def _cluster(self, key: tuple[str, int], effect: Effect) -> Sequence[str]:
+        """A region drawn at random, and those whose centres are nearest to its own."""
+        centres = {name: self._stage.regions[name].centre for name in effect.subjects}
+        middle = min(centres, key=lambda name: self._stage.luck("victim", *key, name).random(), default="")
+        count = int(effect.share * len(centres) + 0.5) if effect.count is None else effect.count
+        return sorted(centres, key=lambda name: centres[name].distance_to(centres[middle]))[:count]
 
     def _victims(self, key: tuple[str, int], effect: Effect) -> Sequence[str]:
         if effect.share == 1 and (effect.count is None or effect.count >= len(effect.subjects)):
@@ -47,18 +57,33 @@ class Saboteur:
     def _strike(self, key: tuple[str, int], effect: Effect, subject: str, start: float) -> None:
         stage, luck = self._stage, self._stage.luck("fault", *key, subject)
         end = min(effect.end, start + draw(effect.length, luck))
-        robot, _, part = subject.partition(".")
-        undo: Undo = None
         if effect.traffic:
-            undo = self._disturb(Disturbance(key, effect))
-        elif stage.is_in(robot, effect.region) and effect.verb == "fail":
-            undo = self._fail(key[0], robot, part or None)
-        elif stage.is_in(robot, effect.region):
-            harm = {"slow": self._slow, "drain": self._drain, "weaken": self._weaken}[effect.verb]
-            undo = harm(key[0], robot, draw(effect.amount, luck), effect.relative)
-        if undo and end < math.inf:
+            undoings = [self._disturb(Disturbance(key, effect))]
+        else:
+            victims = [subject] if effect.robots is None else self._inhabitants(key, effect, subject)
+            undoings = [self._harm(key[0], effect, victim, luck) for victim in victims]
+        for undo in filter(None, undoings if end < math.inf else ()):
             stage.at(end, undo)
         self._plan(key, effect, subject, start + max(draw(effect.period, luck), stage.scenario.clock.time_step))
+
+    def _inhabitants(self, key: tuple[str, int], effect: Effect, region: str) -> list[str]:
+        stage = self._stage
+        shapes = [stage.regions[name] for name in (self._cluster(key, effect) if effect.clustered else [region])]
+        places, inside = stage.poses()[:, :2], set[int]()
+        for shape in shapes:
+            near = np.flatnonzero(((places >= shape.bounds[:2]) & (places <= shape.bounds[2:])).all(axis=1))
+            inside.update(number for number in near.tolist() if shape.contains(places[number].tolist()))
+        names = (stage.scenario.robots[number].name for number in sorted(inside))
+        return [name for name in names if name in (effect.robots or ())]
+
+    def _harm(self, fault: str, effect: Effect, victim: str, luck: random.Random) -> Undo:
+        robot, _, part = victim.partition(".")
+        if not self._stage.is_in(robot, effect.region):
+            return None
+        if effect.verb == "fail":
+            return self._fail(fault, robot, part or None)
+        harm = {"slow": self._slow, "drain": self._drain, "weaken": self._weaken}[effect.verb]
+        return harm(fault, robot, draw(effect.amount, luck), effect.relative)
 
     def _disturb(self, disturbance: Disturbance) -> Undo:
         fault, verb = disturbance.key[0], disturbance.effect.verb
@@ -79,6 +104,7 @@ class Saboteur:
             if stage.failures[name, part] == max(change, 0):  # faults may overlap
                 event = Failure if change > 0 else Recovery
                 stage.note(name, "failed" if change > 0 else "recovered", f"its {part}, by {fault}" if part else fault)
+                stage.update_radio(name)
                 self._bodies[name].reconsider()
                 self._link.announce(name, event(robot=robot, part=part))
                 stage.look_again(name)
@@ -112,9 +138,11 @@ class Saboteur:
 
         def undo() -> None:
             stage.range_limits[name].remove(limit)
+            stage.update_radio(name)
             stage.note(name, "recovered", fault)
 
         stage.range_limits[name].append(limit)
+        stage.update_radio(name)
         stage.note(name, "weakened", f"to {format_quantity(limit, 'm')}, by {fault}")
         return undo
 

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
+from types import MappingProxyType
 from typing import Any
 
-from teamsmith.algorithm import Failure, Message, Onboard, Packet, Stigmergy, Swarm, TaskDone
+from teamsmith.algorithm import Failure, Item, Message, Onboard, Packet, Stigmergy, Store, Swarm, TaskDone
 from teamsmith.algorithm.arguments import plain_copy
 from teamsmith.algorithm.events import HOOKS
 from teamsmith.algorithm.onboard import Brief
@@ -16,8 +17,8 @@ from teamsmith.model.values import tidy
 from teamsmith.simulators.runtime.dice import Dice
 from teamsmith.simulators.runtime.host import AlgorithmHost
 from teamsmith.simulators.runtime.link import Link
+from teamsmith.simulators.runtime.network import Network
 from teamsmith.simulators.runtime.orders import CommandedRobot
-from teamsmith.simulators.runtime.radio import transmit
 from teamsmith.simulators.runtime.stage import Stage
 from teamsmith.simulators.runtime.swarm import SwarmRunner
 from teamsmith.simulators.runtime.timers import Timers, tick_at
@@ -27,7 +28,8 @@ class Crew:
     def __init__(self, stage: Stage, link: Link, host: AlgorithmHost, robots: Mapping[str, CommandedRobot]) -> None:
         self.stage, self.link, self.host = stage, link, host
         self.tables: dict[str, dict[str, Stigmergy]] = defaultdict(dict)  # by their name, and then the robot's
-        self._robots = robots
+        self.copy_hooks: list[Any] = [None for _ in robots]
+        self.team, self._robots = tuple(robots), robots
         self.briefs = {
             name: Brief(
                 name=name, options=goal.options, participants=goal.participants, sites=goal.sites, regions=goal.regions
@@ -36,13 +38,18 @@ class Crew:
         }
         stage.surveys.append(self._survey)
 
+    @cached_property
+    def network(self) -> Network:
+        """Made for the first packet, as its compiled code takes time to load."""
+        return Network(self.stage, self.link, self.copy_hooks)
+
     def start(self, code: Mapping[str, Any], dice: Dice) -> None:
         """All exist before any starts, so that the first packets find their receivers."""
         scenario, starts = self.stage.scenario, list[Callable[[], None]]()
 
         def made(kind: Any, settings: Mapping[str, Any], *names: str) -> Any:
             instance = with_settings(kind, settings)
-            instance.regions = {region.name: region.shape for region in scenario.world.regions}
+            instance.regions = MappingProxyType(self.stage.regions)
             instance.parameters, instance.duration = tidy(scenario.parameters), scenario.clock.duration
             instance.rng = dice.generator("onboard", *names)
             return instance
@@ -91,10 +98,14 @@ class _Seat(Timers):
         self._instance, self._robot, self._crew = instance, robot, crew
         self._listeners: dict[str, Callable[[Packet], None]] = {}
         world = crew.stage.scenario.world
-        instance._teamsmith_host, instance.robot, instance.team = self, _OwnRobot(robot), tuple(crew.stage.robots)
+        instance._teamsmith_host, instance.robot, instance.team = self, _OwnRobot(robot), crew.team
         instance.sites, instance.chargers = list(world.sites), list(world.chargers)
         instance.goals = {name: replace(brief, options=dict(brief.options)) for name, brief in crew.briefs.items()}
+        number, kind = robot._number, type(instance)
+        instance.store = Store(crew.stage.stores[number])
         crew.stage.onboard[robot.name] = self._hand_over
+        crew.stage.item_hooks[number] = None if kind.on_item is Onboard.on_item else instance.on_item
+        crew.copy_hooks[number] = None if kind.on_copy is Onboard.on_copy else instance.on_copy
 
     def start(self) -> None:
         self._instance.__init__()  # type: ignore[misc]
@@ -108,14 +119,17 @@ class _Seat(Timers):
     def set_variable(self, name: str, value: Any) -> None:
         self._crew.host.set_variable(name, value, self._robot)
 
-    def transmit(self, topic: str, data: Any, to: str | None) -> None:
-        transmit(self._stage, self._crew.link, self._robot.name, topic, data, to)
+    @cached_property
+    def transmit(self) -> Callable[[str, Any, str | None, float | None, Item | None], None]:
+        return partial(self._crew.network.transmit, self._robot._number)
 
-    def soon(self, action: Callable[[], None]) -> None:
-        self._stage.soon(action)
+    def after(self, delay: float, action: Callable[[], None]) -> None:
+        self._stage.at(self._stage.time + delay, action)
 
-    def keep(self, table: Stigmergy, hear: Callable[[Packet], None]) -> None:
-        self._listeners[table._topic] = hear
+    def listen(self, topic: str, hear: Callable[[Packet], None]) -> None:
+        self._listeners[topic] = hear
+
+    def keep(self, table: Stigmergy) -> None:
         self._crew.tables[table.name][self._robot.name] = table
 
     def _tick(self) -> None:

@@ -5,10 +5,13 @@ from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from typing import Any
 
-from teamsmith.algorithm import Algorithm, GoalChange, Robot
+import numpy as np
+
+from teamsmith.algorithm import Algorithm, GoalChange, Item, Robot
 from teamsmith.algorithm.goal import GoalState
 from teamsmith.goals.actions import ACTIONS
 from teamsmith.goals.custom import CustomMonitor
+from teamsmith.goals.metrics import RADIO_RESULTS
 from teamsmith.goals.monitor import Monitor
 from teamsmith.model import limits
 from teamsmith.model.errors import TooLargeError
@@ -28,7 +31,7 @@ class Stage:
     def __init__(self, scenario: Scenario, physics: Physics, dice: Dice, code: Mapping[str, Any]) -> None:
         self.scenario = scenario
         self.physics = physics
-        self.step = 0
+        self.step, self.time = 0, 0.0
         self.agenda = Agenda()
         self.log: list[LogEntry] = []
         self.number_of = {robot.name: number for number, robot in enumerate(scenario.robots)}
@@ -37,7 +40,13 @@ class Stage:
         self.counts: Counter[tuple[str, str]] = Counter()  # by robot and result
         self.new_watches: list[Watch] = []
         self.watchers: list[Callable[[bool], None]] = []
-        self.luck = dice.stream
+        self._dice, self.luck = dice, dice.stream
+        self.regions = {region.name: region.shape for region in scenario.world.regions}
+        self.working = [True for _ in scenario.robots]
+        self.radio_ranges = np.array([robot.radio.range if robot.radio else -1.0 for robot in scenario.robots])
+        self.traffic = {result: np.zeros(len(scenario.robots)) for result in RADIO_RESULTS}
+        self.stores: list[dict[Item, int]] = [{} for _ in scenario.robots]
+        self.item_hooks: list[Callable[[Item], None] | None] = [None for _ in scenario.robots]
         self.onboard: dict[str, Callable[[Any], None]] = {}  # by robot, what hands an event to its code
         self.range_limits: dict[str, list[float]] = defaultdict(list)
         self.surveys: list[Callable[[Collection[str]], tuple[int, int]]] = []  # of shared entries: current, and all
@@ -56,9 +65,11 @@ class Stage:
         if self.trackers:
             physics.keep_track()
 
-    @property
-    def time(self) -> float:
-        return self.scenario.clock.time_of(self.step)
+    def move_to(self, step: int) -> None:
+        self.step, self.time = step, self.scenario.clock.time_of(step)
+
+    def generator(self, *names: object) -> np.random.Generator:
+        return self._dice.generator(*names)
 
     def at(self, time: float, action: Callable[[], None]) -> Appointment:
         return self.agenda.add(max(self.step, self.scenario.clock.step_at(time)), action)
@@ -103,10 +114,16 @@ class Stage:
 
     def radio_range(self, robot: str) -> float:
         """How far its packets carry now. It is negative if the robot can neither send nor receive."""
-        radio = self.scenario.robots[self.number_of[robot]].radio
-        if not radio or not self.robots[robot].working or self.failures[robot, radio.name]:
-            return -1.0
-        return min(radio.range, *caps) if (caps := self.range_limits.get(robot)) else radio.range
+        return float(self.radio_ranges[self.number_of[robot]])
+
+    def update_radio(self, robot: str) -> None:
+        """After anything that may have put it or its radio out of action, or back."""
+        number = self.number_of[robot]
+        radio, self.working[number] = self.scenario.robots[number].radio, self.robots[robot].working
+        if radio and self.working[number] and not self.failures[robot, radio.name]:
+            self.radio_ranges[number] = min((radio.range, *self.range_limits[robot]))
+        else:
+            self.radio_ranges[number] = -1.0
 
     def informed(self, robots: Collection[str]) -> float:
         counts = [survey(robots) for survey in self.surveys]
@@ -114,11 +131,12 @@ class Stage:
 
     def is_in(self, robot: str, region: str) -> bool:
         """Every robot is in the region that has no name."""
-        areas = (area for area in self.scenario.world.regions if area.name == region)
-        return not region or any(area.shape.contains(self.robots[robot].position) for area in areas)
+        return not region or self.regions[region].contains(self.robots[robot].position)
 
     def reading(self, robot: str, result: str) -> float:
         """One of the results that formulas can read of a robot."""
+        if result in self.traffic:
+            return float(self.traffic[result][self.number_of[robot]])
         if result == "distance_from_home":
             return self.robots[robot].distance_to(self.robots[robot].home)
         return getattr(self.physics.state(self.number_of[robot]), result, self.counts[robot, result])

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from teamsmith.algorithm import Swarm, Views
 from teamsmith.algorithm.arguments import as_amount
 from teamsmith.model import limits
-from teamsmith.model.errors import TooLargeError
+from teamsmith.model.errors import RefusedError, TooLargeError
 from teamsmith.model.hardware import Radio
 from teamsmith.model.track import Floats
 from teamsmith.model.values import draw
@@ -49,8 +49,10 @@ class SwarmRunner:
         radios = [stage.scenario.robots[number].radio or _NO_RADIO for number in self._numbers]
         self._radios = {
             name: np.array([getattr(radio, name) for radio in radios])
-            for name in ("range", "loss", "delay", "range_noise", "bearing_noise")
+            for name in ("range", "loss", "delay", "range_noise", "bearing_noise", "shadowing", "exponent")
         }
+        if timed := next((robot.name for robot, radio in zip(robots, radios, strict=True) if radio.rate), None):
+            raise RefusedError(f"a Swarm's broadcasts take no time, so it cannot honour the rate of {timed}'s radio")
         self._lossy, self._slow = self._radios["loss"].any(), self._radios["delay"].any()
         self._pictures = Pictures(len(robots))
         self._known = np.eye(len(robots), dtype=bool)
@@ -79,7 +81,7 @@ class SwarmRunner:
         stage, swarm, pictures, now = self._stage, self._swarm, self._pictures, self.time
         poses = stage.poses()[self._numbers]
         places = poses[:, 0] + 1j * poses[:, 1]
-        ranges = np.array([stage.radio_range(name) for name in swarm.team])
+        ranges = stage.radio_ranges[self._numbers]
         pictures.note_own(places, now)
         self._broadcast(places, ranges)
         for step in sorted(step for step in self._in_flight if step <= stage.step):
@@ -101,7 +103,11 @@ class SwarmRunner:
 
     def _broadcast(self, places: NDArray[np.complex128], ranges: Floats) -> None:
         offsets = places - places[:, None]  # [receiver, sender], as are the rest
-        heard = np.abs(offsets) <= ranges
+        reach = ranges
+        if self._radios["shadowing"].any():
+            decibels = self._luck.normal(size=offsets.shape) * self._radios["shadowing"]
+            reach = ranges * 10 ** (decibels / (10 * self._radios["exponent"]))
+        heard = np.abs(offsets) <= reach
         if self._lossy:
             heard &= self._luck.random(heard.shape) >= self._radios["loss"]
         senders, turns = self._measured(places, offsets) if self._swarm.own_frame else (None, None)
@@ -116,8 +122,8 @@ class SwarmRunner:
             elif effect.verb == "delay":
                 delays = delays + amount * hit
             elif not effect.relative:
-                reach, angle = self._luck.random((2, *heard.shape))
-                senders = (places if senders is None else senders) + hit * amount * np.sqrt(reach) * np.exp(
+                far, angle = self._luck.random((2, *heard.shape))
+                senders = (places if senders is None else senders) + hit * amount * np.sqrt(far) * np.exp(
                     math.tau * 1j * angle
                 )
         sent, step_at = self._pictures.to_send(self._swarm.relay), self._stage.scenario.clock.step_at
