@@ -15,6 +15,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	for mission in $$(dirname missions/*/algorithms.py); do MYPYPATH=$$mission $(BIN)/mypy $$mission/*.py || exit; done
 	$(BIN)/lint-imports
 
 check-wheel: .venv/installed-dev
@@ -33,6 +34,8 @@ bench: .venv/installed-bench
 	$(BIN)/python benchmarks/agreement.py
 	$(BIN)/python benchmarks/gains.py
 	$(BIN)/python benchmarks/connectivity.py
+	$(BIN)/python benchmarks/network.py
+	$(BIN)/python benchmarks/survivability.py
 
 generated: .venv/installed
 	rm -rf generated
@@ -41,6 +44,7 @@ generated: .venv/installed
 	done
 	$(BIN)/teamsmith generate bo_alpha --target moos -o generated/moos
 	$(BIN)/teamsmith generate connectivity --target argos -o generated/argos
+	$(BIN)/teamsmith generate survivability --target ns2 -o generated/ns2
 
 lock:
 	rm -rf build/lock && $(PYTHON) -m venv build/lock

@@ -14,9 +14,9 @@ from support import ROOT, load, write
 import teamsmith
 from teamsmith.codegen.naming import plain_names
 
-TARGETS = ("gazebo", "moos", "ros", "ros2", "argos", "middleware")
+TARGETS = ("gazebo", "moos", "ros", "ros2", "argos", "ns2", "middleware")
 EXAMPLES = {folder.name: "healthcare" for folder in (ROOT / "generated").iterdir()}
-EXAMPLES |= {"moos": "bo_alpha", "argos": "connectivity"}
+EXAMPLES |= {"moos": "bo_alpha", "argos": "connectivity", "ns2": "survivability"}
 TWO_WAYS = "robot east : Rover at (0, 0) m\nrobot north : Rover at (5, 0.5) m facing 90 deg"
 AWKWARD = """
 robot Zoë : Rover at (0, 0) m { sensor œil { range 2 m } }   robot zoe : Rover at (2, 0) m
@@ -69,7 +69,7 @@ def test_awkward_names_stay_inside_their_files_and_their_folder(awkward, target)
     for path in written:
         if path.suffix in (".sdf", ".xml", ".launch", ".argos"):
             assert ElementTree.parse(path).find(".//b") is None
-        if path.suffix in (".moos", ".bhv", ".sh", ".launch"):
+        if path.suffix in (".moos", ".bhv", ".sh", ".launch", ".tcl"):
             assert "whoami" not in path.read_text()
         if path.suffix == ".md":
             assert not re.search(r"<b|^}", re.sub(r"`[^`\n]*`", "", path.read_text()), re.MULTILINE)

@@ -27,6 +27,7 @@ _FOR_A_DESIGN = {
     "ros": "ros:ros1_package",
     "ros2": "ros:ros2_package",
     "argos": "argos:experiment_files",
+    "ns2": "ns2:network_files",
     "middleware": "middleware:interface_files",
 }
 

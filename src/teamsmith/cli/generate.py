@@ -14,7 +14,8 @@ _SAID = {
 def generate(
     model: Model,
     target: Annotated[
-        str, typer.Option(metavar="T", help="python, middleware, gazebo, moos, ros, ros2, argos, uvl or templates.")
+        str,
+        typer.Option(metavar="T", help="python, middleware, gazebo, moos, ros, ros2, argos, ns2, uvl or templates."),
     ],
     output: Annotated[
         str | None, typer.Option("--output", "-o", metavar="FOLDER", help="[default: beside the model]")

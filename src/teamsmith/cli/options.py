@@ -30,7 +30,7 @@ Settings = Annotated[
     typer.Option("--set", metavar="NAME=VALUE", help="Fix a parameter or condition, or override a constant."),
 ]
 Seed = Annotated[int, typer.Option(metavar="N", help="The same seed gives the same result.")]
-Simulator = Annotated[str, typer.Option(metavar="NAME", help="embedded, gazebo, moos or ros.")]
+Simulator = Annotated[str, typer.Option(metavar="NAME", help="embedded, gazebo, moos, ros or ns2.")]
 SimulatorOptions = Annotated[
     list[str] | None, typer.Option("--option", metavar="NAME=VALUE", help="One of the simulator's own options.")
 ]

@@ -78,6 +78,7 @@ class Air(Protocol):
 
     takes_time: Sequence[bool]  # by sender
     contends: Sequence[bool]  # by sender: its packets can collide, so it matters when in a step they start
+    used_seed: bool
 
     def carry(self, packets: Floats, ranges: Floats, until: float | None) -> Carried:
         """Add these to what is waiting, and go on to that time. Without one, the packets take no time.
@@ -88,6 +89,8 @@ class Air(Protocol):
 
 class Physics(Protocol):
     """One running world. Robots are numbered as in the scenario."""
+
+    has_outside_air: bool  # another program carries its packets, so no radio traffic may go round `open_air`
 
     def advance(self, until_step: int) -> tuple[int, list[Signal]]:
         """Run towards that step, and no further than the first that has signals. Returns the step reached."""

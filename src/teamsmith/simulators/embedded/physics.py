@@ -33,10 +33,12 @@ _NEW_TRIP = {
 
 
 class EmbeddedPhysics:
+    has_outside_air = False
+
     def __init__(self, scenario: Scenario, seed: int) -> None:
         terrain = build_terrain(tuple(scenario.world.barriers()), tuple(sorted(set(map(_size, scenario.robots)))))
         self._clock, self._specs, self._seed = scenario.clock, scenario.robots, seed
-        self._air: Any = None
+        self._air: Air | None = None
         count, time_step = len(scenario.robots), scenario.clock.time_step
         rows = [_robot_row(robot, terrain.roadmaps[_size(robot)], time_step, seed) for robot in scenario.robots]
         self._robots = np.array(rows, layout.ROBOT)

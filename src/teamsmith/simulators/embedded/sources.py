@@ -10,7 +10,8 @@ _KERNEL = _SIMULATORS / "embedded" / "kernel"
 
 
 def hash_of(*folders: Path) -> str:
-    files = [_SIMULATORS / "contract.py", *(path for folder in folders for path in sorted(folder.rglob("*.py")))]
+    sources = (path for folder in folders for path in sorted(folder.rglob("*")) if path.suffix in (".py", ".tcl"))
+    files = [_SIMULATORS / "contract.py", *sources]
     return digest([path.read_text(encoding="utf-8") for path in files])[:12]
 
 

@@ -5,12 +5,9 @@ Batteries, sensor footprints and tracks come from the embedded kernel, which fol
 
 import json
 import math
-import tempfile
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from operator import attrgetter
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -78,14 +75,9 @@ class OutsidePhysics(EmbeddedPhysics, ABC):
         return news
 
     def close(self) -> None:
-        driver, self._driver, keep = self._driver, None, self._options.keep
+        driver, self._driver = self._driver, None
         if driver:
-            try:
-                if keep:
-                    keep.mkdir(parents=True, exist_ok=True)
-                    keep = Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=keep))
-            finally:
-                driver.close(keep)
+            self._options.close(driver)
 
     def _move(self, until: float, seconds: float, ends_step: bool) -> list[Signal]:
         assert self._driver

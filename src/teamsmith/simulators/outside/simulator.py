@@ -1,6 +1,8 @@
 """The base of the outside simulators."""
 
 import sys
+import tempfile
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
@@ -13,6 +15,7 @@ from teamsmith.model.errors import InputError
 from teamsmith.model.frozen import Frozen, digest
 from teamsmith.model.scenario import Scenario
 from teamsmith.programs.network import can_isolate
+from teamsmith.programs.program import Program
 from teamsmith.programs.status import Status
 from teamsmith.simulators.contract import Physics
 from teamsmith.simulators.embedded.sources import hash_of, source_hash
@@ -34,6 +37,15 @@ Folder = Annotated[Path, AfterValidator(_usable_folder)]
 class OutsideOptions(Frozen):
     patience: Seconds = 30.0  # of wall time without an answer
     keep: Folder | None = None  # for each run's files and logs
+
+    def close(self, program: Program) -> None:
+        keep = self.keep
+        try:
+            if keep:
+                keep.mkdir(parents=True, exist_ok=True)
+                keep = Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=keep))
+        finally:
+            program.close(keep)
 
 
 OwnOptions = TypeVar("OwnOptions", bound=OutsideOptions)

@@ -37,14 +37,10 @@ class SwarmRunner:
     ) -> None:
         if len(robots) > limits.SWARM_ROBOTS:
             raise TooLargeError(f"a Swarm can steer at most {limits.SWARM_ROBOTS} robots")
-        self._swarm, self._robots, self._stage, self._link, self._host, self._luck = (
-            swarm,
-            robots,
-            stage,
-            link,
-            host,
-            luck,
-        )
+        if stage.physics.has_outside_air:
+            raise RefusedError("a Swarm's broadcasts are no packets, so a network simulator cannot carry them")
+        self._swarm, self._robots, self._stage = swarm, robots, stage
+        self._link, self._host, self._luck = link, host, luck
         self._numbers = np.array([stage.number_of[robot.name] for robot in robots])
         radios = [stage.scenario.robots[number].radio or _NO_RADIO for number in self._numbers]
         self._radios = {

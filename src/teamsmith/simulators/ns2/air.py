@@ -1,0 +1,69 @@
+"""The contract's `Air` on top of a running ns-2. Only a packet's number and size go there."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from teamsmith.model.hardware import Robot
+from teamsmith.model.randomness import stream_seed
+from teamsmith.model.track import Floats
+from teamsmith.programs.program import Program
+from teamsmith.simulators.contract import Carried
+
+_SILENT_RANGE = 1e-9
+_TRAVEL_SECONDS = 1e-3  # for the end of a packet to reach the furthest receiver
+_NUMBER, _SENDER, _TO, _SIZE, _READY = range(5)
+
+
+class Ns2Air:
+    used_seed = True
+
+    def __init__(self, program: Program, robots: Sequence[Robot], seed: int, poses: Floats) -> None:
+        """`poses` is kept up to date by its owner."""
+        self.takes_time: Sequence[bool] = [True for _ in robots]
+        self.contends = self.takes_time
+        self._program, self._poses = program, poses
+        self._losses = np.array([robot.radio.loss if robot.radio else 0.0 for robot in robots])
+        self._luck = np.random.default_rng(stream_seed(seed, "radio"))
+        self._places, self._ranges = np.full((len(robots), 2), np.nan), np.full(len(robots), np.nan)
+        self._open = np.empty((0, 5))  # the packets that may still be heard, by rising number
+        self._idle_since = np.empty(0)  # when the sender of each was first found to have nothing left to send
+
+    def carry(self, packets: Floats, ranges: Floats, until: float | None) -> Carried:
+        assert until is not None
+        is_silenced = ranges[packets[:, _SENDER].astype(int)] < 0
+        silenced, packets = packets[is_silenced, _NUMBER], packets[~is_silenced]
+        self._program.send_line(self._request(packets, ranges, until))
+        answer = self._program.receive()
+        self._open = np.concatenate((self._open, packets))
+        self._idle_since = np.concatenate((self._idle_since, np.full(len(packets), np.inf)))
+        receptions = self._receptions(np.array(answer["heard"], float).reshape(-1, 3), ranges)
+        is_idle = ~np.isin(self._open[:, _SENDER], answer["sending"])
+        self._idle_since[is_idle] = np.minimum(self._idle_since[is_idle], until)
+        is_over = self._idle_since + _TRAVEL_SECONDS <= until
+        finished = np.concatenate((silenced, self._open[is_over, _NUMBER]))
+        self._open, self._idle_since = self._open[~is_over], self._idle_since[~is_over]
+        return Carried(packets[~np.isin(packets[:, _NUMBER], answer["dropped"])], receptions, finished)
+
+    def _request(self, packets: Floats, ranges: Floats, until: float) -> bytes:
+        places = self._poses[:, :2]
+        moved, changed = np.flatnonzero((places != self._places).any(axis=1)), np.flatnonzero(ranges != self._ranges)
+        self._places, self._ranges = places.copy(), ranges.copy()
+        lists = (
+            (f"{node} {x:.6f} {y:.6f}" for node, (x, y) in zip(moved, places[moved].tolist(), strict=True)),
+            (f"{node} {max(ranges[node], _SILENT_RANGE):.9e}" for node in changed),
+            (
+                f"{number:.0f} {sender:.0f} {max(size, 1):.0f} {min(ready, until - 1e-6):.9f}"
+                for number, sender, _, size, ready in packets.tolist()
+            ),
+        )
+        return " ".join((f"{until:.9f}", *(f"{{{' '.join(each)}}}" for each in lists))).encode()
+
+    def _receptions(self, heard: Floats, ranges: Floats) -> Floats:
+        """A packet for one robot is a broadcast that the others ignore, so it is never acknowledged or sent again."""
+        _, firsts, groups = np.unique(heard[:, 0], return_index=True, return_inverse=True)
+        heard = heard[np.argsort(firsts[groups], kind="stable")]
+        packets, receivers = self._open[np.searchsorted(self._open[:, _NUMBER], heard[:, 0])], heard[:, 1].astype(int)
+        is_taken = (ranges[receivers] >= 0) & ((packets[:, _TO] < 0) | (packets[:, _TO] == receivers))
+        is_taken &= self._luck.random(len(heard)) >= self._losses[packets[:, _SENDER].astype(int)]
+        return np.column_stack((heard, packets[:, _SIZE]))[is_taken]
