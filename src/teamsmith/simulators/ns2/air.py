@@ -16,21 +16,23 @@ _NUMBER, _SENDER, _TO, _SIZE, _READY = range(5)
 
 
 class Ns2Air:
-    used_seed = True
-
     def __init__(self, program: Program, robots: Sequence[Robot], seed: int, poses: Floats) -> None:
         """`poses` is kept up to date by its owner."""
         self.takes_time: Sequence[bool] = [True for _ in robots]
-        self.contends = self.takes_time
+        self.contends: Sequence[bool] = self.takes_time
+        self.used_seed = True
         self._program, self._poses = program, poses
         self._losses = np.array([robot.radio.loss if robot.radio else 0.0 for robot in robots])
         self._luck = np.random.default_rng(stream_seed(seed, "radio"))
         self._places, self._ranges = np.full((len(robots), 2), np.nan), np.full(len(robots), np.nan)
-        self._open = np.empty((0, 5))  # the packets that may still be heard, by rising number
+        self._waiting = self._open = np.empty((0, 5))  # packets that are not yet ready; and that may still be heard
         self._idle_since = np.empty(0)  # when the sender of each was first found to have nothing left to send
 
     def carry(self, packets: Floats, ranges: Floats, until: float | None) -> Carried:
         assert until is not None
+        packets = np.concatenate((self._waiting, packets))
+        is_ready = packets[:, _READY] < until - 1e-8
+        self._waiting, packets = packets[~is_ready], packets[is_ready]
         is_silenced = ranges[packets[:, _SENDER].astype(int)] < 0
         silenced, packets = packets[is_silenced, _NUMBER], packets[~is_silenced]
         self._program.send_line(self._request(packets, ranges, until))
@@ -53,7 +55,7 @@ class Ns2Air:
             (f"{node} {x:.6f} {y:.6f}" for node, (x, y) in zip(moved, places[moved].tolist(), strict=True)),
             (f"{node} {max(ranges[node], _SILENT_RANGE):.9e}" for node in changed),
             (
-                f"{number:.0f} {sender:.0f} {max(size, 1):.0f} {min(ready, until - 1e-6):.9f}"
+                f"{number:.0f} {sender:.0f} {max(size, 1):.0f} {ready:.9f}"
                 for number, sender, _, size, ready in packets.tolist()
             ),
         )
@@ -63,7 +65,8 @@ class Ns2Air:
         """A packet for one robot is a broadcast that the others ignore, so it is never acknowledged or sent again."""
         _, firsts, groups = np.unique(heard[:, 0], return_index=True, return_inverse=True)
         heard = heard[np.argsort(firsts[groups], kind="stable")]
-        packets, receivers = self._open[np.searchsorted(self._open[:, _NUMBER], heard[:, 0])], heard[:, 1].astype(int)
+        by_number = self._open[self._open[:, _NUMBER].argsort()]
+        packets, receivers = by_number[by_number[:, _NUMBER].searchsorted(heard[:, 0])], heard[:, 1].astype(int)
         is_taken = (ranges[receivers] >= 0) & ((packets[:, _TO] < 0) | (packets[:, _TO] == receivers))
         is_taken &= self._luck.random(len(heard)) >= self._losses[packets[:, _SENDER].astype(int)]
-        return np.column_stack((heard, packets[:, _SIZE]))[is_taken]
+        return np.column_stack((heard[is_taken], packets[is_taken, _SIZE]))

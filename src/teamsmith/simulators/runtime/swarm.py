@@ -122,9 +122,15 @@ class SwarmRunner:
                 senders = (places if senders is None else senders) + hit * amount * np.sqrt(far) * np.exp(
                     math.tau * 1j * angle
                 )
+        self._count(heard, ranges >= 0)
         sent, step_at = self._pictures.to_send(self._swarm.relay), self._stage.scenario.clock.step_at
         for delay in np.unique(delays).tolist() if np.ndim(delays) else [0.0]:
             self._in_flight[step_at(self.time + delay)].append(Round(heard & (delays == delay), *sent, senders, turns))
+
+    def _count(self, heard: NDArray[np.bool_], working: NDArray[np.bool_]) -> None:
+        traffic, numbers = self._stage.traffic, self._numbers
+        traffic["packets_sent"][numbers] += working
+        traffic["packets_received"][numbers] += (heard.sum(axis=1) - heard.diagonal()) * working
 
     def _measured(self, places: NDArray[np.complex128], offsets: NDArray[np.complex128]) -> tuple[Any, Any]:
         """Where range and bearing put each sender, and the error in the turn between the two robots' frames.

@@ -1,8 +1,10 @@
 """Counts each robot's packets and bytes, and takes the energy that they cost."""
 
-import numpy as np
+from typing import Any
 
-from teamsmith.model.track import Floats
+import numpy as np
+from numpy.typing import NDArray
+
 from teamsmith.simulators.contract import Carried
 from teamsmith.simulators.runtime.stage import Stage
 
@@ -23,7 +25,7 @@ class Accounts:
             robots = rows[:, 1].astype(int)
             self.add(way, np.bincount(robots, minlength=count), np.bincount(robots, rows[:, 3], count))
 
-    def add(self, way: str, packets: Floats, sizes: Floats) -> None:
+    def add(self, way: str, packets: NDArray[Any], sizes: NDArray[Any]) -> None:
         """By robot number."""
         traffic = self._stage.traffic
         traffic[f"packets_{way}"] += packets
