@@ -1,12 +1,15 @@
 """Checks what algorithms pass to commands, so that a mistake is reported where it is made."""
 
 import math
+from operator import is_
 from typing import Any
 
 from teamsmith.algorithm.items import Store
 from teamsmith.model import limits
 from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.world import Site
+
+_UNCHANGING = (float, int, str, bytes, Point, Site, Shape)
 
 
 def as_point(place: Any) -> Point:
@@ -40,15 +43,21 @@ def as_velocity(velocity: Any) -> Point:
 
 
 def plain_copy(data: Any) -> Any:
-    """A packet shares nothing with its sender, or a receiver could see what happens after it was sent."""
-    if data is None or isinstance(data, int | float | str | bytes | Point | Site | Shape):
+    """A packet shares nothing with its sender, or a receiver could see what happens after it was sent.
+
+    What cannot change is its own copy.
+    """
+    if data is None or isinstance(data, _UNCHANGING):
         return data
+    if isinstance(data, Store):
+        return data.newest()
     if isinstance(data, dict):
         return {plain_copy(key): plain_copy(value) for key, value in data.items()}
     if isinstance(data, list | tuple | set | frozenset):
-        return getattr(data, "_make", type(data))(map(plain_copy, data))
-    if isinstance(data, Store):
-        return data.newest()
+        parts = list(map(plain_copy, data))
+        if isinstance(data, tuple | frozenset) and all(map(is_, parts, data)):
+            return data
+        return getattr(data, "_make", type(data))(parts)
     if getattr(getattr(data, "dtype", None), "kind", "O") in "biufc":
         return data.copy()
     raise TypeError(f"a packet holds numbers, text, points, sites, arrays and containers of these, not {data!r}")

@@ -49,5 +49,7 @@ class Store(Collection[Item]):
         """That many, or all, as they are now. Nothing is copied, as a store only ever grows."""
         if not count >= 0:
             raise ValueError(f"the count must be at least 0, not {count!r}")
+        if self._end - self._first <= count and self._end < math.inf:
+            return self
         end = self._first + len(self)
         return Store(self._places, int(max(self._first, end - count)), end)

@@ -10,6 +10,7 @@ from teamsmith.algorithm.onboard import Onboard
 from teamsmith.model.values import Distribution
 
 _TOPIC = "neighbours:beacon"
+_GAPS_AT_A_TIME = 32
 
 
 class Neighbours(Mapping[str, Any]):
@@ -35,6 +36,7 @@ class Neighbours(Mapping[str, Any]):
         self._told: dict[str, Any] = {}
         self._expiry: dict[str, float] = {}
         self._next_expiry = math.inf
+        self._gaps: list[float] = []  # to its next beacons
         self._host.listen(_TOPIC, self._hear)
         if every is not None:
             period = every.mean if isinstance(every, Distribution) else every
@@ -67,7 +69,9 @@ class Neighbours(Mapping[str, Any]):
         owner, every = self._owner, self._every
         if owner.robot.working:
             owner.broadcast(_TOPIC, self._tell and self._tell(), size=self._size)
-        self._due += every.draws(owner.rng, 1).item() if isinstance(every, Distribution) else every or 0.0
+        if isinstance(every, Distribution) and not self._gaps:
+            self._gaps = every.draws(owner.rng, _GAPS_AT_A_TIME).tolist()
+        self._due += self._gaps.pop() if isinstance(every, Distribution) else every or 0.0
         self._host.after(max(0.0, self._due - owner.time), self._send)
 
     def _hear(self, packet: Packet) -> None:

@@ -91,7 +91,7 @@ def plan_timeout(timeout: float | str | None, simulator: Simulator, mission: Mis
     if timeout is not None:
         return as_seconds("the timeout", timeout)
     duration = evaluate(mission.clock["duration"], Choices(design, default_case(mission, design)))
-    return simulator.usual_timeout(duration)
+    return simulator.usual_timeout(duration, len(mission.of_kind("robot")))
 
 
 def find_executor(

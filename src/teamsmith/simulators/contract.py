@@ -164,8 +164,8 @@ class Simulator(Protocol):
 
     def status(self) -> Status: ...
 
-    def usual_timeout(self, duration: float) -> float:
-        """The wall time after which a run of this many simulated seconds has surely gone wrong."""
+    def usual_timeout(self, duration: float, robots: int) -> float:
+        """The wall time after which a run of this many simulated seconds and robots has surely gone wrong."""
 
     def warm_up(self, notify: Callable[[str], None]) -> None:
         """Do the slow set-up that all runs share, and tell the user if it takes long."""

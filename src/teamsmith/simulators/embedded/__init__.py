@@ -28,8 +28,8 @@ class EmbeddedSimulator:
     def status(self) -> Status:
         return Status(self.name, True, "built in")
 
-    def usual_timeout(self, duration: float) -> float:
-        return 60.0
+    def usual_timeout(self, duration: float, robots: int) -> float:
+        return max(60.0, duration * robots / 400)
 
     def warm_up(self, notify: Callable[[str], None]) -> None:
         from teamsmith.simulators.embedded.physics import load_kernel

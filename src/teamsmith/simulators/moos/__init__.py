@@ -27,8 +27,8 @@ class MoosSimulator(OutsideSimulator[MoosOptions]):
     def status(self) -> Status:
         return moos_status()
 
-    def usual_timeout(self, duration: float) -> float:
-        return super().usual_timeout(duration / self.options.warp)
+    def usual_timeout(self, duration: float, robots: int) -> float:
+        return super().usual_timeout(duration / self.options.warp, robots)
 
     def open(self, scenario: Scenario, seed: int) -> Physics:
         from teamsmith.simulators.moos.physics import MoosPhysics

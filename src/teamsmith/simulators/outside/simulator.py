@@ -77,7 +77,7 @@ class OutsideSimulator(ABC, Generic[OwnOptions]):
             templates.hash(self.name),
         ]
 
-    def usual_timeout(self, duration: float) -> float:
+    def usual_timeout(self, duration: float, robots: int) -> float:
         return 120.0 + 3 * duration
 
     def warm_up(self, notify: Callable[[str], None]) -> None:

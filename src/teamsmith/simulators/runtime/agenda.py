@@ -2,15 +2,13 @@
 
 import heapq
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import count
 
 
-@dataclass(order=True)
+@dataclass(slots=True)
 class Appointment:
-    step: int
-    order: int
-    action: Callable[[], None] | None = field(compare=False)
+    action: Callable[[], None] | None
 
     def cancel(self) -> None:
         self.action = None
@@ -20,18 +18,21 @@ class Agenda:
     """Appointments at the same step are kept in the order in which they were made."""
 
     def __init__(self) -> None:
-        self._heap: list[Appointment] = []
+        self._heap: list[tuple[int, int, Appointment]] = []
         self._order = count()
 
     def add(self, step: int, action: Callable[[], None]) -> Appointment:
-        appointment = Appointment(step, next(self._order), action)
-        heapq.heappush(self._heap, appointment)
+        appointment = Appointment(action)
+        heapq.heappush(self._heap, (step, next(self._order), appointment))
         return appointment
 
     def next_step(self, latest: int) -> int:
-        while self._heap and self._heap[0].action is None:
+        while self._heap and self._heap[0][2].action is None:
             heapq.heappop(self._heap)
-        return min(self._heap[0].step, latest) if self._heap else latest
+        return min(self._heap[0][0], latest) if self._heap else latest
 
     def pop_due(self, step: int) -> Callable[[], None] | None:
-        return heapq.heappop(self._heap).action if self.next_step(step + 1) <= step else None
+        while self._heap and self._heap[0][0] <= step:
+            if action := heapq.heappop(self._heap)[2].action:
+                return action
+        return None

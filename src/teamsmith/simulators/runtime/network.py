@@ -138,14 +138,15 @@ class Network:
 
     def _hand_over_singly(self, frame: Frame, receivers: Sequence[int], end: float, size: float, faulty: bool) -> None:
         stage, (sender, topic, data, item) = self._stage, frame
-        name, poses = self._names[sender], stage.poses()
+        name, poses, can_change = self._names[sender], stage.poses(), plain_copy(data) is not data
         for receiver in receivers:
             event: Copy | Packet | None
+            own = plain_copy(data) if can_change else data
             if item:
-                event = Copy(item, name, plain_copy(data), False)
+                event = Copy(item, name, own, False)
             elif self._names[receiver] in stage.onboard:
                 distance, bearing = self._measured(poses, sender, receiver)
-                event = Packet(sender=name, topic=topic, data=plain_copy(data), range=distance, bearing=bearing)
+                event = Packet(sender=name, topic=topic, data=own, range=distance, bearing=bearing)
             else:
                 continue
             event, delay = self._link.disturb(name, "packets", event, self._names[receiver]) if faulty else (event, 0.0)
@@ -157,11 +158,8 @@ class Network:
                 self._deliver(receiver, event)
 
     def _measured(self, poses: Floats, sender: int, receiver: int) -> tuple[float, float]:
-        (x, y, _), (own_x, own_y, heading), ear = (
-            poses[sender].tolist(),
-            poses[receiver].tolist(),
-            self._radios[receiver],
-        )
+        (x, y, _), (own_x, own_y, heading) = poses[sender].tolist(), poses[receiver].tolist()
+        ear = self._radios[receiver]
         distance, bearing = math.hypot(x - own_x, y - own_y), math.atan2(y - own_y, x - own_x) - heading
         if ear and (ear.range_noise or ear.bearing_noise):
             luck = self._stage.luck("radio", self._names[sender], self._names[receiver])

@@ -1,0 +1,107 @@
+"""The packet radio beside real ns-2, and its cost at full size. Name parts to run only those."""
+
+import os
+import subprocess
+import sys
+import time
+from statistics import mean, median
+from unittest.mock import patch
+
+import psutil
+
+import teamsmith
+from teamsmith.simulators.ns2.physics import Ns2Physics
+from teamsmith.simulators.registry import find_simulator
+
+REDUCED = {"areas": 10, "field": "small", "shared": True}
+# Ten times the robots on ten times the ground, as nearly as the grids of strips and quarters allow.
+TENFOLD = {"areas": 330, "strips": 31, "quarters": 6, "side": f"{5 * 10**0.5}km"}
+ROUNDS = 3
+
+
+def timed(mission, **options):
+    started = time.process_time()
+    run = mission.run(**options)
+    assert run.status == "ok", run.error
+    return time.process_time() - started, run.metrics
+
+
+def seconds_in_ns2(mission, seed):
+    """Of the `ns` process alone, which moves no robot and runs no protocol."""
+    seconds, close = [], Ns2Physics.close
+
+    def note_and_close(physics):
+        (ns,) = (child for child in psutil.Process().children(recursive=True) if child.name() == "ns")
+        seconds.append(sum(ns.cpu_times()[:2]))
+        close(physics)
+
+    with patch.object(Ns2Physics, "close", note_and_close):
+        timed(mission, simulator="ns2", seed=seed)
+    return seconds[0]
+
+
+def agreement():
+    for algorithm in ("Br", "BrCBr", "BrCLFl", "AdFH"):
+        for rate in (0.4, 0.8):
+            ours, theirs = [], []
+            for seed, model in enumerate(("robot", "area", "cluster")):
+                conditions = {"failure_model": model, "failure_rate": rate}
+                mission = teamsmith.load("survivability", pick=algorithm, set=REDUCED | conditions)
+                ours.append(timed(mission, seed=seed)[1])
+                theirs.append(timed(mission, seed=seed, simulator="ns2")[1])
+            pairs = list(zip(ours, theirs, strict=True))
+            cd, crf = ([mean(run[name] for run in runs) for runs in (ours, theirs)] for name in ("cd", "crf"))
+            print(
+                f"{algorithm} at {rate}: CD {cd[0]:.1f} and {cd[1]:.1f} in ns-2, "
+                f"at most {max(abs(a['cd'] - b['cd']) for a, b in pairs):.2f} apart; CRF {crf[0]:.2f} and {crf[1]:.2f}, "
+                f"at most {max(abs(a['crf'] / b['crf'] - 1) for a, b in pairs):.1%} apart",
+                flush=True,
+            )
+
+
+def speed():
+    for algorithm in ("Br", "BrCLFl", "AdFH"):
+        mission = teamsmith.load("survivability", pick=algorithm, set={"shared": True, "failure_rate": 0.4})
+        rounds = [(timed(mission, seed=seed)[0], seconds_in_ns2(mission, seed)) for seed in range(ROUNDS)]
+        ratios, (ours, theirs) = sorted(b / a for a, b in rounds), map(median, zip(*rounds, strict=True))
+        print(
+            f"{algorithm}: {ours:.2f} CPU seconds, and {theirs:.1f} in ns-2: "
+            f"{median(ratios):.0f} times faster ({ratios[0]:.0f} to {ratios[-1]:.0f})",
+            flush=True,
+        )
+
+
+def size():
+    for algorithm in ("Br", "BrCBr", "BrCLFl", "AdLH", "AdFH", "gated", "Fl"):
+        started = time.perf_counter()
+        command = [sys.executable, "-m", "teamsmith", "run", "survivability", "--pick", algorithm]
+        _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
+        assert status == 0
+        print(f"`run --pick {algorithm}`: {time.perf_counter() - started:.1f} s, {usage.ru_maxrss / 1024:.0f} MB")
+
+
+def growth():
+    for algorithm in ("Br", "AdFH"):
+        usual, large = (
+            teamsmith.load("survivability", pick=algorithm, set={"shared": True, "failure_rate": 0.4, **scale})
+            for scale in ({}, TENFOLD)
+        )
+        before, (seconds, metrics), after = timed(usual), timed(large), timed(usual)
+        print(
+            f"{algorithm}: 1,150 robots take {seconds:.1f} s, {2 * seconds / (before[0] + after[0]):.1f} times as long "
+            f"as 115; mean degree {metrics['mean_degree']:.2f} and {before[1]['mean_degree']:.2f}",
+            flush=True,
+        )
+
+
+PARTS = {each.__name__: each for each in (size, growth, speed, agreement)}
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - PARTS.keys():
+        sys.exit(f"There is no part {min(unknown)}. Choose from: {', '.join(PARTS)}")
+    timed(teamsmith.load("survivability", set={"areas": 3}))  # loads the compiled code
+    for name in sys.argv[1:] or PARTS:
+        if name in ("speed", "agreement") and not (status := find_simulator("ns2").status()).usable:
+            print(f"The {name} is left out, as {status.detail}")
+        else:
+            PARTS[name]()
