@@ -53,7 +53,8 @@ def agreement():
             cd, crf = ([mean(run[name] for run in runs) for runs in (ours, theirs)] for name in ("cd", "crf"))
             print(
                 f"{algorithm} at {rate}: CD {cd[0]:.1f} and {cd[1]:.1f} in ns-2, "
-                f"at most {max(abs(a['cd'] - b['cd']) for a, b in pairs):.2f} apart; CRF {crf[0]:.2f} and {crf[1]:.2f}, "
+                f"at most {max(abs(a['cd'] - b['cd']) for a, b in pairs):.2f} apart; "
+                f"CRF {crf[0]:.2f} and {crf[1]:.2f}, "
                 f"at most {max(abs(a['crf'] / b['crf'] - 1) for a, b in pairs):.1%} apart",
                 flush=True,
             )

@@ -131,7 +131,8 @@ def test_loss_adds_to_the_channel(simulator):
 
 def test_bytes_and_energy_are_counted_and_drain_the_battery():
     body = """
-    type Node { radio { range 9 m   rate 80 kbit/s   send_power 2 W   receive_power 0.5 W }   battery { capacity 50 J } }
+    type Node { radio { range 9 m   rate 80 kbit/s   send_power 2 W   receive_power 0.5 W }
+                battery { capacity 50 J } }
     robot s : Node at (0, 0) m   robot ear : Node at (5, 0) m
     metric sent = s.bytes_sent in kB   metric heard = ear.bytes_received
     metric spent = s.radio_energy   metric left = ear.energy
@@ -198,7 +199,7 @@ def test_an_oversized_packet_fails_at_the_line_that_sends_it():
 )
 def test_bad_radios_are_located(radio, message):
     (error,) = errors(f"robot a at (0, 0) m {{\nradio {{ range 9 m   {radio} }} }}")
-    assert error.line == 3 and message in f"{error.message} {error.hint}"
+    assert error.line == 3 and message in f"{error.message} {error.suggestion}"
 
 
 @needs_ns2

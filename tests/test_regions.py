@@ -84,7 +84,8 @@ def test_regions_that_cannot_fit_are_located(body, message):
 
 
 def test_a_misfit_under_one_condition_names_it():
-    body = f"condition size in {{5 m, 60 m}}\nworld {{ {GROUND}   region plot[2] in ground {{ width size   length size }} }}"
+    plots = "region plot[2] in ground { width size   length size }"
+    body = f"condition size in {{5 m, 60 m}}\nworld {{ {GROUND}   {plots} }}"
     assert "size" in errors(body)[0].message.partition("not 2")[2]
 
 
@@ -131,7 +132,8 @@ def test_a_cluster_is_a_region_and_its_nearest_at_one_instant(capfd, seed):
 @pytest.mark.parametrize(
     ("effect", "message"),
     [
-        ("fail 120 % of plot", "100"),
+        ("fail 120 % of plot", "cannot be above 1"),
+        ("fail 9 of plot", "only 8"),
         ("fail plot chance 1.5", "chance"),
         ("fail cluster(2) of scout", "a cluster is a number of neighbouring regions"),
     ],

@@ -150,7 +150,10 @@ def test_picking_several_algorithms_keeps_each(cli):
     assert cli("space", "survivability", "--pick", ",".join(PAPERS), "--json").json["designs"] == 5
 
 
-@pytest.mark.parametrize(("setting", "message"), [("failure_rate=1.5", "99"), ("areas=3000", "room for")])
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [("failure_rate=1.5", "only 99"), ("failure_rate=-0.2", "below 0"), ("areas=500", "room for")],
+)
 def test_settings_that_cannot_hold_are_located(cli, setting, message):
     result = cli("run", "survivability", "--set", setting)
     assert result.code == 2 and re.search(r"\.mission:\d+:\d+", result.err) and message in result.err

@@ -118,6 +118,8 @@ class CheckedRobot(Robot):
     ) -> Roam:
         if not isinstance(region, Shape) or not region.area > 0:
             raise TypeError(f"this takes a region's shape, such as self.regions['yard'], not {region!r}")
+        if not self.top_speed:
+            raise ValueError(f"{self.name} cannot move: it has no drive, or its top speed is 0")
         fastest = self._allowed(speed)
         slowest = fastest if slowest is None else min(self._allowed(slowest), fastest)
         return Roam(region, fastest, slowest, as_amount(pause, "the pause"), end_to_end)

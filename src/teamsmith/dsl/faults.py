@@ -9,7 +9,7 @@ from teamsmith.dsl.energy import check_energy_terms
 from teamsmith.dsl.goals import check_window
 from teamsmith.dsl.names import find_members
 from teamsmith.dsl.problems import MistakeError
-from teamsmith.dsl.properties import check_value, one_value
+from teamsmith.dsl.properties import check_value, one_value, possible_values
 from teamsmith.dsl.scope import AlreadyReportedError, Scope, Symbol, of_kind
 from teamsmith.dsl.selections import Selection, read_selection
 from teamsmith.dsl.syntax import Application, Node, Number, Phrase, Statement, Word
@@ -112,6 +112,8 @@ def _effect(scope: Scope, statement: Statement) -> EffectPlan:
         amount, clustered = amount.arguments[0], True
     if amount:
         values |= _how_many(scope, amount, counts=not traffic)
+    if amount and "count" in values:
+        _check_enough(scope, amount, values["count"], len(subjects))
     if statement.mark and "count" not in values:
         raise MistakeError(statement.mark.span, "'any' needs a number of robots or parts", "Write: any 1 of team")
     relative = False
@@ -175,6 +177,12 @@ def _how_many(scope: Scope, node: Node, *, counts: bool) -> dict[str, Expression
     if is_share:
         return {"share": _value(scope, "share", node, _SHARE)}
     return {"count": _value(scope, "count", node, Property("A count", form="whole"))}
+
+
+def _check_enough(scope: Scope, node: Node, count: Expression, candidates: int) -> None:
+    for wanted, when in possible_values(scope, count, node.span):
+        if wanted > candidates:
+            raise MistakeError(node.span, f"this asks for {wanted:g}, but there are only {candidates}{when}")
 
 
 def _amount(scope: Scope, verb: str, node: Node) -> tuple[Expression, bool]:

@@ -12,7 +12,7 @@ import numpy as np
 from teamsmith.algorithm import Copy, Item, Packet
 from teamsmith.algorithm.arguments import as_amount, plain_copy, size_of
 from teamsmith.model import limits
-from teamsmith.model.errors import TooLargeError, suggest
+from teamsmith.model.errors import InputError, suggest
 from teamsmith.model.track import Floats
 from teamsmith.simulators.contract import Carried
 from teamsmith.simulators.runtime.link import Link
@@ -100,9 +100,9 @@ class Network:
     def _check_for_flood(self) -> None:
         stage = self._stage
         if max(len(self._frames), self._sent - self._sent_before[1]) > limits.PACKETS_AT_ONE_TIME:
-            raise TooLargeError(f"more than {limits.PACKETS_AT_ONE_TIME:,} packets at {stage.time:g} s. {_FLOOD}")
+            raise InputError(f"more than {limits.PACKETS_AT_ONE_TIME:,} packets at {stage.time:g} s. {_FLOOD}")
         if self._sent > limits.PACKETS:
-            raise TooLargeError(f"more than {limits.PACKETS:,} packets by {stage.time:g} s. {_FLOOD}")
+            raise InputError(f"more than {limits.PACKETS:,} packets by {stage.time:g} s. {_FLOOD}")
         if self._sent_before[0] < stage.step:
             self._sent_before = (stage.step, self._sent)
 
