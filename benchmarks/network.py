@@ -7,9 +7,11 @@ import time
 from statistics import mean, median
 from unittest.mock import patch
 
+import numpy as np
 import psutil
 
 import teamsmith
+from teamsmith.simulators.embedded.air import EmbeddedAir
 from teamsmith.simulators.ns2.physics import Ns2Physics
 from teamsmith.simulators.registry import find_simulator
 
@@ -40,6 +42,20 @@ def seconds_in_ns2(mission, seed):
     return seconds[0]
 
 
+def seconds_here(mission, seed):
+    """Of the whole run, and of its radio alone, which is the part that `ns` stands in for."""
+    seconds, carry = [], EmbeddedAir.carry
+
+    def timed_carry(*arguments):
+        started = time.process_time()
+        carried = carry(*arguments)
+        seconds.append(time.process_time() - started)
+        return carried
+
+    with patch.object(EmbeddedAir, "carry", timed_carry):
+        return timed(mission, seed=seed)[0], sum(seconds)
+
+
 def agreement():
     for algorithm in ("Br", "BrCBr", "BrCLFl", "AdFH"):
         for rate in (0.4, 0.8):
@@ -63,13 +79,13 @@ def agreement():
 def speed():
     for algorithm in ("Br", "BrCLFl", "AdFH"):
         mission = teamsmith.load("survivability", pick=algorithm, set={"shared": True, "failure_rate": 0.4})
-        rounds = [(timed(mission, seed=seed)[0], seconds_in_ns2(mission, seed)) for seed in range(ROUNDS)]
-        ratios, (ours, theirs) = sorted(b / a for a, b in rounds), map(median, zip(*rounds, strict=True))
-        print(
-            f"{algorithm}: {ours:.2f} CPU seconds, and {theirs:.1f} in ns-2: "
-            f"{median(ratios):.0f} times faster ({ratios[0]:.0f} to {ratios[-1]:.0f})",
-            flush=True,
-        )
+        rounds = [(*seconds_here(mission, seed), seconds_in_ns2(mission, seed)) for seed in range(ROUNDS)]
+        whole, radio, theirs = np.transpose(rounds)
+        print(f"{algorithm}: {median(theirs):.1f} CPU seconds in `ns`")
+        for part, ours in (("our radio", radio), ("our whole run", whole)):
+            ratios = theirs / ours
+            spread = f"{ratios.min():.0f} to {ratios.max():.0f}"
+            print(f"  {part}: {median(ours):.2f}, {median(ratios):.0f} times faster ({spread})", flush=True)
 
 
 def size():
