@@ -114,7 +114,8 @@ class Search:
         timed = runner.simulated >= _RUNS_BEFORE_FORECAST and (
             self._choosing is not None or self._at_a_time == math.inf
         )
-        if self._forecast_due and (timed or self._seconds_for(1) > 0.1):
+        settled = runner.simulated > 2 * runner.executor.workers  # a worker's first run may have compiled something
+        if self._forecast_due and (timed or (settled and self._seconds_for(1) > 0.1)):
             self._forecast_due = False
             seconds = self._seconds_for(max(0, self._planned - done), self._at_a_time * self._runs_per_design)
             seconds += (self._choosing or 0.0) * (self._budget.designs - len(self.tried))

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -28,3 +30,22 @@ def compile_into(folder: Path | None, function: Function, **options: Any) -> Fun
         return cast(Function, numba.njit(cache=folder is not None, **options)(function))
     finally:
         numba.config.CACHE_DIR = users_folder
+
+
+def compile_notice(what: str, folder: Path | None, notify: Callable[[str], None]) -> AbstractContextManager[None]:
+    """Tells the user, once, if anything inside it has to be compiled."""
+    again = "Later runs start at once." if folder else "Set TEAMSMITH_CACHE to a folder to keep it."
+    listener = _Once(lambda: notify(f"Compiling {what}, which takes some seconds. {again}"))
+    return cast(AbstractContextManager[None], event.install_listener("numba:compile", listener))
+
+
+class _Once(event.Listener):  # type: ignore[misc]
+    def __init__(self, action: Callable[[], None]) -> None:
+        self._actions = [action]
+
+    def on_start(self, _: object) -> None:
+        if self._actions:
+            self._actions.pop()()
+
+    def on_end(self, _: object) -> None:
+        pass

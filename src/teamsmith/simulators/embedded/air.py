@@ -1,11 +1,13 @@
 """The contract's `Air` on top of the compiled radio."""
 
+import logging
 import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from teamsmith.model.compiling import cache_folder, compile_notice
 from teamsmith.model.hardware import Radio, Robot
 from teamsmith.model.randomness import stream_seed
 from teamsmith.model.track import Floats
@@ -27,6 +29,8 @@ class EmbeddedAir:
         self._poses = poses
         self._waiting, self._on_air = np.empty((0, 5)), np.empty((0, 2))
         self._under_way = np.empty((0, 4))
+        with compile_notice("the radio", cache_folder("radio"), logging.getLogger("teamsmith").info):
+            self.carry(self._waiting, np.zeros(len(radios)), None)
 
     def carry(self, packets: Floats, ranges: Floats, until: float | None) -> Carried:
         places = np.ascontiguousarray(self._poses[:, :2])

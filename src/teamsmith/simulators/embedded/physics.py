@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from numba.core import event
 
+from teamsmith.model.compiling import compile_notice
 from teamsmith.model.geometry import Point
 from teamsmith.model.hardware import Drive, Footprint, Robot
 from teamsmith.model.randomness import stream_seed
@@ -213,25 +213,10 @@ def _robot_row(robot: Robot, roadmap: Roadmap, time_step: float, seed: int) -> t
     return tuple(fields.get(name, 0) for name in layout.ROBOT.names or ())
 
 
-class _CompileNotice(event.Listener):  # type: ignore[misc]
-    def __init__(self, notify: Callable[[str], None]) -> None:
-        self._notify = notify
-        self._told = False
-
-    def on_start(self, _: object) -> None:
-        if not self._told:
-            self._told = True
-            again = "Later runs start at once." if kernel_folder() else "Set TEAMSMITH_CACHE to a folder to keep it."
-            self._notify(f"Compiling the simulator, which takes some seconds. {again}")
-
-    def on_end(self, _: object) -> None:
-        pass
-
-
 def load_kernel(notify: Callable[[str], None], *more: Callable[[Arena], object]) -> None:
     """`more` call the other entry points that will be needed."""
     empty = build_terrain((), ()).arena
-    with event.install_listener("numba:compile", _CompileNotice(notify)):
+    with compile_notice("the simulator", kernel_folder(), notify):
         nearest_wall(empty, 0.0, 0.0)
         advance(empty, 0)
         for call in more:
