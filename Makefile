@@ -36,6 +36,7 @@ bench: .venv/installed-bench
 	$(BIN)/python benchmarks/connectivity.py
 	$(BIN)/python benchmarks/network.py
 	$(BIN)/python benchmarks/survivability.py
+	$(BIN)/python benchmarks/formation.py
 
 generated: .venv/installed
 	rm -rf generated
@@ -44,6 +45,7 @@ generated: .venv/installed
 	done
 	$(BIN)/teamsmith generate bo_alpha --target moos -o generated/moos
 	$(BIN)/teamsmith generate connectivity --target argos -o generated/argos
+	$(BIN)/teamsmith generate formation --target webots -o generated/webots
 	$(BIN)/teamsmith generate survivability --target ns2 -o generated/ns2
 
 lock:

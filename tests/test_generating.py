@@ -14,9 +14,9 @@ from support import ROOT, load, write
 import teamsmith
 from teamsmith.codegen.naming import plain_names
 
-TARGETS = ("gazebo", "moos", "ros", "ros2", "argos", "ns2", "middleware")
+TARGETS = ("gazebo", "moos", "ros", "ros2", "webots", "argos", "ns2", "middleware")
 EXAMPLES = {folder.name: "healthcare" for folder in (ROOT / "generated").iterdir()}
-EXAMPLES |= {"moos": "bo_alpha", "argos": "connectivity", "ns2": "survivability"}
+EXAMPLES |= {"moos": "bo_alpha", "argos": "connectivity", "ns2": "survivability", "webots": "formation"}
 TWO_WAYS = "robot east : Rover at (0, 0) m\nrobot north : Rover at (5, 0.5) m facing 90 deg"
 AWKWARD = """
 robot Zoë : Rover at (0, 0) m { sensor œil { range 2 m } }   robot zoe : Rover at (2, 0) m

@@ -214,7 +214,7 @@ def test_ns2_refuses_what_it_cannot_carry():
     unlike = team(WIFI, s=0) + "robot odd : Node at (5, 0) m { radio { exponent 4 } }"
     with pytest.raises(teamsmith.InputError, match="cannot honour the radio of odd"):
         mission(unlike, CHATTER).run(simulator="ns2")
-    with pytest.raises(teamsmith.InputError, match="a Swarm's broadcasts are no packets"):
+    with pytest.raises(teamsmith.InputError, match="broadcasts are no packets"):
         teamsmith.load("connectivity").run(simulator="ns2")
 
 

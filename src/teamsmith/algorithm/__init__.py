@@ -23,7 +23,7 @@ from teamsmith.algorithm.onboard import Onboard
 from teamsmith.algorithm.robot import Robot
 from teamsmith.algorithm.routes import lawnmower
 from teamsmith.algorithm.stigmergy import Stigmergy
-from teamsmith.algorithm.swarm import Swarm, Views
+from teamsmith.algorithm.swarm import Mesh, MeshViews, Swarm, Views
 from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.values import Distribution
 from teamsmith.model.world import Charger, Site
@@ -43,6 +43,8 @@ __all__ = [
     "Goal",
     "GoalChange",
     "Item",
+    "Mesh",
+    "MeshViews",
     "Message",
     "Neighbours",
     "Onboard",

@@ -35,11 +35,13 @@ def as_amount(value: Any, what: str, positive: bool = False) -> float:
     return float(value)
 
 
-def as_velocity(velocity: Any) -> Point:
+def as_velocity(velocity: Any) -> tuple[float, ...]:
     try:
-        return as_point(velocity)
+        east, north, *up = velocity
+        return (*as_point((east, north)), as_point((*up, 0)).x) if up else as_point((east, north))
     except (TypeError, ValueError):
-        raise ValueError(f"a velocity is a pair of finite numbers, (east, north), not {velocity!r}") from None
+        wanted = "a pair of finite numbers, (east, north), or a flyer's (east, north, up)"
+        raise ValueError(f"a velocity is {wanted}, not {velocity!r}") from None
 
 
 def plain_copy(data: Any) -> Any:

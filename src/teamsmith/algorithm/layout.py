@@ -21,11 +21,12 @@ class Layout:
         self.rng = rng
         self.regions: Mapping[str, Shape] = {region.name: region.shape for region in scenario.world.regions}
         self.robots: Sequence[str] = [robot.name for robot in scenario.robots]
+        self.flyers: Sequence[str] = [robot.name for robot in scenario.robots if robot.flies]
         self._name = name
         self._scenario = scenario
         self._world: dict[str, list[Any]] = {kind: list(things) for kind, things in scenario.world}
         self._names = {thing.name for things in self._world.values() for thing in things}
-        self._starts: dict[str, dict[str, Any]] = {}
+        self._starts: dict[str, dict[str, Any]] = {robot: {} for robot in self.robots}
 
     def add_site(self, name: str, position: Sequence[float], **properties: bool | float | str) -> None:
         self._add("sites", Site(name=name, position=as_point(position), group=self._name, properties=properties))
@@ -47,11 +48,27 @@ class Layout:
         name, thickness = f"{self._name} {len(self._names)}", as_amount(thickness, "the thickness")
         self._add("walls", Wall(name=name, outline=_shape(points, 2), thickness=thickness))
 
-    def place_robot(self, name: str, position: Sequence[float], *, heading: float | None = None) -> None:
+    def place_robot(
+        self, name: str, position: Sequence[float], *, heading: float | None = None, altitude: float | None = None
+    ) -> None:
         """Move a robot's start, which is also its home."""
-        if name not in self.robots:
+        changes = self._changes_to(name)
+        changes["home"] = as_point(position)
+        if heading is not None:
+            changes["heading"] = float(heading)
+        if altitude is not None:
+            if altitude and name not in self.flyers:
+                raise ValueError(f"{name} cannot start at an altitude, as its drive has no climb")
+            changes["altitude"] = as_amount(altitude, "the altitude")
+
+    def mark_real(self, name: str) -> None:
+        """As `real` does in the model."""
+        self._changes_to(name)["real"] = True
+
+    def _changes_to(self, name: str) -> dict[str, Any]:
+        if name not in self._starts:
             raise ValueError(f"this design has no robot '{name}'. {suggest(name, self.robots)}".strip())
-        self._starts[name] = {"home": as_point(position), **({} if heading is None else {"heading": float(heading)})}
+        return self._starts[name]
 
     def _add(self, kind: str, thing: Site | HiddenObject | Area | Wall) -> None:
         if thing.name in self._names:
@@ -63,7 +80,7 @@ class Layout:
 
     def _finished(self) -> Scenario:
         world = self._scenario.world.model_copy(update={kind: tuple(things) for kind, things in self._world.items()})
-        robots = tuple(robot.model_copy(update=self._starts.get(robot.name, {})) for robot in self._scenario.robots)
+        robots = tuple(robot.model_copy(update=self._starts[robot.name]) for robot in self._scenario.robots)
         return self._scenario.model_copy(update={"world": world, "robots": robots})
 
 

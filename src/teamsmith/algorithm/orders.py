@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 from teamsmith.algorithm.arguments import as_amount, as_point, as_velocity, plain_copy
 from teamsmith.algorithm.events import Message, Packet
 from teamsmith.algorithm.robot import Place, Robot
+from teamsmith.model import limits
 from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.world import Charger, Site
 
@@ -51,11 +52,16 @@ class Stop:
 
 @dataclass(frozen=True)
 class Cruise:
-    velocity: Point
+    velocity: tuple[float, ...]  # east, north and perhaps up
+
+
+@dataclass(frozen=True)
+class Climb:
+    altitude: float
 
 
 Order: TypeAlias = Trip | Roam | Recharge | Pause | Message  # these queue up
-Command: TypeAlias = Order | Stop | Cruise | Packet
+Command: TypeAlias = Order | Stop | Cruise | Climb | Packet
 
 
 class CheckedRobot(Robot):
@@ -103,6 +109,13 @@ class CheckedRobot(Robot):
 
     def set_velocity(self, velocity: Sequence[float]) -> None:
         self._send(Cruise(as_velocity(velocity)))
+
+    def set_altitude(self, altitude: float) -> None:
+        if not self.top_climb:
+            raise ValueError(f"{self.name} cannot fly. Give its drive a climb in the model: climb 1 m/s")
+        if (altitude := as_amount(altitude, "the altitude")) > limits.COORDINATE_METRES:
+            raise ValueError(f"{altitude:g} m is not an altitude within {limits.COORDINATE_METRES:,.0f} m")
+        self._send(Climb(altitude))
 
     def tell(self, topic: str, data: Any = None) -> None:
         self._send(Packet(sender=None, topic=topic, data=plain_copy(data)))

@@ -22,6 +22,7 @@ class Robot(ABC):
         self.region: str = spec.region
         self.radius: float = spec.radius
         self.top_speed: float = spec.drive.speed if spec.drive else 0.0
+        self.top_climb: float = spec.drive.climb if spec.drive else 0.0
         self.capacity: float = spec.capacity
         self.idle_power: float = spec.idle_power
         self.travel_energy: float = spec.travel_energy
@@ -35,6 +36,10 @@ class Robot(ABC):
     @property
     @abstractmethod
     def position(self) -> Point: ...
+
+    @property
+    @abstractmethod
+    def altitude(self) -> float: ...
 
     @property
     @abstractmethod
@@ -99,7 +104,11 @@ class Robot(ABC):
 
     @abstractmethod
     def set_velocity(self, velocity: Sequence[float]) -> None:
-        """Forget all orders, and keep to this (east, north) velocity until the next. It dodges nothing."""
+        """Forget all orders, and keep to (east, north) or (east, north, up) until the next. It dodges nothing."""
+
+    @abstractmethod
+    def set_altitude(self, altitude: float) -> None:
+        """Start at once to climb or sink to this height and hold it, while the other orders go on."""
 
     @abstractmethod
     def tell(self, topic: str, data: Any = None) -> None:

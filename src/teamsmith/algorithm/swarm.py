@@ -1,9 +1,9 @@
-"""The array form of onboard code: one call steers all robots, each by what it has heard."""
+"""The array forms of onboard code: one call steers all robots, each by what it has heard."""
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from teamsmith.model.geometry import Shape
 from teamsmith.model.track import Floats
@@ -23,30 +23,35 @@ class Views:
     working: "NDArray[np.bool_]"  # [i]: a robot that is out of action ignores its velocity
 
 
-class SwarmHost(Protocol):
+class MeshViews(NamedTuple):
+    """Work out a robot's velocity from its own row, and its own ends of its links."""
+
+    positions: Floats  # [robot, x or y or z]: where each is, which it knows itself
+    heard: Floats  # [link, end, x or y or z]: where that end last heard the other to be; NaN until it has
+    ages: Floats  # [link, end]: seconds since the other was there; infinite until it has
+    working: "NDArray[np.bool_]"  # [robot]
+
+
+class TeamHost(Protocol):
     @property
     def time(self) -> float: ...
     def set_variable(self, name: str, value: Any, robot: int) -> None: ...
 
 
-class Swarm:
-    """Before each call of `control`, every robot broadcasts its picture, and keeps the newest word of each other."""
+class ArrayCode:
+    """What `Swarm` and `Mesh` share."""
 
-    # The model may set these.
-    rate: float | None = None  # in Hz; by default at every step
-    relay: bool = True  # a robot passes on what it has heard, one hop at a time
-    memory: float = math.inf  # seconds after which it forgets a robot of which there is no word
-    own_frame: bool = False  # it has only range and bearing, and works from where it is, with x ahead
+    rate: float | None = None  # in Hz; by default at every step. The model may set it.
 
     team: Sequence[str]  # the robots' names, by row
     top_speeds: Floats
+    top_climbs: Floats  # 0 for a robot on the ground
     ranges: Floats  # of their radios, when sound
     regions: Mapping[str, Shape]
     parameters: Mapping[str, Any]
     duration: float
     rng: "np.random.Generator"
-    _teamsmith_host: SwarmHost
-    _teamsmith_settings = ("rate", "relay", "memory", "own_frame")
+    _teamsmith_host: TeamHost
 
     @property
     def time(self) -> float:
@@ -59,6 +64,31 @@ class Swarm:
     def on_start(self) -> None:
         """The mission begins."""
 
+
+class Swarm(ArrayCode):
+    """Before each call of `control`, every robot broadcasts its picture, and keeps the newest word of each other."""
+
+    # The model may set these.
+    relay: bool = True  # a robot passes on what it has heard, one hop at a time
+    memory: float = math.inf  # seconds after which it forgets a robot of which there is no word
+    own_frame: bool = False  # it has only range and bearing, and works from where it is, with x ahead
+    _teamsmith_settings = ("rate", "relay", "memory", "own_frame")
+
     def control(self, views: Views) -> "ArrayLike":
         """A velocity for each robot, as [robot, x or y]. It is cut down to the top speed."""
+        raise NotImplementedError(f"{type(self).__name__} needs a method control(views)")
+
+
+class Mesh(ArrayCode):
+    """Each robot tells its place only to those that it is linked with, so the cost grows only with the links."""
+
+    # The model may set these.
+    threshold: float | None = None  # a robot sends once it has moved further than this; by default before each call
+    heartbeat: float = math.inf  # seconds after which it sends anyway
+    _teamsmith_settings = ("rate", "threshold", "heartbeat")
+
+    links: "ArrayLike"  # pairs of rows, which `on_start` sets for the whole run
+
+    def control(self, views: MeshViews) -> "ArrayLike":
+        """A velocity for each robot, as [robot, x or y or z]. It is cut down to the top speed and climb."""
         raise NotImplementedError(f"{type(self).__name__} needs a method control(views)")

@@ -26,6 +26,7 @@ _FOR_A_DESIGN = {
     "moos": "moos:community_files",
     "ros": "ros:ros1_package",
     "ros2": "ros:ros2_package",
+    "webots": "webots:project_files",
     "argos": "argos:experiment_files",
     "ns2": "ns2:network_files",
     "middleware": "middleware:interface_files",

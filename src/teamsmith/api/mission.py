@@ -113,11 +113,12 @@ class Mission:
         options: Mapping[str, object] | None = None,
         middleware: str | None = None,
         record: str | os.PathLike[str] | None = None,
+        usage: bool = False,
     ) -> "Run":
         """Simulate one design under the default conditions. If the algorithm raises, the run's status says so.
 
         `middleware` runs the algorithm in a process of its own: "stdio", "activemq" or "stomp://HOST:PORT".
-        `record` is a folder for the run's recording.
+        `record` is a folder for the run's recording. With `usage`, the run notes its time and memory.
         """
         from teamsmith.api.exploring import check_number
 
@@ -129,7 +130,7 @@ class Mission:
         testbed.check_reach([design])
         with closing(testbed):
             testbed.warm_up(_log.warning)
-            return testbed.run(design, conditions, seed)
+            return testbed.run(design, conditions, seed, usage=usage)
 
     def rescore(self, recording: str | os.PathLike[str]) -> "Run":
         """A recorded run, with the metrics that this model has now. Nothing is simulated."""

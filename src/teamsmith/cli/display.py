@@ -44,6 +44,11 @@ def show_run(run: Run, mission: "teamsmith.Mission", *, with_log: bool) -> None:
     rows += [(f"require {name}", margin_text(margin)) for name, margin in verdict.requirements.items()]
     width = max((len(name) for name, _ in rows), default=0)
     typer.echo("".join(f"\n  {name:{width}}  {value}" for name, value in rows))
+    if usage := run.usage:
+        typer.echo(
+            f"\n  Real-time factor {usage['real_time_factor']:,.2f}: {usage['wall_time']:.3g} s of wall time, "
+            f"{usage['cpu_time']:.3g} s of CPU time, {usage['memory'] / 1e6:,.0f} MB"
+        )
     shown = [
         entry for entry in run.log if with_log or entry.event in ("empty", "blocked", "failed", "missed", "violated")
     ]

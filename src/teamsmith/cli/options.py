@@ -45,6 +45,7 @@ Middleware = Annotated[
     typer.Option(metavar="HOW", help="Run the algorithm in its own process: stdio, activemq or stomp://HOST:PORT."),
 ]
 Record = Annotated[str | None, typer.Option(metavar="FOLDER", help="Keep each run's messages there, for `rescore`.")]
+WithUsage = Annotated[bool, typer.Option("--usage", help="Measure its CPU time, memory and real-time factor.")]
 WithLog = Annotated[bool, typer.Option("--log", help="Show what happened, and when.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 

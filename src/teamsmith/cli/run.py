@@ -15,6 +15,7 @@ from teamsmith.cli.options import (
     Simulator,
     SimulatorOptions,
     WithLog,
+    WithUsage,
     load_mission,
     print_json,
     simulator_options,
@@ -33,6 +34,7 @@ def run(
     middleware: Middleware = None,
     record: Record = None,
     log: WithLog = False,
+    usage: WithUsage = False,
     as_json: AsJson = False,
 ) -> None:
     """Simulate one design: the default, changed by --pick and --set, unless --design names one."""
@@ -44,6 +46,7 @@ def run(
         options=simulator_options(options),
         middleware=middleware,
         record=record,
+        usage=usage,
     )
     report(result, mission, log, as_json)
 

@@ -1,46 +1,20 @@
-"""The `gazebo` target: an SDF world with walls, and robots on two driven wheels."""
+"""The `gazebo` target: an SDF world with walls, and robots on two driven wheels, and flyers."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
+from teamsmith.codegen.chassis import chassis_of
 from teamsmith.codegen.naming import plain_names
 from teamsmith.codegen.rendering import Templates
-from teamsmith.codegen.scenery import boxes_of, extent_of
+from teamsmith.codegen.scenery import boxes_of, floor_of, wall_height
 from teamsmith.codegen.target import Output, Source, always_omitted, drive_settings, omission
 from teamsmith.model.hardware import Footprint, Robot
 from teamsmith.model.scenario import Scenario
 
 WORLD_FILE = "world.sdf"
 _LONGEST_STEP = 0.01
-_FURTHEST_DRIVE = 1e5  # m
-_DENSITY = 250.0  # kg/m^3, for a robot whose mass is not given
+_IDEAL_FLYER = "a flyer is a ball without weight or rotors, which takes any velocity at once"
 _WIDEST_VIEW = math.radians(170)
-
-
-class Chassis(NamedTuple):
-    """All of it lies within the model's disc."""
-
-    name: str
-    spec: Robot
-    mass: float
-    height: float
-    wheel_radius: float
-    track: float  # between the wheels
-
-
-def chassis_of(scenario: Scenario) -> list[Chassis]:
-    names = plain_names((robot.name for robot in scenario.robots), reserved=("world", "scenery", "sun"))
-    return [
-        Chassis(
-            name=names[robot.name],
-            spec=robot,
-            mass=robot.mass or _DENSITY * math.pi * robot.radius**3,
-            height=0.6 * robot.radius,
-            wheel_radius=0.3 * robot.radius,
-            track=1.3 * robot.radius,
-        )
-        for robot in scenario.robots
-    ]
 
 
 def world_text(scenario: Scenario, templates: Templates, *, lock_step: bool) -> str:
@@ -56,7 +30,8 @@ def world_text(scenario: Scenario, templates: Templates, *, lock_step: bool) -> 
         lock_step=lock_step,
         step=scenario.clock.control_step / math.ceil(scenario.clock.control_step / _LONGEST_STEP - 1e-9),
         size=size,
-        floor=_floor(scenario, size),
+        tall=wall_height(scenario),
+        floor=floor_of(scenario, size),  # Gazebo's own plane ends after a kilometre
         walls=boxes_of(world),
         posts=list(dict.fromkeys((end, b.half_width) for b in world.barriers() if b.half_width for end in b[:2])),
         places=zip(plain_names(each.name for each in places).values(), places, strict=False),
@@ -74,15 +49,6 @@ def world_files(source: Source) -> Output:
     return Output({WORLD_FILE: world_text(scenario, source.templates, lock_step=False), "README.md": readme}, omissions)
 
 
-def _floor(scenario: Scenario, size: float) -> dict[str, float]:
-    """A slab that no robot can drive off, and the part of it that is shown. Gazebo's plane ends after a kilometre."""
-    west, south, east, north = extent_of(scenario)
-    shown = max(east - west, north - south) + 20 * size
-    fastest = max((robot.drive.fastest for robot in scenario.robots if robot.drive), default=0.0)
-    reach = min(fastest * scenario.clock.duration, _FURTHEST_DRIVE)
-    return {"x": (west + east) / 2, "y": (south + north) / 2, "shown": shown, "side": shown + 2 * reach}
-
-
 def _cameras(robot: Robot) -> list[dict[str, Any]]:
     footprints = {sensor.name: footprint for sensor in robot.sensors if (footprint := sensor.footprint)}
     return [{"name": plain, **_view(footprints[name])} for name, plain in plain_names(footprints).items()]
@@ -98,7 +64,7 @@ def _view(footprint: Footprint) -> dict[str, float]:
 
 def _omissions(scenario: Scenario) -> tuple[str, ...]:
     sensors = [(f"{robot.name}.{sensor.name}", sensor) for robot in scenario.robots for sensor in robot.sensors]
-    unused = drive_settings(scenario, ("speed", "turn_rate", "acceleration", "deceleration"))
+    unused = drive_settings(scenario, ("speed", "climb", "turn_rate", "acceleration", "deceleration"))
     return (
         *always_omitted(scenario),
         *omission("sensor", (name for name, each in sensors if not each.footprint), "it has no range or width"),
@@ -107,6 +73,7 @@ def _omissions(scenario: Scenario) -> tuple[str, ...]:
             (name for name, each in sensors if each.footprint),
             "it is a logical camera, which never errs and sees the rectangle or wedge around its footprint",
         ),
+        *omission("limits of", (each.name for each in scenario.robots if each.flies), _IDEAL_FLYER),
         *omission("drive property", unused, "Gazebo has no navigation; a run under teamsmith brings its own"),
         *omission("region", (each.name for each in scenario.world.regions), "SDF has no such thing"),
         *omission("variable", (each.name for each in scenario.variables), "only a run under teamsmith has variables"),

@@ -99,6 +99,7 @@ def beyond_the_helm(scenario: Scenario) -> tuple[str, ...]:
     """What a run under teamsmith cannot make up for either."""
     world, reason = scenario.world, "the helm steers round convex obstacles only, and plans no routes"
     return (
+        *omission("climb of", (robot.name for robot in scenario.robots if robot.flies), "its vehicles do not fly"),
         *omission("wall", (wall.name or "without a name" for wall in world.walls), reason),
         *omission("obstacle", (each.name for each in world.obstacles if not _is_convex(each.shape)), reason),
     )

@@ -43,6 +43,7 @@ def network_text(scenario: Scenario, templates: Templates) -> str:
     nodes = [
         {
             "home": robot.home,
+            "altitude": robot.altitude,
             "range": radio.range,
             "bits": 8 * (radio.rate or _USUAL_RATE),
             "queue": radio.queue or _ENDLESS_QUEUE,

@@ -4,7 +4,7 @@ from typing import Any
 
 from teamsmith.codegen.naming import plain_name
 from teamsmith.codegen.ros_map import occupancy_grid
-from teamsmith.codegen.ros_topics import BEAT_TOPIC, RESET_TOPIC, Wiring, wiring_of
+from teamsmith.codegen.ros_topics import BEAT_TOPIC, RESET_TOPIC, Wiring, virtual_robots, wiring_of
 from teamsmith.codegen.target import Output, Source, always_omitted, drive_settings, omission
 from teamsmith.model.hardware import Drive, Robot
 from teamsmith.model.scenario import Scenario
@@ -30,11 +30,13 @@ def _package(source: Source, target: str, launch_files: tuple[str, ...]) -> Outp
     scenario = source.scenario
     wiring, grid = wiring_of(scenario), occupancy_grid(scenario)
     omissions = _omissions(scenario, wiring)
+    robots, virtual = list(map(_robot_values, scenario.robots, wiring.namespaces)), set(virtual_robots(scenario))
     values = {
         "package": f"{plain_name(source.mission)}_team",
         "mission": source.mission,
         "design": source.design,
-        "robots": list(map(_robot_values, scenario.robots, wiring.namespaces)),
+        "robots": [robot for number, robot in enumerate(robots) if number not in virtual],
+        "real_time": any(robot.real for robot in scenario.robots),
         "pose": wiring.tagged["position"],
         "command": wiring.tagged["set_velocity"],
         "clock_topic": f"/{wiring.tagged['time'].topic}",
@@ -56,9 +58,11 @@ def _robot_values(robot: Robot, namespace: str) -> dict[str, Any]:
     numbers = {
         "start_x": robot.home.x,
         "start_y": robot.home.y,
+        "start_z": robot.altitude,
         "start_yaw": robot.heading,
         "radius": robot.radius,
         "top_speed": drive.fastest,
+        "top_climb": drive.climb,
         "top_turn_rate": drive.turn_rate,
     }
     return {"name": robot.name, "namespace": namespace, "numbers": {key: float(n) for key, n in numbers.items()}}
@@ -67,13 +71,15 @@ def _robot_values(robot: Robot, namespace: str) -> dict[str, Any]:
 def _omissions(scenario: Scenario, wiring: Wiring) -> tuple[str, ...]:
     world, supplied = scenario.world, "only a run under teamsmith"
     sensors = (f"{robot.name}.{sensor.name}" for robot in scenario.robots for sensor in robot.sensors)
+    virtual = (scenario.robots[number].name for number in virtual_robots(scenario))
     solids = ["the walls"] * bool(world.walls) + [obstacle.name for obstacle in world.obstacles]
     wired = {channel.variable for channel in (*wiring.tagged.values(), *wiring.generic)} | wiring.problems.keys()
     unwired = (variable.name for variable in scenario.variables if variable.name not in wired)
     return (
         *always_omitted(scenario),
+        *omission("robot", virtual, f"it is not marked real, so {supplied} moves it and publishes its pose"),
         *omission("sensor", sensors, f"{supplied} has detection"),
-        *omission("drive setting", drive_settings(scenario, ("speed", "turn_rate")), f"{supplied} obeys it"),
+        *omission("drive setting", drive_settings(scenario, ("speed", "climb", "turn_rate")), f"{supplied} obeys it"),
         *omission("mass of", (robot.name for robot in scenario.robots if robot.mass), "stand-ins have no dynamics"),
         *omission("collisions with", solids, "they are in the map, but nothing stops a stand-in"),
         *omission("site", (site.name for site in world.sites), f"{supplied} has sites"),

@@ -47,6 +47,12 @@ class Wiring:
         return [BEAT_TOPIC, RESET_TOPIC, *(topic for channel in channels for topic in self.topics(channel))]
 
 
+def virtual_robots(scenario: Scenario) -> list[int]:
+    """If none is marked real, ROS has them all."""
+    unmarked = [number for number, robot in enumerate(scenario.robots) if not robot.real]
+    return unmarked if len(unmarked) < len(scenario.robots) else []
+
+
 def wiring_of(scenario: Scenario) -> Wiring:
     namespaces = plain_names((robot.name for robot in scenario.robots), _ROS_OWN_NAMES)
     usual = {tag: Channel(topic, _TYPES[tag][0], per_robot=tag != "time") for tag, topic in _USUAL_TOPICS.items()}

@@ -6,6 +6,8 @@ from teamsmith.model.geometry import Box, Point, Shape
 from teamsmith.model.scenario import Scenario
 from teamsmith.model.world import World
 
+_FURTHEST_DRIVE = 1e5  # m
+_TALLEST_WALL = 100.0
 _THINNEST_WALL = 0.002  # a wall of the model may have no width at all
 
 
@@ -31,3 +33,19 @@ def extent_of(scenario: Scenario) -> Box:
         *(end for barrier in world.barriers() for end in (barrier.start, barrier.end)),
     )
     return Shape(corners=points or (Point(0, 0),)).bounds
+
+
+def wall_height(scenario: Scenario) -> float:
+    """In the model, nothing gets over a wall."""
+    size = max((robot.radius for robot in scenario.robots), default=0.2)
+    climbs = (each.altitude + each.drive.climb * scenario.clock.duration for each in scenario.robots if each.drive)
+    return 3 * size + min(max(climbs, default=0.0), _TALLEST_WALL)
+
+
+def floor_of(scenario: Scenario, size: float) -> dict[str, float]:
+    """A slab that no robot can drive off, and the part of it that is shown."""
+    west, south, east, north = extent_of(scenario)
+    shown = max(east - west, north - south) + 20 * size
+    fastest = max((robot.drive.fastest for robot in scenario.robots if robot.drive), default=0.0)
+    reach = min(fastest * scenario.clock.duration, _FURTHEST_DRIVE)
+    return {"x": (west + east) / 2, "y": (south + north) / 2, "shown": shown, "side": shown + 2 * reach}

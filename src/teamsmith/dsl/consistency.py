@@ -78,6 +78,8 @@ def _check_parts(scope: Scope, encoding: Encoding) -> None:
                 scope.problems.error(parts[1].span, message, "Put them in one group: choose 1 { ... }")
         if owner.kind == "sensor":
             _check_footprint(scope, owner)
+        if owner.kind == "robot" and constant(owner, "altitude", 0.0) != 0.0:
+            _check_flyer(scope, owner)
         if owner.kind == "radio":
             _check_radio(scope, owner)
         if owner.kind == "computer":
@@ -87,6 +89,13 @@ def _check_parts(scope: Scope, encoding: Encoding) -> None:
                 if idle := sorted(part.properties.keys() - {"cost", "mass"}):
                     message = f"a computer's parts count only by cost and mass, so '{idle[0]}' has no effect"
                     scope.problems.warning(part.spans[idle[0]], message, "Use a robot with no drive for a station.")
+
+
+def _check_flyer(scope: Scope, robot: Draft) -> None:
+    drives = of_kind([robot], "drive")
+    if not drives or any(constant(drive, "climb", 0.0) == 0.0 for drive in drives):
+        hint = "Give its drive a climb, such as: climb 1 m/s"
+        scope.problems.error(robot.spans["altitude"], "only a robot that flies can have an altitude", hint)
 
 
 def _check_radio(scope: Scope, radio: Draft) -> None:
@@ -123,8 +132,9 @@ def _check_starts(scope: Scope, encoding: Encoding) -> None:
     for home, radius, robot in sorted(starts, key=lambda start: start[2].span.start):
         column, row = int(home.x // (2 * widest)), int(home.y // (2 * widest))
         near = (each for x in (-1, 0, 1) for y in (-1, 0, 1) for each in cells.get((column + x, row + y), ()))
-        touching = [other for place, size, other in near if home.distance_to(place) < radius + size - 1e-9]
-        any(refuse(robot, other, f"{robot.name} would start on top of {other.name}") for other in touching)
+        touching = [(other, size) for place, size, other in near if home.distance_to(place) < radius + size - 1e-9]
+        level = (other for other, size in touching if _are_level(robot, other, radius + size))
+        any(refuse(robot, other, f"{robot.name} would start on top of {other.name}") for other in level)
         if len(touching) < _MOST_ALTERNATIVES_AT_ONE_SPOT:
             cells.setdefault((column, row), []).append((home, radius, robot))
     for (home, _, robot), (outlines, span) in product(starts, scope.maps):
@@ -144,6 +154,11 @@ def _check_starts(scope: Scope, encoding: Encoding) -> None:
             if touches or (solid.kind == "obstacle" and constant(solid, "shape").contains(home)):
                 place = solid.span.place_seen_from(robot.span)
                 refuse(robot, solid, f"{robot.name} would start in the {solid.kind} on {place}")
+
+
+def _are_level(robot: Draft, other: Draft, within: float) -> bool:
+    first, second = (constant(each, "altitude", 0.0) for each in (robot, other))
+    return first is not None and second is not None and abs(first - second) < within - 1e-9
 
 
 def solids(scope: Scope) -> Iterator[tuple[Draft, list[Barrier]]]:

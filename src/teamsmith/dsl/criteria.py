@@ -6,6 +6,7 @@ from itertools import permutations
 
 from teamsmith.dsl.compiler import EVERYTHING, Compiler, dependencies
 from teamsmith.dsl.named_code import check_code
+from teamsmith.dsl.names import reads_machine
 from teamsmith.dsl.problems import MistakeError
 from teamsmith.dsl.quantities import read_unit
 from teamsmith.dsl.scope import Scope, Symbol, Typed
@@ -13,7 +14,9 @@ from teamsmith.dsl.source import Span
 from teamsmith.dsl.syntax import Application, Brackets, Node, Number, Operation, Phrase, Statement, Text, Word
 from teamsmith.dsl.vocabulary import EXAMPLES
 from teamsmith.model.criteria import Criteria, Metric, Objective, Requirement
+from teamsmith.model.errors import suggest
 from teamsmith.model.expressions import AGGREGATES, COMPARISONS, Call, Constant, Reference, references
+from teamsmith.model.run import USAGE, USAGE_PREFIX
 from teamsmith.model.units import describe, parse_unit, si_symbol
 
 _OVER_RUNS = {"mean": "mean_of_runs", "min": "min_of_runs", "max": "max_of_runs", "probability": "mean_of_runs"}
@@ -54,6 +57,8 @@ class CriteriaChecker(Compiler):
         return Criteria(units=units, requirements=tuple(requirements), objectives=tuple(objectives))
 
     def check(self, node: Node) -> Typed:
+        if isinstance(node, Word) and reads_machine(self.scope, node):
+            return self._as_metric(node, _usage(node))
         if isinstance(node, Word):
             return self._as_metric(node, self._per_run.check(node))
         if isinstance(node, Operation) and node.operator.text in ("<", "<=", ">", ">="):
@@ -78,6 +83,8 @@ class CriteriaChecker(Compiler):
                 raise MistakeError(other.span, "a probability cannot be above 1", f"Write {other.digits} %.")
 
     def _is_one_value(self, node: Application) -> bool:
+        if len(node.arguments) == 1 and reads_machine(self.scope, node.arguments[0]):
+            return True
         return len(node.arguments) == 1 and not self._per_run.operands(node.arguments)[0].many
 
     def _statistic(self, function: str, node: Application) -> Typed:
@@ -182,3 +189,9 @@ class CriteriaChecker(Compiler):
         units = (self.metrics[reference.name].unit for reference in read)
         fitting = (unit for unit in units if unit and parse_unit(unit).dimension == sides[0].dimension)
         return next(fitting, si_symbol(sides[0].dimension))
+
+
+def _usage(word: Word) -> Typed:
+    if (name := word.text.removeprefix(USAGE_PREFIX)) not in USAGE:
+        raise MistakeError(word.span, f"the machine has no '{name}'", suggest(name, USAGE))
+    return Typed((Reference(source="machine", name=name),), "number", parse_unit(USAGE[name]).dimension)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from teamsmith.dsl.compiler import SETTINGS, Compiler
+from teamsmith.dsl.copies import varying_count
 from teamsmith.dsl.data_files import fill_listed_place, read_data_file
 from teamsmith.dsl.inheritance import Types
 from teamsmith.dsl.named_code import check_algorithm, check_code
@@ -16,9 +17,9 @@ from teamsmith.dsl.syntax import Node, Phrase, Statement, Word, range_ends
 from teamsmith.dsl.vocabulary import EXAMPLES, MISSION_WIDE, a, check_form
 from teamsmith.model import limits
 from teamsmith.model.errors import ModelError, counted
-from teamsmith.model.expressions import Constant, Expression, Reference, call
+from teamsmith.model.expressions import Constant, Expression, call
 from teamsmith.model.geometry import Shape
-from teamsmith.model.mission import SETTLED_TYPES, Fleet, Group, Range
+from teamsmith.model.mission import SETTLED_TYPES, Fleet, Group
 from teamsmith.model.properties import slots
 
 _LISTS = ("sites", "objects")
@@ -204,8 +205,8 @@ class ElementChecker:
         symbol = Symbol("choose", statement.span, broken=True)
         if group_name:
             self._scope.declare(group_name, symbol)
-        counts = self._counting_parameter(statement.copies)
-        bounds = self._counted_bounds(counts) if counts else self._bounds(statement.copies)
+        counts = varying_count(self._scope, statement.copies)
+        bounds = counts.bounds if counts else self._bounds(statement.copies)
         if bounds is None:
             return
         minimum, maximum = bounds
@@ -228,12 +229,12 @@ class ElementChecker:
                     minimum=minimum,
                     maximum=maximum,
                     members=paths,
-                    defaults=paths[: int(counts.default) if counts else minimum],
+                    defaults=paths[: counts.default if counts else minimum],
                 )
             )
         if counts and minimum < maximum and not symbol.broken:
             there = call("count", *(draft.presence for draft in symbol.members))
-            rule = call("==", there, Reference(source="variable", name=counts.name))
+            rule = call("==", there, counts.expression)
             self.rules[statement.copies.span] = call("implies", spot.parent.presence, rule) if spot.parent else rule
 
     def _plots(self, statement: Statement, spot: Spot, *, is_choice: bool) -> None:
@@ -246,20 +247,6 @@ class ElementChecker:
             copy.properties = properties
             symbol.members.append(copy)
         symbol.broken = not names
-
-    def _counted_bounds(self, counts: Range) -> tuple[int, int]:
-        """A listed value that is set leaves the copies as they were, so that its designs keep their ids and runs."""
-        *listed, chosen = map(int, self._scope.listed[counts.name])
-        return (chosen, chosen) if chosen > max(listed) else (min(chosen, *listed), max(listed))
-
-    def _counting_parameter(self, node: Node) -> Range | None:
-        counts = self._scope.ranges.get(node.text) if isinstance(node, Word) else None
-        if counts and self._scope.symbols[counts.name].kind != "param":
-            raise MistakeError(node.span, "a condition cannot decide the number of copies", "Make it a param.")
-        whole = counts and all(type(each) is float and each >= 0 and each.is_integer() for each in counts.values)
-        if counts and (counts.continuous or counts.unit or not whole):
-            raise MistakeError(node.span, f"not every value of '{counts.name}' is a count", "Use whole numbers.")
-        return counts
 
     def _bounds(self, node: Node) -> tuple[int, int] | None:
         counts = [check_count(self._scope, end) for end in range_ends(node) or (node,)]

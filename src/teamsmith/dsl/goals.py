@@ -102,6 +102,11 @@ def _options(scope: Scope, statement: Statement, action: type[Monitor]) -> dict[
     for name, typed in options.items():
         if known[name].rule.energy:
             check_energy_terms(scope, typed, known[name].rule.unit, spans[name], "goal")
+    if "signal" in options:
+        variables = [draft.name for draft in scope.drafts if draft.kind == "variable"]
+        for names, _ in possible_values(scope, options["signal"].expression, spans["signal"]):
+            for name in (name for name in names.split() if name not in variables):
+                scope.problems.error(spans["signal"], f"there is no variable '{name}'", suggest(name, variables))
     if "needs" in options:
         parts = [draft.name for draft in scope.drafts if draft.kind in PARTS]
         for part, _ in possible_values(scope, options["needs"].expression, spans["needs"]):

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Sequence
 
 from teamsmith.dsl.problems import MistakeError
 from teamsmith.dsl.scope import AlreadyReportedError, Draft, Scope, Symbol, Typed, of_kind
-from teamsmith.dsl.syntax import Word
+from teamsmith.dsl.syntax import Node, Word
 from teamsmith.goals.metrics import ROBOT_RESULTS
 from teamsmith.model.errors import closest, suggest
 from teamsmith.model.expressions import Constant, Expression, Reference, call
 from teamsmith.model.mission import SETTLED_TYPES
 from teamsmith.model.properties import slots
+from teamsmith.model.run import USAGE_PREFIX
 from teamsmith.model.units import MASS, PLAIN, UNITS, parse_unit
 
 _TOTALS = {"cost": PLAIN, "mass": MASS}
@@ -50,7 +51,14 @@ def find_members(scope: Scope, word: Word) -> list[Draft]:
     return [member for symbol in symbols for member in symbol.members]
 
 
+def reads_machine(scope: Scope, node: Node) -> bool:
+    return isinstance(node, Word) and node.text.startswith(USAGE_PREFIX) and USAGE_PREFIX[:-1] not in scope.symbols
+
+
 def resolve_name(scope: Scope, word: Word) -> Typed:
+    if reads_machine(scope, word):
+        hint = "Use it directly in a requirement or an objective."
+        raise MistakeError(word.span, f"'{word.text}' differs from one try to the next, which this cannot", hint)
     symbol = scope.symbols.get(word.text)
     if word.text in ("true", "false"):
         return Typed((Constant(value=word.text == "true"),), "flag")

@@ -7,7 +7,7 @@ from typing import Any, TextIO, TypeAlias
 
 Rows: TypeAlias = Callable[[], Iterable[dict[str, Any]]]  # can be read twice, so that none need be kept in memory
 
-_NESTED = ("parameters", "conditions", "metrics", "readings")
+_NESTED = ("parameters", "conditions", "metrics", "readings", "usage")
 
 
 def write_json(rows: Rows, out: TextIO) -> None:
@@ -22,7 +22,7 @@ def write_csv(rows: Rows, out: TextIO) -> None:
     columns: dict[tuple[str, str], None] = {}
     superseded = False
     for row in rows():
-        columns |= {(part, name): None for part in _NESTED for name in row[part]}
+        columns |= {(part, name): None for part in _NESTED for name in row.get(part, ())}
         superseded |= "superseded" in row
     plain = [*fixed, *["superseded"] * superseded]
     nested = sorted(columns, key=lambda column: _NESTED.index(column[0]))
@@ -33,7 +33,7 @@ def write_csv(rows: Rows, out: TextIO) -> None:
     for row in rows():
         row["selected"] = " ".join(row["selected"])
         row["units"] = "; ".join(f"{name}: {unit}" for name, unit in row["units"].items())
-        cells = (*(row.get(name) for name in plain), *(row[part].get(name) for part, name in nested))
+        cells = (*(row.get(name) for name in plain), *(row.get(part, {}).get(name) for part, name in nested))
         writer.writerow(map(_as_cell, cells))
 
 

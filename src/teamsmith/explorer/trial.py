@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from teamsmith.model.run import USAGE_PREFIX
 from teamsmith.model.values import Scalar
 
 
@@ -17,4 +18,7 @@ class Trial(NamedTuple):
 
     @classmethod
     def of(cls, run: Mapping[str, Any], final: bool = False) -> "Trial":
-        return cls(run["seed"], run["conditions"], run["error"], run["metrics"], run["readings"], run["noisy"], final)
+        readings = run["readings"]
+        if usage := run.get("usage"):
+            readings = readings | {USAGE_PREFIX + name: value for name, value in usage.items()}
+        return cls(run["seed"], run["conditions"], run["error"], run["metrics"], readings, run["noisy"], final)

@@ -2,6 +2,7 @@
 
 from teamsmith.goals.connecting import KeepConnected
 from teamsmith.goals.crowding import TrackNeighbours
+from teamsmith.goals.erring import TrackError
 from teamsmith.goals.keeping import AvoidObstacles, KeepApart, StayIn, TrackDistances, TrackEnergy
 from teamsmith.goals.monitor import Monitor
 from teamsmith.goals.patrolling import Patrol
@@ -23,5 +24,6 @@ ACTIONS: dict[str, type[Monitor]] = {
     "stay_in": StayIn,
     "track_distances": TrackDistances,
     "track_energy": TrackEnergy,
+    "track_error": TrackError,
     "track_neighbours": TrackNeighbours,
 }

@@ -74,9 +74,7 @@ class KeepConnected(Monitor):
     def _note(self) -> None:
         stage, names = self.stage, self.participants
         working = [stage.robots[name].working for name in names]
-        self._waiting.append(
-            (stage.time, stage.poses()[self._numbers, :2], list(map(stage.radio_range, names)), working)
-        )
+        self._waiting.append((stage.time, stage.points()[self._numbers], list(map(stage.radio_range, names)), working))
 
     def _measure(self) -> None:
         if not self._waiting:
@@ -97,7 +95,7 @@ class KeepConnected(Monitor):
             "gradient": np.linalg.norm(gradient, axis=2).max(axis=1, initial=0.0),
             "robustness": robustness,
             "vulnerability": toolbox.vulnerability(links, self.settings.paths).max(axis=1, initial=0.0),
-            "area": toolbox.covered_area(positions, self._reach, working),
+            "area": toolbox.covered_area(positions[..., :2], self._reach, working),
         }
         for name, values in series.items():
             self._sum_up(name, values)

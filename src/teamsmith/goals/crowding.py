@@ -40,7 +40,7 @@ class TrackNeighbours(Monitor):
         if not self.watching:
             return
         if working := [number for number in self._numbers if stage.working[number]]:
-            pairs = cKDTree(stage.poses()[working, :2]).query_pairs(self.settings.within, output_type="ndarray")
+            pairs = cKDTree(stage.points()[working]).query_pairs(self.settings.within, output_type="ndarray")
             self._counted += len(working)
             self._neighbours += pairs.size
             self._lonely += len(working) - len(set(pairs.ravel().tolist()))

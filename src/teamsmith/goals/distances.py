@@ -1,13 +1,15 @@
 """Distances along tracks, for whole stretches at a time. Imported late, so that `check` needs no NumPy."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from teamsmith.model.geometry import Shape
-from teamsmith.model.track import Floats
+from teamsmith.model.track import Floats, Numbers
 from teamsmith.model.world import Barrier
+
+_PIECE_STEPS, _PIECE_DISTANCES = 512, 1 << 20
 
 
 def inside(shapes: Sequence[Shape], points: Floats) -> NDArray[np.bool_]:
@@ -26,33 +28,55 @@ def inside(shapes: Sequence[Shape], points: Floats) -> NDArray[np.bool_]:
     return in_any
 
 
+def _dot(first: Floats, second: Floats) -> Floats:
+    products: Floats = np.einsum("...i,...i", first, second)
+    return products
+
+
 def _from_origin(start: Floats, end: Floats) -> Floats:
     """The least distance of each segment from the origin."""
-    x, y = start[..., 0], start[..., 1]
-    by_x, by_y = end[..., 0] - x, end[..., 1] - y
-    share = np.clip(-(x * by_x + y * by_y) / np.maximum(by_x * by_x + by_y * by_y, 1e-30), 0.0, 1.0)
-    distances: Floats = np.sqrt((x + share * by_x) ** 2 + (y + share * by_y) ** 2)
-    return distances
+    way = end - start
+    nearest = start + np.clip(-_dot(start, way) / np.maximum(_dot(way, way), 1e-30), 0.0, 1.0)[..., None] * way
+    return np.sqrt(_dot(nearest, nearest))
 
 
 def _between_boxes(low: Floats, high: Floats, other_low: Floats, other_high: Floats) -> Floats:
     gaps = np.maximum(0.0, np.maximum(low - other_high, other_low - high))
-    distances: Floats = np.hypot(gaps[..., 0], gaps[..., 1])
-    return distances
+    return np.sqrt(_dot(gaps, gaps))
 
 
-def close_pairs(positions: Floats, within: float) -> Iterator[tuple[int, NDArray[np.intp], Floats]]:
-    """A robot, later ones that may come this near to it, and their least distances in each step."""
-    low, high = positions.min(axis=0), positions.max(axis=0)
-    for robot in range(len(low) - 1):
-        near = (
-            robot
-            + 1
-            + np.flatnonzero(_between_boxes(low[robot], high[robot], low[robot + 1 :], high[robot + 1 :]) <= within)
-        )
+def some_distance(points: Floats) -> float:
+    """That of two of these points which are near each other, and so no less than the least."""
+    steps = np.diff(points[points[:, 0].argsort()], axis=0)
+    return float(np.sqrt(_dot(steps, steps).min(initial=np.inf)))
+
+
+def close_pairs(points: Floats, within: Callable[[], float]) -> Iterator[tuple[int, Numbers, Floats]]:
+    """For each piece of a track: its first step, the pairs that may come this near, and their distances by step."""
+    pairs = _near_boxes(points, within())
+    steps = max(1, min(_PIECE_STEPS, _PIECE_DISTANCES // (1 + len(pairs))))
+    for first in range(0, len(points) - 1 if len(pairs) else 0, steps):
+        piece = points[first : first + steps + 1]
+        near = _near_among(pairs, piece.min(axis=0), piece.max(axis=0), within())
         if len(near):
-            offsets = positions[:, near] - positions[:, robot, None]
-            yield robot, near, _from_origin(offsets[:-1], offsets[1:])
+            offsets = piece.take(near[:, 0], axis=1) - piece.take(near[:, 1], axis=1)
+            yield first, near, _from_origin(offsets[:-1], offsets[1:])
+
+
+def _near_boxes(points: Floats, within: float) -> Numbers:
+    """A sweep from west to east, so that a large team does not try every pair."""
+    low, high = points.min(axis=0), points.max(axis=0)
+    order = low[:, 0].argsort()
+    counts = low[order, 0].searchsorted(high[order, 0] + within + 1e-9, "right") - np.arange(len(order)) - 1
+    firsts = np.repeat(np.arange(len(order)), counts)
+    seconds = firsts + 1 + np.arange(len(firsts)) - np.repeat(counts.cumsum() - counts, counts)
+    return np.sort(_near_among(np.column_stack((order[firsts], order[seconds])), low, high, within), axis=1)
+
+
+def _near_among(pairs: Numbers, low: Floats, high: Floats, within: float) -> Numbers:
+    boxes = (corners.take(robots, axis=0) for robots in pairs.T for corners in (low, high))
+    near: Numbers = pairs[_between_boxes(*boxes) <= within + 1e-9]
+    return near
 
 
 class Walls:

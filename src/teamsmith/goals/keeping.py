@@ -1,6 +1,7 @@
 """Goals that are met by keeping to a rule until their deadline."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, ClassVar, TypeAlias
 
@@ -69,17 +70,22 @@ class KeepApart(Rule):
     breach = "came too near"
 
     def breaches(self, track: Track) -> Breaches:
-        from teamsmith.goals.distances import close_pairs, inside
+        import numpy as np
+
+        from teamsmith.goals.distances import close_pairs, inside, some_distance
 
         clearance = self.settings.clearance
-        found: Breaches = {}
+        found: Breaches = defaultdict(lambda: np.zeros(len(track.times) - 1, bool))
         outside = ~inside(self.regions, track.positions[1:]) if self.goal.confined else None
-        for robot, others, distances in close_pairs(track.positions, max(clearance, self.closest)):
+        if outside is None:
+            self.closest = min(self.closest, some_distance(track.points[-1]))
+        for first, pairs, distances in close_pairs(track.points, lambda: max(clearance, self.closest)):
+            steps = slice(first, first + len(distances))
             if outside is not None:
-                distances[outside[:, others] & outside[:, robot, None]] = math.inf
+                distances[outside[steps][:, pairs].all(axis=2)] = math.inf
             self.closest = min(self.closest, float(distances.min()))
             for (column,), broken in self._by_robot(distances < clearance - _TOUCHING).items():
-                found[robot, int(others[column])] = broken
+                found[tuple(pairs[column].tolist())][steps] = broken
         return found
 
 
@@ -114,17 +120,24 @@ class AvoidObstacles(Rule):
         return found
 
 
+class StayInOptions(Frozen):
+    ceiling: Annotated[float | None, Property("The greatest altitude allowed", "m")] = None
+    fence: Annotated[bool, Property("Under ROS, leaving stops all robots and fails the run", form="flag")] = False
+
+
 class StayIn(Rule):
     """Keep every participant's centre in a region."""
 
     region = "needed"
+    Options = StayInOptions
     results: ClassVar[Mapping[str, str]] = {"violations": ""}
     breach = "left the region"
 
     def breaches(self, track: Track) -> Breaches:
         from teamsmith.goals.distances import inside
 
-        return self._by_robot(~inside(self.regions, track.positions[1:]))
+        ceiling = math.inf if self.settings.ceiling is None else self.settings.ceiling + _TOUCHING
+        return self._by_robot(~inside(self.regions, track.positions[1:]) | (track.altitudes[1:] > ceiling))
 
 
 class TrackEnergyOptions(Frozen):

@@ -45,6 +45,11 @@ class Meter:
         return shown
 
 
+def repeatable(metrics: Iterable[Metric]) -> list[Metric]:
+    """All but those that read the machine."""
+    return [each for each in metrics if getattr(each.expression, "source", None) != "machine"]
+
+
 def undefined(values: Mapping[str, Any]) -> dict[str, str]:
     """The metrics that nothing can be ranked by, each with what is wrong."""
     return {

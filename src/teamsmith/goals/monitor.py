@@ -58,8 +58,8 @@ class Stage(Protocol):
     def part_works(self, robot: str, part: str) -> bool:
         """Whether the robot has a part of that name, and both are working."""
 
-    def poses(self) -> Floats:
-        """[robot, (x, y, heading)]."""
+    def points(self) -> Floats:
+        """[robot, (x, y, z)]."""
 
     def radio_range(self, robot: str) -> float:
         """Negative if it has no working radio."""

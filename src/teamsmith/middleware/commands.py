@@ -97,7 +97,14 @@ class SetVelocity(RobotCommand):
     """Forget all orders, and keep to this velocity."""
 
     type: Literal["set_velocity"] = "set_velocity"
-    velocity: tuple[float, float]
+    velocity: Annotated[tuple[float, ...], Field(min_length=2, max_length=3)]
+
+
+class SetAltitude(RobotCommand):
+    """Climb or sink to this height, while the other orders go on."""
+
+    type: Literal["set_altitude"] = "set_altitude"
+    altitude: float
 
 
 class Tell(RobotCommand):
@@ -196,8 +203,9 @@ class Fail(Command):
 
 
 RobotAction: TypeAlias = (
-    GoTo | GoHome | Follow | Visit | Roam | Charge | Wait | Report | SetVelocity | Tell | Stop | AlertBelow
-)
+    GoTo | GoHome | Follow | Visit | Roam | Charge | Wait | Report | SetVelocity | SetAltitude | Tell | Stop
+    | AlertBelow
+)  # fmt: skip
 Action: TypeAlias = RobotAction | SetTimer | CancelTimer | SetVariable | SetBehaviour
 Reply: TypeAlias = Action | Ask | Ready | Subscribe | Done | Fail
 FromAlgorithm: TypeAlias = Annotated[Reply, Field(discriminator="type")]

@@ -117,6 +117,8 @@ class Scribe:
             return commands.Wait(robot=robot.name, seconds=order.seconds)
         if isinstance(order, orders.Cruise):
             return commands.SetVelocity(robot=robot.name, velocity=order.velocity)
+        if isinstance(order, orders.Climb):
+            return commands.SetAltitude(robot=robot.name, altitude=order.altitude)
         if isinstance(order, Message | Packet):
             topic, data = self._label(order.topic), self._values.encode(order.data)
             return (commands.Report if isinstance(order, Message) else commands.Tell)(

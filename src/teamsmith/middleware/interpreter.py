@@ -75,6 +75,8 @@ class Interpreter:
                 robot.report(command.topic, self._values.decode(command.data))
             case commands.SetVelocity():
                 robot.set_velocity(command.velocity)
+            case commands.SetAltitude():
+                robot.set_altitude(command.altitude)
             case commands.Tell():
                 robot.tell(command.topic, self._values.decode(command.data))
             case commands.Stop():

@@ -46,6 +46,7 @@ class RobotState(Wire):
 
     name: str
     position: Point
+    altitude: float
     heading: float
     energy: Unbounded
     working: bool
@@ -61,6 +62,7 @@ class RobotFacts(RobotState):
     region: str
     radius: float
     top_speed: float
+    top_climb: float
     capacity: Unbounded
     idle_power: float
     travel_energy: float

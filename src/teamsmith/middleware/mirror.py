@@ -49,6 +49,10 @@ class MirroredRobot(CheckedRobot):
         return self._mirror.robot_state(self.name).position
 
     @property
+    def altitude(self) -> float:
+        return self._mirror.robot_state(self.name).altitude
+
+    @property
     def heading(self) -> float:
         return self._mirror.robot_state(self.name).heading
 

@@ -32,6 +32,11 @@ def compile_into(folder: Path | None, function: Function, **options: Any) -> Fun
         numba.config.CACHE_DIR = users_folder
 
 
+def compiled_into(folder: Path | None) -> Callable[[Function], Function]:
+    """A decorator, for a function that calls only those in its own file: numba's cache misses edits elsewhere."""
+    return lambda function: compile_into(folder, function, error_model="numpy")
+
+
 def compile_notice(what: str, folder: Path | None, notify: Callable[[str], None]) -> AbstractContextManager[None]:
     """Tells the user, once, if anything inside it has to be compiled."""
     again = "Later runs start at once." if folder else "Set TEAMSMITH_CACHE to a folder to keep it."

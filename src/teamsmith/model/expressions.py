@@ -9,7 +9,7 @@ from teamsmith.model.frozen import Frozen
 from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.values import Distribution, Value
 
-Source: TypeAlias = Literal["chosen", "variable", "metric", "goal", "robot", "code"]
+Source: TypeAlias = Literal["chosen", "variable", "metric", "goal", "robot", "code", "machine"]
 
 
 class Constant(Frozen):

@@ -60,6 +60,8 @@ class Actuator(Part):
 class Drive(Part):
     speed: Annotated[float, Property("Top speed", "m/s", most=1e4)]
     holonomic: Annotated[bool, Property("Under velocity commands it moves without turning", form="flag")] = False
+    climb: Annotated[float, Property("Top speed up and down; with one, it flies", "m/s", most=1e4)] = 0.0
+    velocity_lag: Annotated[float, Property("Time constant in following a velocity command", "s", most=1e3)] = 0.0
     acceleration: Annotated[float | None, Property("Fastest gain of speed", "m/s^2", least=1e-6)] = None
     deceleration: Annotated[float | None, Property("Fastest loss of speed", "m/s^2", least=1e-6)] = None
     turn_rate: Annotated[float, Property("Fastest turn", "rad/s", positive=True)] = math.pi
@@ -124,6 +126,8 @@ class Robot(Component):
     scattered: bool = False  # its home there is drawn for each seed
     heading: float = 0.0
     radius: Annotated[float, Property("Radius of the disc that it fills", "m", positive=True, most=1e3)] = 0.2
+    altitude: Annotated[float, Property("Height at which a flyer starts", "m", most=1e5)] = 0.0
+    real: Annotated[bool, Property("Under ROS it is a real robot, and the others are virtual", form="flag")] = False
     drive: Drive | None = None
     radio: Radio | None = None
     power: Power = Power()
@@ -134,6 +138,10 @@ class Robot(Component):
     @property
     def parts(self) -> tuple[Part, ...]:
         return (*self.batteries, *self.sensors, *self.actuators, *filter(None, (self.drive, self.radio)))
+
+    @property
+    def flies(self) -> bool:
+        return bool(self.drive and self.drive.climb)
 
     @property
     def capacity(self) -> float:

@@ -6,6 +6,10 @@ from teamsmith.model.design import Design
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.values import Scalar, tidy
 
+# What a run can take of the machine, with units. Formulas read each with the prefix.
+USAGE = {"wall_time": "s", "cpu_time": "s", "memory": "B", "real_time_factor": ""}
+USAGE_PREFIX = "machine."
+
 
 class LogEntry(NamedTuple):
     time: float
@@ -27,6 +31,7 @@ class Run(Frozen):
     metrics: dict[str, bool | int | float]
     readings: dict[str, bool | int | float]  # what requirements and objectives read besides metrics
     units: dict[str, str]
+    usage: dict[str, float] = {}  # noqa: RUF012 - empty unless it was asked for, as it never repeats
     log: tuple[LogEntry, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
@@ -43,5 +48,6 @@ class Run(Frozen):
             "metrics": self.metrics,
             "readings": self.readings,
             "units": self.units,
+            **({"usage": self.usage} if self.usage else {}),
             "log": [entry._asdict() for entry in self.log],
         }

@@ -1,6 +1,6 @@
 """What every simulator provides, and what the explorer needs of them.
 
-Frames: SI units, x east, y north, heading anticlockwise from east.
+Frames: SI units, x east, y north, z up from the ground, heading anticlockwise from east.
 Clock: time moves in whole steps. A command takes effect in the step that follows it.
 Order: within a step, signals come in the order in which the scenario lists the robots.
 """
@@ -16,7 +16,7 @@ from teamsmith.model.geometry import Point
 from teamsmith.model.hardware import Footprint
 from teamsmith.model.run import Run
 from teamsmith.model.scenario import Scenario
-from teamsmith.model.track import Floats, Track
+from teamsmith.model.track import Floats, Numbers, Track
 from teamsmith.model.values import Scalar
 from teamsmith.programs.status import Status
 
@@ -61,6 +61,7 @@ class RobotState(NamedTuple):
     heading: float
     speed: float
     energy: float
+    z: float
     energy_used: float
     distance: float
     along_x: float  # the way that it moves, which is not its heading if it is holonomic
@@ -91,6 +92,7 @@ class Physics(Protocol):
     """One running world. Robots are numbered as in the scenario."""
 
     has_outside_air: bool  # another program carries its packets, so no radio traffic may go round `open_air`
+    is_paced: bool  # to the wall clock
 
     def advance(self, until_step: int) -> tuple[int, list[Signal]]:
         """Run towards that step, and no further than the first that has signals. Returns the step reached."""
@@ -99,6 +101,9 @@ class Physics(Protocol):
 
     def poses(self) -> Floats:
         """[robot, (x, y, heading)], good until the next `advance`."""
+
+    def points(self) -> Floats:
+        """[robot, (x, y, z)], in a new array."""
 
     def watch(self, watches: Sequence[Watch]) -> None:
         """Add watches. They are numbered from 0 in the order added."""
@@ -112,8 +117,14 @@ class Physics(Protocol):
     def drive(self, robot: int, route: Sequence[Point], speed: float, *, brakes: bool) -> None:
         """Follow the route around robots and walls. It ends in ARRIVED, NO_ROUTE or STUCK."""
 
-    def set_velocities(self, robots: Sequence[int], velocities: Floats) -> None:
-        """Each keeps to its (east, north), which is within its top speed, until it is halted or given a route."""
+    def set_velocities(self, robots: Numbers, velocities: Floats) -> None:
+        """Each keeps to its (east, north), which is within its top speed, until it is halted or given a route.
+
+        With a third column, for up, it forgets the altitude that it was to hold.
+        """
+
+    def set_altitude(self, robot: int, altitude: float | None) -> None:
+        """A flyer climbs or sinks to it, whatever else it does. With None it holds none."""
 
     def waypoints_left(self, robot: int) -> int:
         """Of the trip under way, with the one that it is heading for."""

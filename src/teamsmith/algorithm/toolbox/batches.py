@@ -6,21 +6,19 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from teamsmith.model.compiling import Function, cache_folder, compile_into
+from teamsmith.model.compiling import cache_folder, compiled_into
 
 Array: TypeAlias = NDArray[Any]
 
-
-def compiled(function: Function) -> Function:
-    """It may call only functions in its own file, as numba's cache misses edits elsewhere."""
-    return compile_into(cache_folder("toolbox"), function, error_model="numpy")
+compiled = compiled_into(cache_folder("toolbox"))
 
 
-def as_points(positions: ArrayLike) -> tuple[Array, tuple[int, ...]]:
-    """As [team, robot, x or y], with the shape [..., robot] that they came in."""
+def as_points(positions: ArrayLike, axes: tuple[int, ...] = (2,)) -> tuple[Array, tuple[int, ...]]:
+    """As [team, robot, axis], with the shape [..., robot] that they came in."""
     points = np.ascontiguousarray(positions, float)
-    if points.ndim < 2 or points.shape[-1] != 2:
-        raise ValueError(f"positions are an array of [..., robot, x or y], not of the shape {points.shape}")
+    if points.ndim < 2 or points.shape[-1] not in axes:
+        wanted = "x or y or z" if 3 in axes else "x or y"
+        raise ValueError(f"positions are an array of [..., robot, {wanted}], not of the shape {points.shape}")
     return _teams(points, "positions"), points.shape[:-1]
 
 
@@ -61,3 +59,27 @@ def _is_symmetric(graphs: Array) -> bool:
                 if abs(graph[i, j] - graph[j, i]) > 1e-9 * abs(graph[i, j]):
                     return False
     return True
+
+
+def as_links(links: ArrayLike) -> Array:
+    """As [link, end], each a robot's row."""
+    pairs = np.array(links)
+    if not pairs.size:
+        return np.empty((0, 2), np.intp)
+    if pairs.ndim != 2 or pairs.shape[1] != 2 or pairs.dtype.kind not in "iu" or pairs.min() < 0:
+        raise ValueError("links are pairs of robots' rows, such as [(0, 1), (1, 2)]")
+    low, high = np.sort(pairs.astype(np.intp), axis=1).T
+    if (low == high).any() or len(np.unique(low * (high.max() + 1) + high)) < len(pairs):
+        raise ValueError("a link is between two different robots, and is listed once")
+    return np.ascontiguousarray(pairs, np.intp)
+
+
+def as_sightings(positions: ArrayLike, links: Array, heard: ArrayLike | None) -> tuple[Array, Array]:
+    """[robot, axis], and [link, end, axis] for where each end believes the other to be."""
+    own = np.ascontiguousarray(positions, float)
+    if own.ndim != 2:
+        raise ValueError(f"positions are an array of [robot, axis], not of the shape {own.shape}")
+    others = np.ascontiguousarray(own[links[:, ::-1]] if heard is None else heard, float)
+    if others.shape != (len(links), 2, own.shape[1]):
+        raise ValueError(f"what is heard needs the shape {(len(links), 2, own.shape[1])}, not {others.shape}")
+    return own, others

@@ -15,7 +15,7 @@ def link_weights(
     positions: ArrayLike, range: ArrayLike, *, width: float | None = None, present: ArrayLike | None = None
 ) -> Array:
     """[..., i, j]: 0 unless each is in the other's range. Then 1, or with a width exp(-distance² / (2 width²))."""
-    points, shape = as_points(positions)
+    points, shape = as_points(positions, (2, 3))
     if width is not None and not width > 0:
         raise ValueError(f"the width must be above 0, not {width!r}")
     ranges, there = for_each_robot(range, shape, float), for_each_robot(present, shape, bool)
@@ -32,18 +32,18 @@ def algebraic_connectivity(weights: ArrayLike, present: ArrayLike | None = None)
 def connectivity_gradient(
     positions: ArrayLike, weights: ArrayLike, width: float, present: ArrayLike | None = None
 ) -> tuple[Any, Array]:
-    """λ₂ and its gradient, as [..., robot, x or y], for weights from `link_weights` with that width.
+    """λ₂ and its gradient, as [..., robot, axis], for weights from `link_weights` with that width.
 
     Where λ₂ is 0 the gradient is 0. Where it is a repeated eigenvalue, this is the gradient of their mean.
     """
-    (points, shape), (graphs, other_shape) = as_points(positions), as_graphs(weights)
+    (points, shape), (graphs, other_shape) = as_points(positions, (2, 3)), as_graphs(weights)
     if shape != other_shape or not (width or 0) > 0:
         raise ValueError("the weights must be those that link_weights gives for these positions and a width above 0")
     there = for_each_robot(present, shape, bool)
     values, vectors = np.linalg.eigh(_laplacians(graphs, there))
     second = _second(values, there)
     gradients = _gradients(points, graphs, there, second, values, np.ascontiguousarray(vectors)) / width**2
-    return second.reshape(shape[:-1])[()], gradients.reshape(*shape, 2)
+    return second.reshape(shape[:-1])[()], gradients.reshape(*shape, points.shape[2])
 
 
 @compiled
@@ -55,6 +55,8 @@ def _weights(points: Array, ranges: Array, there: Array, falloff: float) -> Arra
             for j in range(i if there[team, i] else 0):
                 by_x, by_y = points[team, i, 0] - points[team, j, 0], points[team, i, 1] - points[team, j, 1]
                 squared, reach = by_x * by_x + by_y * by_y, min(ranges[team, i], ranges[team, j])
+                if points.shape[2] > 2:
+                    squared += (points[team, i, 2] - points[team, j, 2]) ** 2
                 if there[team, j] and reach > 0 and squared <= reach * reach:
                     weights[team, i, j] = weights[team, j, i] = math.exp(-falloff * squared)
     return weights
@@ -91,7 +93,7 @@ def _second(values: Array, there: Array) -> Array:
 @compiled
 def _gradients(points: Array, graphs: Array, there: Array, second: Array, values: Array, vectors: Array) -> Array:
     teams, count = there.shape
-    gradients = np.zeros((teams, count, 2))
+    gradients = np.zeros(points.shape)
     for team in range(teams):
         last = 1
         while last < count and second[team] > 0 and values[team, last] - second[team] < _EQUAL:
@@ -101,6 +103,6 @@ def _gradients(points: Array, graphs: Array, there: Array, second: Array, values
                 for j in range(count):
                     if there[team, i] and there[team, j]:
                         pull = graphs[team, i, j] * (vectors[team, i, mode] - vectors[team, j, mode]) ** 2 / (last - 1)
-                        gradients[team, i, 0] += pull * (points[team, j, 0] - points[team, i, 0])
-                        gradients[team, i, 1] += pull * (points[team, j, 1] - points[team, i, 1])
+                        for axis in range(points.shape[2]):
+                            gradients[team, i, axis] += pull * (points[team, j, axis] - points[team, i, axis])
     return gradients

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,22 +18,21 @@ _NO_RADIO = Radio(name="", range=1.0)
 
 
 class EmbeddedAir:
-    def __init__(self, robots: Sequence[Robot], seed: int, poses: Floats) -> None:
-        """`poses` is kept up to date by its owner."""
+    def __init__(self, robots: Sequence[Robot], seed: int, points: Callable[[], Floats]) -> None:
         radios = [robot.radio or _NO_RADIO for robot in robots]
         self.takes_time: Sequence[bool] = [radio.rate is not None for radio in radios]
         self.contends: Sequence[bool] = [radio.shared for radio in radios]
         self.used_seed = any(radio.shared or radio.loss or radio.shadowing for radio in radios)
         keys = (stream_seed(seed, "radio", robot.name) for robot in robots)
         self._radios = np.array(list(map(_row, radios, keys)), RADIO)
-        self._poses = poses
+        self._points = points
         self._waiting, self._on_air = np.empty((0, 5)), np.empty((0, 2))
         self._under_way = np.empty((0, 4))
         with compile_notice("the radio", cache_folder("radio"), logging.getLogger("teamsmith").info):
             self.carry(self._waiting, np.zeros(len(radios)), None)
 
     def carry(self, packets: Floats, ranges: Floats, until: float | None) -> Carried:
-        places = np.ascontiguousarray(self._poses[:, :2])
+        places = self._points()
         if until is None:
             ends, receptions = carry(self._radios, places, ranges, packets, np.empty((0, 4)), math.inf)
             return Carried(packets[ends >= 0], receptions, packets[:, 0])

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from teamsmith.model.compiling import Function, cache_folder, compile_into
+from teamsmith.model.compiling import cache_folder, compiled_into
 
 Array: TypeAlias = NDArray[Any]
 
@@ -26,10 +26,7 @@ _CAPTURE_DB = 10.0
 _HEARING_DEVIATIONS, _SENSING_DEVIATIONS = 4.75, 3.0  # further out are one reception in 10^6 and one signal in 700
 _DB = 10 / math.log(10)
 _NUMBER, _SENDER, _TO, _SIZE, _READY = range(5)
-
-
-def _compiled(function: Function) -> Function:
-    return compile_into(cache_folder("radio"), function, error_model="numpy")
+_compiled = compiled_into(cache_folder("radio"))
 
 
 @_compiled
@@ -54,7 +51,7 @@ def carry(
     attempts = [(_attempt(radios[n], packets[heads[n], _READY]), heads[n]) for n in np.flatnonzero(heads >= 0)]
     heapq.heapify(attempts)
     by_x = np.argsort(places[:, 0])
-    xs, ys = places[by_x, 0], places[by_x, 1]
+    xs, ys, zs = places[by_x, 0], places[by_x, 1], places[by_x, 2]
     while attempts and attempts[0][0] < until - 1e-9:
         time, index = heapq.heappop(attempts)
         sender = int(packets[index, _SENDER])
@@ -75,7 +72,7 @@ def carry(
         ends[index] = radio.free_at = time + airtime
         if radio.shared and radio.locked_until > time:
             _spoil(heard, rows, sender)
-        _radiate(radios, places[sender], ranges, by_x, xs, ys, packets[index], time, heard, rows)
+        _radiate(radios, places[sender], ranges, by_x, xs, ys, zs, packets[index], time, heard, rows)
         index = following[index]
         while index >= 0 and ends[index] < 0:
             index = following[index]
@@ -98,6 +95,7 @@ def _radiate(
     by_x: Array,
     xs: Array,
     ys: Array,
+    zs: Array,
     packet: Array,
     time: float,
     heard: list[tuple[float, float, float, float]],
@@ -110,9 +108,9 @@ def _radiate(
     spread, faintest = shadowing / slope, slope * math.log(middle / edge) if radio.shared else 0.0
     reach = max(middle * math.exp(_HEARING_DEVIATIONS * spread), edge * math.exp(_SENSING_DEVIATIONS * spread))
     # A Chernoff bound on the normal deviate turns most far receivers away before any logarithm is taken.
-    bound, x, y = math.exp(8 * spread**2) * edge**4, place[0], place[1]
+    bound, x, y, z = math.exp(8 * spread**2) * edge**4, place[0], place[1], place[2]
     for entry in range(np.searchsorted(xs, x - reach), np.searchsorted(xs, x + reach, side="right")):
-        squared, receiver = (xs[entry] - x) ** 2 + (ys[entry] - y) ** 2, by_x[entry]
+        squared, receiver = (xs[entry] - x) ** 2 + (ys[entry] - y) ** 2 + (zs[entry] - z) ** 2, by_x[entry]
         if squared > reach * reach or receiver == sender:
             continue
         other = radios[receiver]

@@ -11,9 +11,10 @@ from teamsmith.model.geometry import Point
 from teamsmith.model.hardware import Drive, Footprint, Robot
 from teamsmith.model.randomness import stream_seed
 from teamsmith.model.scenario import Scenario
-from teamsmith.model.track import Floats, Track
+from teamsmith.model.track import Floats, Numbers, Track
 from teamsmith.simulators.contract import Air, News, RobotState, Signal, Watch
 from teamsmith.simulators.embedded.kernel import layout
+from teamsmith.simulators.embedded.kernel.commanding import command
 from teamsmith.simulators.embedded.kernel.compiling import kernel_folder
 from teamsmith.simulators.embedded.kernel.crowd import PERSONAL_SPACE
 from teamsmith.simulators.embedded.kernel.deadlock import LUCK_MODULUS
@@ -24,7 +25,8 @@ from teamsmith.simulators.embedded.terrain import Roadmap, Size, build_terrain
 
 _ROBOT_STEPS_PER_CALL = 2_000_000  # compiled code cannot see Ctrl-C, so it must return now and then
 _TRACK_SAMPLES, _TRACK_POSES = 4096, 1 << 18
-_WANTED = (layout.ROBOT.names or ()).index("wanted_x")
+_POINT = np.array([RobotState._fields.index(axis) for axis in "xyz"])
+_TRACKED = 6  # the first fields of a robot
 _NO_DRIVE = Drive(name="", speed=0)
 _NEW_TRIP = {
     "mode": layout.DRIVING, "waypoint": 0, "needs_plan": 1, "arrived": 0, "escape_until": 0, "blocker": -1,
@@ -33,7 +35,7 @@ _NEW_TRIP = {
 
 
 class EmbeddedPhysics:
-    has_outside_air = False
+    has_outside_air = is_paced = False
 
     def __init__(self, scenario: Scenario, seed: int) -> None:
         terrain = build_terrain(tuple(scenario.world.barriers()), tuple(sorted(set(map(_size, scenario.robots)))))
@@ -46,7 +48,8 @@ class EmbeddedPhysics:
         self._step, self._steps_per_call = 0, 1 + _ROBOT_STEPS_PER_CALL // (count + 1)
         frame = terrain.arena.frame.copy()
         frame["time_step"], frame["duration"], frame["indexed_step"] = time_step, scenario.clock.duration, -1
-        frame["fastest"] = self._robots["cruise"].max(initial=0.0)
+        frame["fastest"] = np.maximum(self._robots["cruise"], self._robots["climb"]).max(initial=0.0)
+        frame["widest"] = self._robots["radius"].max(initial=0.0)
         space = PERSONAL_SPACE * self._robots["radius"] + self._robots["separation"]
         frame["neighbourhood"] = 2 * (self._robots["sight"] + space).max(initial=0.0)
         self._arena = terrain.arena._replace(
@@ -70,6 +73,9 @@ class EmbeddedPhysics:
     def poses(self) -> Floats:
         return self._states[:, :3]
 
+    def points(self) -> Floats:
+        return self._states.take(_POINT, axis=1)
+
     def watch(self, watches: Sequence[Watch]) -> None:
         added = [_watch_row(watch, number) for number, watch in enumerate(watches, len(self._arena.watches))]
         records = np.concatenate((self._arena.watches, np.array(added, layout.WATCH)))
@@ -84,7 +90,7 @@ class EmbeddedPhysics:
 
     def keep_track(self) -> None:
         samples = max(2, min(_TRACK_SAMPLES, _TRACK_POSES // (len(self._robots) + 1)))
-        track, steps = np.empty((samples, len(self._robots), 5)), np.full(samples, self._step)
+        track, steps = np.empty((samples, len(self._robots), _TRACKED)), np.full(samples, self._step)
         self._arena = self._arena._replace(track=track, track_steps=steps)
         self._restart_track()
 
@@ -94,8 +100,9 @@ class EmbeddedPhysics:
         samples[-1, :, 4] = self._robots["energy"]  # tasks and faults take energy between steps
         times = np.minimum(self._arena.track_steps[:count] * self._clock.time_step, self._clock.duration).round(9)
         self._restart_track()
-        headings, speeds, energies = (samples[:, :, column] for column in (2, 3, 4))
-        return Track(times=times, positions=samples[:, :, :2], headings=headings, speeds=speeds, energies=energies)
+        names = ("headings", "speeds", "energies", "altitudes")
+        columns = {name: samples[:, :, column] for column, name in enumerate(names, 2)}
+        return Track(times=times, positions=samples[:, :, :2], **columns)
 
     def drive(self, robot: int, route: Sequence[Point], speed: float, *, brakes: bool) -> None:
         record = self._robots[robot]
@@ -111,10 +118,13 @@ class EmbeddedPhysics:
             record[field] = value
         record["waypoints"], record["cruise"], record["brakes"] = len(route), speed, brakes
 
-    def set_velocities(self, robots: Sequence[int], velocities: Floats) -> None:
-        modes, rows = self._robots["mode"], np.array(robots, int)
-        modes[rows] = np.where(modes[rows] == layout.EMPTY, layout.EMPTY, layout.CRUISING)
-        self._states[rows, _WANTED : _WANTED + 2] = velocities
+    def set_velocities(self, robots: Numbers, velocities: Floats) -> None:
+        command(self._robots, robots, velocities)
+
+    def set_altitude(self, robot: int, altitude: float | None) -> None:
+        record = self._robots[robot]
+        if record["mode"] != layout.EMPTY:
+            record["aim_z"] = layout.NO_ALTITUDE if altitude is None else altitude
 
     def waypoints_left(self, robot: int) -> int:
         return int(self._robots[robot]["waypoints"] - self._robots[robot]["waypoint"])
@@ -146,7 +156,7 @@ class EmbeddedPhysics:
     def open_air(self) -> Air:
         from teamsmith.simulators.embedded.air import EmbeddedAir
 
-        self._air = EmbeddedAir(self._specs, self._seed, self.poses())
+        self._air = EmbeddedAir(self._specs, self._seed, self.points)
         return self._air
 
     def publish(self, variable: str, robot: int | None, value: Any) -> None:
@@ -159,7 +169,7 @@ class EmbeddedPhysics:
         pass
 
     def _restart_track(self) -> None:
-        self._arena.track[0], self._arena.track_steps[0] = self._states[:, :5], self._step
+        self._arena.track[0], self._arena.track_steps[0] = self._states[:, :_TRACKED], self._step
         self._arena.frame[0]["samples"] = 1
 
 
@@ -183,6 +193,8 @@ def _robot_row(robot: Robot, roadmap: Roadmap, time_step: float, seed: int) -> t
     fields = {
         "x": robot.home.x,
         "y": robot.home.y,
+        "z": robot.altitude,
+        "aim_z": layout.NO_ALTITUDE,
         "heading": robot.heading,
         "along_x": math.cos(robot.heading),
         "along_y": math.sin(robot.heading),
@@ -195,7 +207,9 @@ def _robot_row(robot: Robot, roadmap: Roadmap, time_step: float, seed: int) -> t
         "berth": robot.radius * layout.PLANNING_MARGIN + drive.clearance,
         "separation": drive.separation,
         "cruise": fastest,
-        "holonomic": drive.holonomic,
+        "holonomic": drive.holonomic or robot.flies,
+        "climb": drive.climb,
+        "velocity_lag": drive.velocity_lag,
         "inert": bool(drive.acceleration or drive.deceleration),
         "acceleration": drive.acceleration or math.inf,
         "deceleration": drive.deceleration or drive.acceleration or math.inf,
@@ -219,5 +233,6 @@ def load_kernel(notify: Callable[[str], None], *more: Callable[[Arena], object])
     with compile_notice("the simulator", kernel_folder(), notify):
         nearest_wall(empty, 0.0, 0.0)
         advance(empty, 0)
+        command(empty.robots, np.empty(0, np.intp), np.empty((0, 2)))
         for call in more:
             call(empty)

@@ -34,9 +34,34 @@ def get_system() -> Doorway:
     return Doorway()
 
 
-class Robot:
+def _model(entities: Any, name: str) -> Any:
+    return gz.sim.Model(gz.sim.World(gz.sim.world_entity(entities)).model_by_name(entities, name))
+
+
+class Flyer:
+    def __init__(self, entities: Any, name: str, radius: float) -> None:
+        self._entities, self._radius = entities, radius
+        self._body = gz.sim.Link(_model(entities, name).link_by_name(entities, "body"))
+        self._turn_rate = 0.0
+        if not self._body.valid(entities):
+            raise DriverError(f"has no model {name} with the link body")
+        self._body.enable_velocity_checks(entities, True)
+
+    def drive(self, command: list[float]) -> None:
+        ahead, turn_rate, left, up = command
+        self._body.set_linear_velocity(self._entities, gz.math.Vector3d(ahead, left, up))
+        if turn_rate or self._turn_rate:
+            self._body.set_angular_velocity(self._entities, gz.math.Vector3d(0, 0, turn_rate))
+        self._turn_rate = turn_rate
+
+    def pose(self) -> list[float]:
+        pose, velocity = self._body.world_pose(self._entities), self._body.world_linear_velocity(self._entities)
+        return [pose.x(), pose.y(), pose.yaw(), math.hypot(velocity.x(), velocity.y()), pose.z() - self._radius]
+
+
+class Rover:
     def __init__(self, entities: Any, name: str, wheel_radius: float, track: float) -> None:
-        model = gz.sim.Model(gz.sim.World(gz.sim.world_entity(entities)).model_by_name(entities, name))
+        model = _model(entities, name)
         self._entities, self._name, self._wheel_radius, self._track = entities, name, wheel_radius, track
         self._body = gz.sim.Link(model.link_by_name(entities, "body"))
         self._axles = [gz.sim.Joint(model.joint_by_name(entities, f"{side}_axle")) for side in ("left", "right")]
@@ -48,7 +73,7 @@ class Robot:
     def drive(self, command: list[float]) -> None:
         """An axle is held at its speed by equal limits. These last, where a speed order needs Python in every step."""
         if command != self._command:
-            self._command = speed, turn_rate = command
+            self._command = speed, turn_rate, _, _ = command
             for axle, side in zip(self._axles, (-1, 1), strict=True):
                 turning = (speed + side * turn_rate * self._track / 2) / self._wheel_radius
                 axle.set_velocity_limits(self._entities, [gz.math.Vector2d(turning, turning)])
@@ -60,7 +85,7 @@ class Robot:
             raise DriverError(
                 f"has tipped the robot {self._name} over. Give its drive a lower acceleration or turn_rate"
             )
-        return [pose.x(), pose.y(), pose.yaw(), self._body.world_linear_velocity(self._entities).length()]
+        return [pose.x(), pose.y(), pose.yaw(), self._body.world_linear_velocity(self._entities).length(), 0.0]
 
 
 class Driver:
@@ -75,7 +100,7 @@ class Driver:
         self._run(1)  # the world's systems are loaded by then
         if Doorway.entities is None:
             raise DriverError("did not load the PythonSystemLoader plugin, which its world must have")
-        self._robots = [Robot(Doorway.entities, **each) for each in setup["robots"]]
+        self._robots = [(Rover if "track" in each else Flyer)(Doorway.entities, **each) for each in setup["robots"]]
 
     def step(self, request: dict[str, Any]) -> None:
         for robot, command in zip(self._robots, request["commands"], strict=True):

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from teamsmith.codegen.gazebo import WORLD_FILE, chassis_of, world_text
+from teamsmith.codegen.chassis import Chassis, chassis_of
+from teamsmith.codegen.gazebo import WORLD_FILE, world_text
 from teamsmith.codegen.rendering import Templates
 from teamsmith.codegen.target import omission
 from teamsmith.model.errors import ProgramError, RefusedError
@@ -48,17 +49,19 @@ class GazeboPhysics(PilotedPhysics):
         }
         script = Path(__file__).with_name("driver.py")
         driver.start([gazebo.python, script], environment=environment, isolated=can_isolate())
-        robots = chassis_of(self._scenario)
-        return {
-            "world": WORLD_FILE,
-            "control_step": self._clock.control_step,
-            "robots": [{"name": each.name, "wheel_radius": each.wheel_radius, "track": each.track} for each in robots],
-        }
+        robots = list(map(_measurements, chassis_of(self._scenario)))
+        return {"world": WORLD_FILE, "control_step": self._clock.control_step, "robots": robots}
+
+
+def _measurements(chassis: Chassis) -> dict[str, Any]:
+    if chassis.spec.flies:
+        return {"name": chassis.name, "radius": chassis.spec.radius}
+    return {"name": chassis.name, "wheel_radius": chassis.wheel_radius, "track": chassis.track}
 
 
 def _within_grip(robot: Robot, control_step: float) -> Robot:
     """The pilot must plan for what the tyres can do, or a fast robot skids past its waypoints."""
-    if not (drive := robot.drive) or drive.fastest <= _GRIP * control_step:
+    if not (drive := robot.drive) or robot.flies or drive.fastest <= _GRIP * control_step:
         return robot
     gain = min(drive.acceleration or _GRIP, _GRIP)
     rates = {"acceleration": gain, "deceleration": min(drive.deceleration or gain, _GRIP)}

@@ -16,7 +16,7 @@ from teamsmith.codegen.target import omission
 from teamsmith.model.errors import RefusedError
 from teamsmith.model.geometry import Point
 from teamsmith.model.scenario import Scenario
-from teamsmith.model.track import Floats
+from teamsmith.model.track import Floats, Numbers
 from teamsmith.programs.network import can_isolate, free_ports
 from teamsmith.programs.program import Program
 from teamsmith.simulators.contract import Signal, SignalKind
@@ -66,10 +66,10 @@ class MoosPhysics(OutsidePhysics):
             on_the_line = " # lead_to_start=true" * bool(self._robots[robot]["again"])
             self._order(robot, trip, f"speed={speed:.4f} # points={points} # {flags}{on_the_line}")
 
-    def set_velocities(self, robots: Sequence[int], velocities: Floats) -> None:
+    def set_velocities(self, robots: Numbers, velocities: Floats) -> None:
         """A velocity is a trip to a far point, which is renewed only when it has changed enough to matter."""
         super().set_velocities(robots, velocities)
-        for robot, velocity in zip(robots, map(Point._make, velocities.tolist()), strict=True):
+        for robot, velocity in zip(robots.tolist(), map(Point._make, velocities[:, :2].tolist()), strict=True):
             speed, before = math.hypot(*velocity), self._trips.get(robot)
             if not (before and before.velocity and before.velocity.distance_to(velocity) < _SAME_VELOCITY * speed):
                 self._withdraw(robot)

@@ -1,6 +1,6 @@
 """The contract's `Air` on top of a running ns-2. Only a packet's number and size go there."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -16,15 +16,14 @@ _NUMBER, _SENDER, _TO, _SIZE, _READY = range(5)
 
 
 class Ns2Air:
-    def __init__(self, program: Program, robots: Sequence[Robot], seed: int, poses: Floats) -> None:
-        """`poses` is kept up to date by its owner."""
+    def __init__(self, program: Program, robots: Sequence[Robot], seed: int, points: Callable[[], Floats]) -> None:
         self.takes_time: Sequence[bool] = [True for _ in robots]
         self.contends: Sequence[bool] = self.takes_time
         self.used_seed = True
-        self._program, self._poses = program, poses
+        self._program, self._points = program, points
         self._losses = np.array([robot.radio.loss if robot.radio else 0.0 for robot in robots])
         self._luck = np.random.default_rng(stream_seed(seed, "radio"))
-        self._places, self._ranges = np.full((len(robots), 2), np.nan), np.full(len(robots), np.nan)
+        self._places, self._ranges = np.full((len(robots), 3), np.nan), np.full(len(robots), np.nan)
         self._waiting = self._open = np.empty((0, 5))  # packets that are not yet ready; and that may still be heard
         self._idle_since = np.empty(0)  # when the sender of each was first found to have nothing left to send
 
@@ -48,11 +47,11 @@ class Ns2Air:
         return Carried(packets[~np.isin(packets[:, _NUMBER], answer["dropped"])], receptions, finished)
 
     def _request(self, packets: Floats, ranges: Floats, until: float) -> bytes:
-        places = self._poses[:, :2]
+        places = self._points()
         moved, changed = np.flatnonzero((places != self._places).any(axis=1)), np.flatnonzero(ranges != self._ranges)
-        self._places, self._ranges = places.copy(), ranges.copy()
+        self._places, self._ranges = places, ranges.copy()
         lists = (
-            (f"{node} {x:.6f} {y:.6f}" for node, (x, y) in zip(moved, places[moved].tolist(), strict=True)),
+            (f"{node} {x:.6f} {y:.6f} {z:.6f}" for node, (x, y, z) in zip(moved, places[moved].tolist(), strict=True)),
             (f"{node} {max(ranges[node], _SILENT_RANGE):.9e}" for node in changed),
             (
                 f"{number:.0f} {sender:.0f} {max(size, 1):.0f} {ready:.9f}"

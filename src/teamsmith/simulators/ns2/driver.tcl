@@ -1,4 +1,4 @@
-# Holds ns-2 in lock-step. Each line of input is a list: the time to run to, then flat lists of moves (node, x, y),
+# Holds ns-2 in lock-step. Each line of input is a list: the time to run to, then flat lists of moves (node, x, y, z),
 # ranges (node, range) and packets (number, node, size, time). The answer is a line of JSON on descriptor 3.
 set seed [lindex $argv 0]
 source network.tcl
@@ -37,7 +37,7 @@ proc exchange {} {
     set dropped {}
     if {[gets stdin line] < 0} { exit 0 }
     lassign $line until moves ranges packets
-    foreach {node x y} $moves { place $node $x $y }
+    foreach {node x y z} $moves { place $node $x $y $z }
     foreach {node range} $ranges { set_range $node $range }
     foreach {number node size time} $packets {
         set sending($node) 1

@@ -33,7 +33,7 @@ class Ns2Physics(EmbeddedPhysics):
         # ns prints its own remarks on standard output, so they are turned to the log.
         program.start(["sh", "-c", 'exec ns "$@" 3>&1 1>&2', "sh", Path(__file__).with_name("driver.tcl"), str(seed)])
         program.receive()
-        self._air = Ns2Air(program, self._specs, self._seed, self.poses())
+        self._air = Ns2Air(program, self._specs, self._seed, self.points)
         return self._air
 
     def close(self) -> None:

@@ -6,7 +6,7 @@ Batteries, sensor footprints and tracks come from the embedded kernel, which fol
 import json
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from operator import attrgetter
 from typing import Any
 
@@ -28,11 +28,17 @@ _START_SECONDS = 30.0  # more than its usual patience, for a simulator to come u
 class OutsidePhysics(EmbeddedPhysics, ABC):
     """Made without side effects; the driver starts in `launch`."""
 
-    def __init__(self, title: str, scenario: Scenario, seed: int, options: OutsideOptions) -> None:
-        sliding = (robot.name for robot in scenario.robots if robot.drive and robot.drive.holonomic)
-        for refusal in omission("the holonomic drive of", sliding, "its robots move only the way that they face"):
+    def __init__(
+        self, title: str, scenario: Scenario, seed: int, options: OutsideOptions, virtual: Container[int] = ()
+    ) -> None:
+        """The embedded kernel moves the virtual robots."""
+        outside = {number: robot for number, robot in enumerate(scenario.robots) if number not in virtual}
+        sliding = (each.name for each in outside.values() if each.drive and each.drive.holonomic and not each.flies)
+        for refusal in omission("the holonomic drive of", sliding, "its wheels roll only the way that they face"):
             raise RefusedError(f"{title} cannot honour {refusal}")
         super().__init__(scenario, seed)
+        self._outside = list(outside)
+        self._robots["outside"][self._outside] = True
         self.simulator_seconds: float | None = None  # of CPU time in the simulator itself, if its driver can tell
         self._title = title
         self._scenario = scenario
@@ -56,10 +62,12 @@ class OutsidePhysics(EmbeddedPhysics, ABC):
         while self._step < until_step and not signals:
             start, end = self._clock.time_of(self._step), self._clock.time_of(self._step + 1)
             parts = max(1, math.ceil((end - start) / self._longest_move - 1e-6))
+            is_mixed, step = len(self._outside) < len(self._robots), self._step + 1
             for part in range(1, parts + 1):
-                signals += self._move(
-                    round(start + (end - start) * part / parts, 9), (end - start) / parts, part == parts
-                )
+                until = round(start + (end - start) * part / parts, 9)
+                signals += self._move(until, (end - start) / parts, part == parts and not is_mixed)
+            while self._step < step:
+                signals += super().advance(step)[1]
             signals.sort(key=attrgetter("robot"))
             signals += [Signal(SignalKind.NEWS, 0, 0)] * bool(self._news)
         return self._step, signals
@@ -108,7 +116,8 @@ class OutsidePhysics(EmbeddedPhysics, ABC):
         assert self._driver
         if "error" in answer:
             raise self._driver.failure(answer["error"])
-        poses = np.array(answer["poses"], float).reshape(len(self._robots), 4)
+        poses, rows = np.zeros((len(self._robots), 5)), np.array(answer["poses"], float)
+        poses[self._outside, : rows.shape[-1]] = rows  # a simulator without flyers leaves out z
         if not np.isfinite(poses).all():
             lost = self._scenario.robots[int(np.isfinite(poses).all(axis=1).argmin())].name
             raise self._driver.failure(f"gave {lost} a pose that is not a number")
@@ -118,7 +127,7 @@ class OutsidePhysics(EmbeddedPhysics, ABC):
 
 
 class PilotedPhysics(OutsidePhysics):
-    """For a simulator that takes a speed and a turn rate, and has no navigation of its own."""
+    """For a simulator that takes velocities in each robot's own frame, and has no navigation of its own."""
 
     response: float  # the seconds in which the pilot makes good an error; a slower link needs more
     grip = math.inf  # the most sideways acceleration
@@ -128,13 +137,13 @@ class PilotedPhysics(OutsidePhysics):
         return self._clock.control_step
 
     def _request(self, seconds: float) -> Mapping[str, Any]:
-        commands = np.zeros((len(self._robots), 2))
+        commands = np.zeros((len(self._robots), 4))
         pilot(self._arena, commands, seconds, self.response, self.grip)
-        return {"commands": commands.tolist()}
+        return {"commands": commands[self._outside].tolist()}
 
 
 def load_outside_kernel(notify: Callable[[str], None]) -> None:
     def follow_nobody(arena: Any) -> None:
-        follow(arena._replace(frame=arena.frame.copy()), np.zeros((0, 4)), 1.0, False)
+        follow(arena._replace(frame=arena.frame.copy()), np.zeros((0, 5)), 1.0, False)
 
-    load_kernel(notify, follow_nobody, lambda arena: pilot(arena, np.zeros((0, 2)), 1.0, 1.0, 1.0))
+    load_kernel(notify, follow_nobody, lambda arena: pilot(arena, np.zeros((0, 4)), 1.0, 1.0, 1.0))

@@ -7,15 +7,15 @@ dealt with all that was sent before it.
 
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import Any
 
 from teamsmith.codegen.ros_topics import BEAT_TOPIC
 from teamsmith.simulators.ros.bridge import ANSWERED, CLOSED, OPENED, Bridge, Event
-from teamsmith.simulators.ros.messages import Message, pose_in, seconds_in, stamped, twist
-from teamsmith.simulators.ros.plan import LinkError, Plan
+from teamsmith.simulators.ros.messages import Message, pose_in, pose_message, seconds_in, stamped, twist
+from teamsmith.simulators.ros.plan import LinkError, Plan, Pose
 from teamsmith.simulators.ros.sampling import Sampler, from_start
 from teamsmith.simulators.ros.variables import Variables
 
@@ -58,6 +58,8 @@ class Link:
         for robot in plan.robots:
             self.bridge.advertise(robot.command_topic, plan.command_type)
             self.bridge.subscribe(robot.pose_topic, plan.pose_type)
+        for topic in plan.virtual_topics:
+            self.bridge.advertise(topic, plan.pose_type)
         if plan.options.clock == "topic":
             self.bridge.subscribe(plan.clock_topic, "rosgraph_msgs/Clock")
         if plan.options.reset_topic:
@@ -92,18 +94,23 @@ class Link:
                 return bool(is_done())
         return True
 
-    def command(self, robot: int, speed: float, turn_rate: float) -> None:
-        message = twist(speed, turn_rate)
+    def command(self, robot: int, *velocities: float) -> None:
+        message = twist(*velocities)
         if self._plan.command_type.endswith("Stamped"):
             message = stamped(message, self.sampler.now, self._plan.options.version)
         self.bridge.publish(self._plan.robots[robot].command_topic, message)
+
+    def show_virtual(self, poses: Iterable[Pose], stamp: float) -> None:
+        plan = self._plan
+        for topic, pose in zip(plan.virtual_topics, poses, strict=True):
+            self.bridge.publish(topic, pose_message(plan.pose_type, pose, stamp, plan.options.version))
 
     def beat(self, value: float) -> None:
         self.bridge.publish(BEAT_TOPIC, {"data": value})
 
     def stop_robots(self) -> None:
         for robot in range(len(self._plan.robots)):
-            self.command(robot, 0.0, 0.0)
+            self.command(robot)
 
     def close(self) -> bool:
         """Whether rosbridge confirmed the order to stop. It forgets a client's unsent messages, so we wait."""
@@ -159,6 +166,8 @@ class Link:
 
     def _hear_pose(self, robot: int, message: Message) -> None:
         stamp, pose = seconds_in(message["header"]["stamp"]), pose_in(message)
+        if not self._plan.robots[robot].flies:
+            pose = pose._replace(z=0.0)  # it may be that of a marker on its top
         if self._plan.options.frame == "start":
             pose = from_start(self._plan.robots[robot].start, pose)
         if self._plan.options.clock == "wall":  # a robot's own clock need not agree with ours, but it must move

@@ -25,19 +25,30 @@ def pose_in(message: Message) -> Pose:
     pose = message["pose"].get("pose", message["pose"])
     x, y, z, w = (pose["orientation"][axis] for axis in "xyzw")
     heading = math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
-    found = Pose(float(pose["position"]["x"]), float(pose["position"]["y"]), heading)
+    found = Pose(float(pose["position"]["x"]), float(pose["position"]["y"]), heading, float(pose["position"]["z"]))
     if not all(map(math.isfinite, found)):
         raise ValueError("not a number")
     return found
 
 
-def twist(speed: float, turn_rate: float) -> Message:
-    return {"linear": {"x": speed, "y": 0.0, "z": 0.0}, "angular": {"x": 0.0, "y": 0.0, "z": turn_rate}}
+def twist(ahead: float = 0.0, turn_rate: float = 0.0, left: float = 0.0, up: float = 0.0) -> Message:
+    return {"linear": {"x": ahead, "y": left, "z": up}, "angular": {"x": 0.0, "y": 0.0, "z": turn_rate}}
 
 
 def stamped(velocity: Message, time: float, version: int) -> Message:
+    return {"header": _header(time, version, ""), "twist": velocity}
+
+
+def pose_message(message_type: str, pose: Pose, time: float, version: int) -> Message:
+    orientation = {"x": 0.0, "y": 0.0, "z": math.sin(pose.heading / 2), "w": math.cos(pose.heading / 2)}
+    plain = {"position": {"x": pose.x, "y": pose.y, "z": pose.z}, "orientation": orientation}
+    content = plain if message_type.endswith("/PoseStamped") else {"pose": plain}
+    return {"header": _header(time, version, "map"), "pose": content}
+
+
+def _header(time: float, version: int, frame: str) -> Message:
     stamp = dict(zip(_STAMP_FIELDS[version], divmod(round(time * 1e9), 10**9), strict=True))
-    return {"header": {"stamp": stamp, "frame_id": ""}, "twist": velocity}
+    return {"stamp": stamp, "frame_id": frame}
 
 
 def to_value(message_type: str, message: Message) -> Any:

@@ -30,7 +30,7 @@ class RosOptions(OutsideOptions):
     address: Annotated[str, AfterValidator(_address)] | None = None
     label: str = ""  # any text; runs under another are not reused
     version: Annotated[int, Field(ge=1, le=2)] = 1  # of ROS
-    clock: Literal["topic", "wall"] = "topic"
+    clock: Literal["topic", "wall"] | None = None  # by default the wall's if any robot is marked real
     frame: Literal["world", "start"] = "world"  # what poses are measured from
     stamped: bool = False  # commands are TwistStamped, whatever the model says
     reset_topic: RosName | None = None
@@ -39,4 +39,5 @@ class RosOptions(OutsideOptions):
     response: Seconds | None = None  # simulated; the pilot's, and so the most that the link may lag
     stale: Seconds = 1.0  # simulated, without a pose
     silence: Seconds = 3.0  # of wall time, without a request or a tick of the clock
+    virtual_period: Seconds = 0.1  # between the published poses of a virtual robot
     patience: Seconds = 10.0

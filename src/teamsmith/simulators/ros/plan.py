@@ -14,6 +14,7 @@ class Pose(NamedTuple):
     x: float
     y: float
     heading: float
+    z: float = 0.0
 
 
 class RobotLink(NamedTuple):
@@ -21,6 +22,7 @@ class RobotLink(NamedTuple):
     pose_topic: str
     command_topic: str
     start: Pose
+    flies: bool = False
 
 
 class VariableLink(NamedTuple):
@@ -40,6 +42,7 @@ class Plan:
     command_type: str
     robots: list[RobotLink]
     variables: list[VariableLink]
+    virtual_topics: list[str]  # for the poses of the robots that teamsmith moves itself
 
     def to_json(self) -> dict[str, Any]:
         return {**vars(self), "options": self.options.model_dump(mode="json")}
@@ -48,7 +51,7 @@ class Plan:
     def from_json(cls, fields: dict[str, Any]) -> "Plan":
         typed: dict[str, Any] = {
             "options": RosOptions(**fields["options"]),
-            "robots": [RobotLink(name, pose, command, Pose(*at)) for name, pose, command, at in fields["robots"]],
+            "robots": [each._replace(start=Pose(*each.start)) for each in map(RobotLink._make, fields["robots"])],
             "variables": list(map(VariableLink._make, fields["variables"])),
         }
         return cls(**(fields | typed))

@@ -75,7 +75,7 @@ class Sampler:
         share = (time - since) / (until - since)
         turn = math.remainder(after.heading - before.heading, math.tau)
         x, y = before.x + share * (after.x - before.x), before.y + share * (after.y - before.y)
-        return Pose(x, y, before.heading + share * turn)
+        return Pose(x, y, before.heading + share * turn, before.z + share * (after.z - before.z))
 
     def _gone_stale(self, robot: RobotLink, time: float) -> LinkError:
         return LinkError(
@@ -87,4 +87,4 @@ class Sampler:
 def from_start(start: Pose, relative: Pose) -> Pose:
     cos, sin = math.cos(start.heading), math.sin(start.heading)
     x, y = start.x + cos * relative.x - sin * relative.y, start.y + sin * relative.x + cos * relative.y
-    return Pose(x, y, start.heading + relative.heading)
+    return Pose(x, y, start.heading + relative.heading, start.z + relative.z)

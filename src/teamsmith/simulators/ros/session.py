@@ -24,7 +24,7 @@ class Session:
         self._link = link
         self._resets = bool(plan.options.reset_topic or plan.options.reset_service)
         self._steps = 0
-        self._time = 0.0
+        self._time = self._virtual_due = 0.0
         self._poses: list[Pose] = []
         self._resting = [0] * len(plan.robots)
         self._lags: deque[float] = deque(maxlen=_LAG_STEPS)
@@ -48,7 +48,7 @@ class Session:
                 if not self._resets or time.monotonic() > deadline:
                     raise
             else:
-                return {"poses": [(*pose, 0.0) for pose in self._poses]}
+                return {"poses": [_row(pose, 0.0) for pose in self._poses]}
 
     def next_request(self) -> Any:
         link = self._link
@@ -78,15 +78,18 @@ class Session:
         self._poses, self._time, self._steps = poses, request["time"], self._steps + 1
         self._check_lag()
         link.variables.check_echoes(time.monotonic() - self._options.silence)
-        rows = [(*pose, speed) for pose, speed in zip(poses, speeds, strict=True)]
+        rows = list(map(_row, poses, speeds))
         return {"poses": rows, "news": link.variables.news_before(due)}
 
     def _send(self, request: dict[str, Any]) -> None:
-        for robot, (speed, turn_rate) in enumerate(request["commands"]):
-            moves = bool(speed or turn_rate)
+        for robot, velocities in enumerate(request["commands"]):
+            moves = any(velocities)
             if moves or self._resting[robot] % _REST_STEPS == 0:
-                self._link.command(robot, speed, turn_rate)
+                self._link.command(robot, *velocities)
             self._resting[robot] = 0 if moves else self._resting[robot] + 1
+        if self._plan.virtual_topics and self._time >= self._virtual_due - EPSILON:
+            self._virtual_due = self._time + self._options.virtual_period
+            self._link.show_virtual(map(Pose._make, request["virtual"]), (self._link.sampler.origin or 0) + self._time)
         for name, robot, message in request["posts"]:
             self._link.bridge.publish(self._link.variables.post(name, robot, message, time.monotonic()), message)
 
@@ -137,7 +140,8 @@ class Session:
     def _check_starts(self) -> None:
         for robot, pose in zip(self._plan.robots, self._poses, strict=True):
             turned = abs(math.remainder(pose.heading - robot.start.heading, math.tau))
-            if math.dist(pose[:2], robot.start[:2]) > self._options.start_tolerance or turned > _START_ANGLE:
+            away = math.hypot(math.dist(pose[:2], robot.start[:2]), pose.z - robot.start.z)
+            if away > self._options.start_tolerance or turned > _START_ANGLE:
                 advice = (
                     "The reset has not helped" if self._resets else "Move it, or name a reset_topic or reset_service"
                 )
@@ -154,5 +158,10 @@ class Session:
             )
 
 
+def _row(pose: Pose, speed: float) -> tuple[float, ...]:
+    return pose.x, pose.y, pose.heading, speed, pose.z
+
+
 def _place(pose: Pose) -> str:
-    return f"at ({pose.x:.2f}, {pose.y:.2f}) m facing {round(math.degrees(pose.heading)) % 360} deg"
+    height = f" and {pose.z:.2f} m up," * bool(pose.z)
+    return f"at ({pose.x:.2f}, {pose.y:.2f}) m{height} facing {round(math.degrees(pose.heading)) % 360} deg"

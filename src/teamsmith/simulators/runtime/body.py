@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from teamsmith.algorithm import Arrival, Blocked, Charged, Charger, EnergyLevel, Message, Packet, Robot, TaskDone
-from teamsmith.algorithm.orders import Command, Cruise, Order, Pause, Recharge, Roam, Stop, Trip
+from teamsmith.algorithm.orders import Climb, Command, Cruise, Order, Pause, Recharge, Roam, Stop, Trip
 from teamsmith.goals.monitor import Monitor, Task
 from teamsmith.model import hardware
 from teamsmith.model.geometry import Point
@@ -37,7 +37,9 @@ class Body:
         self._stations = stations
         self._under_way = self._driving = self._empty = False
         self._pace = 1.0
-        self._velocity: Point | None = None
+        self._velocity: tuple[float, ...] | None = None
+        self._altitude: float | None = spec.altitude  # that it holds, or goes back to after a failure
+        self._grounded = False
         self._appointment: Appointment | None = None
         self._resume_at: tuple[Trip, int] | None = None
         self._legs: tuple[Roam, Iterator[Order]] | None = None
@@ -61,10 +63,20 @@ class Body:
             return 0.0
         return min(drive.speed, *self.speed_limits) if self.speed_limits else drive.speed
 
+    @property
+    def climbing_limit(self) -> float:
+        return self._spec.drive.climb if self._spec.drive and not self._grounded else 0.0
+
     def receive(self, order: Command) -> None:
+        self._stage.upsets += 1
         if isinstance(order, Packet):
             self._stage.soon(partial(self._stage.tell_onboard, self._name, order))
             return
+        if isinstance(order, Climb):
+            self._hold(order.altitude)
+            return
+        if isinstance(order, Stop) or (isinstance(order, Cruise) and len(order.velocity) > 2):
+            self._hold(None)
         is_replaced = isinstance(order, Stop) or (isinstance(order, Cruise) and self.orders)
         if is_replaced or (isinstance(order, Trip | Roam | Recharge | Pause) and not self.orders):
             self._interrupt()
@@ -86,6 +98,10 @@ class Body:
     def reconsider(self) -> None:
         """A failure has begun or ended. A trip later goes on where it was; any other order starts afresh."""
         drive = self._spec.drive
+        self._stage.upsets += 1
+        if drive and self._grounded != (not self.working or bool(self._stage.failures[self._name, drive.name])):
+            self._grounded = not self._grounded
+            self._hold(self._altitude)
         cannot_drive = (self._driving or not self.orders) and drive and self._stage.failures[self._name, drive.name]
         if not self.working or cannot_drive or (self._task and not self._task[0].task_at(self._name, self._task[1])):
             if self._driving and isinstance(trip := self.orders[0], Trip):
@@ -95,6 +111,7 @@ class Body:
         self._begin_soon()
 
     def apply_speed_limits(self) -> None:
+        self._stage.upsets += 1
         self._cruise()
         if self._driving and isinstance(trip := self.orders[0], Trip):
             self._stage.physics.set_speed(self._number, self._speed_for(trip))
@@ -135,7 +152,8 @@ class Body:
 
     def handle_empty_battery(self) -> None:
         self._interrupt()
-        self._empty = True
+        self._empty = self._grounded = True
+        self._stage.upsets += 1
         self._stage.update_radio(self._name)
         left = [site.name for site in self._robot.assigned[:20]]
         self._stage.note(self._name, "empty", f"still to visit: {', '.join(left)}" if left else "")
@@ -143,8 +161,16 @@ class Body:
 
     def _cruise(self) -> None:
         if self._velocity and (limit := self.cruising_limit):
-            share = limit / max(math.hypot(*self._velocity), limit)
-            self._stage.physics.set_velocities([self._number], np.array([self._velocity]) * share)
+            velocities = np.array([self._velocity])
+            velocities[0, :2] *= limit / max(math.hypot(*self._velocity[:2]), limit)
+            velocities[0, 2:] = velocities[0, 2:].clip(-self.climbing_limit, self.climbing_limit)
+            self._stage.physics.set_velocities(np.array([self._number]), velocities)
+
+    def _hold(self, altitude: float | None) -> None:
+        """A flyer that is out of action lands."""
+        if self._spec.flies:
+            self._altitude = altitude
+            self._stage.physics.set_altitude(self._number, 0.0 if self._grounded else altitude)
 
     def _announce(self, event: Any) -> None:
         self._link.announce(self._name, event)
@@ -252,6 +278,7 @@ class Body:
 
     def _finish_order(self) -> None:
         self.orders.popleft()
+        self._stage.upsets += 1
         self._under_way = False
         self._begin_soon()
 

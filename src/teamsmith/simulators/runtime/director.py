@@ -51,8 +51,16 @@ class Director:
     _stage: Stage
 
     def __init__(
-        self, simulator: Simulator, seed: int, *, keeps_whole_log: bool, recorder: "Recorder | None" = None
+        self,
+        simulator: Simulator,
+        seed: int,
+        *,
+        keeps_whole_log: bool,
+        measures_usage: bool = False,
+        recorder: "Recorder | None" = None,
     ) -> None:
+        self.usage: dict[str, float] = {}
+        self._measures_usage = measures_usage
         self._keeps_whole_log = keeps_whole_log or recorder is not None
         self._recorder = recorder
         self._remote: RemoteAlgorithm | None = None
@@ -92,6 +100,8 @@ class Director:
             self._remote = RemoteAlgorithm()
         scenario = laid_out(scenario, code, self._dice)
         self._set_up(scenario)
+        if self._measures_usage or self._stage.physics.is_paced:
+            self._measure_usage()
         self._stage.schedule_goals()
         if self._recorder:
             self._recorder.start(self._algorithm, self._seed)
@@ -116,6 +126,13 @@ class Director:
             value = self._stage.monitors[reference.name].result(reference.field)
             return as_number(value, f"{reference.name}.{reference.field}")
         return self._stage.reading(reference.name, reference.field)
+
+    def _measure_usage(self) -> None:
+        """From now until just before the simulator is closed, so that starting it does not count."""
+        from teamsmith.simulators.runtime.usage import Stopwatch
+
+        stopwatch = Stopwatch()
+        self._opened.callback(lambda: self.usage.update(stopwatch.usage(self.time)))
 
     def _call_metric(self, name: str, *arguments: Any) -> Any:
         stage = self._stage

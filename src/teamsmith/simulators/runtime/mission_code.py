@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from teamsmith.algorithm import Algorithm, Onboard, Swarm
+from teamsmith.algorithm import Algorithm, Mesh, Onboard, Swarm
 from teamsmith.algorithm.chance import seeded_globals
 from teamsmith.algorithm.user_code import UserFile, describe_failure
 from teamsmith.goals.actions import ACTIONS
@@ -22,7 +22,7 @@ from teamsmith.model.mission import Mission
 from teamsmith.model.scenario import Scenario
 
 _PUBLIC_NAMES: dict[type, str] = {
-    Onboard: "teamsmith.algorithm.Onboard or Swarm",
+    Onboard: "teamsmith.algorithm.Onboard, Swarm or Mesh",
     Algorithm: "teamsmith.algorithm.Algorithm",
     GoalAction: "teamsmith.extend.GoalAction",
 }
@@ -161,22 +161,23 @@ def _check_layout(settings: Collection[str], found: Any, where: str) -> None:
 
 
 def _check_onboard(settings: Collection[str], found: Any, where: str) -> None:
-    _check_class(Swarm if isinstance(found, type) and issubclass(found, Swarm) else Onboard, settings, found, where)
+    bases = (base for base in (Swarm, Mesh) if isinstance(found, type) and issubclass(found, base))
+    _check_class(next(bases, Onboard), settings, found, where)
 
 
 def _check_class(base: type, settings: Collection[str], found: Any, where: str) -> None:
     if not (isinstance(found, type) and issubclass(found, base)):
-        on_robots = base is Algorithm and isinstance(found, type) and issubclass(found, Onboard | Swarm)
+        on_robots = base is Algorithm and isinstance(found, type) and issubclass(found, Onboard | Swarm | Mesh)
         hint = ". This one runs on robots, so name them in the model: by team" * on_robots
         raise InputError(f"{where} must be a class that extends {_PUBLIC_NAMES[base]}{hint}")
     built_in = getattr(base, "_teamsmith_settings", ())
     settings = [name for name in settings if name not in built_in]
-    taken = {*dir(base), *inspect.get_annotations(base)}
-    own = [each for each in found.__mro__ if each not in (base, object)]
+    taken = {*dir(base), *(name for each in base.__mro__ for name in inspect.get_annotations(each))}
+    own = [each for each in found.__mro__ if each not in base.__mro__]
     annotated = {name for each in own for name in inspect.get_annotations(each)}
     attributes = {name for each in own for name in vars(each) if not name.startswith("_")}
     declared = {name for name in annotated | attributes if not callable(getattr(found, name, None))} - taken
-    hooks = [name for name in vars(base) if name.startswith("on_")]
+    hooks = [name for name in dir(base) if name.startswith("on_")]
     for name in sorted(attributes - taken):
         if name.startswith("on_") and (meant := closest(name, hooks, cutoff=0.8)):
             raise InputError(f"{where} has a method '{name}', which is not a hook. Did you mean '{meant}'?")

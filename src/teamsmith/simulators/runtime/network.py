@@ -13,8 +13,7 @@ from teamsmith.algorithm import Copy, Item, Packet
 from teamsmith.algorithm.arguments import as_amount, plain_copy, size_of
 from teamsmith.model import limits
 from teamsmith.model.errors import InputError, suggest
-from teamsmith.model.track import Floats
-from teamsmith.simulators.contract import Carried
+from teamsmith.simulators.contract import Carried, RobotState
 from teamsmith.simulators.runtime.link import Link
 from teamsmith.simulators.runtime.stage import Stage
 from teamsmith.simulators.runtime.traffic import Accounts
@@ -138,14 +137,15 @@ class Network:
 
     def _hand_over_singly(self, frame: Frame, receivers: Sequence[int], end: float, size: float, faulty: bool) -> None:
         stage, (sender, topic, data, item) = self._stage, frame
-        name, poses, can_change = self._names[sender], stage.poses(), plain_copy(data) is not data
+        name, can_change = self._names[sender], plain_copy(data) is not data
+        origin = stage.physics.state(sender)
         for receiver in receivers:
             event: Copy | Packet | None
             own = plain_copy(data) if can_change else data
             if item:
                 event = Copy(item, name, own, False)
             elif self._names[receiver] in stage.onboard:
-                distance, bearing = self._measured(poses, sender, receiver)
+                distance, bearing = self._measured(origin, sender, receiver)
                 event = Packet(sender=name, topic=topic, data=own, range=distance, bearing=bearing)
             else:
                 continue
@@ -157,10 +157,10 @@ class Network:
             else:
                 self._deliver(receiver, event)
 
-    def _measured(self, poses: Floats, sender: int, receiver: int) -> tuple[float, float]:
-        (x, y, _), (own_x, own_y, heading) = poses[sender].tolist(), poses[receiver].tolist()
-        ear = self._radios[receiver]
-        distance, bearing = math.hypot(x - own_x, y - own_y), math.atan2(y - own_y, x - own_x) - heading
+    def _measured(self, origin: RobotState, sender: int, receiver: int) -> tuple[float, float]:
+        own, ear = self._stage.physics.state(receiver), self._radios[receiver]
+        east, north = origin.x - own.x, origin.y - own.y
+        distance, bearing = math.hypot(east, north, origin.z - own.z), math.atan2(north, east) - own.heading
         if ear and (ear.range_noise or ear.bearing_noise):
             luck = self._stage.luck("radio", self._names[sender], self._names[receiver])
             distance, bearing = luck.gauss(distance, ear.range_noise), luck.gauss(bearing, ear.bearing_noise)

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from types import MappingProxyType
 from typing import Any
 
-from teamsmith.algorithm import Failure, Item, Message, Onboard, Packet, Stigmergy, Store, Swarm, TaskDone
+from teamsmith.algorithm import Failure, Item, Mesh, Message, Onboard, Packet, Stigmergy, Store, Swarm, TaskDone
 from teamsmith.algorithm.arguments import plain_copy
 from teamsmith.algorithm.events import HOOKS
 from teamsmith.algorithm.onboard import Brief
@@ -17,8 +17,10 @@ from teamsmith.model.values import tidy
 from teamsmith.simulators.runtime.dice import Dice
 from teamsmith.simulators.runtime.host import AlgorithmHost
 from teamsmith.simulators.runtime.link import Link
+from teamsmith.simulators.runtime.mesh import MeshRunner
 from teamsmith.simulators.runtime.network import Network
 from teamsmith.simulators.runtime.orders import CommandedRobot
+from teamsmith.simulators.runtime.squad import Squad
 from teamsmith.simulators.runtime.stage import Stage
 from teamsmith.simulators.runtime.swarm import SwarmRunner
 from teamsmith.simulators.runtime.timers import Timers, tick_at
@@ -56,9 +58,10 @@ class Crew:
 
         for part in (part for part in scenario.onboard if part.robots):
             kind, robots = code[part.code], [self._robots[name] for name in part.robots]
-            if issubclass(kind, Swarm):
-                swarm, luck = made(kind, part.settings), dice.generator("radio")
-                starts.append(SwarmRunner(swarm, robots, self.stage, self.link, self.host, luck).start)
+            if issubclass(kind, Swarm | Mesh):
+                runner = SwarmRunner if issubclass(kind, Swarm) else MeshRunner
+                squad = Squad(made(kind, part.settings), robots, self.stage, self.host)
+                starts.append(runner(squad, self.link, dice.generator("radio")).start)
             else:
                 starts += [_Seat(made(kind, part.settings, robot.name), robot, self).start for robot in robots]
         for start in starts:

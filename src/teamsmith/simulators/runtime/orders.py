@@ -24,6 +24,10 @@ class CommandedRobot(CheckedRobot):
         return Point(*self._stage.physics.state(self._number)[:2])
 
     @property
+    def altitude(self) -> float:
+        return self._stage.physics.state(self._number).z
+
+    @property
     def heading(self) -> float:
         return self._stage.physics.state(self._number).heading
 

@@ -9,7 +9,7 @@ from typing import Any
 from teamsmith.algorithm import Site
 from teamsmith.algorithm.orders import Command
 from teamsmith.algorithm.user_code import describe_failure
-from teamsmith.goals.metrics import Meter
+from teamsmith.goals.metrics import Meter, repeatable
 from teamsmith.goals.outcome import Outcome
 from teamsmith.middleware.messages import RobotState, Start
 from teamsmith.middleware.mirror import Mirror, MirroredRobot
@@ -75,7 +75,7 @@ def _measure(mission: Mission, code: MissionCode, recording: Recording) -> dict[
                 raise RefusedError(f"a metric reads '{reference.name}', which the recorded run did not have")
             return choices(reference) if reference.source in ("chosen", "variable") else ended.result(reference)
 
-        return Meter(mission.metrics).measure(lookup)
+        return Meter(repeatable(mission.metrics)).measure(lookup)
 
 
 class _EndedRun(Mirror):

@@ -52,6 +52,7 @@ class Stage:
         self.surveys: list[Callable[[Collection[str]], tuple[int, int]]] = []  # of shared entries: current, and all
         self.waiting_for_goal: list[Callable[[], None]] = []
         self.keeps_whole_log = False
+        self.upsets = 0  # counts whatever may have changed which robots are free to cruise, or how fast
         self.goal_listener: Callable[[Monitor, GoalState, float, str], None] | None = None
         self._in_view_but_unseen: dict[str, dict[Callable[[bool], None], None]] = defaultdict(dict)
         self._caught_up_at = 0
@@ -107,6 +108,9 @@ class Stage:
 
     def poses(self) -> Floats:
         return self.physics.poses()
+
+    def points(self) -> Floats:
+        return self.physics.points()
 
     def part_works(self, robot: str, part: str) -> bool:
         fitted = not part or any(each.name == part for each in self.scenario.robots[self.number_of[robot]].parts)

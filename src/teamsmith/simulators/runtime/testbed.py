@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from teamsmith.algorithm.user_code import describe_failure
-from teamsmith.goals.metrics import Meter
+from teamsmith.goals.metrics import Meter, repeatable
 from teamsmith.model.cases import default_case
 from teamsmith.model.design import Design
 from teamsmith.model.errors import RefusedError
@@ -51,7 +51,9 @@ class MissionTestbed:
         self._launcher = _launcher(middleware) if middleware is not None or self._code.outside else None
         self.simulator_name = simulator.name
         self.simulator_version = simulator.version
-        self._meter, self._static_meter = Meter(mission.metrics), Meter([m for m in mission.metrics if not m.needs_run])
+        self._metrics = repeatable(mission.metrics)
+        self._reads_usage = len(self._metrics) < len(mission.metrics)
+        self._meter, self._static_meter = Meter(self._metrics), Meter([m for m in mission.metrics if not m.needs_run])
         by_gate: dict[str, list[str]] = defaultdict(list)
         last_fixed = ""
         for element in mission.elements:  # the order of writing is the order that algorithms see
@@ -115,10 +117,10 @@ class MissionTestbed:
         simulator = [self.simulator_name, self.simulator_version, self.simulator.settings]
         return digest(plans, metrics, self._code.data_hashes, simulator)
 
-    def run(self, design: Design, conditions: Mapping[str, Scalar], seed: int) -> Run:
+    def run(self, design: Design, conditions: Mapping[str, Scalar], seed: int, *, usage: bool = False) -> Run:
         scenario = self._resolver.scenario(design, conditions)
         if not self._record:
-            return self._run(scenario, design, conditions, seed, None)
+            return self._run(scenario, design, conditions, seed, usage, None)
         from teamsmith.middleware.recording import Header
         from teamsmith.simulators.runtime.recorder import Recorder
 
@@ -131,7 +133,7 @@ class MissionTestbed:
             scenario=digest(scenario.model_dump_json()),
         )
         with closing(Recorder(self._record, header)) as recorder:
-            return self._run(scenario, design, conditions, seed, recorder)
+            return self._run(scenario, design, conditions, seed, usage, recorder)
 
     def _run(
         self,
@@ -139,10 +141,17 @@ class MissionTestbed:
         design: Design,
         conditions: Mapping[str, Scalar],
         seed: int,
+        usage: bool,
         recorder: "Recorder | None",
     ) -> Run:
         codes, choices = self._code.fingerprints(scenario), Choices(design, conditions)
-        director = Director(self.simulator, seed, keeps_whole_log=bool(self._code.metrics), recorder=recorder)
+        director = Director(
+            self.simulator,
+            seed,
+            keeps_whole_log=bool(self._code.metrics),
+            measures_usage=usage or self._reads_usage,
+            recorder=recorder,
+        )
         algorithm, reach = scenario.algorithm, None
         if self._launcher and algorithm and (self._middleware or algorithm.code in self._code.outside):
             reach = partial(self._launcher.open, algorithm, self._mission.folder, self._code.path)
@@ -167,9 +176,10 @@ class MissionTestbed:
             seed=seed,
             simulator=self.simulator.name,
             simulated_seconds=director.time,
-            noisy=director.met_chance or self._code.drew_globally,
+            noisy=director.met_chance or self._code.drew_globally or self._reads_usage,
+            usage=director.usage,
             log=director.log,
-            **scored(design, self._mission.metrics, values, error),
+            **scored(design, self._metrics, values, error),
         )
         if recorder:
             recorder.conclude(run, director.whole_log)

@@ -36,14 +36,14 @@ def _index_robots(arena: Arena) -> None:
 
 @compiled
 def look_around(arena: Arena, index: int) -> None:
-    """List the robot's neighbours, and work out the first step at which it could have any."""
+    """List the neighbours on its level, note the room above and below, and work out when it must look again."""
     frame, robot = arena.frame[0], arena.robots[index]
-    frame.neighbours = 0
+    frame.neighbours, frame.room_above, frame.room_below = 0, math.inf, math.inf
     if frame.step < robot.next_look:
         return
     if frame.indexed_step != frame.step:
         _index_robots(arena)
-    nearest = 2.0 * frame.neighbourhood
+    nearest, gap = 2.0 * frame.neighbourhood, frame.neighbourhood - robot.radius - frame.widest
     for cell_x in range(robot.cell_x - 1, robot.cell_x + 2):
         for cell_y in range(robot.cell_y - 1, robot.cell_y + 2):
             number = arena.buckets[_bucket(arena, cell_x, cell_y)]
@@ -51,13 +51,30 @@ def look_around(arena: Arena, index: int) -> None:
                 other = arena.robots[number]
                 if number != index and other.cell_x == cell_x and other.cell_y == cell_y:
                     distance = length(other.x - robot.x, other.y - robot.y)
-                    nearest = min(nearest, distance)
-                    if distance < frame.neighbourhood:
-                        arena.neighbours[frame.neighbours] = number
-                        frame.neighbours += 1
+                    above, touching = other.z - robot.z, robot.radius + other.radius
+                    nearest, gap = min(nearest, distance), min(gap, max(distance, abs(above)) - touching)
+                    if abs(above) < touching * (1.0 - 1e-9):
+                        if distance < frame.neighbourhood:
+                            arena.neighbours[frame.neighbours] = number
+                            frame.neighbours += 1
+                    elif distance < touching and above > 0.0:
+                        frame.room_above = min(frame.room_above, max(0.0, above - touching))
+                    elif distance < touching:
+                        frame.room_below = min(frame.room_below, max(0.0, -above - touching))
                 number = other.next_in_bucket
     closing = max(2.0 * frame.fastest * frame.time_step, 1e-9)
     robot.next_look = frame.step + int((nearest - frame.neighbourhood) / closing)
+    robot.free_until = frame.roamed + (gap - closing) / 2.0
+
+
+@compiled
+def feel_around(arena: Arena, index: int) -> None:
+    """For a move that minds only what it touches. Nothing can be touched until the team has moved far enough."""
+    frame = arena.frame[0]
+    if frame.roamed < arena.robots[index].free_until:
+        frame.neighbours, frame.room_above, frame.room_below = 0, math.inf, math.inf
+    else:
+        look_around(arena, index)
 
 
 @compiled

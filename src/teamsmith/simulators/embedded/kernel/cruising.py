@@ -3,9 +3,9 @@
 import math
 
 from teamsmith.simulators.embedded.kernel.compiling import compiled
-from teamsmith.simulators.embedded.kernel.crowd import look_around, room_before_robots
+from teamsmith.simulators.embedded.kernel.crowd import feel_around, room_before_robots
 from teamsmith.simulators.embedded.kernel.footprints import sweep_watches
-from teamsmith.simulators.embedded.kernel.inertia import change_speed
+from teamsmith.simulators.embedded.kernel.inertia import change_speed, share_followed
 from teamsmith.simulators.embedded.kernel.layout import Arena, Record
 from teamsmith.simulators.embedded.kernel.rays import length, nearest_wall, room_before_walls
 from teamsmith.simulators.embedded.kernel.steering import turn
@@ -18,10 +18,10 @@ _NO_TURN = 1e-12  # footprints take a move without any turn to be straight ahead
 def cruise(arena: Arena, index: int, seconds: float) -> None:
     robot = arena.robots[index]
     heading, started_at = robot.heading, robot.distance
-    left = _stride_sideways(robot, seconds) if robot.holonomic else _stride_ahead(robot, seconds)
+    left = stride_sideways(robot, seconds) if robot.holonomic else _stride_ahead(robot, seconds)
     turned = (robot.heading - heading + math.pi) % math.tau - math.pi
     robot.turning_rate, pace = abs(turned) / seconds, left / seconds
-    look_around(arena, index)
+    feel_around(arena, index)
     for _ in range(_SLIDES):
         moved = room_before_robots(arena, robot, robot.along_x, robot.along_y, left)
         moved = room_before_walls(arena, robot.x, robot.y, robot.along_x, robot.along_y, robot.radius, moved)
@@ -46,16 +46,20 @@ def _stride_ahead(robot: Record, seconds: float) -> float:
         turning = min(turn(robot, math.atan2(robot.wanted_y, robot.wanted_x), seconds), seconds)
     lost = (1.0 - robot.turn_speed) * robot.turning_rate / robot.turn_rate * turning
     stride = speed * (seconds - lost)
-    return change_speed(robot, stride / seconds, math.inf, seconds) if robot.inert else float(stride)
+    if robot.velocity_lag > 0.0:
+        stride += (1.0 - share_followed(robot, seconds)) * (robot.momentum * seconds - stride)
+    elif not robot.inert:
+        return float(stride)
+    return change_speed(robot, stride / seconds, math.inf, seconds)
 
 
 @compiled
-def _stride_sideways(robot: Record, seconds: float) -> float:
+def stride_sideways(robot: Record, seconds: float) -> float:
     """Likewise for a holonomic drive, which keeps its heading."""
     x, y = robot.along_x * robot.momentum, robot.along_y * robot.momentum
     by_x, by_y = robot.wanted_x - x, robot.wanted_y - y
     rate = robot.acceleration if by_x * x + by_y * y >= 0.0 else robot.deceleration
-    share = min(1.0, rate * seconds / max(length(by_x, by_y), 1e-30))
+    share = min(share_followed(robot, seconds), rate * seconds / max(length(by_x, by_y), 1e-30))
     x, y = x + share * by_x, y + share * by_y
     robot.momentum = length(x, y)
     if robot.momentum > 0.0:

@@ -4,7 +4,7 @@ import math
 
 from teamsmith.simulators.embedded.kernel.compiling import entry_point
 from teamsmith.simulators.embedded.kernel.footprints import sweep_watches
-from teamsmith.simulators.embedded.kernel.layout import EMPTY, Arena, Array
+from teamsmith.simulators.embedded.kernel.layout import CRUISING, EMPTY, Arena, Array
 from teamsmith.simulators.embedded.kernel.rays import length
 from teamsmith.simulators.embedded.kernel.signals import check_energy, record_sample
 
@@ -13,10 +13,12 @@ _TREMOR = 1e-5  # m and rad; a standing robot's pose is never quite still
 
 @entry_point
 def follow(arena: Arena, poses: Array, seconds: float, ends_step: bool) -> tuple[int, int]:
-    """A move to [robot, (x, y, heading, speed)]. Returns the step reached, and the number of signals so far."""
-    frame = arena.frame[0]
+    """A move to [robot, (x, y, heading, speed, z)]. Returns the step reached, and the number of signals so far."""
+    frame, longest = arena.frame[0], 0.0
     for index in range(len(arena.robots)):
         robot = arena.robots[index]
+        if not robot.outside:
+            continue
         by_x, by_y = poses[index, 0] - robot.x, poses[index, 1] - robot.y
         moved, turned = length(by_x, by_y), (poses[index, 2] - robot.heading + math.pi) % math.tau - math.pi
         if moved > _TREMOR:
@@ -38,13 +40,19 @@ def follow(arena: Arena, poses: Array, seconds: float, ends_step: bool) -> tuple
         if robot.distance >= robot.next_watch:
             in_turn = moved if turned else 0.0
             sweep_watches(arena, index, in_turn, turned, moved - in_turn, robot.speed)
-        robot.along_x, robot.along_y = math.cos(robot.heading), math.sin(robot.heading)
+        if not (robot.holonomic and robot.mode == CRUISING):
+            robot.along_x, robot.along_y = math.cos(robot.heading), math.sin(robot.heading)
+        rise = max(poses[index, 4], 0.0) - robot.z
+        if robot.climb > 0.0 and abs(rise) > _TREMOR:
+            robot.z, robot.distance = robot.z + rise, robot.distance - moved + length(moved, rise)
+            moved = length(moved, rise)
+        longest = max(longest, moved)
         if robot.mode != EMPTY:
             used = robot.idle_power * seconds + robot.travel_energy * moved
             robot.energy = min(robot.energy - used + robot.supply * seconds, robot.capacity)
             robot.energy_used += used
             check_energy(arena, index)
-    frame.step, frame.indexed_step = frame.step + ends_step, -1
+    frame.step, frame.indexed_step, frame.roamed = frame.step + ends_step, -1, frame.roamed + longest
     if ends_step and len(arena.track_steps):
         record_sample(arena)
     return frame.step, frame.signals

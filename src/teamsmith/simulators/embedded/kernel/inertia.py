@@ -30,6 +30,12 @@ def distance_to_stop(arena: Arena, index: int, to_aim: float) -> float:
 
 
 @compiled
+def share_followed(robot: Record, seconds: float) -> float:
+    """How much of the way to a commanded velocity its inner loop gets in that time."""
+    return 1.0 - math.exp(-seconds / robot.velocity_lag) if robot.velocity_lag > 0.0 else 1.0
+
+
+@compiled
 def change_speed(robot: Record, wanted: float, to_stop: float, seconds: float) -> float:
     """Bring its momentum towards the wanted speed, braking in time. Returns the distance that this covers."""
     before = robot.momentum

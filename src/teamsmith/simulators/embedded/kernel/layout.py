@@ -11,6 +11,7 @@ Array: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any  # one row of a structured array
 
 STANDING, DRIVING, EMPTY, CRUISING = 0, 1, 2, 3  # cruising is under a velocity command
+NO_ALTITUDE = -1.0  # to hold
 PLANNED_CORNERS = 24  # a longer way is planned again when these are used up
 MOVES_PER_STEP = 6
 PLANNING_MARGIN = 1.01  # ways are planned for a slightly wider robot, so that rounding never blocks one
@@ -21,13 +22,14 @@ def _record(floats: str, integers: str = "") -> np.dtype[Any]:
 
 
 ROBOT = _record(
-    # The first nine are the contract's RobotState.
-    "x y heading speed energy energy_used distance "
+    # The first ten are the contract's RobotState.
+    "x y heading speed energy z energy_used distance "
     "along_x along_y straight_left cruise idle_power travel_energy alarm next_watch "
     "steering_lag turning_rate lead supply capacity momentum acceleration deceleration "
     "radius clearance berth separation turn_rate turn_speed tolerance slip patience sight nearest "
-    "wanted_x wanted_y aim_x aim_y goal_x goal_y beyond_aim recent_best overall_best",
-    "mode inert brakes holonomic again "
+    "climb climbing velocity_lag aim_z free_until "
+    "wanted_x wanted_y wanted_z aim_x aim_y goal_x goal_y beyond_aim recent_best overall_best",
+    "mode outside inert brakes holonomic again "
     "next_look needs_plan off_course arrived waypoint waypoints corner corners plan_complete "
     "headway_step best_step escapes escape_until blocker luck "
     "first_node last_node seen_offset first_watch last_watch cell_x cell_y next_in_bucket",
@@ -36,7 +38,8 @@ BARRIER = _record("x y along_x along_y length half_width")
 NODE = _record("x y cost estimate", "previous closed")
 WATCH = _record(f"x y {' '.join(Footprint._fields)} reach next_check", "is_disc robot number inside")
 FRAME = _record(
-    "time_step duration fastest neighbourhood west south cell",
+    "time_step duration fastest widest neighbourhood west south cell room_above room_below "
+    "roamed",  # the sum over all steps of the longest move in each
     "columns rows step signals indexed_step neighbours samples used_luck",
 )
 
@@ -48,7 +51,7 @@ class Arena(NamedTuple):
     planned: Array  # [robot, index] of roadmap nodes
     watches: Array
     signals: Array  # [index, (kind, robot, watch)]
-    track: Array  # [sample, robot, (x, y, heading, speed, energy)]; empty if nobody follows it
+    track: Array  # [sample, robot, (x, y, heading, speed, energy, z)]; empty if nobody follows it
     track_steps: Array
     barriers: Array
     cell_starts: Array  # where each grid cell's part of cell_barriers begins

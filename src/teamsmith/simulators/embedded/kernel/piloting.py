@@ -4,7 +4,9 @@ import math
 
 from teamsmith.simulators.embedded.kernel.compiling import compiled, entry_point
 from teamsmith.simulators.embedded.kernel.crowd import goal_is_taken, look_around, room_before_robots, steer
-from teamsmith.simulators.embedded.kernel.inertia import distance_to_stop
+from teamsmith.simulators.embedded.kernel.cruising import stride_sideways
+from teamsmith.simulators.embedded.kernel.flying import choose_climb
+from teamsmith.simulators.embedded.kernel.inertia import distance_to_stop, share_followed
 from teamsmith.simulators.embedded.kernel.layout import CRUISING, DRIVING, MOVES_PER_STEP, Arena, Array, Record
 from teamsmith.simulators.embedded.kernel.rays import in_sight, length, room_before_walls
 from teamsmith.simulators.embedded.kernel.steering import wanted_heading
@@ -17,9 +19,19 @@ _PRESSED = 0.9  # of the radius: a robot may brush a wall, but not push into it
 
 @entry_point
 def pilot(arena: Arena, commands: Array, seconds: float, response: float, grip: float) -> None:
-    """Fills in [robot, speed or turn rate] for the next `seconds`. Errors are made good within `response`."""
+    """Fills in [robot, (ahead, turn, left, up)] for the next `seconds`. Errors are made good within `response`."""
     for index in range(len(arena.robots)):
         robot = arena.robots[index]
+        if not robot.outside:
+            continue
+        if robot.climb > 0.0:
+            choose_climb(robot, seconds, response)
+            commands[index, 3] = robot.climbing
+        if robot.mode == CRUISING and robot.holonomic:
+            speed = stride_sideways(robot, seconds) / seconds
+            course = math.atan2(robot.along_y, robot.along_x) - robot.heading
+            commands[index, 0], commands[index, 2] = speed * math.cos(course), speed * math.sin(course)
+            continue
         speed, turn_rate = 0.0, 0.0
         if robot.mode == DRIVING:
             look_around(arena, index)
@@ -32,6 +44,7 @@ def pilot(arena: Arena, commands: Array, seconds: float, response: float, grip: 
             robot.cruise = length(robot.wanted_x, robot.wanted_y)
             wanted = math.atan2(robot.wanted_y, robot.wanted_x) if robot.cruise else robot.heading
             speed, turn_rate = _towards(arena, robot, wanted, math.inf, response)
+            speed += (1.0 - share_followed(robot, seconds)) * (robot.momentum - speed)
             speed = min(speed, robot.momentum + robot.acceleration * seconds)
         sharpest = grip / max(robot.speed, speed, 1e-9)  # in a sharper turn it would skid
         robot.momentum = commands[index, 0] = speed

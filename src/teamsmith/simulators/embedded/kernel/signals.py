@@ -22,6 +22,7 @@ def check_energy(arena: Arena, index: int) -> None:
     if robot.energy <= 0.0:
         robot.energy_used += robot.energy
         robot.mode, robot.energy, robot.speed, robot.straight_left = EMPTY, 0.0, 0.0, 0.0
+        robot.aim_z = 0.0
         signal(arena, SignalKind.ENERGY_GONE, index, 0)
     elif robot.energy < robot.alarm:
         robot.alarm = 0.0
@@ -38,6 +39,7 @@ def record_sample(arena: Arena) -> None:
         arena.track[sample, index, 2] = robot.heading
         arena.track[sample, index, 3] = robot.speed
         arena.track[sample, index, 4] = robot.energy
+        arena.track[sample, index, 5] = robot.z
     arena.track_steps[frame.samples] = frame.step
     frame.samples += 1
     if frame.samples == len(arena.track_steps):

@@ -2,9 +2,11 @@
 
 from teamsmith.simulators.embedded.kernel.compiling import compiled, entry_point
 from teamsmith.simulators.embedded.kernel.cruising import cruise
+from teamsmith.simulators.embedded.kernel.flying import fly, seeks_altitude
 from teamsmith.simulators.embedded.kernel.footprints import sweep_watches
 from teamsmith.simulators.embedded.kernel.layout import CRUISING, DRIVING, EMPTY, Arena
 from teamsmith.simulators.embedded.kernel.motion import navigate
+from teamsmith.simulators.embedded.kernel.rays import length
 from teamsmith.simulators.embedded.kernel.signals import check_energy, record_sample
 
 
@@ -20,13 +22,14 @@ def advance(arena: Arena, until: int) -> tuple[int, int]:
         moves = robot.mode == DRIVING or robot.mode == CRUISING
         if robot.distance >= robot.next_watch and (not moves or frame.step == 0):
             sweep_watches(arena, index, 0.0, 0.0, 0.0, 0.0)
-        driving |= moves
+        driving |= moves or seeks_altitude(robot)
     while frame.step < until and frame.signals == 0:
         steps = 1 if driving else _quiet_steps(arena, until - frame.step)
         seconds = min(steps * frame.time_step, frame.duration - frame.step * frame.time_step)
+        longest = 0.0
         for index in range(len(robots)):
             robot = robots[index]
-            if robot.mode == EMPTY:
+            if robot.outside:
                 continue
             before = robot.distance
             if robot.mode == DRIVING:
@@ -44,12 +47,18 @@ def advance(arena: Arena, until: int) -> tuple[int, int]:
                 cruise(arena, index, seconds)
             else:
                 robot.momentum = 0.0
+            rise = fly(arena, index, seconds) if robot.climb > 0.0 else 0.0
+            if rise != 0.0:
+                robot.distance = before + length(robot.distance - before, rise)
+            longest = max(longest, robot.distance - before)
+            if robot.mode == EMPTY:
+                continue
             used = robot.idle_power * seconds + robot.travel_energy * (robot.distance - before)
             robot.energy = min(robot.energy - used + robot.supply * seconds, robot.capacity)
             robot.energy_used += used
             if robot.energy <= robot.alarm:
                 check_energy(arena, index)
-        frame.step += steps
+        frame.step, frame.roamed = frame.step + steps, frame.roamed + longest
         if len(arena.track_steps):
             record_sample(arena)
     return frame.step, frame.signals

@@ -1,0 +1,33 @@
+"""Ends a run on live robots as soon as one is where it must never be."""
+
+import math
+from typing import cast
+
+from teamsmith.goals.distances import inside
+from teamsmith.model.errors import ProgramError, RefusedError
+from teamsmith.model.scenario import Scenario
+from teamsmith.model.track import Floats
+
+
+class Fences:
+    """A `stay_in` goal that says `fence` holds for the whole run, whenever the goal itself counts."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        numbers = {robot.name: number for number, robot in enumerate(scenario.robots)}
+        shapes = {region.name: region.shape for region in scenario.world.regions}
+        goals = [goal for goal in scenario.goals if goal.action == "stay_in" and goal.options.get("fence")]
+        for goal in (goal for goal in goals if goal.around or goal.casting.add):
+            raise RefusedError(f"the fence {goal.name} must name its regions and robots, and not take another goal's")
+        self._fences = [
+            (goal, [numbers[name] for name in goal.robots], [shapes[name] for name in goal.regions]) for goal in goals
+        ]
+
+    def check(self, points: Floats, time: float) -> None:
+        for goal, numbers, shapes in self._fences:
+            own, ceiling = points[numbers], cast(float, goal.options.get("ceiling", math.inf))
+            for row in (~inside(shapes, own) | (own[:, 2] > ceiling)).nonzero()[0]:
+                place = ", ".join(f"{value:.2f}" for value in own[row])
+                raise ProgramError(
+                    f"{goal.robots[row]} was outside the fence {goal.name}, at ({place}) m, {time:.1f} s into the run. "
+                    "The robots have been sent the order to stop."
+                )
