@@ -10,7 +10,8 @@ from std_msgs.msg import Empty, Int32, String
 
 
 def say(value):
-    print(json.dumps(value), flush=True)
+    sys.stdout.write(json.dumps(value) + "\n")  # in one piece, as callbacks run in threads
+    sys.stdout.flush()
 
 
 def look(namespace):
@@ -43,6 +44,14 @@ def watch():
     rospy.spin()
 
 
+def onlooker():
+    """Reports each command to a real Khepera, and each pose of a virtual drone."""
+    rospy.Subscriber("/khepera_1/cmd_vel", Twist, lambda twist: say(["command", twist.linear.x, twist.angular.z]))
+    rospy.Subscriber("/drone_4/odom", Odometry, lambda odometry: say(["virtual", odometry.pose.pose.position.z]))
+    say("ready")
+    rospy.spin()
+
+
 def answer():
     """Doubles what `a` is asked, describes where it is sent, and offers a service that resets the team."""
     from std_srvs.srv import Empty as EmptyService
@@ -60,4 +69,4 @@ def answer():
 
 if __name__ == "__main__":
     rospy.init_node("peer")
-    {"drive": drive, "watch": watch, "answer": answer}[sys.argv[1]]()
+    {"drive": drive, "watch": watch, "onlooker": onlooker, "answer": answer}[sys.argv[1]]()

@@ -62,11 +62,11 @@ def _ring(count: int, height: float, number: int) -> Array:
 
 
 def near_the_dome(layout: Layout, radius: float, real_kheperas: float = 0, real_drones: float = 0) -> None:
-    """The law converges only from nearby. In a large dome, the lower rings have no room to hover at one height."""
+    """The law converges only from nearby. A generated dome's rings may have no room to hover at one height."""
     count, on_rim = len(layout.robots), len(layout.robots) - len(layout.flyers)
     targets = dome(count, on_rim, radius).targets
     places = SPREAD * targets[:, :2] + layout.rng.uniform(-JITTER, JITTER, (count, 2))
-    heights = HOVER * (targets[:, 2] > 0) if count in PAPERS_RINGS else 0.75 * targets[:, 2]
+    heights = HOVER * (targets[:, 2] > 0) if count in PAPERS_RINGS else SPREAD * targets[:, 2]
     for name, place, height in zip(layout.robots, places.tolist(), heights.tolist(), strict=True):
         layout.place_robot(name, place, altitude=height)
     for name in (*layout.robots[: min(on_rim, int(real_kheperas))], *layout.flyers[: int(real_drones)]):

@@ -16,6 +16,7 @@ class EdgeError(GoalAction):
     iae: float
     itae: float
     final: float  # the mean over links
+    off_sphere: float  # the mean over robots, at the end
 
     def on_start(self) -> None:
         on_rim = sum(not robot.top_climb for robot in self.robots)
@@ -25,6 +26,7 @@ class EdgeError(GoalAction):
     def on_track(self, track: Track) -> None:
         error, links = self.error, len(self.shape.links)
         error.add(track.times, np.abs(self.shape.errors(track.points)).sum(axis=1))
+        self.off_sphere = np.abs(np.linalg.norm(track.points[-1], axis=1) - self.radius).mean()
         if error.last > RUNAWAY * max(error.first, self.tolerance * links):
             raise ValueError(
                 f"the controller diverges: the mean edge error has grown from {error.first / links:.2f} m "

@@ -15,7 +15,9 @@ def generate(
     model: Model,
     target: Annotated[
         str,
-        typer.Option(metavar="T", help="python, middleware, gazebo, moos, ros, ros2, webots, argos, ns2, uvl or templates."),
+        typer.Option(
+            metavar="T", help="python, middleware, gazebo, moos, ros, ros2, webots, argos, ns2, uvl or templates."
+        ),
     ],
     output: Annotated[
         str | None, typer.Option("--output", "-o", metavar="FOLDER", help="[default: beside the model]")

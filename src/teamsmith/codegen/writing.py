@@ -18,7 +18,7 @@ _COMMENTS = {  # by suffix, where it is not #
     ".json": '  "$comment": "{}",',
     ".j2": "{{# {} #}}",
 }
-_MUST_COME_FIRST = ("#!", "<?xml", "{\n", "P2\n")
+_MUST_COME_FIRST = ("#!", "<?xml", "{\n", "P2\n", "#VRML_SIM")
 
 
 def write_unless_edited(files: Mapping[str, str], folder: Path) -> dict[Path, Outcome]:

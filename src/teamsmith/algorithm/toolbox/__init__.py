@@ -7,7 +7,7 @@ count, as [..., robot].
 from teamsmith.algorithm.toolbox.area import covered_area
 from teamsmith.algorithm.toolbox.avoidance import Repulsion
 from teamsmith.algorithm.toolbox.connectivity import algebraic_connectivity, connectivity_gradient, link_weights
-from teamsmith.algorithm.toolbox.formation import Formation
+from teamsmith.algorithm.toolbox.formation import Formation, tether
 from teamsmith.algorithm.toolbox.integrals import ErrorIntegrals
 from teamsmith.algorithm.toolbox.resilience import robustness_level, vulnerability, weak_neighbours
 from teamsmith.algorithm.toolbox.rigidity import flexes, rigidity_rank
@@ -25,6 +25,7 @@ __all__ = [
     "link_weights",
     "rigidity_rank",
     "robustness_level",
+    "tether",
     "vulnerability",
     "weak_neighbours",
 ]

@@ -13,9 +13,9 @@ _PATHS_AT_A_TIME = 256
 class Formation:
     """Pairs of robots, by row, and the distance that each pair is to keep. Positions have two or three axes."""
 
-    def __init__(self, links: ArrayLike, lengths: ArrayLike) -> None:
+    def __init__(self, links: ArrayLike, lengths: ArrayLike, gain: float = 1.0) -> None:
         """Raises `ValueError` if a length is more than some way round by other links, as no shape could have it."""
-        self.links = as_links(links)
+        self.links, self.gain = as_links(links), float(gain)
         self.lengths = np.array(lengths, float).reshape(-1)
         if len(self.lengths) != len(self.links) or not (np.isfinite(self.lengths) & (self.lengths > 0)).all():
             raise ValueError(f"each of the {len(self.links)} links needs one length above 0")
@@ -23,12 +23,12 @@ class Formation:
         self._refuse_detours()
 
     def pull(self, positions: ArrayLike, heard: ArrayLike | None = None) -> Array:
-        """[robot, axis]: the sum over a robot's links of (length² - distance²) (own place - the other's).
+        """[robot, axis]: the sum over a robot's links of gain (length² - distance²) (own place - the other's).
 
         `heard[link, end]` is where that end believes the other to be, or NaN. Without it, each knows the truth.
         """
         own, others = as_sightings(positions, self.links, heard)
-        return _pull(own, self.links, self.lengths, others)
+        return _pull(own, self.links, self.lengths, others, self.gain)
 
     def errors(self, positions: ArrayLike) -> Array:
         """[..., link]: distance less length. Leading axes, such as a track's samples, are kept."""
@@ -55,8 +55,28 @@ class Formation:
                 )
 
 
+def tether(positions: ArrayLike, length: float, gain: float = 1.0) -> Array:
+    """[robot, axis]: the pull of a link of that length from each robot to the origin."""
+    own = np.ascontiguousarray(positions, float)
+    if own.ndim != 2:
+        raise ValueError(f"positions are an array of [robot, axis], not of the shape {own.shape}")
+    return _tether(own, length + 0.0, gain + 0.0)
+
+
 @compiled
-def _pull(own: Array, links: Array, lengths: Array, others: Array) -> Array:
+def _tether(own: Array, length: float, gain: float) -> Array:
+    pulls = np.empty(own.shape)
+    for robot in range(len(own)):
+        slack = length * length
+        for axis in range(own.shape[1]):
+            slack -= own[robot, axis] ** 2
+        for axis in range(own.shape[1]):
+            pulls[robot, axis] = gain * slack * own[robot, axis]
+    return pulls
+
+
+@compiled
+def _pull(own: Array, links: Array, lengths: Array, others: Array, gain: float) -> Array:
     pulls = np.zeros(own.shape)
     for link in range(len(links)):
         for end in range(2):
@@ -67,7 +87,7 @@ def _pull(own: Array, links: Array, lengths: Array, others: Array) -> Array:
                 slack -= (own[robot, axis] - others[link, end, axis]) ** 2
             if not math.isnan(slack):
                 for axis in range(own.shape[1]):
-                    pulls[robot, axis] += slack * (own[robot, axis] - others[link, end, axis])
+                    pulls[robot, axis] += gain * slack * (own[robot, axis] - others[link, end, axis])
     return pulls
 
 

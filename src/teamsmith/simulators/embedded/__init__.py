@@ -1,4 +1,4 @@
-"""The built-in simulator: discs in a plane, moved by a compiled kernel."""
+"""The built-in simulator: discs on the ground and in the air, moved by a compiled kernel."""
 
 from collections.abc import Callable
 from typing import ClassVar

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from teamsmith.model.track import Floats, Numbers, Track
 from teamsmith.simulators.contract import Air, News, RobotState, Signal, Watch
 from teamsmith.simulators.embedded.kernel import layout
 from teamsmith.simulators.embedded.kernel.commanding import command
-from teamsmith.simulators.embedded.kernel.compiling import kernel_folder
+from teamsmith.simulators.embedded.kernel.compiling import bare, kernel_folder
 from teamsmith.simulators.embedded.kernel.crowd import PERSONAL_SPACE
 from teamsmith.simulators.embedded.kernel.deadlock import LUCK_MODULUS
 from teamsmith.simulators.embedded.kernel.layout import Arena, Array
@@ -64,8 +65,8 @@ class EmbeddedPhysics:
         )
 
     def advance(self, until_step: int) -> tuple[int, list[Signal]]:
-        self._step, count = advance(self._arena, min(until_step, self._step + self._steps_per_call))
-        return self._step, [Signal(*row) for row in self._arena.signals[:count].tolist()]
+        self._step, count = _bare_advance()(self._arena, min(until_step, self._step + self._steps_per_call))
+        return self._step, [Signal(*row) for row in self._arena.signals[:count].tolist()] if count else []
 
     def state(self, robot: int) -> RobotState:
         return RobotState(*self._states[robot, : len(RobotState._fields)].tolist())
@@ -171,6 +172,12 @@ class EmbeddedPhysics:
     def _restart_track(self) -> None:
         self._arena.track[0], self._arena.track_steps[0] = self._states[:, :_TRACKED], self._step
         self._arena.frame[0]["samples"] = 1
+
+
+@cache
+def _bare_advance() -> Callable[[Arena, int], tuple[int, int]]:
+    """Without numba's look at the arguments' types, which takes as long as a step of a small team."""
+    return bare(advance, build_terrain((), ()).arena, 0)
 
 
 def _room_for_signals(robots: int, watches: int) -> Array:

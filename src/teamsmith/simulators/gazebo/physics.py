@@ -18,6 +18,7 @@ from teamsmith.simulators.gazebo.installation import find_gazebo
 from teamsmith.simulators.outside.physics import PilotedPhysics
 
 _GRIP = 4.0  # m/s^2 that the tyres give with room to spare, though the casters take weight off them
+_QUICKEST_RESPONSE = 0.1  # s; steered harder, the wheels skid and a robot weaves
 _SMALLEST_RADIUS = 0.015  # m; Gazebo's contact solver can crash below this
 
 
@@ -34,7 +35,7 @@ class GazeboPhysics(PilotedPhysics):
             raise RefusedError(f"Gazebo cannot honour {'; '.join(refusals)}")
         robots = tuple(_within_grip(robot, scenario.clock.control_step) for robot in scenario.robots)
         super().__init__("Gazebo", scenario.model_copy(update={"robots": robots}), seed, options)
-        self.response = scenario.clock.control_step
+        self.response = max(scenario.clock.control_step, _QUICKEST_RESPONSE)
         self._world = world_text(scenario, Templates(options.templates), lock_step=True)
 
     def _start(self, driver: Program) -> Mapping[str, Any]:

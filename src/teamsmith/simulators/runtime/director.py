@@ -1,8 +1,7 @@
 """Plays one scenario from start to end."""
 
-import gc
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, closing
 from functools import partial
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
@@ -37,7 +36,6 @@ if TYPE_CHECKING:
     from teamsmith.simulators.runtime.recorder import Recorder
 
 _LATEST_NEWS_SECONDS = 1.0
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _HANDLERS: dict[int, Callable[[Body], None]] = {
     SignalKind.ARRIVED: Body.handle_arrival,
     SignalKind.NO_ROUTE: partial(Body.handle_blockage, reason="walls leave no way there"),
@@ -93,7 +91,6 @@ class Director:
     def play(self, scenario: Scenario, code: Mapping[str, Any], reach: "Callable[[], Channel] | None" = None) -> None:
         """`code` holds the classes and functions that the scenario names. `reach` leads to an algorithm elsewhere."""
         self._code = code
-        self._opened.enter_context(_rare_garbage_collection())
         if reach:
             from teamsmith.middleware.remote import RemoteAlgorithm
 
@@ -237,14 +234,3 @@ class Director:
                 f"more than {limits.EVENTS_AT_ONE_TIME:,} events at {self._stage.time:g} s: "
                 "the algorithm keeps answering an event with one that is due at once"
             )
-
-
-@contextmanager
-def _rare_garbage_collection() -> Iterator[None]:
-    """A run makes many objects that live to its end, and it is slow to look them over again and again."""
-    usual = gc.get_threshold()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, *usual[1:])
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)

@@ -21,6 +21,7 @@ from teamsmith.model.scenario import Scenario
 from teamsmith.model.values import Scalar
 from teamsmith.simulators.contract import Simulator
 from teamsmith.simulators.runtime.director import Director
+from teamsmith.simulators.runtime.garbage import rare_collection
 from teamsmith.simulators.runtime.mission_code import MissionCode
 from teamsmith.simulators.runtime.mission_files import mission_files
 from teamsmith.simulators.runtime.scoring import scored
@@ -135,6 +136,7 @@ class MissionTestbed:
         with closing(Recorder(self._record, header)) as recorder:
             return self._run(scenario, design, conditions, seed, usage, recorder)
 
+    @rare_collection()
     def _run(
         self,
         scenario: Scenario,

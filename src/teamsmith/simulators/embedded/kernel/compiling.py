@@ -1,7 +1,7 @@
 """The decorators that compile kernel functions."""
 
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import numba
 
@@ -25,3 +25,10 @@ def compiled(function: Function) -> Function:
 def entry_point(function: Function) -> Function:
     """For functions that Python calls."""
     return compile_into(kernel_folder(), function, **_OPTIONS)
+
+
+def bare(function: Function, *example: object) -> Function:
+    """An entry point for arguments of exactly the example's types, which it does not check."""
+    if numba.config.DISABLE_JIT:
+        return function
+    return cast(Function, cast(Any, function).compile(tuple(map(numba.typeof, example))))

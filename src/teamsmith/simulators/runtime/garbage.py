@@ -1,0 +1,20 @@
+"""Keeps Python's garbage collector out of a run's way."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+
+
+@contextmanager
+def rare_collection() -> Iterator[None]:
+    """A run makes many objects that live to its end, and it is slow to look them over again and again."""
+    usual, before = gc.get_threshold(), gc.get_stats()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, *usual[1:])
+    try:
+        yield
+    finally:
+        if gc.get_stats() != before:  # some of the run now counts as old, and would pile up from run to run
+            gc.collect()
+        gc.set_threshold(*usual)
