@@ -34,8 +34,9 @@ def needs_ros(*, bridge):
             if is_private():
                 return target(*arguments, **fixtures)
             test = os.environ["PYTEST_CURRENT_TEST"].rpartition(" ")[0]
-            again = ("-m", "pytest", "-p", "no:cacheprovider", "-q", test)
+            again = ("-m", "pytest", "-p", "no:cacheprovider", "-q", "-rP", test)
             ended = python_in_private_network(*again, cwd=ROOT, capture_output=True, text=True)
+            print(ended.stdout)
             assert ended.returncode == 0 and "1 passed" in ended.stdout, ended.stdout + ended.stderr
             return None
 
