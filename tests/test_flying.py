@@ -143,3 +143,12 @@ def test_the_sweep_for_close_pairs_misses_none():
     apart = np.linalg.norm(points[:, :, None] - points[:, None], axis=3).min(axis=0)
     found = {tuple(pair) for _, pairs, gaps in close_pairs(points, lambda: 0.8) for pair in pairs[gaps.min(0) < 0.8]}
     assert found == set(zip(*np.triu(apart < 0.8, 1).nonzero(), strict=True)) and len(found) > 5
+
+
+def test_falling_is_free_and_a_slowed_flyer_climbs_slowly(capfd):
+    body = DRONE + "robot a : Drone at (0, 0) m { altitude 2 m   power { travel 1 J/m } }   metric used = a.energy_used"
+    place, result = ends(capfd, body + "   fault f { fail a }", "pass")
+    assert place[2] == 0 == result.metrics["used"]
+    for order in ("set_altitude(9)", "set_velocity((0, 0, 9))"):
+        place, result = ends(capfd, body + "   fault f { slow a to 10 % at 2 s }", f"a.{order}")
+        assert (place[2], result.metrics["used"]) == pytest.approx((3.4, 1.4))

@@ -143,4 +143,5 @@ def test_any_variable_can_be_an_error_signal():
     def on_timer(self, event): self.set_variable("miss", 0, self.robots[1])
     """
     assert run(body, code).metrics == pytest.approx({"iae": 40, "itae": 7 * 8 + 2 * 42, "peak": 7, "last": 2})
+    assert "'miss' was never set" in load(body, "").run().error
     assert "no variable 'mis'" in errors(body.replace("signal miss", "signal mis"))[0].message

@@ -373,3 +373,9 @@ def test_an_edited_export_is_kept():
     assert teamsmith.load("healthcare", pick="g1").generate("uvl", "out").files == {path: "written"}
     path.write_text(path.read_text() + "\tg2\n")
     assert teamsmith.load("healthcare").generate("uvl", "out").files == {path: "kept"}
+
+
+def test_exported_copies_keep_to_their_parameter():
+    yard = "world { region yard = rectangle((0, 0) m, (9, 9) m) }"
+    load(f"{yard}   param robots in {{2, 3, 6}}   robot cart[robots - 2] in yard").generate("uvl")
+    assert count(Path("m.uvl").read_bytes()) == 3

@@ -57,9 +57,9 @@ class ArrayCode:
     def time(self) -> float:
         return self._teamsmith_host.time
 
-    def set_variable(self, name: str, value: Any, robot: int) -> None:
-        """That row's value of a `per_robot` variable, for goals and the central algorithm to see."""
-        self._teamsmith_host.set_variable(name, value, robot)
+    def set_variable(self, name: str, value: Any, row: int) -> None:
+        """That robot's value of a `per_robot` variable, for goals and the central algorithm to see."""
+        self._teamsmith_host.set_variable(name, value, row)
 
     def on_start(self) -> None:
         """The mission begins."""

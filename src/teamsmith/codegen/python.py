@@ -34,7 +34,7 @@ def python_stubs(mission: Mission, design: Design, templates: Templates) -> dict
     if not mission.of_kind("algorithm"):
         classes["algorithms.py"]["Coordinator"] = {}
     hooks = {hook: _EVENTS[hook] for hook in _hooks_for(mission)}
-    files = {}
+    files, has_items = {}, any(goal.action == "preserve" for goal in mission.goals)
     for file, own in classes.items():
         onboard = [name for name in own if (file, name) in on_board]
         central = ["Algorithm", *hooks.values()] * (len(onboard) < len(own))
@@ -44,8 +44,11 @@ def python_stubs(mission: Mission, design: Design, templates: Templates) -> dict
             classes=own,
             onboard=onboard,
             hooks=hooks,
+            has_items=has_items,
             goals=[goal for goal in mission.goals if goal.action == "visit"],
-            imports=sorted({*central, *["Onboard", "Packet"] * bool(onboard), *_own_types(own)}),
+            imports=sorted(
+                {*central, *["Onboard", "Packet", *["Copy", "Item"] * has_items] * bool(onboard), *_own_types(own)}
+            ),
         )
     return files
 

@@ -4,6 +4,7 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import TypeAlias
 
 from teamsmith.codegen.rendering import Templates
@@ -44,7 +45,10 @@ def feature_model(
                 f"{_MOST_CASES:,} Boolean ones, so the count is an upper bound."
             )
             _log.warning(omissions[-1])
+    choices = {each.path for each in mission.elements if each.is_choice}
     for fleet in (each for each in mission.fleets if len(each.copies) > 1):
+        if fleet.copies[0] in choices:  # the other constraints count on copies being taken in order
+            constraints += [f"{names[later]} => {names[earlier]}" for earlier, later in pairwise(fleet.copies)]
         omissions.append(f"The copies of {fleet.name} are told apart, so the count is an upper bound.")
         _log.warning(omissions[-1])
     for parameter in (each for each in mission.parameters if each.continuous):

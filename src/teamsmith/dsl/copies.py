@@ -27,9 +27,10 @@ def varying_count(scope: Scope, node: Node) -> VaryingCount | None:
     if len(names) > 1:
         raise MistakeError(node.span, f"the number of copies can follow one parameter, not {' and '.join(names)}")
     counts = [evaluate(typed.expression, lambda _, value=value: value) for value in scope.listed[names[0]]]  # type: ignore[misc]
-    whole = all(type(each) is float and each >= 0 and each.is_integer() for each in counts)
-    if scope.ranges[names[0]].continuous or typed.dimension != PLAIN or not whole:
-        raise MistakeError(node.span, f"not every value of '{node.span.text}' is a count", "Use whole numbers.")
+    wrong = [each for each in counts if not (type(each) is float and each >= 0 and each.is_integer())]
+    if scope.ranges[names[0]].continuous or typed.dimension != PLAIN or wrong:
+        hint = f"{f'It can be {wrong[0]}. ' if wrong else ''}Use whole numbers, 0 or more."
+        raise MistakeError(node.span, f"not every value of '{node.span.text}' is a count", hint)
     # A listed value that is set leaves the copies as they were, so that its designs keep their ids and runs.
     *listed, chosen = map(int, counts)
     bounds = (chosen, chosen) if chosen > max(listed) else (min(chosen, *listed), max(listed))

@@ -43,10 +43,12 @@ class TrackError(Monitor):
             except (TypeError, ValueError):
                 size = np.nan
             if not np.isfinite(size):
-                raise ValueError(f"the error in '{event.name}' must be finite numbers, not {event.value!r}")
+                raise ValueError(f"the error in '{event.name}' must be finite numbers, not {event.value}")
             self._sizes[event.name, event.robot] = size
 
     def on_deadline(self) -> None:
+        if not self._sizes:
+            raise ValueError(f"the goal {self.name} has no error to measure: '{self.settings.signal}' was never set")
         self._hold()
         self.change("completed")
 

@@ -25,7 +25,7 @@ class Rule(Monitor):
     """`violations` counts each unbroken spell once, also after the first has settled the goal's state."""
 
     follows_track = True
-    breach: ClassVar[str]
+    breach: str
 
     def prepare(self) -> None:
         self.violations = 0
@@ -132,6 +132,9 @@ class StayIn(Rule):
     Options = StayInOptions
     results: ClassVar[Mapping[str, str]] = {"violations": ""}
     breach = "left the region"
+
+    def on_start(self) -> None:
+        self.breach += " or rose above the ceiling" * (self.settings.ceiling is not None)
 
     def breaches(self, track: Track) -> Breaches:
         from teamsmith.goals.distances import inside

@@ -126,6 +126,12 @@ class Physics(Protocol):
     def set_altitude(self, robot: int, altitude: float | None) -> None:
         """A flyer climbs or sinks to it, whatever else it does. With None it holds none."""
 
+    def let_fall(self, robot: int) -> None:
+        """A flyer sinks to the ground without using energy, until it is given an altitude or None."""
+
+    def set_climb(self, robot: int, speed: float) -> None:
+        """A flyer's top speed up and down, which is above 0 and at most its drive's."""
+
     def waypoints_left(self, robot: int) -> int:
         """Of the trip under way, with the one that it is heading for."""
 

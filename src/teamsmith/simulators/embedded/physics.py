@@ -125,7 +125,14 @@ class EmbeddedPhysics:
     def set_altitude(self, robot: int, altitude: float | None) -> None:
         record = self._robots[robot]
         if record["mode"] != layout.EMPTY:
-            record["aim_z"] = layout.NO_ALTITUDE if altitude is None else altitude
+            record["aim_z"], record["falling"] = layout.NO_ALTITUDE if altitude is None else altitude, False
+
+    def let_fall(self, robot: int) -> None:
+        record = self._robots[robot]
+        record["aim_z"], record["falling"] = 0.0, True
+
+    def set_climb(self, robot: int, speed: float) -> None:
+        self._robots[robot]["climb"] = speed
 
     def waypoints_left(self, robot: int) -> int:
         return int(self._robots[robot]["waypoints"] - self._robots[robot]["waypoint"])

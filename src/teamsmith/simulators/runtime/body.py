@@ -65,7 +65,10 @@ class Body:
 
     @property
     def climbing_limit(self) -> float:
-        return self._spec.drive.climb if self._spec.drive and not self._grounded else 0.0
+        """It is slowed by the same share as the speed."""
+        if not (drive := self._spec.drive) or not self.speed_limits or not drive.speed:
+            return drive.climb if drive else 0.0
+        return drive.climb * min(drive.speed, *self.speed_limits) / drive.speed
 
     def receive(self, order: Command) -> None:
         self._stage.upsets += 1
@@ -112,6 +115,8 @@ class Body:
 
     def apply_speed_limits(self) -> None:
         self._stage.upsets += 1
+        if self._spec.flies:
+            self._stage.physics.set_climb(self._number, self.climbing_limit)
         self._cruise()
         if self._driving and isinstance(trip := self.orders[0], Trip):
             self._stage.physics.set_speed(self._number, self._speed_for(trip))
@@ -168,9 +173,11 @@ class Body:
 
     def _hold(self, altitude: float | None) -> None:
         """A flyer that is out of action lands."""
-        if self._spec.flies:
-            self._altitude = altitude
-            self._stage.physics.set_altitude(self._number, 0.0 if self._grounded else altitude)
+        self._altitude = altitude
+        if self._spec.flies and self._grounded:
+            self._stage.physics.let_fall(self._number)
+        elif self._spec.flies:
+            self._stage.physics.set_altitude(self._number, altitude)
 
     def _announce(self, event: Any) -> None:
         self._link.announce(self._name, event)

@@ -29,7 +29,7 @@ ROBOT = _record(
     "radius clearance berth separation turn_rate turn_speed tolerance slip patience sight nearest "
     "climb climbing velocity_lag aim_z free_until "
     "wanted_x wanted_y wanted_z aim_x aim_y goal_x goal_y beyond_aim recent_best overall_best",
-    "mode outside inert brakes holonomic again "
+    "mode outside falling inert brakes holonomic again "
     "next_look needs_plan off_course arrived waypoint waypoints corner corners plan_complete "
     "headway_step best_step escapes escape_until blocker luck "
     "first_node last_node seen_offset first_watch last_watch cell_x cell_y next_in_bucket",

@@ -22,7 +22,7 @@ def check_energy(arena: Arena, index: int) -> None:
     if robot.energy <= 0.0:
         robot.energy_used += robot.energy
         robot.mode, robot.energy, robot.speed, robot.straight_left = EMPTY, 0.0, 0.0, 0.0
-        robot.aim_z = 0.0
+        robot.aim_z, robot.falling = 0.0, 1
         signal(arena, SignalKind.ENERGY_GONE, index, 0)
     elif robot.energy < robot.alarm:
         robot.alarm = 0.0

@@ -48,9 +48,9 @@ def advance(arena: Arena, until: int) -> tuple[int, int]:
             else:
                 robot.momentum = 0.0
             rise = fly(arena, index, seconds) if robot.climb > 0.0 else 0.0
-            if rise != 0.0:
+            if rise != 0.0 and not robot.falling:
                 robot.distance = before + length(robot.distance - before, rise)
-            longest = max(longest, robot.distance - before)
+            longest = max(longest, max(robot.distance - before, -rise))
             if robot.mode == EMPTY:
                 continue
             used = robot.idle_power * seconds + robot.travel_energy * (robot.distance - before)
