@@ -37,6 +37,16 @@ fault blink { fail a.eye at 30 s for 2 s }
 algorithm only = "logic.py:Only" { laps 2   spot (1, 2) m   pause uniform(1 s, 2 s) }
 metric far = a.distance + b.distance
 """
+AIRBORNE = """
+world { region yard = rectangle((0, 0) m, (9, 9) m) }
+robot a in yard { drive { speed 1 m/s   climb 1 m/s } }   robot b : Rover at (-5, 0) m
+metric far = a.distance + b.distance
+"""
+ROAMING = """
+def on_start(self):
+    a, b = self.robots
+    a.roam(self.regions["yard"], slowest=0.5); a.set_altitude(2); b.set_velocity((-1, 0)); b.tell("hello")
+"""
 EVERYTHING = """
 laps: int
 spot: Point
@@ -135,6 +145,7 @@ def test_bundled_missions_give_the_same_run(name, algorithm, traffic):
 def test_every_event_and_command_is_the_same_and_fits_the_schema(capfd, traffic):
     run, printed = both_ways(load(BUSY, EVERYTHING, "90 s"), capfd)
     assert run.status == "ok" and "mine True" in printed
+    assert both_ways(load(AIRBORNE, ROAMING, "20 s"), capfd)[0].metrics["far"] > 10
     for side, sent in traffic.items():
         for message in sent:
             validator(side).validate(message)
@@ -228,7 +239,11 @@ def test_the_interface_is_that_of_the_design():
     load(BUSY, "").generate("middleware", "busy")
     load(A, "").generate("middleware", "plain")
     busy, plain = (json.loads(Path(folder, "interface.json").read_text()) for folder in ("busy", "plain"))
-    assert set(busy["subscriptions"]) == types_of(messages.Event) and set(busy["commands"]) == types_of(commands.Action)
+    assert set(busy["subscriptions"]) == types_of(messages.Event)
+    assert types_of(commands.Action) - set(busy["commands"]) == {"tell", "set_altitude"}
+    load(AIRBORNE, "").generate("middleware", "airborne")
+    own = json.loads(Path("airborne/interface.json").read_text())["robots"]
+    assert set(own["a"]) - set(own["b"]) == {"set_altitude"}
     assert set(busy["robots"]["a"]) - set(busy["robots"]["b"]) == {"charge", "alert_below"}
     assert [name for name, variable in busy["variables"].items() if variable["settable"]] == ["note", "push"]
     assert plain["subscriptions"] == ["arrival", "blocked", "message", "timer"]

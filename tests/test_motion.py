@@ -11,10 +11,11 @@ from support import load
 
 from teamsmith.model.geometry import Point, distance_to_segment
 from teamsmith.model.resolve import Resolver
-from teamsmith.simulators.contract import SignalKind
+from teamsmith.simulators.contract import RobotState, SignalKind
 from teamsmith.simulators.embedded import EmbeddedSimulator
 
 RADIUS = 0.2
+DISTANCE = RobotState._fields.index("distance")
 ROOM = [[(0, 0), (10, 0), (10, 6), (0, 6), (0, 0)]]
 WEST, EAST = [(1, 1 + n) for n in range(4)], [(9, 1 + n) for n in range(4)]
 RING = [(6 * math.cos(n * math.tau / 12), 6 * math.sin(n * math.tau / 12)) for n in range(12)]
@@ -86,8 +87,8 @@ def test_speed_and_turn_rate_are_limited(turn_speed):
     turns = (np.diff(states[:, 0, 2]) + math.pi) % math.tau - math.pi
     assert endings == {0: SignalKind.ARRIVED}
     assert np.abs(turns).max() == pytest.approx(math.radians(3))
-    assert np.diff(states[:, 0, 6]).max() <= 0.2 + 1e-9
-    assert (states[10, 0, 6] > 0) == (turn_speed > 0)
+    assert np.diff(states[:, 0, DISTANCE]).max() <= 0.2 + 1e-9
+    assert (states[10, 0, DISTANCE] > 0) == (turn_speed > 0)
 
 
 @pytest.mark.parametrize("step", [0.01, 0.1, 0.7])
@@ -120,5 +121,5 @@ def test_the_way_through_a_maze_is_found_and_is_no_longer_than_its_cells(seed):
     ]
     states, endings = drive(walls, [(0.5, 0.5)], [(size - 0.5, size - 0.5)])
     cells = networkx.shortest_path_length(passages, (0, 0), (size - 1, size - 1))
-    assert endings == {0: SignalKind.ARRIVED} and 0.6 * cells < states[-1, 0, 6] < cells
+    assert endings == {0: SignalKind.ARRIVED} and 0.6 * cells < states[-1, 0, DISTANCE] < cells
     assert_nothing_overlaps(states[::5], walls)

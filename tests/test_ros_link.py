@@ -205,7 +205,7 @@ def test_a_sample_depends_on_stamps_and_not_on_the_order_of_arrival():
     assert sampled(10, before, 10.4, time=0.2) is None
     assert sampled(10, before, after, time=0.2) is None
     for events in ((10, before, 10.4, after), (before, after, later, 10, 10.2, 10.8)):
-        assert sampled(*events, time=0.2) == [pytest.approx((2, 0, math.pi))]
+        assert sampled(*events, time=0.2) == [pytest.approx((2, 0, math.pi, 0))]
 
 
 @pytest.mark.parametrize(

@@ -90,7 +90,7 @@ def test_the_starting_algorithm_finds_and_verifies_the_objects():
 def test_all_kinds_of_goal_run():
     run = imported(RICH).mission.run()
     assert run.status == "ok", run.error
-    names = ("service_completed", "sweep_covered", "find_missing", "look_completed", "round_laps", "clear_violations")
+    names = ("service_completed", "sweep_covered", "find_missing", "look_completed", "round__laps", "clear_violations")
     assert [run.metrics[name] for name in names] == [2, 1, 0, 1, 1, 0]
 
 

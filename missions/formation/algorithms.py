@@ -38,8 +38,8 @@ class HoldDome(Mesh):
     def control(self, views: MeshViews) -> Array:
         """Equation 4 with its sign corrected, the authors' limit on it, and equation 3."""
         places, heard = views.positions, views.heard
-        velocities: Array = self.shape.pull(places, heard) + toolbox.tether(places, self.radius, self.sphere_gain)
-        velocities = np.minimum(np.maximum(velocities, self.slowest), self.fastest)
+        wanted = self.shape.pull(places, heard) + toolbox.tether(places, self.radius, self.sphere_gain)
+        velocities: Array = np.minimum(np.maximum(wanted, self.slowest), self.fastest)
         velocities += self.repulsion.sidestep(places, heard, speed=DODGE)
         up = velocities[:, 2]
         np.maximum(up, self.floor - places[:, 2], out=up)

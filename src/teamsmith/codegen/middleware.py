@@ -61,6 +61,7 @@ def _commands_for(robot: Robot, scenario: Scenario) -> list[str]:
     return _those_true(
         {
             **dict.fromkeys(("go_to", "go_home", "follow", "roam", "patrol", "set_velocity"), robot.drive),
+            "set_altitude": robot.flies,
             "tell": any(robot.name in each.robots for each in scenario.onboard),
             "visit": scenario.world.sites,
             "charge": robot.batteries and scenario.world.chargers,
