@@ -36,6 +36,9 @@ gz topic -t /model/a/sensor/eye -e -n 1 --json-output
 until gz topic -t /model/a/odometry -e -n 1 --json-output | grep '"linear":{"x":0.[3-9]'; do
   gz topic -t /model/a/cmd_vel -m gz.msgs.Twist -p 'linear: {x: 0.5}'
 done
+until gz topic -t /model/kite/odometry -e -n 1 --json-output | grep '"position":{[^}]*"z":\\([3-9]\\|[1-9][0-9]\\)'; do
+  gz topic -t /model/kite/cmd_vel -m gz.msgs.Twist -p 'linear: {z: 0.4}'
+done
 wait
 """
 
@@ -45,6 +48,7 @@ def test_the_generated_world_starts_without_teamsmith():
         world { wall from (-2, -2) m to (9, -2) m { thickness 0.2 m }
                 objects things { can at (1, 1) m   cup at (5, 1) m } }
         robot a : Rover at (0, 0) m { sensor eye { range 2 m } }   robot Zoë at (3, 5) m
+        robot kite at (7, 7) m { altitude 2.5 m   drive { speed 1 m/s   climb 1 m/s } }
     """
     load(body).generate("gazebo", "out")
     prefix = find_gazebo().prefix
@@ -52,10 +56,11 @@ def test_the_generated_world_starts_without_teamsmith():
     with closing(Program("gz", 90)) as program:
         environment["HOME"] = str(program.folder)
         program.start(["sh", "-c", STANDALONE], environment=environment, working_folder=Path("out"), isolated=True)
-        seen, odometry = program.receive(), program.receive()
+        seen, odometry, flight = (program.receive() for _ in range(3))
         assert "[error]" not in program.log.read_text().lower()
     assert {model["name"] for model in seen["model"]} & {"can", "cup"} == {"can"}
     assert odometry["twist"]["linear"]["x"] == pytest.approx(0.5, abs=0.01)
+    assert flight["twist"]["linear"]["z"] == pytest.approx(0.4, abs=0.01) and flight["pose"]["position"]["x"] == 7
 
 
 def test_the_best_hospital_team_is_confirmed(cli):
