@@ -28,7 +28,7 @@ class Clock(Frozen):
         return self.time_step / math.ceil(self.time_step / _LONGEST_CONTROL_STEP - 1e-9)
 
     def time_of(self, step: int) -> float:
-        return min(round(step * self.time_step, 9), self.duration)
+        return min(round(step * self.time_step * 1e9) / 1e9, self.duration)  # much faster than rounding to digits
 
 
 class NamedCode(Frozen):

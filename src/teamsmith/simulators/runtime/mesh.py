@@ -45,7 +45,9 @@ class MeshRunner:
 
     def _tick(self) -> None:
         squad, now = self._squad, self._stage.time
-        places = self._stage.physics.points().take(squad.numbers, axis=0)
+        places = self._stage.physics.points()
+        if len(places) > len(squad.numbers):
+            places = places.take(squad.numbers, axis=0)
         due = self._trigger.due(places, now)
         if self._is_ideal and not self._link.disturbances and not self._in_flight:
             self._send(places, due, self._full_reach, self._heard, self._stamps)

@@ -53,10 +53,11 @@ class Squad:
         if self._upsets != self.stage.upsets:
             self._upsets, bodies = self.stage.upsets, [robot._body for robot in self._robots]
             self._working = np.array([body.working for body in bodies])
+            self._working.flags.writeable = False
             self._limits = np.array([(body.cruising_limit, body.climbing_limit) for body in bodies], float)
             self._free = np.flatnonzero([body.idle and body.cruising_limit > 0 for body in bodies])
             self._free_numbers = self.numbers[self._free]
-        return self._working.copy()
+        return self._working
 
     def struck_by(self, effect: Effect) -> NDArray[np.bool_]:
         return np.array([name in effect.subjects and self.stage.is_in(name, effect.region) for name in self.code.team])

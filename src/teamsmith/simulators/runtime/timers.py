@@ -1,7 +1,7 @@
 """Named timers, and ticks at a fixed rate."""
 
 from collections.abc import Callable
-from functools import partial
+from itertools import count
 from typing import Any
 
 from teamsmith.algorithm import Timer
@@ -45,9 +45,17 @@ def tick_at(stage: Stage, rate: float | None, action: Callable[[], None]) -> Non
     if period < clock.time_step * (1 - 1e-9):
         raise ValueError(f"a rate of {rate:g} Hz needs a time_step of at most {period:g} s")
 
-    def tick(number: int) -> None:
-        if (due := (number + 1) * period) < clock.duration - 1e-9:
-            stage.at(due, partial(stage.soon, partial(tick, number + 1)))  # type: ignore[arg-type]
+    numbers, end = count(1), clock.duration - 1e-9
+
+    def tick() -> None:
+        if (due := next(numbers) * period) < end:
+            stage.at(due, take_turn)
         action()
 
-    stage.soon(partial(tick, 0))
+    def take_turn() -> None:
+        if stage.agenda.next_step(stage.step + 1) > stage.step:
+            tick()
+        else:
+            stage.soon(tick)
+
+    stage.soon(tick)

@@ -19,12 +19,14 @@ def cruise(arena: Arena, index: int, seconds: float) -> None:
     robot = arena.robots[index]
     heading, started_at = robot.heading, robot.distance
     left = stride_sideways(robot, seconds) if robot.holonomic else _stride_ahead(robot, seconds)
-    turned = (robot.heading - heading + math.pi) % math.tau - math.pi
+    turned = (robot.heading - heading + math.pi) % math.tau - math.pi if robot.heading != heading else 0.0
     robot.turning_rate, pace = abs(turned) / seconds, left / seconds
     feel_around(arena, index)
     for _ in range(_SLIDES):
-        moved = room_before_robots(arena, robot, robot.along_x, robot.along_y, left)
-        moved = room_before_walls(arena, robot.x, robot.y, robot.along_x, robot.along_y, robot.radius, moved)
+        moved = left
+        if arena.frame[0].neighbours or arena.frame[0].columns:
+            moved = room_before_robots(arena, robot, robot.along_x, robot.along_y, moved)
+            moved = room_before_walls(arena, robot.x, robot.y, robot.along_x, robot.along_y, robot.radius, moved)
         robot.x += robot.along_x * moved
         robot.y += robot.along_y * moved
         robot.distance += moved

@@ -32,7 +32,11 @@ def distance_to_stop(arena: Arena, index: int, to_aim: float) -> float:
 @compiled
 def share_followed(robot: Record, seconds: float) -> float:
     """How much of the way to a commanded velocity its inner loop gets in that time."""
-    return 1.0 - math.exp(-seconds / robot.velocity_lag) if robot.velocity_lag > 0.0 else 1.0
+    if robot.velocity_lag == 0.0:
+        return 1.0
+    if robot.followed_in != seconds:
+        robot.followed_in, robot.followed = seconds, 1.0 - math.exp(-seconds / robot.velocity_lag)
+    return float(robot.followed)
 
 
 @compiled

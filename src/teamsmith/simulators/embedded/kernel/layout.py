@@ -27,7 +27,7 @@ ROBOT = _record(
     "along_x along_y straight_left cruise idle_power travel_energy alarm next_watch "
     "steering_lag turning_rate lead supply capacity momentum acceleration deceleration "
     "radius clearance berth separation turn_rate turn_speed tolerance slip patience sight nearest "
-    "climb climbing velocity_lag aim_z free_until "
+    "climb climbing velocity_lag followed followed_in aim_z free_until "
     "wanted_x wanted_y wanted_z aim_x aim_y goal_x goal_y beyond_aim recent_best overall_best",
     "mode outside falling inert brakes holonomic again "
     "next_look needs_plan off_course arrived waypoint waypoints corner corners plan_complete "
