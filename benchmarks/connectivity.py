@@ -3,11 +3,11 @@
 Name experiments to run only those. The studies are kept in build/connectivity, so a second run resumes.
 """
 
-import sys
 from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
+from reporting import chosen, claim
 from scipy.stats import ttest_rel
 
 import teamsmith
@@ -40,11 +40,6 @@ def runs(algorithm="optimised", faults="none", constants=None, **parameters):
             columns[metric].append(value)
     assert len(columns["objective"]) == SEEDS
     return {metric: np.array(values, float) for metric, values in columns.items()}
-
-
-def claim(number, holds, figures):
-    verdict = {True: "holds", False: "DOES NOT HOLD", None: "reported"}[holds if holds is None else bool(holds)]
-    print(f"Claim {number} {verdict}: {figures}", flush=True)
 
 
 def summary(found):
@@ -142,7 +137,5 @@ EXPERIMENTS = {
 }
 
 if __name__ == "__main__":
-    if unknown := set(sys.argv[1:]) - EXPERIMENTS.keys():
-        sys.exit(f"There is no experiment {min(unknown)}. Choose from: {', '.join(EXPERIMENTS)}")
-    for name in sys.argv[1:] or EXPERIMENTS:
+    for name in chosen(EXPERIMENTS, "experiment"):
         EXPERIMENTS[name]()

@@ -3,10 +3,9 @@
 Name parts to run only those.
 """
 
-import sys
 from statistics import mean, median
 
-from connectivity import claim
+from reporting import chosen, claim, span
 
 import teamsmith
 from teamsmith.simulators.registry import find_simulator
@@ -27,10 +26,6 @@ def played(robots, seeds=SEEDS, simulator="embedded", pick="event_triggered", **
 
 def cells(found):
     return "{real_time_factor:,.1f} | {cpu_time:.2f} | {iae:.3f} | {itae:.2f} | {worst:.3f}".format(**found)
-
-
-def span(values, form):
-    return f"{min(values):{form}} to {max(values):{form}}"
 
 
 def claims():
@@ -86,8 +81,7 @@ def growth():
 PARTS = {each.__name__: each for each in (claims, table, speed, growth)}
 
 if __name__ == "__main__":
-    if unknown := set(sys.argv[1:]) - PARTS.keys():
-        sys.exit(f"There is no part {min(unknown)}. Choose from: {', '.join(PARTS)}")
+    names = chosen(PARTS)
     played(5, 1)  # loads the compiled code
-    for name in sys.argv[1:] or PARTS:
+    for name in names:
         PARTS[name]()

@@ -9,6 +9,7 @@ from unittest.mock import patch
 
 import numpy as np
 import psutil
+from reporting import chosen
 
 import teamsmith
 from teamsmith.simulators.embedded.air import EmbeddedAir
@@ -114,10 +115,9 @@ def growth():
 PARTS = {each.__name__: each for each in (size, growth, speed, agreement)}
 
 if __name__ == "__main__":
-    if unknown := set(sys.argv[1:]) - PARTS.keys():
-        sys.exit(f"There is no part {min(unknown)}. Choose from: {', '.join(PARTS)}")
+    names = chosen(PARTS)
     timed(teamsmith.load("survivability", set={"areas": 3}))  # loads the compiled code
-    for name in sys.argv[1:] or PARTS:
+    for name in names:
         if name in ("speed", "agreement") and not (status := find_simulator("ns2").status()).usable:
             print(f"The {name} is left out, as {status.detail}")
         else:

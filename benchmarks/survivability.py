@@ -9,7 +9,7 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-from connectivity import claim
+from reporting import claim, span
 
 import teamsmith
 
@@ -48,10 +48,6 @@ def over(found, metric, algorithms, fields=FIELDS, rates=RATES):
     """[algorithm, field, model, rate]"""
     axes = (algorithms, fields, MODELS, rates)
     return np.reshape([found[cell][metric] for cell in product(*axes)], tuple(map(len, axes)))
-
-
-def span(values, digits=1):
-    return f"{np.min(values):.{digits}f} to {np.max(values):.{digits}f}"
 
 
 def formulas():
@@ -98,9 +94,9 @@ def doubtful_claims(found):
     behind = large("cd", "AdFH")[0] - large("cd", *BASELINES).min(axis=0)
     claim(9, behind.max() <= 6, f"AdFH less the best baseline: {span(behind)}")
     listed, gated = (large("cd", "AdFH", "gated") / large("cd", "Br"))[..., :2]
-    claim(10, gated.max() <= 0.9, f"of Br's CD: gated {span(gated, 2)}, as listed {span(listed, 2)}")
+    claim(10, gated.max() <= 0.9, f"of Br's CD: gated {span(gated, '.2f')}, as listed {span(listed, '.2f')}")
     listed, gated = (large("crf", "AdFH", "gated") / large("crf", "Br"))[..., :2]
-    claim(11, gated.max() < 1, f"of Br's CRF: gated {span(gated, 2)}, as listed {span(listed, 2)}")
+    claim(11, gated.max() < 1, f"of Br's CRF: gated {span(gated, '.2f')}, as listed {span(listed, '.2f')}")
     claim(12, None, f"AdLH and AdFH are at most {np.ptp(large('cd', *ADAPTIVE), axis=0).max():.2f} apart")
     sparse, dense = over(found, "crf", ["BrCLFl"], rates=DOUBTFUL_RATES)[0]
     claim(13, (dense / sparse).min() >= 3, f"{span(dense / sparse)} times")

@@ -3,7 +3,6 @@
 import functools
 import inspect
 import os
-import signal
 import subprocess
 import sys
 from contextlib import closing, contextmanager
@@ -65,7 +64,7 @@ def command_line_run(model, options):
     """Gives a function that sends `teamsmith run` a signal, and returns its exit code once nothing is left of it."""
     arguments = [f"--option={name}={value}" for name, value in options.items()]
     command = [sys.executable, "-m", "teamsmith", "run", model, "--simulator", "ros", *arguments]
-    process = subprocess.Popen(command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    process = subprocess.Popen(command)
 
     def end_with(number):
         family = psutil.Process(process.pid).children(recursive=True)

@@ -3,7 +3,6 @@ import signal
 import subprocess
 import sys
 import time
-from functools import partial
 from pathlib import Path
 
 import pytest
@@ -79,9 +78,7 @@ def test_ctrl_c_exits_with_130_keeps_the_runs_and_leaves_no_worker():
     """
     write("param p in 1..20", code)
     command = [sys.executable, "-m", "teamsmith", "explore", "m.mission", "--workers", "2"]
-    # A shell's background job ignores SIGINT, and its children inherit that.
-    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c) as process:
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             give_up = time.monotonic() + 120
             while len(list(Path().glob("busy-*"))) < 2 or len(list(teamsmith.open_study("m.study").runs())) < 10:

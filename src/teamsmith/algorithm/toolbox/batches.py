@@ -74,11 +74,17 @@ def as_links(links: ArrayLike) -> Array:
     return np.ascontiguousarray(pairs, np.intp)
 
 
-def as_sightings(positions: ArrayLike, links: Array, heard: ArrayLike | None) -> tuple[Array, Array]:
-    """[robot, axis], and [link, end, axis] for where each end believes the other to be."""
+def as_rows(positions: ArrayLike) -> Array:
+    """One team, as [robot, axis]."""
     own = np.ascontiguousarray(positions, float)
     if own.ndim != 2:
         raise ValueError(f"positions are an array of [robot, axis], not of the shape {own.shape}")
+    return own
+
+
+def as_sightings(positions: ArrayLike, links: Array, heard: ArrayLike | None) -> tuple[Array, Array]:
+    """[robot, axis], and [link, end, axis] for where each end believes the other to be."""
+    own = as_rows(positions)
     others = np.ascontiguousarray(own[links[:, ::-1]] if heard is None else heard, float)
     if others.shape != (len(links), 2, own.shape[1]):
         raise ValueError(f"what is heard needs the shape {(len(links), 2, own.shape[1])}, not {others.shape}")

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from teamsmith.algorithm.toolbox.batches import Array, as_links, as_points, as_sightings, compiled
+from teamsmith.algorithm.toolbox.batches import Array, as_links, as_points, as_rows, as_sightings, compiled
 
 _PATHS_AT_A_TIME = 256
 
@@ -57,10 +57,7 @@ class Formation:
 
 def tether(positions: ArrayLike, length: float, gain: float = 1.0) -> Array:
     """[robot, axis]: the pull of a link of that length from each robot to the origin."""
-    own = np.ascontiguousarray(positions, float)
-    if own.ndim != 2:
-        raise ValueError(f"positions are an array of [robot, axis], not of the shape {own.shape}")
-    return _tether(own, length + 0.0, gain + 0.0)
+    return _tether(as_rows(positions), length + 0.0, gain + 0.0)
 
 
 @compiled

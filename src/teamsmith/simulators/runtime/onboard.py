@@ -17,12 +17,9 @@ from teamsmith.model.values import tidy
 from teamsmith.simulators.runtime.dice import Dice
 from teamsmith.simulators.runtime.host import AlgorithmHost
 from teamsmith.simulators.runtime.link import Link
-from teamsmith.simulators.runtime.mesh import MeshRunner
 from teamsmith.simulators.runtime.network import Network
 from teamsmith.simulators.runtime.orders import CommandedRobot
-from teamsmith.simulators.runtime.squad import Squad
 from teamsmith.simulators.runtime.stage import Stage
-from teamsmith.simulators.runtime.swarm import SwarmRunner
 from teamsmith.simulators.runtime.timers import Timers, tick_at
 
 
@@ -59,13 +56,20 @@ class Crew:
         for part in (part for part in scenario.onboard if part.robots):
             kind, robots = code[part.code], [self._robots[name] for name in part.robots]
             if issubclass(kind, Swarm | Mesh):
-                runner = SwarmRunner if issubclass(kind, Swarm) else MeshRunner
-                squad = Squad(made(kind, part.settings), robots, self.stage, self.host)
-                starts.append(runner(squad, self.link, dice.generator("radio")).start)
+                starts.append(self._array_start(made(kind, part.settings), robots, dice))
             else:
                 starts += [_Seat(made(kind, part.settings, robot.name), robot, self).start for robot in robots]
         for start in starts:
             start()
+
+    def _array_start(self, code: Swarm | Mesh, robots: list[CommandedRobot], dice: Dice) -> Callable[[], None]:
+        """Imported late, so that other missions do not load the toolbox."""
+        from teamsmith.simulators.runtime.mesh import MeshRunner
+        from teamsmith.simulators.runtime.squad import Squad
+        from teamsmith.simulators.runtime.swarm import SwarmRunner
+
+        runner = SwarmRunner if isinstance(code, Swarm) else MeshRunner
+        return runner(Squad(code, robots, self.stage, self.host), self.link, dice.generator("radio")).start
 
     def _survey(self, robots: Collection[str]) -> tuple[int, int]:
         current = total = 0
