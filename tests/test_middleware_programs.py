@@ -6,7 +6,7 @@ import shlex
 import socket
 import sys
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import psutil
@@ -196,9 +196,11 @@ def test_a_queue_needs_an_address(cli):
 @needs_broker
 def test_one_private_broker_serves_a_search_with_the_same_results():
     def watch(done, planned):
-        for process in filter(lambda each: each.name() == "java", descendants() - before):
-            listening = (each.laddr.ip for each in process.net_connections() if each.status == psutil.CONN_LISTEN)
-            brokers[process.pid] = [ip.removeprefix("::ffff:") for ip in listening]
+        for process in descendants() - before:
+            with suppress(psutil.NoSuchProcess):  # an algorithm's process may have just ended
+                if process.name() == "java":
+                    listening = (each for each in process.net_connections() if each.status == psutil.CONN_LISTEN)
+                    brokers[process.pid] = [each.laddr.ip.removeprefix("::ffff:") for each in listening]
 
     brokers, before = {}, descendants()
     mission = teamsmith.load("healthcare", pick="energy_aware")
