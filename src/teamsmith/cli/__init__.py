@@ -9,10 +9,25 @@ import typer
 
 import teamsmith
 from teamsmith.api.errors import InputError, ModelError, TeamsmithError
-from teamsmith.cli import check, confirm, doctor, explore, export, generate, importing, new, rank, rescore, run, space
+from teamsmith.cli import (
+    check,
+    confirm,
+    doctor,
+    explore,
+    export,
+    formatting,
+    generate,
+    importing,
+    lsp,
+    new,
+    rank,
+    rescore,
+    run,
+    space,
+)
 from teamsmith.cli.options import Exit
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 for command in (
     new.new,
     check.check,
@@ -25,8 +40,10 @@ for command in (
     generate.generate,
     confirm.confirm,
     doctor.doctor,
+    lsp.lsp,
 ):
     app.command()(command)
+app.command("format")(formatting.format_models)
 app.command("import")(importing.import_model)
 
 

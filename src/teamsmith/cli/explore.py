@@ -2,6 +2,7 @@ from typing import Annotated
 
 import typer
 
+from teamsmith.cli import completion
 from teamsmith.cli.options import (
     AsJson,
     Middleware,
@@ -26,7 +27,8 @@ def explore(
         str | None, typer.Option(metavar="FILE", help="Where runs are kept.  [default: NAME.study]")
     ] = None,
     strategy: Annotated[
-        str, typer.Option(metavar="S", help="auto, exhaustive, random, anneal, guided, pareto or tpe.")
+        str,
+        typer.Option(metavar="S", help=completion.one_of(completion.STRATEGIES), autocompletion=completion.strategies),
     ] = "auto",
     budget: Annotated[int | None, typer.Option(metavar="N", help="The most designs to simulate.")] = None,
     time: Annotated[str | None, typer.Option(metavar="T", help="The most wall time, such as 90s or 10min.")] = None,

@@ -2,6 +2,7 @@ from typing import Annotated
 
 import typer
 
+from teamsmith.cli import completion
 from teamsmith.cli.options import AsJson, DesignId, IdStudy, Model, Picks, Settings, load_mission, print_json
 
 _SAID = {
@@ -15,9 +16,7 @@ def generate(
     model: Model,
     target: Annotated[
         str,
-        typer.Option(
-            metavar="T", help="python, middleware, gazebo, moos, ros, ros2, webots, argos, ns2, uvl or templates."
-        ),
+        typer.Option(metavar="T", help=completion.one_of(completion.TARGETS), autocompletion=completion.targets),
     ],
     output: Annotated[
         str | None, typer.Option("--output", "-o", metavar="FOLDER", help="[default: beside the model]")

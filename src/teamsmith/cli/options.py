@@ -8,6 +8,7 @@ import typer
 
 import teamsmith
 from teamsmith.api.errors import InputError, counted
+from teamsmith.cli import completion
 
 
 class Exit(IntEnum):
@@ -18,7 +19,12 @@ class Exit(IntEnum):
 
 
 Model = Annotated[
-    str, typer.Argument(metavar="MODEL", help="A .mission file, a folder that holds one, or a bundled mission's name.")
+    str,
+    typer.Argument(
+        metavar="MODEL",
+        help="A .mission file, a folder that holds one, or a bundled mission's name.",
+        autocompletion=completion.models,
+    ),
 ]
 StudyFile = Annotated[str, typer.Argument(metavar="STUDY", help="A study file that `explore` has made.")]
 Picks = Annotated[
@@ -30,7 +36,9 @@ Settings = Annotated[
     typer.Option("--set", metavar="NAME=VALUE", help="Fix a parameter or condition, or override a constant."),
 ]
 Seed = Annotated[int, typer.Option(metavar="N", help="The same seed gives the same result.")]
-Simulator = Annotated[str, typer.Option(metavar="NAME", help="embedded, gazebo, moos, ros or ns2.")]
+Simulator = Annotated[
+    str, typer.Option(metavar="NAME", help="embedded, gazebo, moos, ros or ns2.", autocompletion=completion.simulators)
+]
 SimulatorOptions = Annotated[
     list[str] | None, typer.Option("--option", metavar="NAME=VALUE", help="One of the simulator's own options.")
 ]

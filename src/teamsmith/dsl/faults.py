@@ -30,7 +30,8 @@ class _Form(NamedTuple):
     may_be_share: bool = True
 
 
-_FORMS = {
+EVERY_EFFECTS_CLAUSES = ("at", "every", "chance", "in")
+EFFECTS = {
     "fail": _Form("fail ada.camera at 60 s for 30 s", "for during"),
     "slow": _Form("slow ada to 50 % at 60 s", "for during to", "to", "m/s"),
     "drain": _Form("drain ada by 2 kJ at 60 s", "by", "by", "J"),
@@ -39,7 +40,7 @@ _FORMS = {
     "delay": _Form("delay messages from ada by 2 s", "for during from to by", "by", "s", may_be_share=False),
     "corrupt": _Form("corrupt 10 % of detections by 5 m", "for during from to by", "by", "m"),
 }
-_TRAFFIC: dict[str, tuple[Traffic, ...]] = {
+TRAFFIC: dict[str, tuple[Traffic, ...]] = {
     "messages": ("orders", "reports", "detections", "status", "packets"),
     "packets": ("packets",),
     "orders": ("orders",),
@@ -48,7 +49,7 @@ _TRAFFIC: dict[str, tuple[Traffic, ...]] = {
 }
 _MISPLACED = {"when": "It stands before the block: fault NAME when ... { }", "until": "Write: during 0 s .. 60 s"}
 _SHARE = Property("A share", most=1)
-_TIMING = {
+TIMING = {
     "at": ("start", Property("A time", "s", noisy=True)),
     "for": ("length", Property("A time", "s", noisy=True)),
     "every": ("period", Property("A time", "s", noisy=True, positive=True)),
@@ -91,10 +92,10 @@ def _fault(scope: Scope, statement: Statement) -> FaultPlan:
 
 def _effect(scope: Scope, statement: Statement) -> EffectPlan:
     verb = statement.kind
-    if verb not in _FORMS:
-        hint = _MISPLACED.get(verb) or suggest(verb, _FORMS)
+    if verb not in EFFECTS:
+        hint = _MISPLACED.get(verb) or suggest(verb, EFFECTS)
         raise MistakeError(statement.span, f"'{verb}' is not an effect of a fault", hint)
-    form, clauses = _FORMS[verb], _clauses(statement)
+    form, clauses = EFFECTS[verb], _clauses(statement)
     selection = read_selection(statement.clauses[0].values, form.example)
     values = _timing(scope, clauses)
     traffic: tuple[Traffic, ...] = ()
@@ -132,12 +133,12 @@ def _effect(scope: Scope, statement: Statement) -> EffectPlan:
 
 
 def _clauses(statement: Statement) -> dict[str, Phrase]:
-    form = _FORMS[statement.kind]
+    form = EFFECTS[statement.kind]
     clauses: dict[str, Phrase] = {}
     example = f"Write it like this: {form.example}"
     for clause in statement.clauses[1:]:
         word = clause.word.text
-        if word not in ("at", "every", "chance", "in", *form.clauses.split()):
+        if word not in (*EVERY_EFFECTS_CLAUSES, *form.clauses.split()):
             raise MistakeError(clause.word.span, f"'{statement.kind}' takes no '{word}'", example)
         if word in clauses or {word, *clauses} >= {"at", "during"}:
             raise MistakeError(clause.word.span, "this effect says that twice", example)
@@ -161,7 +162,7 @@ def _value(scope: Scope, name: str, node: Node, rule: Property) -> Expression:
 def _timing(scope: Scope, clauses: Mapping[str, Phrase]) -> dict[str, Expression]:
     values = {
         name: _value(scope, word, one_value(clauses[word]), rule)
-        for word, (name, rule) in _TIMING.items()
+        for word, (name, rule) in TIMING.items()
         if word in clauses
     }
     if window := check_window(scope, clauses.get("during")):
@@ -186,7 +187,7 @@ def _check_enough(scope: Scope, node: Node, count: Expression, candidates: int) 
 
 
 def _amount(scope: Scope, verb: str, node: Node) -> tuple[Expression, bool]:
-    form, typed = _FORMS[verb], Compiler(scope, SETTINGS).single(node)
+    form, typed = EFFECTS[verb], Compiler(scope, SETTINGS).single(node)
     relative = form.may_be_share and typed is not None and typed.dimension == PLAIN
     rule = Property("An amount", form.unit, noisy=True, positive=verb == "slow", energy=verb == "drain")
     if relative:
@@ -227,14 +228,14 @@ def _messages(
     scope: Scope, selection: Selection, clauses: Mapping[str, Phrase]
 ) -> tuple[tuple[str, ...], tuple[Traffic, ...]]:
     for word in (*selection.included, *selection.excluded):
-        if word.text not in _TRAFFIC:
-            raise MistakeError(word.span, f"'{word.text}' is not a kind of message", suggest(word.text, _TRAFFIC))
-    spared = {kind for word in selection.excluded for kind in _TRAFFIC[word.text]}
-    traffic = [kind for word in selection.included for kind in _TRAFFIC[word.text] if kind not in spared]
+        if word.text not in TRAFFIC:
+            raise MistakeError(word.span, f"'{word.text}' is not a kind of message", suggest(word.text, TRAFFIC))
+    spared = {kind for word in selection.excluded for kind in TRAFFIC[word.text]}
+    traffic = [kind for word in selection.included for kind in TRAFFIC[word.text] if kind not in spared]
     robots = tuple(draft.path for draft in scope.drafts if draft.kind == "robot")
     for clause in (clauses[word] for word in ("from", "to") if word in clauses):
         traffic = [kind for kind in traffic if (kind == "orders") == (clause.word.text == "to")]
-        ends = read_selection(clause.values, _FORMS["delay"].example)
+        ends = read_selection(clause.values, EFFECTS["delay"].example)
         if not traffic or ends.amount:
             hint = "Name the robots: with 'to' for orders, and with 'from' for all other messages."
             raise MistakeError(clause.word.span, "no such messages go this way", hint)

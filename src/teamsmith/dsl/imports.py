@@ -1,6 +1,7 @@
 """Reads a model and the files that it imports, and finds the bundled ones."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from teamsmith.dsl.parser import parse
@@ -19,12 +20,14 @@ def bundled_folder() -> Path:
     return package / "missions" if (package / "missions").is_dir() else package.parent.parent / "missions"
 
 
+def bundled_missions() -> dict[str, Path]:
+    return {file.stem: file for file in sorted(bundled_folder().glob(f"*/*{SUFFIX}")) if file.stem == file.parent.name}
+
+
 def find_model(model: str | os.PathLike[str]) -> Path:
     """A file, a folder NAME that holds NAME.mission, or the name of a bundled mission."""
     path = Path(model)
-    bundled = {
-        file.stem: file for file in sorted(bundled_folder().glob(f"*/*{SUFFIX}")) if file.stem == file.parent.name
-    }
+    bundled = bundled_missions()
     if os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on a name that is too long
         return path
     if os.path.isdir(path):  # noqa: PTH112
@@ -43,7 +46,9 @@ def find_model(model: str | os.PathLike[str]) -> Path:
     raise InputError(f"'{model}' is not a file, a folder or a bundled mission. {hint}")
 
 
-def read_with_imports(path: Path, source: Source, problems: Problems) -> list[Statement]:
+def read_with_imports(
+    path: Path, source: Source, problems: Problems, read_file: Callable[[Path], Source] = read_source
+) -> list[Statement]:
     """Each file once, after those that it imports. The model's own file comes last."""
     files: list[Statement] = []
     seen = {path.resolve()}
@@ -57,7 +62,7 @@ def read_with_imports(path: Path, source: Source, problems: Problems) -> list[St
         files.append(file)
 
     def follow(name: Text, chain: list[Path]) -> None:
-        target = _locate(name, chain[-1].parent)
+        target = locate_import(name, chain[-1].parent)
         if target.resolve() in (resolved := [each.resolve() for each in chain]):
             cycle = " -> ".join(each.name for each in [*chain[resolved.index(target.resolve()) :], target])
             raise MistakeError(name.span, f"these files import each other: {cycle}", "Move what they share to a third.")
@@ -67,7 +72,7 @@ def read_with_imports(path: Path, source: Source, problems: Problems) -> list[St
         if target.resolve() not in seen:
             seen.add(target.resolve())
             try:
-                imported = read_source(target)
+                imported = read_file(target)
             except InputError as error:
                 raise MistakeError(name.span, str(error)) from None
             read(imported, [*chain, target])
@@ -77,7 +82,7 @@ def read_with_imports(path: Path, source: Source, problems: Problems) -> list[St
     return files
 
 
-def _locate(name: Text, folder: Path) -> Path:
+def locate_import(name: Text, folder: Path) -> Path:
     relative = name.text.replace("\\", "/")
     for candidate in (folder / relative, bundled_folder() / relative):
         if os.path.isfile(candidate):  # noqa: PTH113

@@ -1,6 +1,6 @@
 """From a model's files to a checked `Mission`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,10 +39,15 @@ class CheckedModel(NamedTuple):
     warnings: list[Diagnostic]
 
 
-def load_model(path: Path, overrides: Mapping[str, str] | None = None, source: Source | None = None) -> CheckedModel:
-    """Raises ModelError with every mistake. `source` stands in for the file's text."""
+def load_model(
+    path: Path,
+    overrides: Mapping[str, str] | None = None,
+    source: Source | None = None,
+    read_file: Callable[[Path], Source] = read_source,
+) -> CheckedModel:
+    """Raises ModelError with every mistake. `source` stands in for the file's text, and `read_file` reads imports."""
     problems = Problems()
-    files = read_with_imports(path, source or read_source(path), problems)
+    files = read_with_imports(path, source or read_file(path), problems, read_file)
     problems.stop_if_any_error()
     scope = Scope(problems)
     root, statements = _top_level(scope, files)

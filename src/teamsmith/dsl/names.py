@@ -14,7 +14,7 @@ from teamsmith.model.run import USAGE_PREFIX
 from teamsmith.model.units import MASS, PLAIN, UNITS, parse_unit
 
 _TOTALS = {"cost": PLAIN, "mass": MASS}
-_BUILT_IN = ("team", *_TOTALS)
+BUILT_IN = ("team", *_TOTALS)
 _VALUE_KINDS = ("const", "param", "condition", "metric")
 
 
@@ -23,7 +23,7 @@ def find_symbol(scope: Scope, word: Word, name: str) -> Symbol:
     if symbol is None and name == "team":
         return Symbol("choose", word.span, members=[draft for draft in scope.drafts if draft.kind == "robot"])
     if symbol is None:
-        hint = f"Did you mean '{match}'?" if (match := closest(name, [*scope.symbols, *_BUILT_IN])) else ""
+        hint = f"Did you mean '{match}'?" if (match := closest(name, [*scope.symbols, *BUILT_IN])) else ""
         if name in UNITS:
             hint = "A unit goes directly after its number."
         span = word.span._replace(end=word.span.start + len(name))

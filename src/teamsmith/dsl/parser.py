@@ -15,7 +15,7 @@ from teamsmith.dsl.syntax import Node, Operation, Phrase, Statement, Word
 from teamsmith.dsl.syntax_errors import explain
 from teamsmith.model import limits
 
-_SPELLINGS = {"≤": "<=", "≥": ">=", "≠": "!=", "minimise": "minimize", "maximise": "maximize", "behavior": "behaviour"}
+SPELLINGS = {"≤": "<=", "≥": ">=", "≠": "!=", "minimise": "minimize", "maximise": "maximize", "behavior": "behaviour"}
 _LEVELS = (
     "..",
     "of",
@@ -84,7 +84,7 @@ class _Converter:
         implicit = name is None and bool(clauses) and clauses[0].word.text == "at" and keyword.text != "robot"
         block = getattr(node, "block", None)
         return Statement(
-            keyword=Word(keyword.span, "site" if implicit else _SPELLINGS.get(keyword.text, keyword.text)),
+            keyword=Word(keyword.span, "site" if implicit else SPELLINGS.get(keyword.text, keyword.text)),
             name=keyword if implicit else name,
             mark=mark,
             base=base,
@@ -142,7 +142,7 @@ class _Converter:
             left = Operation(operator.span._replace(end=operand.span.end), operator, (operand,))
         else:
             left = self._operand(first)
-        while parts and _PRECEDENCE[symbol := _SPELLINGS.get(parts[0].symbol, parts[0].symbol)] >= weakest:
+        while parts and _PRECEDENCE[symbol := SPELLINGS.get(parts[0].symbol, parts[0].symbol)] >= weakest:
             operator = Word(self._span(parts.popleft()), symbol)
             right = self._climb(parts, _PRECEDENCE[symbol] + (symbol != "implies"))
             left = Operation(left.span._replace(end=right.span.end), operator, (left, right))

@@ -11,8 +11,8 @@ from teamsmith.dsl.vocabulary import EXAMPLES, a
 from teamsmith.model.expressions import call
 from teamsmith.model.properties import Property
 
-_PLACE = Property("Position", "m", form="point")
-_HEADING = Property("Heading", "deg", least=-math.inf)
+PLACE = Property("Position", "m", form="point")
+HEADING = Property("Heading", "deg", least=-math.inf)
 
 
 def check_placement(scope: Scope, statement: Statement, draft: Draft) -> None:
@@ -45,5 +45,5 @@ def check_placement(scope: Scope, statement: Statement, draft: Draft) -> None:
 def _clause_value(scope: Scope, clause: Phrase) -> Typed | None:
     with scope.problems.caught():
         word = clause.word.text
-        return check_value(scope, word, one_value(clause), _HEADING if word == "facing" else _PLACE)
+        return check_value(scope, word, one_value(clause), HEADING if word == "facing" else PLACE)
     return None

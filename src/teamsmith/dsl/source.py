@@ -93,4 +93,8 @@ def decode(data: bytes) -> str:
             lambda stray: bytes([ord(stray[0]) & 0xFF]).decode("cp1252", errors="replace"),
             data.decode("utf-8", errors="surrogateescape"),
         )
+    return normalise(text)
+
+
+def normalise(text: str) -> str:
     return unicodedata.normalize("NFC", re.sub("\r*\n|\r", "\n", text.lstrip("\ufeff").rstrip("\x1a")))

@@ -85,7 +85,7 @@ CONTENTS: dict[str, tuple[str, ...]] = {
     "computer": ("algorithm", *PARTS, "property", *_VARIATION),
     **dict.fromkeys(("sensor", "actuator", "drive", "battery", "radio", "site", "object", "charger"), ("property",)),
 }
-_RESERVED = ("and", "or", "not", "implies", "iff", "true", "false", "at", "from", "in", "of", "except")
+RESERVED = ("and", "or", "not", "implies", "iff", "true", "false", "at", "from", "in", "of", "except")
 _REGION_FORMS = ({"name", "value"}, {"name", "copies", "in"}, {"name", "copies", "in", "body"})
 _PART_NAMES = {"name": "a name", "value": "a value", "base": "a type", "body": "a block", "copies": "copies"}
 
@@ -95,7 +95,7 @@ def a(noun: str) -> str:
 
 
 def is_name(text: str) -> bool:
-    return text.isidentifier() and text not in _RESERVED
+    return text.isidentifier() and text not in RESERVED
 
 
 def check_form(statement: Statement, context: str) -> None:

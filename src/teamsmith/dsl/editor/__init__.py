@@ -1,0 +1,1 @@
+"""The language server. It reads a model's Python files, and never runs them."""
