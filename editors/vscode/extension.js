@@ -1,0 +1,16 @@
+const { workspace } = require("vscode");
+const { LanguageClient } = require("vscode-languageclient/node");
+
+let client;
+
+exports.activate = () => {
+  const server = { command: workspace.getConfiguration("teamsmith").get("path"), args: ["lsp"] };
+  client = new LanguageClient("teamsmith", server, {
+    documentSelector: ["file", "untitled"].map((scheme) => ({ scheme, language: "mission" })),
+    // A model's warnings depend on the files that it names.
+    synchronize: { fileEvents: workspace.createFileSystemWatcher("**/*.{mission,py,csv,yaml}") },
+  });
+  return client.start();
+};
+
+exports.deactivate = () => client?.stop();
