@@ -4,6 +4,7 @@ import ast
 import keyword
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 
 from teamsmith.dsl.compiler import SETTINGS, Compiler
@@ -57,6 +58,13 @@ def python_attribute(word: Word) -> str:
     return word.text
 
 
+@lru_cache(maxsize=16)  # a model names one file several times, and an editor checks it at every key
+def _read_python(code: bytes) -> tuple[ast.Module, set[str]]:
+    """Its tree, and the names in it."""
+    tree = ast.parse(code)
+    return tree, {getattr(node, "id", None) or getattr(node, "arg", None) or "" for node in ast.walk(tree)}
+
+
 def warn_of_missing_code(scope: Scope, folder: Path) -> None:
     for command, span in scope.commands:
         if reason := command.why_unstartable(folder):
@@ -68,7 +76,7 @@ def warn_of_missing_code(scope: Scope, folder: Path) -> None:
         try:
             if not (folder / file).is_file() or (folder / file).stat().st_size > limits.FILE_BYTES:
                 raise FileNotFoundError
-            tree = ast.parse((folder / file).read_bytes())
+            tree, words = _read_python((folder / file).read_bytes())
         except OSError:
             hint = "For an algorithm, `teamsmith generate MODEL --target python` writes a stub."
             scope.problems.warning(span, f"there is no file {file} beside the model", hint)
@@ -79,7 +87,6 @@ def warn_of_missing_code(scope: Scope, folder: Path) -> None:
         defined = [node.name for node in tree.body if isinstance(node, ast.ClassDef | ast.FunctionDef)]
         if name not in defined and name not in ast.unparse(tree) and "import *" not in ast.unparse(tree):
             scope.problems.warning(span, f"{file} does not define '{name}'", suggest(name, defined))
-        words = {getattr(node, "id", None) or getattr(node, "arg", None) or "" for node in ast.walk(tree)}
         for setting in settings.keys() - words:
             if meant := closest(setting, sorted(words), cutoff=0.8):
                 scope.problems.warning(

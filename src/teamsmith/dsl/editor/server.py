@@ -1,6 +1,7 @@
 """Connects the protocol's requests to the modules that answer them."""
 
 import asyncio
+import gc
 import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -150,4 +151,5 @@ def serve(version: str) -> None:
     server.feature(types.TEXT_DOCUMENT_DEFINITION)(_definition)
     server.feature(types.TEXT_DOCUMENT_CODE_LENS)(_code_lens)
     server.feature(types.TEXT_DOCUMENT_FORMATTING)(_formatting)
+    gc.freeze()  # or collections during a check walk through every loaded module
     server.start_io()
