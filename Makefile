@@ -37,6 +37,8 @@ bench: .venv/installed-bench
 	$(BIN)/python benchmarks/network.py
 	$(BIN)/python benchmarks/survivability.py
 	$(BIN)/python benchmarks/formation.py
+	$(BIN)/python benchmarks/explaining.py
+	$(BIN)/python benchmarks/editing.py
 
 generated: .venv/installed
 	rm -rf generated

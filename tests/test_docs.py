@@ -1,6 +1,7 @@
 """The manual's examples run, and its tables are complete."""
 
 import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,9 @@ from teamsmith.model.units import UNITS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
+COMMAND = re.compile(r"^teamsmith (.*)$", re.MULTILINE)
+# Other programs, a change to the user's shell, a file of the reader's own, or many minutes.
+NEEDS_MORE = re.compile(r"--simulator|--scheduler|--install|ward\.m|team\.m|missions/|explore survivability")
 
 
 def examples():
@@ -48,6 +52,41 @@ def test_example(language, text, files):
     ranking = mission.explore(workers=1).rank()
     assert ranking.entries and not [entry.error for entry in ranking.entries if entry.error]
     assert ranking.best
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if COMMAND.search(page.read_text("utf-8"))], ids=lambda p: p.name
+)
+def test_commands(page, cli):
+    """A `diff` block edits the file that it names, and a `text` block is part of what was printed before it."""
+    printed = None
+    for language, text in re.findall(r"^```(\w+)\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE):
+        if named := re.match(r"# (\w+\.\w+)\n", text):
+            Path(named[1]).write_text(text[named.end() :], encoding="utf-8")
+        elif language == "diff":
+            apply(text)
+        elif language == "text" and printed:
+            assert [line for line in text.splitlines() if line.strip() not in printed] == []
+        printed = None
+        for command in COMMAND.findall(text) if language == "sh" else ():
+            arguments = shlex.split(command, comments=True)
+            if NEEDS_MORE.search(command):
+                assert cli(*arguments, "--help").code == 0, command  # which still refuses an unknown option
+                continue
+            if "yard" in command and arguments[0] != "new" and not Path("yard").exists():
+                cli("new", "yard"), cli("explore", "yard")
+            done = cli(*arguments)
+            assert done.code in (0, 3), f"{command}\n{done.err}"
+            printed = (printed or "") + done.out
+
+
+def apply(diff):
+    header, *lines = diff.splitlines(keepends=True)
+    file = Path(header.removeprefix("--- ").strip())
+    old, new = ("".join(line[1:] or line for line in lines if line[0] != mark) for mark in "+-")
+    text = file.read_text(encoding="utf-8")
+    assert not old or text.count(old) == 1, old
+    file.write_text(text.replace(old, new) if old else text + new, encoding="utf-8")
 
 
 def test_every_word_of_the_language_is_documented():

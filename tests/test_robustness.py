@@ -102,3 +102,16 @@ def test_a_long_ranking_is_read_from_the_study_on_demand():
     )
     assert [entry.rank for entry in ranking.entries] == list(range(1, 2501))
     assert ranking.entries[-1].design.parameters == {"p": 50, "q": 50} and len(ranking.entries[990:1010]) == 20
+
+
+def test_a_design_that_has_met_only_some_conditions_is_not_ranked_until_it_has_met_all():
+    mission = load("param n in 1..2   condition wind in 1..900   metric load = n * wind   require load < 900", "")
+
+    def interrupt(done, planned):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        mission.explore(workers=1, progress=interrupt)
+    study = teamsmith.open_study("m.study")
+    assert 0 < len(list(study.runs())) < 900 and not study.rank().entries
+    assert [entry.runs for entry in mission.explore(workers=1).rank().entries] == [900, 900]

@@ -26,6 +26,7 @@ class EdgeError(GoalAction):
     def on_track(self, track: Track) -> None:
         error, links = self.error, len(self.shape.links)
         error.add(track.times, np.abs(self.shape.errors(track.points)).sum(axis=1))
+        self.final = error.last / links  # already now, so that a replay shows it fall
         self.off_sphere = np.abs(np.linalg.norm(track.points[-1], axis=1) - self.radius).mean()
         if error.last > RUNAWAY * max(error.first, self.tolerance * links):
             raise ValueError(
@@ -36,7 +37,6 @@ class EdgeError(GoalAction):
     def on_deadline(self) -> None:
         robot_seconds = len(self.robots) * self.time
         self.iae, self.itae = self.error.iae / robot_seconds, self.error.itae / robot_seconds
-        self.final = self.error.last / len(self.shape.links)
         if self.final < self.tolerance:
             self.complete()
         else:

@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from teamsmith.api.exploring import check_number, find_executor, plan_timeout
-from teamsmith.api.source_model import explored_mission
+from teamsmith.api.source_model import explored_model
 from teamsmith.explorer.agreement import Confirmation, compare
 from teamsmith.explorer.judging import Judge
 from teamsmith.explorer.ranking import Ranking
@@ -36,7 +36,7 @@ def confirm(
     check_number("top", top, 1)
     check_number("repeats", repeats, 1, limits.REPEATS)
     with read_store(study) as store:
-        mission = explored_mission(store, study)
+        mission = explored_model(store, study).mission
     ranking = rank()
     shortlist = [entry.design.id for entry in ranking.entries[:top] if entry.error is None]
     if not shortlist:

@@ -2,19 +2,25 @@
 
 import logging
 import math
+import platform
 import re
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+import numpy
+
+import teamsmith
 from teamsmith.explorer.candidates import Candidates
 from teamsmith.explorer.executor import LocalExecutor, available_cores
+from teamsmith.explorer.history import PastSearch, note_search
 from teamsmith.explorer.jobs import Executor
 from teamsmith.explorer.runner import Runner
 from teamsmith.explorer.search import Budget, Search
-from teamsmith.explorer.store import write_store
+from teamsmith.explorer.store import Store, write_store
 from teamsmith.explorer.strategies import BUILT_IN, find_strategy
 from teamsmith.explorer.strategies.contract import SearchOptions
 from teamsmith.model import limits
@@ -87,6 +93,13 @@ def plan_budget(designs: int, time: float | str | None, seed: int, repeats: int,
     return Budget(designs=designs, seconds=seconds, seeds=range(seed, seed + repeats), final_repeats=final_repeats)
 
 
+def as_arguments(flags: Mapping[str, object], pairs: Mapping[str, Mapping[str, object]]) -> tuple[str, ...]:
+    """Flags with no value are left out. `pairs` are for flags that take NAME=VALUE."""
+    given = [(flag, str(value)) for flag, value in flags.items() if value not in (None, "")]
+    given += [(flag, f"{name}={value}") for flag, values in pairs.items() for name, value in values.items()]
+    return tuple(word for flag, value in given for word in (f"--{flag}", value))
+
+
 def plan_timeout(timeout: float | str | None, simulator: Simulator, mission: Mission, design: Design) -> float:
     if timeout is not None:
         return as_seconds("the timeout", timeout)
@@ -124,6 +137,8 @@ class Exploration:
     timeout: float
     progress: Callable[[int, int], None]
     facts: Mapping[str, Any]
+    arguments: tuple[str, ...]  # of the command that would do the same
+    model: str  # as that command would name it
 
     def carry_out(self, path: Path, strategy_name: str, options: SearchOptions, budget: Budget) -> None:
         mission = self.space.mission
@@ -138,6 +153,8 @@ class Exploration:
                 ):
                     kept = counted(superseded, "stored run")
                     _log.warning(f"The model or a --set value has changed: {kept} kept, but no longer ranked.")
+                past = PastSearch(strategy=strategy_name, arguments=self.arguments, narrowed=bool(self.includes))
+                self._note(store, past, afresh=not store.has_ranked_runs())
                 runner = Runner(mission, self.testbed, store, self.executor, self.timeout)
                 search = Search(runner, candidates, budget, self.progress)
                 search.explore(strategy, trusted=strategy_name in BUILT_IN)
@@ -145,8 +162,27 @@ class Exploration:
                 self._sum_up(strategy_name, search, runner, candidates, path)
                 before = runner.simulated
                 search.settle(self.includes)
+                ending = {"tried": len(search.tried), "exhausted": self._is_exhausted(search, candidates)}
+                note_search(store, past.model_copy(update=ending))
         if runner.simulated > before:
             _log.info(f"Noise: {counted(runner.simulated - before, 'more run')} of close contenders and finalists.")
+
+    def _note(self, store: Store, search: PastSearch, *, afresh: bool) -> None:
+        if afresh:
+            store.note(history={})
+        whole = (self.unset_space() if self.includes else None) or self.whole_space
+        versions = {
+            "teamsmith": teamsmith.__version__,
+            f"simulator {self.testbed.simulator_name}": self.testbed.simulator_version,
+            "Python": platform.python_version(),
+            "NumPy": numpy.__version__,
+            "hash of the model and its code": self.testbed.version()[:12],
+        }
+        size = "" if whole.continuous else f"{Decimal(whole.size):f}"
+        note_search(store, search, designs=size, versions=versions, model=self.model)
+
+    def _is_exhausted(self, search: Search, candidates: Candidates) -> bool:
+        return not self.space.continuous and len(search.tried) + candidates.ruled_out.count >= self.space.most
 
     def _sum_up(self, strategy: str, search: Search, runner: Runner, candidates: Candidates, path: Path) -> None:
         space, tried = self.space, len(search.tried)
@@ -155,7 +191,7 @@ class Exploration:
         _log.info(f"{strategy}: {counted(tried, 'design') if space.continuous else of_all}, {runs}. Study: {path}")
         if candidates.gave_up:
             _log.warning("Gave up looking for designs that are not ruled out without a run. There may be more.")
-        elif not space.continuous and tried + candidates.ruled_out.count >= space.most:
+        elif self._is_exhausted(search, candidates):
             _log.info("The space is exhausted: there is no other design to try.")
         elif search.out_of_time:
             _log.info("The time budget is spent. The same command goes on from here.")

@@ -56,7 +56,7 @@ class Mission:
         self.path: Path = path
         self.warnings: tuple[Diagnostic, ...] = tuple(checked.warnings)
         self._checked = checked
-        self._overrides = overrides
+        self._picks, self._overrides = picks, overrides
         self._space = DesignSpace(checked.space.encoding, picks) if picks else checked.space
         self._testbeds: dict[str, MissionTestbed] = {}
 
@@ -176,7 +176,7 @@ class Mission:
         `scheduler` is the address of a Dask scheduler, whose workers then simulate in place of local `workers`.
         """
         from teamsmith.api import exploring
-        from teamsmith.api.source_model import facts_about
+        from teamsmith.api.source_model import facts_about, name_of_model
         from teamsmith.api.study import Study
 
         strategy, designs = exploring.plan_search(self._space, strategy, budget, timed=time is not None)
@@ -186,6 +186,19 @@ class Mission:
         mission, testbed = self._checked.mission, self._testbed(simulator, options, middleware, record)
         if scheduler is None:
             testbed.check_reach(self._space.one_per_algorithm())
+        flags = {
+            "strategy": strategy,
+            "budget": designs if time is None else budget,
+            "time": time,
+            "repeats": repeats,
+            "final-repeats": final_repeats,
+            "seed": seed,
+            "batch": batch if batch > 1 else None,
+            "timeout": timeout,
+            "pick": ",".join(self._picks),
+            "simulator": simulator if simulator != "embedded" else None,
+            **(anneal or {}),
+        }
         timeout = exploring.plan_timeout(timeout, testbed.simulator, mission, self.design())
         picked = self._space.picked or self._space.rivals
         narrowed = picked or any(each.name in self._overrides for each in mission.parameters)
@@ -200,6 +213,8 @@ class Mission:
             timeout=timeout,
             progress=progress or (lambda done, planned: None),
             facts=facts_about(mission, self.path, self._overrides, path),
+            arguments=exploring.as_arguments(flags, {"set": self._overrides, "option": options or {}}),
+            model=name_of_model(self.path, path),
             executor=exploring.find_executor(testbed, workers, timeout, scheduler),  # last, as it may connect
         )
         with closing(testbed):

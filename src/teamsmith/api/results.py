@@ -1,10 +1,22 @@
-"""The public result types."""
+"""The result types and their wording, for the command line."""
 
 from teamsmith.explorer.agreement import Comparison, Confirmation
-from teamsmith.explorer.judging import Margin
 from teamsmith.explorer.ranking import RankedDesign, Ranking
+from teamsmith.model.describing import as_settings, describe, members, with_doubt
 from teamsmith.model.design import Design
 from teamsmith.model.run import Run
 from teamsmith.model.units import format_quantity
 
-__all__ = ["Comparison", "Confirmation", "Design", "Margin", "RankedDesign", "Ranking", "Run", "format_quantity"]
+__all__ = [
+    "Comparison",
+    "Confirmation",
+    "Design",
+    "RankedDesign",
+    "Ranking",
+    "Run",
+    "as_settings",
+    "describe",
+    "format_quantity",
+    "members",
+    "with_doubt",
+]

@@ -6,12 +6,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from teamsmith.dsl.imports import bundled_folder
-from teamsmith.dsl.loader import load_model
+from teamsmith.dsl.imports import bundled_folder, bundled_missions
+from teamsmith.dsl.loader import CheckedModel, load_model
 from teamsmith.explorer.store import Store
 from teamsmith.model.criteria import Criteria
+from teamsmith.model.describing import as_settings
+from teamsmith.model.design import Design
 from teamsmith.model.errors import InputError
 from teamsmith.model.frozen import digest
+from teamsmith.model.menu import Menu
 from teamsmith.model.mission import Mission
 
 _log = logging.getLogger("teamsmith")
@@ -20,14 +23,13 @@ _log = logging.getLogger("teamsmith")
 def facts_about(mission: Mission, model: Path, overrides: Mapping[str, str], study: Path) -> dict[str, Any]:
     parameters = {each.name for each in mission.parameters}
     bundled = model.resolve().is_relative_to(bundled_folder())
-    start = bundled_folder() if bundled else study.resolve().parent
-    same_drive = model.resolve().anchor == start.anchor
     return {
         "mission": mission.name,
         "criteria": mission.criteria.model_dump(mode="json"),
+        "menu": Menu.of(mission).model_dump(mode="json"),
         "settings": {name: value for name, value in overrides.items() if name not in parameters},
         "model": {
-            "path": os.path.relpath(model.resolve(), start) if same_drive else str(model.resolve()),
+            "path": _way_to(model, bundled_folder() if bundled else study.resolve().parent),
             "bundled": bundled,
             "set": dict(overrides),
             "metrics": _metric_hashes(mission),
@@ -35,6 +37,16 @@ def facts_about(mission: Mission, model: Path, overrides: Mapping[str, str], stu
             "code": _hash_of_the_code(mission),
         },
     }
+
+
+def name_of_model(model: Path, study: Path) -> str:
+    """As a command in the study's folder would name it."""
+    return model.stem if bundled_missions().get(model.stem) == model else _way_to(model, study.resolve().parent)
+
+
+def _way_to(model: Path, start: Path) -> str:
+    same_drive = model.resolve().anchor == start.anchor
+    return os.path.relpath(model.resolve(), start) if same_drive else str(model.resolve())
 
 
 def stored_criteria(store: Store) -> Criteria:
@@ -65,15 +77,21 @@ def current_criteria(store: Store, study: Path) -> Criteria:
     return mission.criteria.model_copy(update={"units": stored.units | mission.criteria.units})
 
 
-def explored_mission(store: Store, study: Path) -> Mission:
-    """For more runs that can be set beside the stored ones. Only its thresholds may have been edited."""
+def explored_model(store: Store, study: Path, design: Design | None = None) -> CheckedModel:
+    """For more runs that can be set beside the stored ones. Only its thresholds may have been edited.
+
+    The last search may have set a parameter to another value than the `design` has; the model is then given that.
+    """
     if not (facts := store.fact("model")) or not (path := _model_path(facts, study)).is_file():
         raise InputError(f"this needs the model that {study} was made from{f', at {path}' if facts else ''}")
-    mission = load_model(path, facts["set"]).mission
+    mission = (model := load_model(path, facts["set"])).mission
     unchanged = (facts["rest"], facts.get("code")) == (_hash_of_the_rest(mission), _hash_of_the_code(mission))
     if not (unchanged and _metric_hashes(mission).items() <= facts["metrics"].items()):
         raise InputError(f"{path.name}, or code that it names, has changed since these runs. Explore it again first.")
-    return mission
+    if design is None or design in model.space:
+        return model
+    own = (setting.split("=", 1) for setting in as_settings(design.parameters, mission.criteria.units))
+    return load_model(path, facts["set"] | dict(own))
 
 
 def _model_path(facts: Mapping[str, Any], study: Path) -> Path:

@@ -6,18 +6,27 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from teamsmith.api.outputs import data_frame, output_file, plotly_figure
 from teamsmith.api.source_model import current_criteria, stored_criteria
-from teamsmith.explorer.agreement import Confirmation
+from teamsmith.explorer.agreement import Confirmation, stored_confirmations
 from teamsmith.explorer.export import WRITERS
 from teamsmith.explorer.ranking import Ranking, RuledOut, rank
 from teamsmith.explorer.store import CONFIRMING, SUPERSEDED, read_store
 from teamsmith.explorer.trial import Trial
-from teamsmith.model.design import Design
+from teamsmith.model.design import Design, only_design
 from teamsmith.model.errors import InputError, TeamsmithError, counted, suggest
-from teamsmith.model.files import replacing
 from teamsmith.model.run import Run
+from teamsmith.model.values import Scalar
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+    from plotly.graph_objects import Figure
+
+    from teamsmith.api.replaying import Replay
+    from teamsmith.explorer.explaining.explanation import Explanation
+    from teamsmith.explorer.explaining.sheet import Sheet
 
 _log = logging.getLogger("teamsmith")
 
@@ -88,6 +97,85 @@ class Study:
             progress=progress or (lambda done, planned: None),
         )
 
+    def explain(
+        self,
+        design: Design | str | None = None,
+        *,
+        try_changes: bool = False,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> "Explanation":
+        """Why designs pass or fail. Single changes, and the run that is told of, are `design`'s or else the best's.
+
+        `try_changes` first simulates and stores the single changes that the study lacks.
+        """
+        from teamsmith.api import explaining
+        from teamsmith.explorer.explaining.factors import Factors
+
+        sheet = self._sheet()
+        id = None if design is None else self._find(design).id
+        if try_changes and sheet.rows:
+            id = id or sheet.rows[0].design.id
+            explaining.try_changes(self.path, sheet, sheet.row(id), progress or (lambda done, planned: None))
+            sheet = self._sheet()
+        return explaining.explanation_of(self.path, sheet, Factors(sheet).all, sheet.row(id) if id else None)
+
+    def report(self, to: str | os.PathLike[str], *, replay: bool = True) -> None:
+        """Write one HTML file. With `replay` the first design is simulated again, which runs the model's code."""
+        from teamsmith.api.explaining import explanation_of
+        from teamsmith.explorer.explaining.factors import Factors
+        from teamsmith.report.pages import report_page
+
+        with output_file(to, self.path) as file:
+            sheet, film = self._sheet(), None
+            factors, reason = Factors(sheet).all, "It was left out."
+            try:
+                film = self.replay(sheet.rows[0].design)._film if replay and sheet.rows else None
+            except TeamsmithError as error:
+                _log.warning(f"The report has no replay: {error}")
+                reason = "The model has changed or is not at hand, or the run cannot be made again."
+            explanation = explanation_of(self.path, sheet, factors, None)
+            confirmations = self._confirmations(sheet)
+            file.write(report_page(self.path.name, sheet, explanation, factors, confirmations, film or reason))
+
+    def replay(
+        self,
+        design: Design | str | None = None,
+        *,
+        seed: int | None = None,
+        conditions: Mapping[str, object] | None = None,
+        simulator: str = "embedded",
+    ) -> "Replay":
+        """Simulate a run again and film it: by default the best design's first, under the default conditions."""
+        from teamsmith.api.replaying import replay
+
+        return replay(self.path, self._find(design), seed, conditions or {}, simulator)
+
+    def plot(
+        self,
+        kind: str = "front",
+        metric: str | None = None,
+        *,
+        against: str | None = None,
+        where: Mapping[str, Scalar] | None = None,
+        designs: Sequence[str] = (),
+    ) -> "Figure":
+        """One of the report's plots: front, histogram, effects, trend, spread, progress or agreement."""
+        from teamsmith.report.choosing import plot
+
+        sheet = self._sheet()
+        confirmations = partial(self._confirmations, sheet)
+        return plotly_figure(plot(sheet, kind, metric, against, where or {}, designs, confirmations))
+
+    def frame(self, of: str = "runs") -> "DataFrame":
+        """A pandas frame with a row for each of the `runs` or `designs`. Its `attrs["units"]` has the units."""
+        from teamsmith.report.tables import design_records, run_records
+
+        if of not in ("runs", "designs"):
+            raise InputError(f"a study has no frame '{of}'. {suggest(of, ('runs', 'designs'))}")
+        sheet = self._sheet()
+        records = run_records(self.runs()) if of == "runs" else design_records(sheet)
+        return data_frame(records, sheet.criteria.units | sheet.units)
+
     def designs(self, id_start: str = "") -> list[Design]:
         """Those that were ever simulated and whose id starts like this."""
         with read_store(self.path) as store:
@@ -114,12 +202,41 @@ class Study:
         if to is None:
             WRITERS[format](rows, sys.stdout)
             return
-        if Path(to).exists() and (Path(to).samefile(self.path) or Path(to).suffix in (".study", ".mission")):
-            raise InputError(f"exporting to {to} would destroy it. Name another file.")
-        with replacing(Path(to)) as file:
+        with output_file(to, self.path) as file:
             if format == "csv" and not all(str(row).isascii() for row in rows()):
                 file.write("\ufeff")  # without this mark, spreadsheets misread accents
             WRITERS[format](rows, file)
+
+    def _repr_html_(self) -> str:
+        from teamsmith.report.pages import notebook_summary
+
+        return notebook_summary(self._sheet())
+
+    def _sheet(self) -> "Sheet":
+        from teamsmith.explorer.explaining.sheet import Sheet
+
+        ranking = self.rank()
+        with read_store(self.path) as store:
+            return Sheet.read(store, ranking)
+
+    def _confirmations(self, sheet: "Sheet") -> list[Confirmation]:
+        with read_store(self.path) as store:
+            return stored_confirmations(store, sheet.criteria, [row.design.id for row in sheet.rows])
+
+    def _find(self, design: Design | str | None) -> Design:
+        """Among those that are ranked. By default the first."""
+        if design is None:
+            if not (entries := self.rank().entries):
+                raise InputError(f"{self.path} has no runs yet")
+            return entries[0].design
+        if not isinstance(design, Design | str):
+            raise InputError(
+                f"a design is named by its id, not by a {type(design).__name__}. Did you mean its .design?"
+            )
+        id = design if isinstance(design, str) else design.id
+        with read_store(self.path) as store:
+            found = [each for each in store.designs(id.lower()) if any(store.runs(design=each.id))]
+        return only_design(found, id)
 
 
 def _fetch(path: Path, ids: Sequence[str]) -> list[tuple[Design, list[Trial]]]:

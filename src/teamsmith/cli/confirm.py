@@ -79,8 +79,7 @@ def _summary(confirmation: "Confirmation") -> list[str]:
 
 
 def _details(confirmation: "Confirmation") -> list[str]:
-    from teamsmith.api.results import format_quantity
-    from teamsmith.cli.display import describe
+    from teamsmith.api.results import describe, format_quantity
 
     units, tables = confirmation.criteria.units, []
     for each in confirmation.designs:

@@ -61,17 +61,17 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")
 def load_mission(
     model: str, picks: list[str] | None, settings: list[str] | None, *, quiet: bool = False
 ) -> "teamsmith.Mission":
-    mission = teamsmith.load(model, pick=picks or (), set=_by_name(settings, "--set", "speed=2m/s"))
+    mission = teamsmith.load(model, pick=picks or (), set=by_name(settings, "--set", "speed=2m/s"))
     for warning in () if quiet else mission.warnings:
         typer.echo(warning, err=True)
     return mission
 
 
 def simulator_options(options: list[str] | None) -> dict[str, str]:
-    return _by_name(options, "--option", "patience=60")
+    return by_name(options, "--option", "patience=60")
 
 
-def _by_name(pairs: list[str] | None, flag: str, example: str) -> dict[str, str]:
+def by_name(pairs: list[str] | None, flag: str, example: str) -> dict[str, str]:
     values: dict[str, str] = {}
     for pair in pairs or ():
         name, _, value = pair.partition("=")

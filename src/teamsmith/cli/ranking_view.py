@@ -11,8 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from teamsmith.api.errors import counted
-from teamsmith.api.results import RankedDesign, Ranking, format_quantity
-from teamsmith.cli.display import as_settings, describe, margin_text, members
+from teamsmith.api.results import RankedDesign, Ranking, as_settings, describe, format_quantity, members, with_doubt
 
 _FEW_SEEDS = 10
 _MOST_FLAGS = 4
@@ -154,15 +153,14 @@ def _figure(entry: RankedDesign, name: str, value: float | None, unit: str) -> T
     if value is None:
         return Text()
     low, high = entry.intervals.get(name, (value, value))
-    doubt = f" ±{float(f'{(high - low) / 2:.2g}'):,g}" if high - low > 1e-9 * abs(value) else ""
-    return Text(f"{format_quantity(value)}{doubt} {unit}".rstrip())
+    return Text(with_doubt(value, (high - low) / 2, unit))
 
 
 def _margin(entry: RankedDesign, name: str) -> Text:
     if (margin := entry.requirements.get(name)) is None:
         return Text()
     chance = f" ({margin.probability:.0%})" * (0 < margin.probability < 1)
-    return Text(margin_text(margin) + chance, "green" if margin.met else "red")
+    return Text(f"{margin}{chance}", "green" if margin.met else "red")
 
 
 def _notes(ranking: Ranking, shown: Sequence[RankedDesign]) -> list[str]:

@@ -28,7 +28,7 @@ def space(
     as_json: AsJson = False,
 ) -> None:
     """Count the valid designs, and list them."""
-    from teamsmith.cli.display import describe
+    from teamsmith.api.results import describe
 
     mission = load_mission(model, pick, settings)
     if list_all and sample is None and mission.design_count > _MOST_LISTED:

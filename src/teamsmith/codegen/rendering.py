@@ -71,7 +71,9 @@ def render(template: str, **values: Any) -> str:
 def built_in_names() -> list[str]:
     """Those that `generate` uses."""
     return [
-        name for name in _BUILT_IN.list_templates() if name.endswith(".j2") and not name.startswith(("new/", "xmi/"))
+        name
+        for name in _BUILT_IN.list_templates()
+        if name.endswith(".j2") and not name.startswith(("new/", "report/", "xmi/"))
     ]
 
 

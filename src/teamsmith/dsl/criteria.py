@@ -6,14 +6,14 @@ from itertools import permutations
 
 from teamsmith.dsl.compiler import EVERYTHING, Compiler, dependencies
 from teamsmith.dsl.named_code import check_code
-from teamsmith.dsl.names import reads_machine
+from teamsmith.dsl.names import reads_machine, resolve_name
 from teamsmith.dsl.problems import MistakeError
 from teamsmith.dsl.quantities import read_unit
 from teamsmith.dsl.scope import Scope, Symbol, Typed
 from teamsmith.dsl.source import Span
 from teamsmith.dsl.syntax import Application, Brackets, Node, Number, Operation, Phrase, Statement, Text, Word
 from teamsmith.dsl.vocabulary import EXAMPLES
-from teamsmith.model.criteria import Criteria, Metric, Objective, Requirement
+from teamsmith.model.criteria import COST, Criteria, Metric, Objective, Requirement
 from teamsmith.model.errors import suggest
 from teamsmith.model.expressions import AGGREGATES, COMPARISONS, Call, Constant, Reference, references
 from teamsmith.model.run import USAGE, USAGE_PREFIX
@@ -52,6 +52,7 @@ class CriteriaChecker(Compiler):
                     requirements += self._requirement(name, statement.value)
                 else:
                     objectives += self._objective(name, statement.value, statement.kind == "minimize")
+        self._measure_cost()
         units = {name: each.unit for name, each in self.scope.ranges.items()}
         units |= {name: metric.unit for name, metric in self.metrics.items()}
         return Criteria(units=units, requirements=tuple(requirements), objectives=tuple(objectives))
@@ -75,6 +76,13 @@ class CriteriaChecker(Compiler):
         if isinstance(node, Operation) and node.operator.text in COMPARISONS:
             self._refuse_impossible_probability(node)
         return typed
+
+    def _measure_cost(self) -> None:
+        """Even if nothing reads it, so that a study can name its cheapest design."""
+        priced = next((draft for draft in self.scope.drafts if COST in draft.properties), None)
+        if priced and COST not in self.metrics and COST not in self.scope.symbols:
+            total = resolve_name(self.scope, Word(priced.span, COST))
+            self._add(Metric(name=COST, unit="", expression=total.expression, declared=False))
 
     def _refuse_impossible_probability(self, comparison: Operation) -> None:
         for side, other in permutations(comparison.operands):

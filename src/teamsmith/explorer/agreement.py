@@ -1,13 +1,16 @@
 """How far two simulators agree about the same designs under the same seeds."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from statistics import median
 from typing import Any
 
-from teamsmith.explorer.judging import Score, Verdict
+from teamsmith.explorer.judging import Judge, Score, Verdict
+from teamsmith.explorer.store import CONFIRMING, Store
+from teamsmith.explorer.trial import Trial
 from teamsmith.model.criteria import Criteria
 from teamsmith.model.design import Design
 
@@ -111,6 +114,25 @@ def compare(simulators: tuple[str, str], criteria: Criteria, pairs: Sequence[tup
         for p in pairs
     )
     return Confirmation(simulators=simulators, criteria=criteria, designs=tuple(designs))
+
+
+def stored_confirmations(store: Store, criteria: Criteria, order: Sequence[str]) -> list[Confirmation]:
+    """What `confirm` has stored, for each other simulator. `order` is the ranking's."""
+    reruns: dict[str, dict[str, list[Trial]]] = defaultdict(lambda: defaultdict(list))
+    for run in store.runs(CONFIRMING):
+        reruns[run.simulator][run.design.id].append(Trial.of(dict(run)))
+    judge, found = Judge(criteria), []
+    for simulator, by_design in reruns.items():
+        pairs = []
+        for design, trials in store.fetch([id for id in order if id in by_design]):
+            seeds = {trial.seed for trial in trials} & {trial.seed for trial in by_design[design.id]}
+            sides = (
+                [t._replace(final=False) for t in side if t.seed in seeds] for side in (trials, by_design[design.id])
+            )
+            if seeds:
+                pairs.append((judge.verdict(design, next(sides)), judge.verdict(design, next(sides))))
+        found += [compare((next(store.runs()).simulator, simulator), criteria, pairs)] if pairs else []
+    return found
 
 
 def _order(one: Score, other: Score) -> int:

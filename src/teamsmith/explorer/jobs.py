@@ -16,6 +16,11 @@ class Job(NamedTuple):
     conditions: dict[str, Scalar]
     seed: int
 
+    @property
+    def key(self) -> tuple[str, int]:
+        """Jobs that share it differ only in their conditions."""
+        return self.design.id, self.seed
+
 
 class Record(NamedTuple):
     """A run as the study keeps it, written out by the worker so that the one process that stores has little to do."""

@@ -34,6 +34,12 @@ class Margin(Frozen):
     probability: float  # the share of seeds on which it holds
     interval: Interval  # of the probability
 
+    def __str__(self) -> str:
+        amount = format_quantity(abs(self.margin), self.unit)
+        if self.yes_or_no or not self.margin:
+            return "met" if self.met else "missed"
+        return f"met +{amount}" if self.met else f"missed -{amount}"
+
 
 class Flag(Frozen):
     """A seed worth a look: the design fails there but not always, or its result is far from its usual one."""
@@ -93,6 +99,13 @@ class Judge:
             for formula, sign in zip(self.objectives, self._signs, strict=True)
         ]
 
+    def objective_in(self, text: str, parameters: Mapping[str, Scalar], trial: Trial) -> float:
+        """The objective that is written like this, in one run and in its own unit."""
+        objective, formula = next(
+            pair for pair in zip(self.criteria.objectives, self.objectives, strict=True) if pair[0].text == text
+        )
+        return from_si(formula.mean(self._samples(parameters, [trial])), objective.unit)
+
     def margins_by_seed(self, parameters: Mapping[str, Scalar], trials: Sequence[Trial]) -> list[BySeed]:
         groups = self._by_seed(parameters, _reported(trials))
         return [
@@ -116,7 +129,7 @@ class Judge:
             )
         return margins
 
-    def verdict(self, design: Design, trials: Sequence[Trial]) -> Verdict:
+    def verdict(self, design: Design, trials: Sequence[Trial], *, flags: bool = True) -> Verdict:
         assessment, reported = self._assess(design.parameters, trials), _reported(trials)
         measured = bool(reported) and assessment.score != _UNDEFINED
         error = assessment.error
@@ -152,7 +165,7 @@ class Judge:
             requirements=self.margins(design.parameters, trials) if measured else {},
             objectives=objectives,
             intervals={name: interval for name, interval in intervals.items() if interval},
-            flags=tuple(self._flags(design.parameters, trials)) if measured else (),
+            flags=tuple(self._flags(design.parameters, trials)) if measured and flags else (),
             score=assessment.score,
         )
 

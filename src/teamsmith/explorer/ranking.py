@@ -95,6 +95,10 @@ class Entries(Sequence[RankedDesign]):
         for start in range(0, len(self), _PAGE):
             yield from self[start : start + _PAGE]
 
+    def standings(self) -> dict[str, tuple[int, bool]]:
+        """By id, best first: the rank, and whether it is on the front. No run is read."""
+        return {id: (rank, id in self._front) for id, rank in zip(self._ids, self._ranks, strict=True)}
+
     def at(self, places: Sequence[int]) -> list[RankedDesign]:
         return [self._first[place] for place in places] if max(places, default=0) < _PAGE else self._read(places)
 

@@ -61,10 +61,9 @@ class Runner:
     def _simulate(self, jobs: Sequence[tuple[str, Job]], final: bool) -> list[Trial]:
         trials: list[Trial] = []
         for records in self.executor.run([job for _, job in jobs]):
-            own = jobs[len(trials) : len(trials) + len(records)]
-            self.store.add(
-                [(*job, record) for job, record in zip(own, records, strict=True)], final=final, standing=self.standing
-            )
+            end = len(trials) + len(records)
+            runs = [(*job, record) for job, record in zip(jobs[len(trials) : end], records, strict=True)]
+            self.store.add(runs, final=final, standing=self.standing, up_next=jobs[end][1] if end < len(jobs) else None)
             trials += [Trial.of(from_json(record.result), final) for record in records]
             self._timings = [*self._timings[-_TIMED_RUNS:], *(record.seconds for record in records)]
             self.simulated += len(records)

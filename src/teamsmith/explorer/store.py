@@ -74,14 +74,29 @@ class Store:
         self.note(version=version, **facts)
         return superseded
 
+    def has_ranked_runs(self) -> bool:
+        return bool(self._connection.execute(f"SELECT 1 FROM runs WHERE current = {RANKED} LIMIT 1").fetchone())
+
     def find(self, identity: str, seed: int) -> dict[str, Any] | None:
         query = "SELECT result FROM runs WHERE identity = ? AND seed = ?"
         row = self._connection.execute(query, (identity, seed)).fetchone()
         return from_json(row[0]) if row else None
 
-    def add(self, runs: Sequence[tuple[str, Job, Record]], *, final: bool, standing: int = RANKED) -> None:
-        designs = {job.design.id: job.design for _, job, _ in runs}
+    def add(
+        self,
+        runs: Sequence[tuple[str, Job, Record]],
+        *,
+        final: bool,
+        standing: int = RANKED,
+        up_next: Job | None = None,
+    ) -> None:
+        """`up_next` is the job after these. If it has the last one's design and seed, that seed is not ranked yet."""
+        designs, seeds = {job.design.id: job.design for _, job, _ in runs}, {job.key for _, job, _ in runs}
+        before = self._half_done()
+        half_done = (before - seeds) | (seeds & {up_next.key} if up_next else set())
         with self._connection:
+            if half_done != before and standing == RANKED:
+                self._connection.execute("REPLACE INTO facts VALUES ('half_done', ?)", [json.dumps(sorted(half_done))])
             self._connection.executemany(
                 "INSERT OR IGNORE INTO designs VALUES (?, ?)",
                 [(id, design.model_dump_json()) for id, design in designs.items()],
@@ -100,10 +115,11 @@ class Store:
             query = f"UPDATE runs SET current = ? WHERE identity = ? AND current = {SUPERSEDED}"
             self._connection.execute(query, (standing, identity))
 
-    def runs(self, standing: int = RANKED) -> Iterator[Run]:
+    def runs(self, standing: int = RANKED, design: str | None = None) -> Iterator[Run]:
         """In the order in which the search asked for them."""
-        query = f"SELECT choices, final, result, log FROM {_WITH_DESIGNS} WHERE current = ? ORDER BY number"
-        for choices, final, result, log in self._connection.execute(query, (standing,)):
+        only, values = (" AND design = ?", (standing, design)) if design else ("", (standing,))
+        query = f"SELECT choices, final, result, log FROM {_WITH_DESIGNS} WHERE current = ?{only} ORDER BY number"
+        for choices, final, result, log in self._connection.execute(query, values):
             yield Run(**from_json(result), design=Design.model_validate_json(choices), final=final, log=from_json(log))
 
     def designs(self, id_start: str) -> list[Design]:
@@ -112,23 +128,35 @@ class Store:
         )
         return [Design.model_validate_json(choices) for (choices,) in rows]
 
+    def designs_in_order(self) -> list[Design]:
+        """As the search first came to them."""
+        rows = self._connection.execute("SELECT choices FROM designs ORDER BY rowid")
+        return [Design.model_validate_json(choices) for (choices,) in rows]
+
     def trials_by_design(
         self, includes: Callable[[Design], bool] | None = None
     ) -> Iterator[tuple[str, dict[str, Scalar], list[Trial]]]:
         """Each design's id and parameters, with its current runs."""
         query = (
-            f"SELECT design, choices, final, result FROM {_WITH_DESIGNS} WHERE current = {RANKED} "
+            f"SELECT design, choices, final, result, seed FROM {_WITH_DESIGNS} WHERE current = {RANKED} "
             "ORDER BY design, seed, number"
         )
-        for (id, choices), rows in groupby(self._connection.execute(query), key=itemgetter(0, 1)):
+        half_done = self._half_done()
+        whole = (row for row in self._connection.execute(query) if (row[0], row[4]) not in half_done)
+        for (id, choices), rows in groupby(whole, key=itemgetter(0, 1)):
             if includes is None or includes(Design.model_validate_json(choices)):
                 yield id, from_json(choices)["parameters"], [Trial.of(from_json(row[3]), row[2]) for row in rows]
 
     def fetch(self, ids: Iterable[str]) -> Iterator[tuple[Design, list[Trial]]]:
-        query = f"SELECT result, final FROM runs WHERE current = {RANKED} AND design = ? ORDER BY seed, number"
+        query = f"SELECT result, final, seed FROM runs WHERE current = {RANKED} AND design = ? ORDER BY seed, number"
+        half_done = self._half_done()
         for id in ids:
-            rows = self._connection.execute(query, (id,))
-            yield self.designs(id)[0], [Trial.of(from_json(result), bool(final)) for result, final in rows]
+            rows = (row for row in self._connection.execute(query, (id,)) if (id, row[2]) not in half_done)
+            yield self.designs(id)[0], [Trial.of(from_json(result), bool(final)) for result, final, _ in rows]
+
+    def _half_done(self) -> set[tuple[str, int]]:
+        """Designs and seeds that have run under only some conditions, which may be the easy ones."""
+        return {(id, seed) for id, seed in self.fact("half_done") or ()}
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """Works out a mission's metrics for one design, before or after a run."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from teamsmith.model.criteria import Metric
@@ -28,7 +28,8 @@ ROBOT_RESULTS = {
 
 
 class Meter:
-    def __init__(self, metrics: Iterable[Metric]) -> None:
+    def __init__(self, metrics: Sequence[Metric]) -> None:
+        self._declared = [metric.name for metric in metrics if metric.declared]
         self._metrics = [(metric.name, metric.unit, as_function(metric.expression)) for metric in metrics]
 
     def measure(self, lookup: Lookup) -> dict[str, Any]:
@@ -43,6 +44,15 @@ class Meter:
             value = in_si[name] = function(read)
             shown[name] = from_si(value, unit) if unit and value is not None else value
         return shown
+
+    def follow(self, lookup: Lookup) -> dict[str, Any]:
+        """The declared metrics in the middle of a run. Those in Python have no value until its end."""
+        values = self.measure(lambda reference: _no_value if reference.source == "code" else lookup(reference))
+        return {name: values[name] for name in self._declared}
+
+
+def _no_value(*arguments: Any) -> None:
+    return None
 
 
 def repeatable(metrics: Iterable[Metric]) -> list[Metric]:

@@ -1,9 +1,11 @@
 """A design: chosen members, parameter values and an algorithm."""
 
 import re
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
+from teamsmith.model.errors import InputError
 from teamsmith.model.frozen import Frozen, digest
 from teamsmith.model.values import Scalar, tidy
 
@@ -40,3 +42,12 @@ class Design(Frozen):
             "selected": list(self.selected),
             "parameters": tidy(self.parameters),
         }
+
+
+def only_design(found: Sequence[Design], id_start: str) -> Design:
+    """`found` are a study's designs whose id starts like this."""
+    if len(found) > 1:
+        raise InputError(f"{len(found):,} designs have an id that starts with '{id_start}'; give more of it")
+    if not found:
+        raise InputError(f"the study has no design with the id '{id_start}'. `teamsmith rank` shows the ids.")
+    return found[0]

@@ -12,6 +12,7 @@ from teamsmith.algorithm import Arrival, Blocked, Charged, Charger, EnergyLevel,
 from teamsmith.algorithm.orders import Climb, Command, Cruise, Order, Pause, Recharge, Roam, Stop, Trip
 from teamsmith.goals.monitor import Monitor, Task
 from teamsmith.model import hardware
+from teamsmith.model.errors import counted, listed
 from teamsmith.model.geometry import Point
 from teamsmith.model.values import draw
 from teamsmith.model.world import Site
@@ -160,8 +161,8 @@ class Body:
         self._empty = self._grounded = True
         self._stage.upsets += 1
         self._stage.update_radio(self._name)
-        left = [site.name for site in self._robot.assigned[:20]]
-        self._stage.note(self._name, "empty", f"still to visit: {', '.join(left)}" if left else "")
+        left = [site.name for site in self._robot.assigned]
+        self._stage.note(self._name, "empty", f"{counted(len(left), 'site')} left ({listed(left)})" if left else "")
         self._announce(EnergyLevel(robot=self._robot, energy=0.0, empty=True))
 
     def _cruise(self) -> None:

@@ -33,6 +33,7 @@ from teamsmith.simulators.runtime.stage import Stage
 if TYPE_CHECKING:
     from teamsmith.middleware.channels import Channel
     from teamsmith.middleware.remote import RemoteAlgorithm
+    from teamsmith.simulators.runtime.camera import Camera
     from teamsmith.simulators.runtime.recorder import Recorder
 
 _LATEST_NEWS_SECONDS = 1.0
@@ -56,11 +57,13 @@ class Director:
         keeps_whole_log: bool,
         measures_usage: bool = False,
         recorder: "Recorder | None" = None,
+        camera: "Camera | None" = None,
     ) -> None:
         self.usage: dict[str, float] = {}
         self._measures_usage = measures_usage
-        self._keeps_whole_log = keeps_whole_log or recorder is not None
+        self._keeps_whole_log = keeps_whole_log or recorder is not None or camera is not None
         self._recorder = recorder
+        self._camera = camera
         self._remote: RemoteAlgorithm | None = None
         self._dice = Dice(seed)
         self._simulator = simulator
@@ -100,6 +103,9 @@ class Director:
         if self._measures_usage or self._stage.physics.is_paced:
             self._measure_usage()
         self._stage.schedule_goals()
+        if self._camera:
+            self._camera.start(self._stage, self._host)
+            self._opened.callback(self._camera.stop)
         if self._recorder:
             self._recorder.start(self._algorithm, self._seed)
         if self._remote and reach:
@@ -178,6 +184,7 @@ class Director:
             self._host.start_publishing()
         awaited = {name for goal in scenario.goals for name in goal.after}
         if any(self._listens("on_goal") or tracker.name in awaited for tracker in stage.trackers):
+            stage.goals_are_awaited = True
             self._keep_goals_current()
         end = clock.step_at(clock.duration)
         for deadline in sorted({min(clock.step_at(goal.latest), end) for goal in scenario.goals} | {end}):

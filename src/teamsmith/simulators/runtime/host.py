@@ -24,12 +24,12 @@ class AlgorithmHost(Timers):
             for each in stage.scenario.behaviours
         }
         self.variables = Variables(stage.scenario.variables, self.behaviours)
-        self._values: dict[tuple[str, Robot | None], Any] = {}
+        self.values: dict[tuple[str, Robot | None], Any] = {}
 
     def get_variable(self, name: str, robot: Robot | None) -> Any:
         variable = self.variables.readable(name, robot)
         if variable.tag in SETTABLE:
-            return self._values.get((name, robot))
+            return self.values.get((name, robot))
         if variable.tag == "time" or robot is None:
             return self.time
         state = self._stage.physics.state(self._stage.number_of[robot.name])
@@ -53,7 +53,7 @@ class AlgorithmHost(Timers):
 
     def _store(self, variable: SimulatorVariable, robot: Robot | None, value: Any) -> None:
         name = variable.name
-        self._values[name, robot] = value
+        self.values[name, robot] = value
         change = VariableChange(name=name, robot=robot, value=value)
         self._stage.tell_goals(robot.name if robot else None, change)
         if variable.to_algorithm and self.variables.is_live(name):

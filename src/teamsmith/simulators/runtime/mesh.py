@@ -35,6 +35,7 @@ class MeshRunner:
         if self._links.max(initial=0) >= len(mesh.team):
             raise ValueError(f"a link is to row {self._links.max()}, but the team has {len(mesh.team)} robots")
         self._senders = self._links[:, ::-1]
+        self._stage.fixed_links += map(tuple, squad.numbers[self._links].tolist())
         self._trigger = Trigger(mesh.threshold, mesh.heartbeat)
         self._heard, self._stamps = np.full((*self._links.shape, 3), np.nan), np.full(self._links.shape, -np.inf)
         self._is_ideal = not any(squad.radios[name].any() for name in ("loss", "delay", "shadowing"))

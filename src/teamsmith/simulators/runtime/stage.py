@@ -1,7 +1,8 @@
 """The state of one run that its parts share: clock, physics, agenda, log and goals."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -51,7 +52,9 @@ class Stage:
         self.range_limits: dict[str, list[float]] = defaultdict(list)
         self.surveys: list[Callable[[Collection[str]], tuple[int, int]]] = []  # of shared entries: current, and all
         self.waiting_for_goal: list[Callable[[], None]] = []
+        self.fixed_links: list[tuple[int, int]] = []  # by robot number, of a Mesh
         self.keeps_whole_log = False
+        self.goals_are_awaited = False
         self.upsets = 0  # counts whatever may have changed which robots are free to cruise, or how fast
         self.goal_listener: Callable[[Monitor, GoalState, float, str], None] | None = None
         self._in_view_but_unseen: dict[str, dict[Callable[[bool], None], None]] = defaultdict(dict)
@@ -160,6 +163,17 @@ class Stage:
             for monitor in self.trackers:
                 if monitor.watching and monitor.participants:
                     monitor.on_track(track.of([self.number_of[name] for name in monitor.participants]))
+
+    @contextmanager
+    def unobserved(self) -> Iterator[None]:
+        """For reading goals without bringing forward a verdict that something in the run waits for."""
+        if not self.goals_are_awaited:
+            self.catch_up()
+        before, self._caught_up_at = self._caught_up_at, self.step
+        try:
+            yield
+        finally:
+            self._caught_up_at = before
 
     def schedule_goals(self) -> None:
         for monitor in self.monitors.values():

@@ -11,7 +11,7 @@ from teamsmith.algorithm.user_code import describe_failure
 from teamsmith.goals.metrics import Meter, repeatable
 from teamsmith.model.cases import default_case
 from teamsmith.model.design import Design
-from teamsmith.model.errors import RefusedError
+from teamsmith.model.errors import RefusedError, TeamsmithError
 from teamsmith.model.expressions import Reference
 from teamsmith.model.frozen import digest
 from teamsmith.model.mission import Mission
@@ -28,6 +28,8 @@ from teamsmith.simulators.runtime.scoring import scored
 
 if TYPE_CHECKING:
     from teamsmith.middleware.launcher import Launcher
+    from teamsmith.model.film import Film
+    from teamsmith.simulators.runtime.camera import Camera
     from teamsmith.simulators.runtime.recorder import Recorder
 
 
@@ -136,6 +138,15 @@ class MissionTestbed:
         with closing(Recorder(self._record, header)) as recorder:
             return self._run(scenario, design, conditions, seed, usage, recorder)
 
+    def film(self, design: Design, conditions: Mapping[str, Scalar], seed: int) -> "Film":
+        from teamsmith.simulators.runtime.camera import Camera
+
+        camera = Camera(self._mission.criteria.units)
+        run = self._run(self._resolver.scenario(design, conditions), design, conditions, seed, False, None, camera)
+        if not (film := camera.film(run)):
+            raise TeamsmithError(f"the run failed before it began, so there is nothing to show: {run.error}")
+        return film
+
     @rare_collection()
     def _run(
         self,
@@ -145,6 +156,7 @@ class MissionTestbed:
         seed: int,
         usage: bool,
         recorder: "Recorder | None",
+        camera: "Camera | None" = None,
     ) -> Run:
         codes, choices = self._code.fingerprints(scenario), Choices(design, conditions)
         director = Director(
@@ -153,6 +165,7 @@ class MissionTestbed:
             keeps_whole_log=bool(self._code.metrics),
             measures_usage=usage or self._reads_usage,
             recorder=recorder,
+            camera=camera,
         )
         algorithm, reach = scenario.algorithm, None
         if self._launcher and algorithm and (self._middleware or algorithm.code in self._code.outside):
@@ -161,6 +174,8 @@ class MissionTestbed:
         def lookup(reference: Reference) -> Any:
             return choices(reference) if reference.source in ("chosen", "variable") else director.result(reference)
 
+        if camera:
+            camera.measure = partial(self._meter.follow, lookup)
         values: dict[str, Any] = {}
         error = None
         try:

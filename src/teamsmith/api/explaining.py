@@ -1,0 +1,70 @@
+"""Explains a study, and simulates the single changes that it lacks."""
+
+import logging
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from teamsmith.api.source_model import explored_model
+from teamsmith.explorer.explaining.changes import change_between
+from teamsmith.explorer.explaining.explanation import Explanation, explain
+from teamsmith.explorer.explaining.factors import Factor
+from teamsmith.explorer.explaining.sheet import Row, Sheet
+from teamsmith.explorer.history import SINGLE_CHANGES, PastSearch, note_search
+from teamsmith.explorer.store import read_store, write_store
+from teamsmith.model.design import Design
+from teamsmith.model.errors import InputError, counted
+from teamsmith.space.changes import single_changes
+from teamsmith.space.space import DesignSpace
+
+_log = logging.getLogger("teamsmith")
+
+
+def explanation_of(study: Path, sheet: Sheet, factors: Sequence[Factor], subject: Row | None) -> Explanation:
+    with read_store(study) as store:
+        try:
+            row = subject or sheet.rows[0]
+            untried = len(_untried(sheet, row, explored_model(store, study, row.design).space))
+        except (IndexError, InputError):
+            untried = None
+        return explain(sheet, factors, subject, lambda design: list(store.runs(design=design.id)), untried)
+
+
+def try_changes(study: Path, sheet: Sheet, row: Row, progress: Callable[[int, int], None]) -> None:
+    """On the design's own seeds. The runs join the study like any others."""
+    from teamsmith.api.exploring import find_executor, plan_timeout
+    from teamsmith.api.testbeds import make_testbed
+    from teamsmith.explorer.runner import Runner
+    from teamsmith.model.cases import cases
+
+    with read_store(study) as store:
+        model, version = explored_model(store, study), store.fact("version")
+        testbed = make_testbed(model.mission, next(store.runs()).simulator)
+    if testbed.version() != version or row.design not in model.space:
+        raise InputError(
+            "new runs would not match this design's: the simulator's version or options, or a --set value, differs. "
+            "Explore the model again, or try a change with `run --pick`."
+        )
+    seeds = sorted({trial.seed for trial in row.trials if not trial.final})
+    wanted = [(design, seeds) for design in _untried(sheet, row, model.space)]
+    planned = sum(len(seeds) * len(cases(model.mission, design)) for design, _ in wanted)
+    timeout = plan_timeout(None, testbed.simulator, model.mission, row.design)
+    if not wanted:
+        return
+    with (
+        closing(testbed),
+        closing(find_executor(testbed, None, timeout)) as executor,
+        write_store(study, sheet.mission) as store,
+    ):
+        arguments = ("--design", row.design.id, SINGLE_CHANGES)
+        note_search(store, PastSearch(strategy=SINGLE_CHANGES, arguments=arguments, tried=len(wanted)))
+        runner = Runner(model.mission, testbed, store, executor, timeout)
+        runner.on_progress = lambda: progress(runner.simulated + runner.reused, planned)
+        list(runner.measure(wanted))
+    _log.info(f"{counted(len(wanted), 'single change')}: {counted(runner.simulated, 'new run')}. Study: {study}")
+
+
+def _untried(sheet: Sheet, row: Row, space: DesignSpace) -> list[Design]:
+    tried = {each.design.id for each in sheet.rows}
+    others = (design for design in single_changes(space, row.design) if design.id not in tried)
+    return [other for other in others if change_between(row.design, other, sheet.menu, sheet.criteria.units)]

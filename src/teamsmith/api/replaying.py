@@ -1,0 +1,134 @@
+"""A stored run, simulated again and filmed."""
+
+import html
+import logging
+import math
+import os
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from teamsmith.api.exploring import check_number
+from teamsmith.api.outputs import data_frame, output_file, plotly_figure
+from teamsmith.api.source_model import explored_model
+from teamsmith.api.testbeds import make_testbed
+from teamsmith.explorer.store import read_store
+from teamsmith.model import limits
+from teamsmith.model.cases import default_case
+from teamsmith.model.describing import as_settings
+from teamsmith.model.design import Design
+from teamsmith.model.errors import InputError, listed, suggest
+from teamsmith.model.film import Film
+from teamsmith.model.mission import Mission
+from teamsmith.model.run import Run
+from teamsmith.model.units import UnknownUnitError, format_quantity, parse_unit
+from teamsmith.model.values import Scalar
+from teamsmith.report.film_plots import plot_film, series_in
+from teamsmith.report.pages import replay_page
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+    from plotly.graph_objects import Figure
+
+_log = logging.getLogger("teamsmith")
+
+
+class Replay:
+    """One run over time. Get one from `Study.replay`."""
+
+    def __init__(self, mission: Mission, film: Film) -> None:
+        self.run: Run = film.run
+        self._mission, self._film = mission, film
+
+    def __repr__(self) -> str:
+        return f"<replay of design {self.run.design.id}, seed {self.run.seed}>"
+
+    def save(self, to: str | os.PathLike[str]) -> None:
+        """Write the animation, as one HTML file."""
+        with output_file(to) as file:
+            file.write(self._page())
+
+    def plot(self, what: str = "paths") -> "Figure":
+        """`paths`, `tilted` to see heights, or over time a metric, a variable, `energy` or `altitude`."""
+        return plotly_figure(plot_film(self._film, what))
+
+    def frame(self, what: str = "paths") -> "DataFrame":
+        """`paths` has a row for each time and robot, and `metrics` one for each time."""
+        film, names = self._film, [robot.name for robot in self._film.scenario.robots]
+        if what == "metrics":
+            series = {name: each for name, each in series_in(film).items() if each.values.ndim == 1}
+            times = {"time": next((each.times for each in series.values()), ())}
+            columns = times | {f"metrics.{n}" if n == "time" else n: each.values for n, each in series.items()}
+            return data_frame(columns, {"time": "s"} | {name: each.unit for name, each in series.items()})
+        if what != "paths":
+            raise InputError(f"a replay has no frame '{what}'. {suggest(what, ('paths', 'metrics'))}")
+        paths = {
+            "time": film.times.repeat(len(names)),
+            "robot": np.tile(names, len(film.times)),
+            **{axis: film.points[..., index].ravel() for index, axis in enumerate("xyz")},
+            "heading": film.headings.ravel(),
+            "energy": film.energies.ravel(),
+            "working": film.working.ravel() > 0,
+        }
+        return data_frame(paths, {"time": "s", "x": "m", "y": "m", "z": "m", "heading": "rad", "energy": "J"})
+
+    def _page(self) -> str:
+        return replay_page(self._mission.name, self._film, self._mission.criteria.units)
+
+    def _repr_html_(self) -> str:
+        page = html.escape(self._page())
+        return f'<iframe srcdoc="{page}" title="Replay" style="width: 100%; height: 820px; border: 0"></iframe>'
+
+
+def replay(study: Path, design: Design, seed: int | None, conditions: Mapping[str, object], simulator: str) -> Replay:
+    with read_store(study) as store:
+        mission, runs = explored_model(store, study, design).mission, list(store.runs(design=design.id))
+    case = _case(mission, design, runs, conditions)
+    alike = [run for run in runs if run.conditions == case]
+    seed = alike[0].seed if seed is None else seed
+    check_number("the seed", seed, 0, limits.SEED)
+    stored = next((run for run in alike if (run.seed, run.simulator) == (seed, simulator)), None)
+    if stored and stored.error and not stored.simulated_seconds and not stored.log:
+        raise InputError(f"this run left nothing to replay: {stored.error}")
+    with closing(make_testbed(mission, simulator)) as testbed:
+        testbed.check_reach([design])
+        testbed.warm_up(_log.warning)
+        film = testbed.film(design, case, seed)
+    if stored and (differing := [name for name in stored.metrics if not _agrees(stored, film.run, name)]):
+        _log.warning(
+            f"The replay differs from the stored run in {listed(differing)}. "
+            "The simulator may have changed since, or the code uses chance that does not follow the seed."
+        )
+    return Replay(mission, film)
+
+
+def _agrees(stored: Run, again: Run, metric: str) -> bool:
+    return math.isclose(stored.metrics[metric], again.metrics.get(metric, math.nan), rel_tol=1e-6, abs_tol=1e-9)
+
+
+def _case(mission: Mission, design: Design, runs: Sequence[Run], wanted: Mapping[str, object]) -> dict[str, Scalar]:
+    """Of the stored cases that have these values, the one most like the default."""
+    cases = [run.conditions for run in runs]
+    for name, value in wanted.items():
+        known = list({case[name]: None for case in cases if name in case})
+        if not known:
+            raise InputError(f"these runs have no condition '{name}'. {suggest(name, runs[0].conditions)}".strip())
+        if not (cases := [case for case in cases if name in case and _is_written(case[name], str(value))]):
+            settings = [as_settings({name: each}, mission.criteria.units)[0] for each in known]
+            raise InputError(f"no run has {name}={value}. There are {listed(settings, 12)}.")
+    default = default_case(mission, design)
+    return max(cases, key=lambda case: len(case.items() & default.items()))
+
+
+def _is_written(value: Scalar, text: str) -> bool:
+    if isinstance(value, str | bool):
+        return format_quantity(value) in (text, text.lower())
+    number, unit = re.fullmatch(r"\s*([-+]?[\d.]*(?:e[-+]?\d+)?)\s*(.*)", text, re.DOTALL).groups()  # type: ignore[union-attr]
+    try:
+        return math.isclose(value, float(number) * float(parse_unit(unit).factor))
+    except (ValueError, UnknownUnitError):
+        return False

@@ -1,0 +1,33 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import teamsmith
+from teamsmith.cli.options import AsJson, Simulator, StudyFile, by_name, print_json
+
+
+def replay(
+    study: StudyFile,
+    design: Annotated[
+        str | None, typer.Option(metavar="ID", help="A design's id, or the start of it.  [default: the best]")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="[default: the design's first]")] = None,
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="The run with this value of a condition.")
+    ] = None,
+    simulator: Simulator = "embedded",
+    output: Annotated[
+        str | None, typer.Option("--output", "-o", metavar="FILE", help="[default: STUDY-DESIGN.html]")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Simulate a run again, and write it as an animation in one HTML file."""
+    conditions = by_name(settings, "--set", "weather=rain")
+    filmed = teamsmith.open_study(study).replay(design, seed=seed, conditions=conditions, simulator=simulator)
+    output = output or f"{Path(study).stem}-{filmed.run.design.id}.html"
+    filmed.save(output)
+    if as_json:
+        print_json({"file": output, "run": filmed.run.to_json()})
+    else:
+        typer.echo(f"Wrote {output}: design {filmed.run.design.id}, seed {filmed.run.seed}. Open it in a browser.")

@@ -1,0 +1,1 @@
+"""Why designs pass or fail, worked out from a study's runs."""

@@ -1,0 +1,88 @@
+"""The answer: which design to take, the cheapest that would do, or else the nearest miss."""
+
+from typing import Any
+
+from teamsmith.explorer.explaining.sheet import Row, Sheet
+from teamsmith.model.criteria import COST
+from teamsmith.model.design import Design
+from teamsmith.model.errors import counted
+from teamsmith.model.frozen import Frozen
+from teamsmith.model.units import format_quantity
+
+_FEW_SEEDS = 10
+
+
+class Candidate(Frozen):
+    design: Design
+    description: str
+    figures: dict[str, str]  # of the objectives and the cost, for people
+    values: dict[str, float]
+    remarks: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return f"{self.description}  (design {self.design.id})"
+
+    @property
+    def summary(self) -> str:
+        figures = ", ".join(f"{name} {figure}" for name, figure in self.figures.items())
+        return " ".join([f"{figures}."] * bool(figures) + list(self.remarks))
+
+    def to_json(self) -> dict[str, Any]:
+        return {**self.design.to_json(), "values": self.values, "text": self.summary}
+
+
+class Advice(Frozen):
+    best: Candidate | None = None
+    cheapest: Candidate | None = None  # of those that pass; None also if the model has no prices
+    nearest_miss: Candidate | None = None
+    headline: str
+
+
+def advice_from(sheet: Sheet) -> Advice:
+    ranking, rows = sheet.ranking, sheet.rows
+    if ranking.best:
+        tied = ranking.winner_count - 1
+        remarks = [f"It ties with {counted(tied, 'other')}."] * bool(tied)
+        outcome = (
+            "met the requirements" if sheet.criteria.requirements else "ran to the end; nothing is required of them"
+        )
+        return Advice(
+            best=_candidate(sheet, rows[0], remarks),
+            cheapest=_cheapest(sheet),
+            headline=f"{ranking.feasible_count:,} of {counted(len(rows), 'simulated design')} {outcome}.",
+        )
+    if miss := ranking.nearest_miss:
+        texts = {each.name: each.text for each in sheet.criteria.requirements}
+        remarks = [
+            f"It misses {name}{f' ({texts[name]})' * (texts[name] != name)}"
+            f"{f' by {format_quantity(abs(margin.margin), margin.unit)}' * (not margin.yes_or_no)}."
+            for name, margin in miss.missed.items()
+        ]
+        unrun = Candidate(
+            design=miss.design, description=sheet.describe(miss.design), figures={}, values={}, remarks=tuple(remarks)
+        )
+        nearest = _candidate(sheet, rows[0], remarks) if rows else unrun
+        return Advice(nearest_miss=nearest, headline="No design meets the requirements.")
+    return Advice(headline="Every design has a run that failed." if rows else "The study has no runs yet.")
+
+
+def _cheapest(sheet: Sheet) -> Candidate | None:
+    priced = [row for row in sheet.rows if row.ranked.feasible and COST in row.ranked.values]
+    if not priced:
+        return None
+    row = min(priced, key=lambda each: each.ranked.values[COST])
+    saving = sheet.rows[0].ranked.values[COST] - row.ranked.values[COST]
+    return _candidate(sheet, row, [f"It costs {format_quantity(saving)} less than the best."] * bool(saving))
+
+
+def _candidate(sheet: Sheet, row: Row, remarks: list[str]) -> Candidate:
+    result = row.ranked
+    if result.feasible and result.seeds < _FEW_SEEDS and any(trial.noisy for trial in row.trials):
+        remarks = [*remarks, f"It has met only {counted(result.seeds, 'seed')}, and chance plays a part."]
+    return Candidate(
+        design=row.design,
+        description=sheet.describe(row.design),
+        figures={name: sheet.figure(result, name) for name in sheet.stakes if name in result.values},
+        values=result.values,
+        remarks=tuple(remarks),
+    )

@@ -1,0 +1,146 @@
+"""Which choices decide each requirement and objective."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+
+from teamsmith.explorer.explaining.factors import Column, Factor
+from teamsmith.explorer.explaining.findings import Finding, Rule
+from teamsmith.explorer.explaining.levers import contrasts_of, find_levers
+from teamsmith.explorer.explaining.question import Question
+from teamsmith.explorer.explaining.rules import find_rules
+from teamsmith.explorer.explaining.sheet import Sheet
+from teamsmith.model.criteria import COST, Objective, Requirement
+from teamsmith.model.errors import counted
+from teamsmith.model.expressions import references
+from teamsmith.model.frozen import Frozen
+
+FALSE_ALARMS = 0.05  # bounds the chance that a whole explanation of pure noise names any cause
+_SEARCHES = 3  # for single traits, for pairs of them, and for levers
+_MOST_LEVERS = 3
+_FEWEST_PASSING = 12  # with fewer, an objective is explained over all designs
+_FEW_ON_A_SIDE = 10
+
+RUNS_TO_THE_END = "runs to the end"
+
+
+class Causes(Frozen):
+    name: str
+    text: str
+    kind: Literal["requirement", "objective", "errors"]
+    designs: int
+    passes: int | None
+    only_passing: bool = False  # it is about the designs that meet the requirements
+    findings: tuple[Finding, ...]
+    same_as: str | None = None  # an earlier one with the same findings
+
+    @property
+    def heading(self) -> str:
+        title = self.name if self.name == self.text else f"{self.name} ({self.text})"
+        if self.passes is None:
+            return f"{title}, over the {counted(self.designs, 'design')}{' that pass' * self.only_passing}"
+        verb = "run to the end without an error" if self.kind == "errors" else "meet it"
+        return f"{'Errors' if self.kind == 'errors' else title}: {self.passes:,} of {self.designs:,} designs {verb}"
+
+    @property
+    def sentences(self) -> list[str]:
+        if self.same_as:
+            return [f"As for {self.same_as}."]
+        if self.findings or self.passes in (0, self.designs):
+            return list(map(str, self.findings))
+        fewest = self.designs // 3 if self.passes is None else min(self.passes, self.designs - self.passes)
+        if fewest < _FEW_ON_A_SIDE:
+            return ["The sample is too thin to tell a cause from chance."]
+        return ["No choice stands out from chance."]
+
+    def to_json(self) -> dict[str, Any]:
+        return {**dict(self), "findings": [finding.to_json() for finding in self.findings]}
+
+
+class Inquiry:
+    def __init__(self, sheet: Sheet, factors: Sequence[Factor]) -> None:
+        self._sheet, self._factors = sheet, factors
+        self._contrasts = contrasts_of(factors, sheet.menu)
+        names = np.array([row.design.algorithm or "" for row in sheet.rows])
+        self._algorithms = {name: names == name for name in sheet.by_algorithm}
+        self._sound = np.array([row.even.error is None for row in sheet.rows], bool)
+        criteria = sheet.criteria
+        self._requirements = [each for each in criteria.requirements if each.needs_run]
+        self._objectives = [each for each in criteria.objectives if self._is_measured(each)]
+        questions = len(self._requirements) + len(self._objectives) + (not self._sound.all())
+        scopes = 1 + len(self._algorithms) * (len(self._algorithms) > 1)
+        self._most_chance = FALSE_ALARMS / (max(1, questions) * scopes * _SEARCHES)
+
+    def causes(self) -> list[Causes]:
+        errors = [self._of_errors()] * (not self._sound.all())
+        if not self._sound.any():
+            return errors
+        found = errors
+        for each in (*map(self._of_requirement, self._requirements), *map(self._of_objective, self._objectives)):
+            alike = next((other.name for other in found if each.sentences == other.sentences and each.findings), None)
+            found.append(each.model_copy(update={"same_as": alike}))
+        return found
+
+    def _of_errors(self) -> Causes:
+        question = self._about_passing(self._sound.astype(float), np.ones_like(self._sound), ())
+        return self._answered(RUNS_TO_THE_END, RUNS_TO_THE_END, "errors", question)
+
+    def _of_requirement(self, requirement: Requirement) -> Causes:
+        met = np.array([row.even.meets(requirement.name) for row in self._sheet.rows], float)
+        read = [each.name for each in references(requirement.expression) if each.name in self._sheet.units]
+        question = self._about_passing(met, self._sound, read)
+        return self._answered(requirement.name, requirement.text, "requirement", question)
+
+    def _of_objective(self, objective: Objective) -> Causes:
+        passing = np.array([row.even.feasible for row in self._sheet.rows], bool)
+        among, values = passing if passing.sum() >= _FEWEST_PASSING else self._sound, self._column(objective.text)
+        question = Question(
+            outcome=values,
+            among=among,
+            is_requirement=False,
+            higher_is_better=objective.sense == "maximize",
+            unit=objective.unit,
+            measures={objective.text: (values, objective.unit)},
+            most_chance=self._most_chance,
+        )
+        causes = self._answered(objective.name, objective.text, "objective", question)
+        return causes.model_copy(update={"only_passing": bool((among != self._sound).any())})
+
+    def _about_passing(self, met: Column, among: np.ndarray, metrics: Sequence[str]) -> Question:
+        return Question(
+            outcome=met,
+            among=among,
+            is_requirement=True,
+            higher_is_better=True,
+            unit="",
+            measures={name: (self._column(name), self._sheet.units[name]) for name in metrics},
+            most_chance=self._most_chance,
+        )
+
+    def _answered(
+        self, name: str, text: str, kind: Literal["requirement", "objective", "errors"], question: Question
+    ) -> Causes:
+        rules = find_rules(question, self._factors, self._algorithms)
+        levers = find_levers(question, self._contrasts, self._algorithms)
+        if question.is_requirement:
+            levers = [lever for lever in levers if not self._is_covered(lever, rules)]
+        else:  # a lever says by how much, which a rule can only hint at
+            rules = [] if levers else rules[:2]
+        side = question.side(question.among)
+        decisive = sum(lever.is_decisive for lever in levers[:_MOST_LEVERS])
+        findings = (*levers[:decisive], *rules, *levers[decisive:_MOST_LEVERS])
+        return Causes(name=name, text=text, kind=kind, designs=side.designs, passes=side.passes, findings=findings)
+
+    def _is_covered(self, lever: Finding, rules: Sequence[Rule]) -> bool:
+        """Whether it would add nothing: rules are about the same choice, or leave nothing to explain."""
+        covered = {r.algorithm for r in rules if not r.among and (r.is_exact or r.factors == lever.factors)}
+        return bool({None, lever.algorithm} & covered) or covered >= self._algorithms.keys()
+
+    def _column(self, name: str) -> Column:
+        return np.array([row.even.values.get(name, np.nan) for row in self._sheet.rows], float)
+
+    def _is_measured(self, objective: Objective) -> bool:
+        """Nobody needs to be told which choices decide the price, or a parameter."""
+        read = references(objective.expression)
+        return any(each.source == "metric" and each.name != COST for each in read)

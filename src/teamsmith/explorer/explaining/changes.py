@@ -1,0 +1,117 @@
+"""What each single change to a design costs and buys."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+from teamsmith.explorer.explaining.comparing import Difference, between
+from teamsmith.explorer.explaining.sheet import Row, Sheet
+from teamsmith.model.design import Design, kind_of, place_of
+from teamsmith.model.errors import listed
+from teamsmith.model.frozen import Frozen
+from teamsmith.model.menu import Menu
+from teamsmith.model.units import format_quantity
+
+
+class Change(Frozen):
+    change: str
+    design: str
+    feasible: bool
+    error: str | None
+    missed: tuple[str, ...]
+    mended: tuple[str, ...]  # requirements that the unchanged design misses
+    differences: dict[str, Difference]
+
+    @property
+    def verdict(self) -> str:
+        if self.error:
+            return "a run fails"
+        mended = f"mends {listed(self.mended)}, " * bool(self.mended)
+        return mended + (f"misses {listed(self.missed)}" if self.missed else "passes")
+
+    @property
+    def effects(self) -> str:
+        return ", ".join(f"{name} {gap}" for name, gap in self.differences.items()) or "no difference"
+
+    def __str__(self) -> str:
+        return f"{self.change}: {self.verdict}{f'; {self.effects}' * (not self.error)}."
+
+    def to_json(self) -> dict[str, Any]:
+        return {"text": str(self), **self.model_dump(mode="json")}
+
+
+def changes_to(sheet: Sheet, row: Row) -> Iterator[Change]:
+    """Those that were simulated, in the order of the ranking."""
+    for other in sheet.rows:
+        if change := change_between(row.design, other.design, sheet.menu, sheet.criteria.units):
+            gaps = {name: between(sheet, row, other, name) for name in sheet.stakes}
+            margins = other.ranked.margins
+            yield Change(
+                change=change,
+                design=other.design.id,
+                feasible=other.ranked.feasible,
+                error=other.ranked.error,
+                missed=tuple(name for name, margin in margins.items() if not margin.met),
+                mended=tuple(n for n, was in row.ranked.margins.items() if not was.met and other.ranked.meets(n)),
+                differences={name: gap for name, gap in gaps.items() if gap and (gap.mean or gap.half_width)},
+            )
+
+
+def change_between(design: Design, other: Design, menu: Menu, units: Mapping[str, str]) -> str | None:
+    """In words, if one change leads from the design to the other."""
+    changes = [f"Use algorithm {other.algorithm}"] * (design.algorithm != other.algorithm)
+    changes += [
+        f"Set {name} to {format_quantity(value, units.get(name, ''))}"
+        for name, value in other.parameters.items()
+        if design.parameters.get(name) != value
+    ]
+    if len(changes) > 1:
+        return None
+    (named, makes), (other_named, other_makes) = _parted(design, menu), _parted(other, menu)
+    if named != other_named:
+        changes.append(_exchange(named - other_named, other_named - named, menu))
+    if makes != other_makes:
+        changes.append(
+            _change_of_copies(list((makes - other_makes).elements()), list((other_makes - makes).elements()), menu)
+        )
+    return changes[0] or None if len(changes) == 1 else None
+
+
+def _parted(design: Design, menu: Menu) -> tuple[set[str], Counter[frozenset[str]]]:
+    """The named members, and how many copies there are of each make."""
+    copies = defaultdict(set)
+    for path in (each for each in design.selected if "[" in each and kind_of(each) not in menu.tied_fleets):
+        copies[path.partition(".")[0]].add(place_of(path))
+    return {path for path in design.selected if "[" not in path}, Counter(map(frozenset, copies.values()))
+
+
+def _change_of_copies(gone: list[frozenset[str]], new: list[frozenset[str]], menu: Menu) -> str:
+    if len(gone) > 1 or len(new) > 1:
+        return ""
+    before, after = (makes[0] if makes else frozenset() for makes in (gone, new))
+    if not (before and after):
+        robot, *parts = sorted(before or after)
+        make = f" ({', '.join(part.rpartition('.')[2] for part in parts)})" * bool(parts)
+        return f"{'Add' if after else 'Drop'} one {robot}{make}"
+    if min(before) != min(after) or not (exchange := _exchange(before - after, after - before, menu)):
+        return ""
+    kept = [part.rpartition(".")[2] for part in sorted(before & after)[1:]]
+    return exchange.replace(f" on {min(before)}", f" on one {min(before)}" + f" ({', '.join(kept)})" * bool(kept))
+
+
+def _exchange(gone: Collection[str], new: Collection[str], menu: Menu) -> str:
+    """Empty unless at most one member goes and one comes, in the same group, each with its own parts."""
+    outer_gone, outer_new = (
+        [path for path in paths if path not in menu.offer_of or menu.offer_of[path].gate not in paths]
+        for paths in (gone, new)
+    )
+    if len(outer_gone) > 1 or len(outer_new) > 1:
+        return ""
+    if not outer_new:
+        return f"Drop {menu.phrase(outer_gone[0])}"
+    parts = sorted(path.rpartition(".")[2] for path in new if path != outer_new[0])
+    coming = menu.phrase(outer_new[0]) + f" ({', '.join(parts)})" * bool(parts)
+    if not outer_gone:
+        return f"Add {coming}"
+    same_group = menu.offer_of.get(outer_gone[0]) is menu.offer_of.get(outer_new[0])
+    return f"Take {coming} in place of {outer_gone[0].rpartition('.')[2]}" * same_group

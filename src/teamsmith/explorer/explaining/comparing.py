@@ -1,0 +1,37 @@
+"""The difference that chance leaves between two designs, or two sets of them."""
+
+from collections.abc import Sequence
+from statistics import fmean
+
+from teamsmith.explorer.explaining.sheet import Row, Sheet
+from teamsmith.explorer.uncertainty import differences, half_width
+from teamsmith.model.describing import with_doubt
+from teamsmith.model.frozen import Frozen
+
+
+class Difference(Frozen):
+    mean: float
+    half_width: float | None  # of the 95 % interval; None from a single pair
+    unit: str
+
+    @classmethod
+    def of(cls, paired: Sequence[float], unit: str) -> "Difference":
+        return cls(mean=fmean(paired), half_width=half_width(paired) if len(paired) > 1 else None, unit=unit)
+
+    @property
+    def is_clear(self) -> bool:
+        return abs(self.mean) > (self.half_width or 0.0)
+
+    def __str__(self) -> str:
+        return "+" * (self.mean > 0) + with_doubt(self.mean, self.half_width or 0.0, self.unit)
+
+
+def between(sheet: Sheet, row: Row, other: Row, name: str) -> Difference | None:
+    """The other's value less this one's, on the seeds that both have met."""
+    if name not in row.ranked.values or name not in other.ranked.values:
+        return None
+    if sheet.is_a_mean(name) and (paired := differences(sheet.by_seed(other, name), sheet.by_seed(row, name))):
+        return Difference.of(paired, sheet.units[name])
+    if name not in row.even.values or name not in other.even.values:
+        return None
+    return Difference.of([other.even.values[name] - row.even.values[name]], sheet.units[name])

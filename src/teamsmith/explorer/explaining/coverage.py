@@ -1,0 +1,69 @@
+"""What a study's designs are a sample of, and so how far claims about them reach."""
+
+from collections import Counter
+from typing import Any
+
+from teamsmith.explorer.explaining.sheet import Sheet
+from teamsmith.model.design import place_of
+from teamsmith.model.errors import counted, listed
+from teamsmith.model.frozen import Frozen
+
+_FEWEST_TRIES = 5
+_FEW_SEEDS = 3
+_LONGEST_COUNT = 9  # digits
+
+
+class Coverage(Frozen):
+    simulated: int
+    designs: str | None  # in the space, in decimal
+    complete: bool
+    biased: bool
+    unfinished: bool
+    seldom_tried: tuple[str, ...]
+    shared_seeds: int
+    caveats: tuple[str, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
+
+
+def coverage_of(sheet: Sheet) -> Coverage:
+    history, simulated = sheet.history, len(sheet.rows)
+    size = history.designs
+    complete = bool(size) and len(size) <= _LONGEST_COUNT and simulated + sheet.ranking.ruled_out.count >= int(size)
+    unfair = [] if complete else list({each.strategy: None for each in history.searches if not each.is_fair})
+    unfinished = any(each.tried is None for each in history.searches[-1:])
+    tries = Counter(place for row in sheet.rows for place in {place_of(path) for path in row.design.selected})
+    seldom = [] if complete else [member for member in sheet.menu.offer_of if tries[member] < _FEWEST_TRIES]
+    caveats = ["The last search did not come to its end. The same `explore` command resumes it."] * unfinished
+    if simulated and not complete:
+        of_all = f" of {_rounded(size)}" * bool(size)
+        narrowed = ", narrowed by --pick or --set" * any(each.narrowed for each in history.searches)
+        caveats.append(f"Only {counted(simulated, 'design')}{of_all} ran{narrowed}. A better or cheaper one may exist.")
+    if simulated and unfair:
+        caveats.append(
+            f"The sample is biased: `{'` and `'.join(unfair)}` did not pick designs at random, so a choice can pose "
+            "as another that was tried with it. Take rules as hints; like-for-like pairs and single changes are free "
+            "of that. `explore --strategy random` with a new --study gives a fair sample."
+        )
+    if simulated and seldom:
+        caveats.append(f"The sample is too thin on {listed(seldom)}: each is in fewer than {_FEWEST_TRIES} designs.")
+    if sheet.is_noisy and len(sheet.shared_seeds) < _FEW_SEEDS:
+        caveats.append(
+            f"Chance plays a part, and the designs share {counted(len(sheet.shared_seeds), 'seed')}, "
+            "so a cause may rest on that luck. `explore --repeats 5` adds more."
+        )
+    return Coverage(
+        simulated=simulated,
+        designs=size or None,
+        complete=complete,
+        biased=bool(unfair),
+        unfinished=unfinished,
+        seldom_tried=tuple(seldom),
+        shared_seeds=len(sheet.shared_seeds),
+        caveats=tuple(caveats),
+    )
+
+
+def _rounded(count: str) -> str:
+    return f"{int(count):,}" if len(count) <= _LONGEST_COUNT else f"about 10^{len(count) - 1}"

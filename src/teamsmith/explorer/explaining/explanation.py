@@ -1,0 +1,120 @@
+"""All that can be said about a study, put together."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from teamsmith.explorer.explaining.advice import Advice, advice_from
+from teamsmith.explorer.explaining.causes import Causes, Inquiry
+from teamsmith.explorer.explaining.changes import Change, changes_to
+from teamsmith.explorer.explaining.coverage import Coverage, coverage_of
+from teamsmith.explorer.explaining.duels import Duel, duels_in
+from teamsmith.explorer.explaining.factors import Factor
+from teamsmith.explorer.explaining.sheet import Row, Sheet
+from teamsmith.explorer.explaining.stories import Story, missed_in, story_of
+from teamsmith.model.design import Design
+from teamsmith.model.errors import counted
+from teamsmith.model.run import Run
+
+_MOST_STORIES = 3
+_MOST_CHANGES_SHOWN = 20
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Explanation:
+    advice: Advice
+    causes: Sequence[Causes]
+    subject: Design | None  # the one whose single changes are listed
+    changes: Sequence[Change]
+    untried_changes: int | None  # None if the model is not there to tell
+    algorithms: Sequence[Duel]
+    failures: Sequence[Story]
+    sample: Coverage
+
+    @property
+    def note_on_changes(self) -> str:
+        if self.untried_changes:
+            untried = counted(self.untried_changes, "single change")
+            return f"{untried} never ran. `explain --try-changes` simulates what is missing."
+        if self.untried_changes is None and not self.sample.complete:
+            return "Only changes that were simulated are listed."
+        return "" if self.changes else "No valid design is one change away."
+
+    def to_json(self) -> dict[str, Any]:
+        candidates = {name: getattr(self.advice, name) for name in ("best", "cheapest", "nearest_miss")}
+        return {
+            "headline": self.advice.headline,
+            **{name: candidate and candidate.to_json() for name, candidate in candidates.items()},
+            "causes": [each.to_json() for each in self.causes],
+            "subject": self.subject and self.subject.id,
+            "changes": [each.to_json() for each in self.changes],
+            "untried_changes": self.untried_changes,
+            "algorithms": [each.to_json() for each in self.algorithms],
+            "failures": [each.to_json() for each in self.failures],
+            "sample": self.sample.to_json(),
+        }
+
+    def __repr__(self) -> str:
+        blocks = ("\n".join([heading, *(f"  {line}" for line in lines)]) for heading, lines in self.sections())
+        return "\n\n".join(blocks)
+
+    def sections(self) -> Iterator[tuple[str, Sequence[str]]]:
+        """Headings, each with its sentences."""
+        advice = self.advice
+        yield advice.headline, []
+        is_cheapest = advice.best and advice.cheapest and advice.best.design == advice.cheapest.design
+        titled = (
+            ("Best, and the cheapest that passes" if is_cheapest else "Best", advice.best),
+            ("Cheapest that passes", None if is_cheapest else advice.cheapest),
+            ("Nearest miss", advice.nearest_miss),
+        )
+        yield from ((f"{title}: {each}", [each.summary] * bool(each.summary)) for title, each in titled if each)
+        yield from ((each.heading, each.sentences) for each in self.causes)
+        if self.subject:
+            lines, more = list(map(str, self.changes[:_MOST_CHANGES_SHOWN])), self.changes[_MOST_CHANGES_SHOWN:]
+            lines += [f"{len(more):,} more are in --json and in the report."] * bool(more)
+            yield f"Single changes to design {self.subject.id}", [*lines, *filter(None, [self.note_on_changes])]
+        if self.algorithms:
+            yield "Algorithms, with 95 % intervals", list(map(str, self.algorithms))
+        yield from ((f"What happened in {s.heading} ({s.description})", s.events) for s in self.failures)
+        if self.sample.caveats:
+            yield "How far this holds", self.sample.caveats
+
+
+def explain(
+    sheet: Sheet,
+    factors: Sequence[Factor],
+    subject: Row | None,
+    runs_of: Callable[[Design], Sequence[Run]],
+    untried_changes: int | None,
+) -> Explanation:
+    """Without a subject, the changes are to the first design and the stories are of the usual ways to fail."""
+    row = subject or next(iter(sheet.rows), None)
+    told = [subject] if subject else _typical_failures(sheet)
+    return Explanation(
+        advice=advice_from(sheet),
+        causes=Inquiry(sheet, factors).causes() if sheet.rows else [],
+        subject=row and row.design,
+        changes=list(changes_to(sheet, row)) if row else [],
+        untried_changes=untried_changes,
+        algorithms=list(duels_in(sheet)),
+        failures=[story_of(sheet, telling_run(sheet, runs_of(each.design))) for each in told],
+        sample=coverage_of(sheet),
+    )
+
+
+def telling_run(sheet: Sheet, runs: Sequence[Run]) -> Run:
+    """The first that failed, or else the one that misses most."""
+    return max(runs, key=lambda run: (run.error is not None, len(missed_in(sheet, run))))
+
+
+def _typical_failures(sheet: Sheet) -> list[Row]:
+    """For each of the commonest ways to fail, the design in the middle of those that fail like that."""
+    ways: dict[object, list[Row]] = {}
+    for row in (each for each in sheet.rows if not each.ranked.feasible):
+        missed = tuple(name for name, margin in row.ranked.margins.items() if not margin.met)
+        ways.setdefault(row.ranked.error is not None or missed, []).append(row)
+    commonest = sorted(ways.values(), key=lambda rows: (rows[0].ranked.error is None, -len(rows)))
+    nearest = [row for row in sheet.rows[:1] if not row.ranked.feasible]
+    typical = [rows[len(rows) // 2] for rows in commonest if not (nearest and rows[0] is nearest[0])]
+    return [*nearest, *typical][:_MOST_STORIES]

@@ -1,0 +1,162 @@
+"""The choices in which a study's designs differ, as columns of numbers."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from teamsmith.explorer.explaining.sheet import Sheet
+from teamsmith.model.design import place_of
+from teamsmith.model.errors import listed
+from teamsmith.model.menu import Menu, Offer
+from teamsmith.model.units import format_quantity
+from teamsmith.model.values import Scalar
+
+ALGORITHM = "algorithm"
+Mask: TypeAlias = NDArray[np.bool_]
+Column: TypeAlias = NDArray[np.float64]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Level:
+    label: str  # short, for a plot
+    phrase: str  # can follow "with"; empty where the choice is not there to make
+    at_least: str = ""  # the phrases for this level or a higher one, and for the lower ones
+    below: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Factor:
+    name: str
+    levels: Sequence[Level]
+    codes: NDArray[np.intp]  # by row, an index of `levels`
+    form: Literal["kind", "amount", "total"]  # amounts are in order; a total follows from other factors
+    members: Sequence[str] = ()
+
+
+class Factors:
+    def __init__(self, sheet: Sheet) -> None:
+        self._sheet, self._menu = sheet, sheet.menu
+        self._counts: dict[str, NDArray[np.intp]] = defaultdict(lambda: np.zeros(len(sheet.rows), np.intp))
+        for index, row in enumerate(sheet.rows):
+            for place, count in Counter(map(_place, row.design.selected)).items():
+                self._counts[place][index] = count
+        found = (*self._of_settings(), *self._of_like_parts(), *self._of_members())
+        self.all = [factor for factor in found if len(factor.levels) > 1]
+
+    def _of_settings(self) -> Iterator[Factor]:
+        designs, units = [row.design for row in self._sheet.rows], self._sheet.criteria.units
+        names, codes = np.unique([design.algorithm or "" for design in designs], return_inverse=True)
+        levels = [Level(label=name, phrase=f"algorithm {name}") for name in names.tolist()]
+        yield Factor(name=ALGORITHM, levels=levels, codes=codes, form="kind")
+        for name in designs[0].parameters if designs else ():
+            yield _of_parameter(name, [design.parameters[name] for design in designs], units.get(name, ""))
+
+    def _of_like_parts(self) -> Iterator[Factor]:
+        """The same choice in several robots, or in the copies of one."""
+        menu, alike = self._menu, defaultdict(list)
+        for offer in (each for each in menu.offers if each.owner):
+            parts = tuple(member.rpartition(".")[2] for member in offer.members)
+            alike[offer.owner if offer.owner in menu.fleets else "", parts].append(offer)
+        for (fleet, _), offers in (each for each in alike.items() if each[0][0] or len(each[1]) > 1):
+            owners = [offer.owner for offer in offers]
+            noun = fleet or _noun_for(owners, menu)
+            holders = np.sum([self._presence(offer) for offer in offers], axis=0)
+            for members in zip(*(offer.members for offer in offers), strict=True):
+                part, count = menu.noun(members[0]), np.sum([self._counts[member] for member in members], axis=0)
+                every = ((count == holders) & (count > 0)).astype(np.intp)
+                phrases = (f"a {noun} that lacks {part}", f"{part} on every {noun}")
+                yield _yes_or_no(f"{part.removeprefix('the ')} on every {noun}", every, phrases, "total")
+                yield _counted(f"{noun}s with {part}", count, "total", noun, f" with {part}")
+
+    def _of_members(self) -> Iterator[Factor]:
+        menu = self._menu
+        for offer in (o for o in menu.offers if o.owner not in menu.fleets and o.members[0] not in menu.tied_fleets):
+            counts = np.array([self._counts[member] for member in offer.members])
+            if offer.members[0] in menu.fleets:
+                name = offer.members[0]
+                yield _counted(f"number of {name}", counts[0], "amount", name)
+            elif offer.exactly_one:
+                yield _one_of(offer, counts, menu)
+            else:
+                for member, count in zip(offer.members, counts, strict=True):
+                    phrase = menu.phrase(member)
+                    yield _yes_or_no(member, count, (f"no {phrase.removeprefix('the ')}", phrase), "kind", [member])
+                if len(offer.members) > 1:
+                    title = _title(offer)
+                    yield _counted(f"size of {title}", counts.sum(axis=0), "total", "member", f" in {title}")
+
+    def _presence(self, offer: Offer) -> NDArray[np.intp]:
+        return self._counts[offer.gate] if offer.gate else np.ones(len(self._sheet.rows), np.intp)
+
+
+def _place(path: str) -> str:
+    return place_of(path) if "[" in path else path
+
+
+def _title(offer: Offer) -> str:
+    return f"{offer.owner}'s " * bool(offer.owner) + (offer.name or "choice")
+
+
+def _noun_for(owners: Sequence[str], menu: Menu) -> str:
+    robots = {path for path, kind in menu.kinds.items() if kind == "robot"}
+    return "robot" if robots == set(owners) else f"robot (of {listed(owners, 4)})"
+
+
+def _one_of(offer: Offer, counts: NDArray[np.intp], menu: Menu) -> Factor:
+    used, codes = np.unique(np.where(counts.any(axis=0), counts.argmax(axis=0), len(counts)), return_inverse=True)
+    levels = [Level(label=member.rpartition(".")[2], phrase=menu.phrase(member)) for member in offer.members]
+    levels.append(Level(label=f"no {offer.gate}", phrase=""))
+    return Factor(name=_title(offer), levels=[levels[i] for i in used], codes=codes, form="kind", members=offer.members)
+
+
+def _yes_or_no(
+    name: str,
+    count: NDArray[np.intp],
+    phrases: tuple[str, str],
+    form: Literal["kind", "total"],
+    members: Sequence[str] = (),
+) -> Factor:
+    used, codes = np.unique(count, return_inverse=True)
+    levels = [Level(label=("no", "yes")[each], phrase=phrases[each]) for each in used]
+    return Factor(name=name, levels=levels, codes=codes, form=form, members=members)
+
+
+def _counted(
+    name: str, counts: NDArray[np.intp], form: Literal["amount", "total"], noun: str, tail: str = ""
+) -> Factor:
+    def of(number: int) -> str:
+        head, bracket, rest = noun.partition(" (")
+        return f"{number} {head}{'s' * (number != 1)}{bracket}{rest}{tail}"
+
+    used, codes = np.unique(counts, return_inverse=True)
+    levels = [
+        Level(
+            label=str(count),
+            phrase=of(count),
+            at_least=f"at least {of(count)}",
+            below=f"fewer than {of(count)}" if count > 1 else f"no {noun}{tail}",
+        )
+        for count in used.tolist()
+    ]
+    return Factor(name=name, levels=levels, codes=codes, form=form, members=[noun] * (form == "amount"))
+
+
+def _of_parameter(name: str, values: Sequence[Scalar], unit: str) -> Factor:
+    is_amount = all(isinstance(value, float) for value in values)
+    used = sorted(set(values), key=float if is_amount else str)
+    index = {value: code for code, value in enumerate(used)}
+    levels = [
+        Level(
+            label=text,
+            phrase=f"{name} = {text}",
+            at_least=f"{name} ≥ {text}" * is_amount,
+            below=f"{name} < {text}" * is_amount,
+        )
+        for text in (format_quantity(value, unit) for value in used)
+    ]
+    codes = np.array([index[value] for value in values], np.intp)
+    return Factor(name=name, levels=levels, codes=codes, form="amount" if is_amount else "kind")

@@ -1,0 +1,81 @@
+"""Finds the one or two traits that best split designs by an outcome, if chance cannot explain the split."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import betaln, logsumexp, ndtr
+
+from teamsmith.explorer.explaining.factors import Column, Mask
+from teamsmith.explorer.explaining.traits import Trait
+
+_PAIR_WORK = 2e9  # past this many products, only the most telling traits are tried as the first of a pair
+_FEWEST_FIRSTS = 16
+_TESTED_EXACTLY = 12
+
+
+class Split(NamedTuple):
+    traits: tuple[Trait, ...]
+    has: Mask
+    chance: float  # of a split this clear in noise, after allowing for all that were tried
+
+
+def best_split(traits: Sequence[Trait], outcome: Column, most_chance: float) -> Split | None:
+    """A pair counts only if each of its traits matters among the designs that have the other."""
+    if not traits or outcome.min() == outcome.max():
+        return None
+    table, scores = np.array([trait.has for trait in traits], np.float32), _scores(outcome)
+    ways = len(traits) // 2
+    alone = _strength(table.sum(axis=1), table @ scores, len(outcome))
+    singles = [
+        Split((traits[index],), traits[index].has, ways * chance_of(traits[index].has, outcome))
+        for index in _strongest(alone)
+    ]
+    firsts = np.argsort(-alone, kind="stable")[: max(_FEWEST_FIRSTS, int(_PAIR_WORK / table.size))]
+    together = _strength(table[firsts] @ table.T, (table[firsts] * scores) @ table.T, len(outcome))
+    pairs = []
+    for place in _strongest(together.ravel()):
+        first, second = (traits[index] for index in sorted((firsts[place // len(traits)], place % len(traits))))
+        parts = (chance_of(one.has[other.has], outcome[other.has]) for one, other in ((first, second), (second, first)))
+        if all(ways * chance <= most_chance for chance in parts):
+            both = first.has & second.has
+            pairs.append(Split((first, second), both, 2 * ways * ways * chance_of(both, outcome)))
+    best = min((*singles, *pairs), key=lambda split: split.chance)
+    return best if best.chance <= most_chance else None
+
+
+def chance_of(has: Mask, outcome: Column) -> float:
+    """Two-sided: Fisher's exact test for yes or no, and otherwise the rank-sum test, in which ties count against it."""
+    total, inside = len(outcome), int(has.sum())
+    if not 0 < inside < total:
+        return 1.0
+    if np.isin(outcome, (0, 1)).all():
+        return _fisher(total, int(outcome.sum()), inside, int(outcome[has].sum()))
+    spread = math.sqrt(inside * (total - inside) * (total + 1) / 12)
+    return float(2 * ndtr(-abs(_scores(outcome)[has].sum(dtype=float)) / spread))
+
+
+def _fisher(total: int, passes: int, inside: int, hits: int) -> float:
+    counts = np.arange(max(0, inside + passes - total), min(inside, passes) + 1)
+    logs = _log_choose(passes, counts) + _log_choose(total - passes, inside - counts)
+    tail = min(logsumexp(logs[counts <= hits]), logsumexp(logs[counts >= hits]))
+    return min(1.0, 2 * math.exp(tail - logsumexp(logs)))
+
+
+def _log_choose(total: int, counts: np.ndarray) -> np.ndarray:
+    return np.asarray(-math.log(total + 1) - betaln(total - counts + 1, counts + 1))
+
+
+def _scores(outcome: Column) -> np.ndarray:
+    """Ranks about their middle, shared by equal values."""
+    _, codes, counts = np.unique(outcome, return_inverse=True, return_counts=True)
+    return (np.cumsum(counts) - (counts + len(outcome)) / 2)[codes].astype(np.float32)
+
+
+def _strength(sizes: np.ndarray, sums: np.ndarray, total: int) -> np.ndarray:
+    return np.asarray(np.abs(sums) / np.sqrt(np.maximum(sizes * (total - sizes), 1)))
+
+
+def _strongest(strengths: np.ndarray) -> list[int]:
+    return list(np.argsort(-strengths.round(4), kind="stable")[:_TESTED_EXACTLY].tolist())

@@ -1,0 +1,101 @@
+"""The chain of events in a run that failed or missed a requirement."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+
+from teamsmith.explorer.explaining.sheet import Sheet
+from teamsmith.explorer.trial import Trial
+from teamsmith.model.describing import as_settings
+from teamsmith.model.errors import counted, listed
+from teamsmith.model.expressions import references
+from teamsmith.model.frozen import Frozen
+from teamsmith.model.run import LogEntry, Run
+from teamsmith.model.units import format_quantity
+from teamsmith.model.values import Scalar, tidy
+
+_MOST_EVENTS = 10
+# By event: its sentence, and what leads to its detail.
+_MISHAPS = {
+    "empty": ("{subject} ran out of energy at {time}", " with "),
+    "blocked": ("{subject} was blocked at {time}", " and "),
+    "failed": ("{subject} failed at {time}", ": "),
+    "slowed": ("{subject} was slowed at {time}", " "),
+    "weakened": ("{subject}'s radio was weakened at {time}", " "),
+    "drained": ("{subject} was drained at {time}", " by "),
+    "began": ("The fault {subject} began at {time}", ": "),
+    "violated": ("The goal {subject} was violated at {time}", ": "),
+    "missed": ("The goal {subject} was missed at {time}", ": "),
+    "full": ("The log was full at {time}", ": "),
+}
+_OF_GOALS = ("violated", "missed")
+
+
+class Story(Frozen):
+    design: str
+    description: str
+    seed: int
+    conditions: dict[str, Scalar]
+    heading: str
+    events: tuple[str, ...]
+    missed: tuple[str, ...]
+    error: str | None
+
+    def to_json(self) -> dict[str, Any]:
+        return {**self.model_dump(mode="json"), "conditions": tidy(self.conditions)}
+
+
+def missed_in(sheet: Sheet, run: Run) -> list[str]:
+    if run.error:
+        return []
+    margins = sheet.judge.margins(run.design.parameters, [Trial.of(dict(run))])
+    return [name for name, margin in margins.items() if not margin.met]
+
+
+def story_of(sheet: Sheet, run: Run) -> Story:
+    missed, units = missed_in(sheet, run), sheet.criteria.units
+    events = list(_mishaps(run))
+    if run.error:
+        at = f" at {format_quantity(run.simulated_seconds, 's')}" * bool(run.simulated_seconds)
+        events.append(f"The run {'timed out' if run.status == 'timeout' else 'failed'}{at}: {run.error}")
+    elif missed and not events:
+        events.append("No robot failed, ran out of energy or was blocked.")
+    for requirement in (each for each in sheet.criteria.requirements if each.name in missed):
+        values = run.metrics | run.readings
+        read = {each.name: values[each.name] for each in references(requirement.expression) if each.name in values}
+        facts = listed([f"{name} is {format_quantity(value, units.get(name, ''))}" for name, value in read.items()])
+        events.append(f"So this run misses {requirement.name}{f': {facts}' * bool(facts)}.")
+    under = "".join(f", {setting}" for setting in as_settings(run.conditions, units))
+    return Story(
+        design=run.design.id,
+        description=sheet.describe(run.design),
+        seed=run.seed,
+        conditions=run.conditions,
+        heading=f"design {run.design.id}, seed {run.seed}{under}",
+        events=tuple(events or ["Nothing went wrong, and it meets every requirement."]),
+        missed=tuple(missed),
+        error=run.error,
+    )
+
+
+def sentence_for(entry: LogEntry) -> str | None:
+    """None unless it is a mishap."""
+    if entry.event not in _MISHAPS:
+        return None
+    opening, link = _MISHAPS[entry.event]
+    time = format_quantity(round(entry.time, 1), "s")
+    return opening.format(subject=entry.subject, time=time) + f"{link}{entry.detail}" * bool(entry.detail) + "."
+
+
+def _mishaps(run: Run) -> Iterator[str]:
+    """The first ones, and how every goal was lost. Robots that meet the same fate at once share a sentence."""
+    entries = []
+    for _, alike in groupby((e for e in run.log if e.event in _MISHAPS), lambda e: (e.time, e.event, e.detail)):
+        group = list(alike)
+        apart = group[0].event in _OF_GOALS
+        entries += group if apart else [group[0]._replace(subject=listed([each.subject for each in group], 4))]
+    later = entries[_MOST_EVENTS:]
+    yield from filter(None, map(sentence_for, entries[:_MOST_EVENTS]))
+    if skipped := sum(entry.event not in _OF_GOALS for entry in later):
+        yield f"{counted(skipped, 'more mishap')} followed."
+    yield from filter(None, (sentence_for(entry) for entry in later if entry.event in _OF_GOALS))

@@ -1,0 +1,48 @@
+"""How a study's designs were picked, which says what they are a sample of and how to make them again."""
+
+import shlex
+from typing import Any
+
+from teamsmith.explorer.store import Store
+from teamsmith.model.frozen import Frozen
+
+SINGLE_CHANGES = "--try-changes"  # in place of a strategy
+_FAIR_IN_PART = "random"
+
+
+class PastSearch(Frozen):
+    strategy: str
+    arguments: tuple[str, ...]  # of its command, after the model or the study
+    tried: int | None = None  # designs; None unless it came to its end
+    narrowed: bool = False  # by picks, or by a parameter that was set
+    exhausted: bool = False
+
+    @property
+    def is_fair(self) -> bool:
+        """Whether results had no say in which designs it tried, and none was left out for its place in the order."""
+        return self.exhausted or self.strategy == _FAIR_IN_PART
+
+
+class History(Frozen):
+    designs: str = ""  # in the whole space, in decimal; empty if a parameter is continuous
+    searches: tuple[PastSearch, ...] = ()
+    versions: dict[str, str] = {}  # noqa: RUF012 - of teamsmith, the simulator and what else results depend on
+    model: str = ""  # as the command line would name it, from the study's folder
+
+    @classmethod
+    def of(cls, store: Store) -> "History":
+        return cls.model_validate(store.fact("history") or {})
+
+    def commands(self, study: str) -> list[str]:
+        explore, explain = ("explore", self.model, "--study", study), ("explain", study)
+        return [
+            shlex.join(["teamsmith", *(explain if each.strategy == SINGLE_CHANGES else explore), *each.arguments])
+            for each in self.searches
+        ]
+
+
+def note_search(store: Store, search: PastSearch, **fields: Any) -> None:
+    """A command that is given again is listed once. `fields` are the history's."""
+    history = History.of(store)
+    searches = [*(each for each in history.searches if each.arguments != search.arguments), search]
+    store.note(history=history.model_copy(update={"searches": tuple(searches), **fields}).model_dump(mode="json"))

@@ -1,0 +1,37 @@
+"""Designs and values in words, the same in the terminal and in a report."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+
+from teamsmith.model.design import Design
+from teamsmith.model.units import format_quantity
+
+
+def members(design: Design, units: Mapping[str, str]) -> str:
+    """A robot is not listed apart from its parts, and like copies are counted: 3*scout(camera,large)."""
+    owners = {path.rpartition(".")[0] for path in design.selected}
+    copies: dict[str, list[str]] = defaultdict(list)
+    for robot, _, part in (path.partition(".") for path in design.selected if "[" in path):
+        copies[robot] += [part] * bool(part)
+    makes = Counter(robot.partition("[")[0] + f"({','.join(parts)})" * bool(parts) for robot, parts in copies.items())
+    named = (path for path in design.selected if path not in owners and "[" not in path)
+    return " ".join(
+        [*named, *(f"{count}*{make}" for make, count in makes.items()), *as_settings(design.parameters, units)]
+    )
+
+
+def describe(design: Design, units: Mapping[str, str]) -> str:
+    return ": ".join(filter(None, (design.algorithm, members(design, units))))
+
+
+def as_settings(values: Mapping[str, float | bool | str], units: Mapping[str, str]) -> list[str]:
+    """As `--set` would take them."""
+    shown = {
+        name: f"{value:.10g}" if isinstance(value, float) else format_quantity(value) for name, value in values.items()
+    }
+    return [f"{name}={text}{units.get(name, '')}" for name, text in shown.items()]
+
+
+def with_doubt(value: float, half_width: float, unit: str) -> str:
+    doubt = f" ±{float(f'{half_width:.2g}'):,g}" if half_width > 1e-9 * abs(value) else ""
+    return f"{format_quantity(value)}{doubt} {unit}".rstrip()

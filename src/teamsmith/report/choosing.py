@@ -1,0 +1,62 @@
+"""One plot of a study, by the name of its kind."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from teamsmith.explorer.agreement import Confirmation
+from teamsmith.explorer.explaining.factors import Factors
+from teamsmith.explorer.explaining.sheet import Sheet
+from teamsmith.model.errors import InputError, listed, suggest
+from teamsmith.model.units import format_quantity
+from teamsmith.model.values import Scalar
+from teamsmith.report import design_plots, effect_plots
+from teamsmith.report.plotting import Figure
+
+KINDS = ("front", "histogram", "effects", "trend", "spread", "progress", "agreement")
+
+
+def plot(
+    sheet: Sheet,
+    kind: str,
+    metric: str | None,
+    against: str | None,
+    where: Mapping[str, Scalar],
+    designs: Sequence[str],
+    confirmations: Callable[[], Sequence[Confirmation]],
+) -> Figure:
+    if kind not in KINDS:
+        raise InputError(f"there is no kind of plot '{kind}'. {suggest(kind, KINDS)}")
+    options = {"against": ("front", "trend", "agreement"), "where": ("trend",), "designs": ("spread",)}
+    for (option, kinds), value in zip(options.items(), (against, where, designs), strict=True):
+        if value and kind not in kinds:
+            raise InputError(f"`{option}` is for a plot of the kind {listed(kinds)}, not {kind}")
+    name = sheet.measure(metric)
+    match kind:
+        case "front":
+            other = against or next((each for each in (*sheet.stakes, *sheet.units) if each != name), name)
+            return design_plots.front(sheet, sheet.measure(other), name)
+        case "histogram":
+            return design_plots.histogram(sheet, name)
+        case "effects":
+            return effect_plots.effects(sheet, Factors(sheet).all, metric if sheet.criteria.requirements else name)
+        case "trend":
+            return _trend(sheet, name, against, where)
+        case "spread":
+            return design_plots.spread(sheet, name, list(map(sheet.row, designs)) or design_plots.repeated(sheet))
+        case "progress":
+            return design_plots.progress(sheet, name)
+    if not (stored := [each for each in confirmations() if against in (None, each.simulators[1])]):
+        raise InputError(f"the study has no runs on {against or 'another simulator'}. `teamsmith confirm` makes them.")
+    return design_plots.agreement(stored[0], name)
+
+
+def _trend(sheet: Sheet, name: str, against: str | None, where: Mapping[str, Scalar]) -> Figure:
+    axes = effect_plots.axes(sheet)
+    if not axes:
+        raise InputError("no condition or parameter varies in this study")
+    against = against or next(iter(axes))
+    for each in (against, *where):
+        if each not in axes:
+            raise InputError(f"no condition or parameter '{each}' varies in this study. {suggest(each, axes)}")
+        if each in where and where[each] not in axes[each]:
+            raise InputError(f"{each} is never {where[each]!r}, but {listed(list(map(format_quantity, axes[each])))}")
+    return effect_plots.trend(sheet, against, name, where)

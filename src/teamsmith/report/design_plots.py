@@ -1,0 +1,142 @@
+"""Plots with a point or a count for each design."""
+
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+from textwrap import wrap
+
+import numpy as np
+
+from teamsmith.explorer.agreement import Confirmation
+from teamsmith.explorer.explaining.sheet import Row, Sheet
+from teamsmith.model.errors import InputError
+from teamsmith.report.plotting import INK, Figure, Trace, colour, figure, numbers, text, titled
+
+MOST_POINTS = 1_500
+_BINS = 24
+_MOST_BOXES = 8
+
+
+def front(sheet: Sheet, x: str, y: str) -> Figure:
+    rows = [row for row in sheet.rows if x in row.ranked.values and y in row.ranked.values]
+    traces = _points(sheet, _thinned(rows), lambda row: row.ranked.values[x], lambda row: row.ranked.values[y])
+    if best := sorted((row for row in rows if row.pareto), key=lambda row: row.ranked.values[x]):
+        ring = {"size": 15, "symbol": "circle-open", "color": INK}
+        traces.append(_marks("Pareto front", _thinned(best), x, y, ring))
+    if rows and rows[0].rank == 1 and rows[0].ranked.feasible:
+        traces.append(_marks("best", rows[:1], x, y, {"size": 24, "symbol": "star-open", "color": INK}))
+    return figure(traces, titled(x, sheet.units[x]), titled(y, sheet.units[y]))
+
+
+def progress(sheet: Sheet, y: str) -> Figure:
+    """On the seeds that the search saw."""
+    rows = sorted((row for row in sheet.rows if y in row.even.values), key=lambda row: row.order)
+    places = {row.order: place for place, row in enumerate(sorted(sheet.rows, key=lambda row: row.order), 1)}
+    traces = _points(sheet, _thinned(rows), lambda row: places[row.order], lambda row: row.even.values[y])
+    senses = {each.text: each.sense for each in sheet.criteria.objectives}
+    if y in senses and (passing := [row for row in rows if row.even.feasible]):
+        records = accumulate((row.even.values[y] for row in passing), min if senses[y] == "minimize" else max)
+        steps: dict[float, int] = {}
+        for row, record in zip(passing, records, strict=True):
+            steps.setdefault(record, places[row.order])
+        line = {"x": [*steps.values(), len(places)], "y": numbers([*steps, list(steps)[-1]])}
+        style = {"mode": "lines", "line": {"shape": "hv", "color": INK, "width": 1.5}, "hoverinfo": "skip"}
+        traces.append({"type": "scatter", "name": "best so far that passes", **line, **style})
+    return figure(traces, "designs simulated", titled(y, sheet.units[y]))
+
+
+def histogram(sheet: Sheet, x: str) -> Figure:
+    groups = {
+        name: [row.ranked.values[x] for row in rows if x in row.ranked.values]
+        for name, rows in sheet.by_algorithm.items()
+    }
+    distinct = np.unique([value for values in groups.values() for value in values])
+    is_whole = len(distinct) == 1 or ((distinct % 1 == 0).all() and np.ptp(distinct) <= _BINS)
+    low, high = distinct[0], distinct[-1]
+    edges = np.linspace(low - 0.5, high + 0.5, round(high - low) + 2) if is_whole else np.linspace(low, high, _BINS + 1)
+    traces: list[Trace] = [
+        {
+            "type": "bar",
+            "name": text(name),
+            "x": numbers((edges[1:] + edges[:-1]) / 2),
+            "y": np.histogram(values, edges)[0].tolist(),
+            "marker": {"color": colour(index)},
+        }
+        for index, (name, values) in enumerate(groups.items())
+    ]
+    is_low = all(max(trace["y"]) < 5 for trace in traces)
+    return figure(traces, titled(x, sheet.units[x]), "designs", showlegend=True, yaxis={"dtick": 1} if is_low else {})
+
+
+def repeated(sheet: Sheet) -> list[Row]:
+    """The best designs that have met several seeds."""
+    return [row for row in sheet.rows if row.ranked.seeds > 1 and row.ranked.values][:_MOST_BOXES]
+
+
+def spread(sheet: Sheet, y: str, rows: Sequence[Row]) -> Figure:
+    if not rows:
+        raise InputError("no design has met more than one seed. Explore with --repeats.")
+    algorithms = list(sheet.by_algorithm)
+    traces = [
+        {
+            "type": "box",
+            "name": f"{row.design.id[:6]}<br>{text(row.design.algorithm or '')}",
+            "y": numbers(list(sheet.by_seed(row, y).values())[:MOST_POINTS]),
+            "boxpoints": "all",
+            "pointpos": 0,
+            "jitter": 0.5,
+            "line": {"width": 1.2},
+            "marker": {"color": colour(algorithms.index(row.design.algorithm or "")), "size": 4},
+        }
+        for row in rows
+    ]
+    return figure(traces, "", titled(y, sheet.units[y]), showlegend=False)
+
+
+def agreement(confirmation: Confirmation, y: str) -> Figure:
+    pairs = [each for each in confirmation.compared if y in each.differences]
+    if not pairs:
+        raise InputError(f"no design has a metric '{y}' on both simulators")
+    own, other = (numbers(getattr(each, side).metrics[y] for each in pairs) for side in ("first", "second"))
+    ends = [pick(value for value in own + other if value is not None) for pick in (min, max)]
+    ids, unit = [each.design.id for each in pairs], confirmation.criteria.units.get(y, "")
+    traces: list[Trace] = [
+        {"type": "scatter", "name": "equal", "x": ends, "y": ends, "mode": "lines", "line": {"color": "#aab2bd"}},
+        {"type": "scatter", "name": "designs", "x": own, "y": other, "mode": "markers", "hovertext": ids}
+        | {"marker": {"color": colour(0), "size": 9}},
+    ]
+    return figure(traces, *(titled(f"{y} on {name}", unit) for name in confirmation.simulators))
+
+
+def _thinned(rows: Sequence[Row]) -> Sequence[Row]:
+    return rows[:: 1 + (len(rows) - 1) // MOST_POINTS] if rows else rows
+
+
+def _marks(name: str, rows: Sequence[Row], x: str, y: str, marker: Trace) -> Trace:
+    places = {axis: numbers(row.ranked.values[each] for row in rows) for axis, each in (("x", x), ("y", y))}
+    return {"type": "scatter", "mode": "markers", "name": name, "marker": marker, "hoverinfo": "skip", **places}
+
+
+def _points(sheet: Sheet, rows: Sequence[Row], x: Callable[[Row], float], y: Callable[[Row], float]) -> list[Trace]:
+    """Those that pass are drawn last, and so on top."""
+    traces = []
+    for passes in (False, True):
+        for index, algorithm in enumerate(sheet.by_algorithm):
+            own = [row for row in rows if (row.design.algorithm or "", row.ranked.feasible) == (algorithm, passes)]
+            marker = {"symbol": "circle" if passes else "x-thin-open", "size": 7, "opacity": 0.85 if passes else 0.55}
+            traces += [
+                {
+                    "type": "scatter",
+                    "mode": "markers",
+                    "name": text(algorithm) + ", misses" * (not passes),
+                    "x": numbers(map(x, own)),
+                    "y": numbers(map(y, own)),
+                    "hovertext": [_caption(sheet, row) for row in own],
+                    "hoverinfo": "x+y+text",
+                    "marker": {**marker, "color": colour(index)},
+                }
+            ] * bool(own)
+    return traces
+
+
+def _caption(sheet: Sheet, row: Row) -> str:
+    return "<br>".join([f"#{row.rank} {row.design.id}", *map(text, wrap(sheet.describe(row.design), 44, max_lines=4))])

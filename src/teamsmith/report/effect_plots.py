@@ -1,0 +1,116 @@
+"""Plots of means: by choice, and against a condition or a parameter."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from statistics import fmean
+
+import numpy as np
+
+from teamsmith.explorer.explaining.factors import Column, Factor, Mask
+from teamsmith.explorer.explaining.sheet import Sheet
+from teamsmith.explorer.uncertainty import half_width, share_interval
+from teamsmith.model.units import format_quantity
+from teamsmith.model.values import Scalar
+from teamsmith.report.plotting import Figure, colour, error_bars, figure, numbers, text, titled
+
+_MOST_LEVELS = 6  # more amounts than this are put into ranges
+_MOST_LINES = 20
+_MOST_JOINED = 30  # values on an axis; more are not joined by lines
+
+
+def effects(sheet: Sheet, factors: Sequence[Factor], x: str | None) -> Figure:
+    """The choices with the largest effects first. Without `x`, on the share of designs that pass."""
+    values = np.array([row.even.values.get(x, np.nan) if x else row.even.feasible for row in sheet.rows], float)
+    known = np.isfinite(values)
+    plain = (factor for factor in factors if factor.form != "total" or factor.levels[0].at_least)
+    grouped = [(factor, list(_groups(factor, known))) for factor in plain]
+    grouped = [(factor, groups) for factor, groups in grouped if len(groups) > 1]
+    grouped.sort(key=lambda each: -_explained(values[known], [rows[known] for _, rows in each[1]]))
+    traces, labels = [], list[str]()
+    for index, (factor, groups) in enumerate(grouped):
+        if len(labels) >= _MOST_LINES:
+            break
+        means, lows, highs = np.array([_mean_and_interval(values[rows], is_share=not x) for _, rows in groups]).T
+        bars = error_bars((highs - means).tolist()) | {"arrayminus": numbers(means - lows), "visible": True}
+        traces.append(
+            {
+                "type": "scatter",
+                "mode": "markers",
+                "x": numbers(means),
+                "y": list(range(len(labels), len(labels) + len(groups))),
+                "error_x": bars,
+                "hovertext": [f"{rows.sum():,} designs" for _, rows in groups],
+                "hoverinfo": "x+text",
+                "marker": {"color": colour(index % 2), "size": 8},
+            }
+        )
+        labels += [text(f"{factor.name}: {label}") for label, _ in groups]
+    ticks = {"tickvals": list(range(len(labels))), "ticktext": labels, "range": [len(labels) - 0.3, -0.7]}
+    title, axis = (titled(x, sheet.units[x]), {}) if x else ("designs that pass", {"tickformat": ".0%"})
+    return figure(traces, title, "", yaxis=ticks, xaxis=axis, showlegend=False, height=110 + 20 * len(labels))
+
+
+def axes(sheet: Sheet) -> dict[str, list[Scalar]]:
+    """The conditions and parameters that vary, with their values. Numbers come first."""
+    seen: dict[str, dict[Scalar, None]] = defaultdict(dict)
+    for row in sheet.rows:
+        for values in (*(trial.conditions for trial in row.trials), row.design.parameters):
+            for name, value in values.items():
+                seen[name][value] = None
+    varied = {
+        name: sorted(v, key=float) if _are_numbers(list(v)) else list(v) for name, v in seen.items() if len(v) > 1
+    }
+    return dict(sorted(varied.items(), key=lambda each: not _are_numbers(each[1])))
+
+
+def trend(sheet: Sheet, x: str, y: str, where: Mapping[str, Scalar]) -> Figure:
+    """A line for each algorithm: the mean over its runs, with the interval over seeds."""
+    samples: dict[str, dict[Scalar, dict[int, list[float]]]] = {name: {} for name in sheet.by_algorithm}
+    for row in sheet.rows:
+        own = samples[row.design.algorithm or ""]
+        for trial in row.trials:
+            values = trial.conditions | row.design.parameters
+            counts = trial.error is None and (trial.seed in sheet.shared_seeds or not sheet.shared_seeds)
+            if counts and x in values and all(values.get(name) == value for name, value in where.items()):
+                own.setdefault(values[x], defaultdict(list))[trial.seed].append(sheet.value_in(row.design, trial, y))
+    traces = []
+    for index, (algorithm, by_value) in enumerate(samples.items()):
+        are_numbers = _are_numbers(list(by_value))
+        places = sorted(by_value, key=float) if are_numbers else list(by_value)
+        by_seed = [list(map(fmean, by_value[place].values())) for place in places]
+        trace = {
+            "name": text(algorithm),
+            "x": places if are_numbers else [text(format_quantity(place)) for place in places],
+            "y": numbers(map(fmean, by_seed)),
+            "error_y": error_bars([half_width(means) if len(means) > 1 else 0.0 for means in by_seed]),
+            "marker": {"color": colour(index)},
+        }
+        mode = "lines+markers" if len(places) <= _MOST_JOINED else "markers"
+        traces += [trace | ({"type": "scatter", "mode": mode} if are_numbers else {"type": "bar"})] * bool(places)
+    return figure(traces, titled(x, sheet.criteria.units.get(x, "")), titled(y, sheet.units[y]), showlegend=True)
+
+
+def _are_numbers(values: Sequence[Scalar]) -> bool:
+    return not any(isinstance(value, str | bool) for value in values)
+
+
+def _groups(factor: Factor, known: Mask) -> Iterator[tuple[str, Mask]]:
+    used = np.unique(factor.codes[known])
+    ranged = factor.levels[0].at_least and len(used) > _MOST_LEVELS
+    for codes in np.array_split(used, _MOST_LEVELS - 2) if ranged else used[:, None]:
+        label = " to ".join({factor.levels[code].label: None for code in (codes[0], codes[-1])})
+        yield label, known & np.isin(factor.codes, codes)
+
+
+def _explained(values: Column, groups: Sequence[Mask]) -> float:
+    """The spread between the groups, less what as many groups of noise would show."""
+    between = sum(rows.sum() * (values[rows].mean() - values.mean()) ** 2 for rows in groups)
+    return float(between - (len(groups) - 1) * values.var())
+
+
+def _mean_and_interval(values: Column, *, is_share: bool) -> tuple[float, float, float]:
+    mean = float(values.mean())
+    if is_share:
+        return mean, *share_interval(int(values.sum()), len(values))
+    half = half_width(values.tolist()) if len(values) > 1 else 0.0
+    return mean, mean - half, mean + half

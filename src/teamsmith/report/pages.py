@@ -1,0 +1,90 @@
+"""Fills the HTML templates. A page holds all that it needs, and its policy forbids any request."""
+
+from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from teamsmith.explorer.agreement import Confirmation
+from teamsmith.explorer.explaining.advice import advice_from
+from teamsmith.explorer.explaining.explanation import Explanation
+from teamsmith.explorer.explaining.factors import Factor
+from teamsmith.explorer.explaining.sheet import Sheet
+from teamsmith.model.describing import as_settings, describe
+from teamsmith.model.errors import counted
+from teamsmith.model.film import Film
+from teamsmith.model.units import format_quantity
+from teamsmith.report.design_plots import MOST_POINTS
+from teamsmith.report.gallery import galleries
+from teamsmith.report.scene import scene_of
+from teamsmith.report.tables import design_table
+
+_ROWS_IN_A_NOTEBOOK = 10
+
+
+def report_page(
+    study: str,
+    sheet: Sheet,
+    explanation: Explanation,
+    factors: Sequence[Factor],
+    confirmations: Sequence[Confirmation],
+    film: Film | str,
+) -> str:
+    """In place of a film there may be the reason why there is none."""
+    plots = galleries(sheet, factors, confirmations)
+    return _render(
+        "report.html.j2",
+        study=study,
+        sheet=sheet,
+        explanation=explanation,
+        confirmations=confirmations,
+        runs=sum(len(row.trials) for row in sheet.rows),
+        thinned_to=MOST_POINTS if len(sheet.rows) > MOST_POINTS else None,
+        table=design_table(sheet),
+        plots=plots,
+        plotly=_plotly() if any(plots.values()) else "",
+        replay=_replay(film, sheet.criteria.units) if isinstance(film, Film) else None,
+        no_replay=film if isinstance(film, str) else "",
+    )
+
+
+def replay_page(mission: str, film: Film, units: dict[str, str]) -> str:
+    return _render("replay.html.j2", mission=mission, replay=_replay(film, units))
+
+
+def notebook_summary(sheet: Sheet) -> str:
+    return _render("notebook.html.j2", sheet=sheet, advice=advice_from(sheet), rows=sheet.rows[:_ROWS_IN_A_NOTEBOOK])
+
+
+def _replay(film: Film, units: dict[str, str]) -> dict[str, Any]:
+    return {
+        "run": film.run,
+        "description": describe(film.run.design, units),
+        "settings": as_settings(film.run.conditions, units),
+        "scene": scene_of(film),
+    }
+
+
+def _render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(**values)
+
+
+def _plotly() -> Markup:
+    return Markup((files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8"))
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("teamsmith", "templates/report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    environment.globals |= {"counted": counted, "quantity": format_quantity}
+    return environment

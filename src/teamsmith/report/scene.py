@@ -1,0 +1,132 @@
+"""A film as the data that the player in a page needs."""
+
+import base64
+import math
+from typing import Any
+
+import numpy as np
+
+from teamsmith.explorer.explaining.stories import sentence_for
+from teamsmith.model.film import Film, Series
+from teamsmith.model.geometry import Shape
+from teamsmith.model.hardware import Footprint
+from teamsmith.model.track import Floats
+from teamsmith.report.plotting import COLOURS, numbers
+
+_MOST_EVENTS = 2_000
+_MOST_CURVES = 12
+_ROOMY = 3  # a region this many times wider than the action is left out of the first view
+_LEVELS = 65_535
+
+
+def scene_of(film: Film) -> dict[str, Any]:
+    world, robots = film.scenario.world, film.scenario.robots
+    capacities = np.array([robot.capacity if robot.batteries else 1.0 for robot in robots])
+    done = _done_at(film)
+    mishaps = [entry for entry in film.log if sentence_for(entry)][:_MOST_EVENTS]
+    shown = {*map(id, mishaps), *map(id, film.log[: _MOST_EVENTS - len(mishaps)])}
+    return {
+        "times": numbers(film.times),
+        "end": numbers([film.busy_until])[0],
+        "bounds": bounds_of(film),
+        "walls": [{"corners": wall.outline.corners, "thickness": wall.thickness} for wall in world.walls],
+        "obstacles": [_area(each.name, each.shape) for each in world.obstacles],
+        "regions": [_area(each.name, each.shape) for each in world.regions],
+        "places": [
+            {"name": place.name, "kind": kind, "at": place.position, "done": done.get(place.name)}
+            for kind, places in (("site", world.sites), ("object", world.objects), ("charger", world.chargers))
+            for place in places
+        ],
+        "robots": [
+            {
+                "name": robot.name,
+                "colour": COLOURS[kind % len(COLOURS)],
+                "radius": robot.radius,
+                "flies": robot.flies,
+                "battery": bool(robot.batteries),
+                "footprints": [_outline(sensor.footprint) for sensor in robot.sensors if sensor.footprint],
+            }
+            for robot, kind in zip(robots, kinds_of(film), strict=True)
+        ],
+        "frames": {
+            **{axis: _packed(film.points[..., index]) for index, axis in enumerate("xyz")},
+            "heading": _packed(film.headings % math.tau),
+            "charge": _packed(np.minimum(film.energies / capacities, 1.0)),
+            "working": _packed(film.working),
+            "range": _packed(film.radio_ranges),
+        },
+        "links": film.fixed_links,
+        "events": [
+            [
+                entry.time,
+                f"{entry.subject} {entry.event}{': ' * bool(entry.detail)}{entry.detail}",
+                bool(sentence_for(entry)),
+            ]
+            for entry in film.log
+            if id(entry) in shown
+        ],
+        "moreEvents": len(film.log) - len(shown),
+        "series": [_curves(name, series) for name, series in film.series.items() if _is_a_curve(series)],
+    }
+
+
+def kinds_of(film: Film) -> list[int]:
+    """A number for each robot's colour: its own in a small team, and otherwise one for all of its copies."""
+    names = [robot.name for robot in film.scenario.robots]
+    kinds = names if len(names) <= len(COLOURS) else [name.partition("[")[0] for name in names]
+    index = {kind: number for number, kind in enumerate(dict.fromkeys(kinds))}
+    return [index[kind] for kind in kinds]
+
+
+def bounds_of(film: Film) -> list[float]:
+    """West, south, east and north of the action, and its height."""
+    world = film.scenario.world
+    solid = [*(wall.outline for wall in world.walls), *(each.shape for each in world.obstacles)]
+    places = [site.position for site in (*world.sites, *world.chargers)] + [each.position for each in world.objects]
+    points = np.array([*film.points[..., :2].reshape(-1, 2), *places, *(c for shape in solid for c in shape.corners)])
+    points = points if len(points) else np.zeros((1, 2))
+    width = max(np.ptp(points, axis=0).max(), 1.0)
+    near = [r.shape.corners for r in world.regions if np.ptp(r.shape.corners, axis=0).max() <= _ROOMY * width]
+    points = np.concatenate([points, *near])
+    margin = max((0.03 * width, *(2 * robot.radius for robot in film.scenario.robots)))
+    return [*(points.min(axis=0) - margin), *(points.max(axis=0) + margin), film.points[..., 2].max(initial=0.0)]
+
+
+def _area(name: str, shape: Shape) -> dict[str, Any]:
+    return {"name": name, "corners": shape.corners}
+
+
+def _done_at(film: Film) -> dict[str, float]:
+    """When each place was first served or seen."""
+    entries = (entry for entry in reversed(film.log) if entry.event in ("task done", "detected"))
+    return {entry.detail.partition(",")[0]: entry.time for entry in entries}
+
+
+def _outline(footprint: Footprint) -> list[list[float | None]]:
+    """Around a robot that faces along x."""
+    half, corner = footprint.half_angle, math.atan2(footprint.half_width, footprint.half_length)
+    corners = [angle for angle in (corner, -corner, math.pi - corner, corner - math.pi) if abs(angle) < half]
+    angles = np.sort([*np.linspace(-half, half, 33), *corners])
+    with np.errstate(divide="ignore"):
+        sides = footprint.half_length / np.abs(np.cos(angles)), footprint.half_width / np.abs(np.sin(angles))
+    reach = np.minimum(footprint.radius, np.minimum(*sides))
+    points = [*zip(reach * np.cos(angles), reach * np.sin(angles), strict=True), *[(0.0, 0.0)] * (half < math.pi)]
+    return [numbers(point) for point in points]
+
+
+def _packed(values: Floats) -> dict[str, Any]:
+    """In two bytes each, between the lowest and the highest. Values that are all equal take none."""
+    low, span = (float(values.min()), float(np.ptp(values))) if values.size else (0.0, 0.0)
+    levels = ((values - low) / span * _LEVELS).round().astype("<u2") if span else np.empty(0)
+    return {"low": low, "step": span / _LEVELS, "levels": base64.b64encode(levels.tobytes()).decode()}
+
+
+def _is_a_curve(series: Series) -> bool:
+    """Not a result that comes only at the end, or a quantity that is set just once."""
+    known = series.values[:-1][np.isfinite(series.values[:-1])]
+    return len(np.unique(known)) > 1 + bool(series.unit)
+
+
+def _curves(name: str, series: Series) -> dict[str, Any]:
+    columns = series.values.reshape(len(series.times), -1).T[:_MOST_CURVES]
+    return {"name": name, "unit": series.unit, "times": numbers(series.times), "curves": list(map(numbers, columns))}

@@ -1,0 +1,163 @@
+// Draws the world and the robots. Robots of one colour share each path, so that a large team stays fast.
+class MapView {
+  static TILT = 0.5; // radians above the ground
+  static TRAIL_POINTS = 30000;
+  static MOST_LINKS = 8000;
+  static MOST_NAMES = 40;
+
+  constructor(svg, scene, film) {
+    Object.assign(this, { svg, scene, film, turn: 0.5, zoom: 1, shift: [0, 0] });
+  }
+
+  draw(time, states, show) {
+    this.fit(show.tilted);
+    const robots = this.scene.robots.map((robot, index) => ({ ...robot, ...states[index], index }));
+    const teams = [...Map.groupBy(robots, (robot) => robot.colour)];
+    const each = (layer) => teams.flatMap(([colour, team]) => layer.call(this, team, colour, time));
+    this.svg.replaceChildren(
+      ...this.world(show.names),
+      ...(show.sensors ? each(this.footprints) : []),
+      ...(show.paths ? each(this.trails) : []),
+      ...(show.links ? [this.links(robots)] : []),
+      ...this.places(time, show.names),
+      ...each(this.bodies),
+      ...(show.names && robots.length <= MapView.MOST_NAMES ? robots.map((robot) => this.label(robot.name, robot.point, robot.colour, -4 - this.size(robot))) : []),
+      ...this.ruler(),
+    );
+  }
+
+  fit(isTilted) {
+    const [west, south, east, north, top] = this.scene.bounds;
+    const [turn, tilt] = isTilted ? [this.turn, MapView.TILT] : [0, Math.PI / 2];
+    const [cos, sin, flat, rise] = [Math.cos(turn), Math.sin(turn), Math.sin(tilt), Math.cos(tilt)];
+    const [midX, midY] = [(west + east) / 2, (south + north) / 2];
+    const across = isTilted ? Math.hypot(east - west, north - south) : east - west;
+    const up = isTilted ? Math.max(across * flat, top * rise + (across * flat) / 2) : north - south;
+    const width = Math.max(this.svg.clientWidth, 200);
+    const height = Math.round(Math.min(Math.max((width * up) / across + 24, 260), 560));
+    this.svg.setAttribute("height", height);
+    this.svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
+    Object.assign(this, { isTilted, height, scale: this.zoom * Math.min((width - 24) / across, (height - 24) / up) });
+    const lift = isTilted ? (up - across * flat) / 2 : 0;
+    this.project = ([x, y, z = 0]) => [
+      width / 2 + this.scale * ((x - midX) * cos - (y - midY) * sin + this.shift[0]),
+      height / 2 - this.scale * (((x - midX) * sin + (y - midY) * cos) * flat + z * rise - lift - this.shift[1]),
+    ];
+  }
+
+  drag(right, down) {
+    if (this.isTilted) this.turn += right / 150;
+    else this.shift = [this.shift[0] + right / this.scale, this.shift[1] + down / this.scale];
+  }
+
+  line(points) {
+    return `M${points.map((point) => this.project(point).map((value) => value.toFixed(1))).join("L")}`;
+  }
+
+  path(pieces, style) {
+    return shape("path", { d: pieces.join(""), fill: "none", "stroke-linejoin": "round", "stroke-linecap": "round", ...style });
+  }
+
+  label(text, point, fill, down, anchor = "middle") {
+    const [x, y] = this.project(point);
+    return shape("text", { x, y: y + down, fill, "text-anchor": anchor, stroke: "#fff", "stroke-width": 2.5, "paint-order": "stroke" }, text);
+  }
+
+  size(robot) {
+    return Math.max(robot.radius * this.scale, this.film.count > 60 ? 3 : 5);
+  }
+
+  world(withNames) {
+    const { regions, obstacles, walls } = this.scene;
+    const outlines = (areas) => areas.map((area) => `${this.line(area.corners)}Z`);
+    const northWest = ({ corners }) => corners.reduce((best, corner) => (corner[1] - corner[0] > best[1] - best[0] ? corner : best));
+    const named = withNames && regions.length <= 12 && !this.isTilted ? regions : [];
+    return [
+      this.path(outlines(regions), { fill: "#0b63a5", "fill-opacity": 0.03, stroke: "#aab4c2", "stroke-dasharray": "4 4" }),
+      this.path(outlines(obstacles), { fill: "#c3cad4", stroke: "#6c7787" }),
+      ...walls.map((wall) => this.path([this.line(wall.corners)], { stroke: "#39424e", "stroke-width": Math.max(2, wall.thickness * this.scale) })),
+      ...named.map((region) => this.label(`\u00a0${region.name}`, northWest(region), "#7b8696", -3, "start")),
+    ];
+  }
+
+  places(time, withNames) {
+    const MARKS = { site: "m-4,-4h8v8h-8z", object: "m0,-6l6,6l-6,6l-6,-6z", charger: "m0,-6l6,10h-12z" };
+    const { places } = this.scene;
+    const marks = (done) => places.filter((place) => (place.done !== null && place.done <= time) === done).map((place) => this.line([place.at]) + MARKS[place.kind]);
+    const named = withNames && places.length <= MapView.MOST_NAMES ? this.apart(places) : [];
+    return [
+      this.path(marks(false), { fill: "#fff", stroke: "#39424e", "stroke-width": 1.3 }),
+      this.path(marks(true), { fill: "#39424e", stroke: "#39424e" }),
+      ...named.map((place) => this.label(place.name, place.at, "#5b6676", 17)),
+    ];
+  }
+
+  // Those whose names do not run into an earlier one's.
+  apart(places) {
+    const taken = [];
+    return places.filter(({ name, at }) => {
+      const [x, y] = this.project(at);
+      const isFree = taken.every((other) => Math.abs(other.y - y) > 12 || Math.abs(other.x - x) > 3.3 * (name.length + other.name.length));
+      return isFree && taken.push({ name, x, y });
+    });
+  }
+
+  footprints(team, colour) {
+    const outlines = team.filter((robot) => robot.working).flatMap(({ footprints, point: [x, y], heading }) => {
+      const [cos, sin] = [Math.cos(heading), Math.sin(heading)];
+      return footprints.map((outline) => `${this.line(outline.map(([ahead, left]) => [x + ahead * cos - left * sin, y + ahead * sin + left * cos]))}Z`);
+    });
+    return this.path(outlines, { class: "sensors", fill: colour, "fill-opacity": 0.14, stroke: colour, "stroke-opacity": 0.35 });
+  }
+
+  trails(team, colour, time) {
+    const { film } = this;
+    const stride = Math.ceil((film.times.length * film.count) / MapView.TRAIL_POINTS);
+    const frames = Array.from({ length: Math.floor(film.frameAt(time) / stride) + 1 }, (_, index) => index * stride);
+    const lines = team.map((robot) => this.line([...frames.map((frame) => film.point(frame, robot.index)), robot.point]));
+    const isCrowded = film.count > 20;
+    return this.path(lines, { class: "paths", stroke: colour, "stroke-opacity": isCrowded ? 0.25 : 0.6, "stroke-width": isCrowded ? 1 : 1.5 });
+  }
+
+  links(robots) {
+    const reach = (a, b) => Math.hypot(a.point[0] - b.point[0], a.point[1] - b.point[1], a.point[2] - b.point[2]) <= Math.min(a.range, b.range);
+    const radios = robots.filter((robot) => robot.range > 0);
+    const pairs = this.scene.links.map((link) => link.map((index) => robots[index])).filter(([a, b]) => reach(a, b));
+    for (let first = 0; !this.scene.links.length && first < radios.length && pairs.length < MapView.MOST_LINKS; first++) {
+      for (let second = first + 1; second < radios.length; second++) {
+        if (reach(radios[first], radios[second])) pairs.push([radios[first], radios[second]]);
+      }
+    }
+    const lines = pairs.map(([a, b]) => this.line([a.point, b.point]));
+    return this.path(lines, { class: "links", stroke: "#39424e", "stroke-opacity": pairs.length > 300 ? 0.22 : 0.45, "stroke-width": 0.8 });
+  }
+
+  bodies(team, colour) {
+    const disc = (robot) => {
+      const size = this.size(robot).toFixed(1);
+      return `${this.line([robot.point])}m-${size},0a${size},${size} 0 1 0 ${2 * size},0a${size},${size} 0 1 0 -${2 * size},0`;
+    };
+    const nose = (robot) => {
+      const [[x, y, z], reach] = [robot.point, this.size(robot) / this.scale];
+      return this.line([robot.point, [x + reach * Math.cos(robot.heading), y + reach * Math.sin(robot.heading), z]]);
+    };
+    const [working, stopped] = [true, false].map((state) => team.filter((robot) => robot.working === state));
+    const stalks = this.isTilted ? team.filter(({ point }) => point[2] > 0).map(({ point }) => this.line([point, point.slice(0, 2)])) : [];
+    return [
+      this.path(stalks, { class: "stalks", stroke: colour, "stroke-opacity": 0.35, "stroke-dasharray": "1 3" }),
+      this.path(working.map(disc), { class: "robots", fill: colour, stroke: "#fff" }),
+      this.path(this.film.count > 60 ? [] : working.map(nose), { stroke: "#fff", "stroke-width": 1.5 }),
+      this.path(stopped.map((robot) => `${this.line([robot.point])}m-4,-4l8,8m0,-8l-8,8`), { class: "stopped", stroke: "#b3261e", "stroke-width": 2 }),
+    ];
+  }
+
+  ruler() {
+    const decade = 10 ** Math.floor(Math.log10(100 / this.scale));
+    const metres = decade * [5, 2, 1].find((times) => times * decade * this.scale <= 100.001);
+    const y = this.height - 8;
+    return [
+      this.path([`M10,${y - 4}v4h${metres * this.scale}v-4`], { stroke: "#5b6676" }),
+      shape("text", { x: 15 + metres * this.scale, y, fill: "#5b6676" }, quantity(metres, "m")),
+    ];
+  }
+}
