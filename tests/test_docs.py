@@ -19,7 +19,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
 COMMAND = re.compile(r"^teamsmith (.*)$", re.MULTILINE)
 # Other programs, a change to the user's shell, a file of the reader's own, or many minutes.
-NEEDS_MORE = re.compile(r"--simulator|--scheduler|--install|ward\.m|team\.m|missions/|explore survivability")
+NEEDS_MORE = re.compile(r"--simulator|--scheduler|--install|ward\.m|team\.m|cart\.|missions/|explore survivability")
 
 
 def examples():
@@ -30,7 +30,7 @@ def examples():
         for block in re.finditer(r"^```(mission|python|csv)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
             if named := re.match(r"# (\w+\.\w+)\n", block[2]):
                 list(found.values())[-1][2][named[1]] = block[2][named.end() :]
-            else:
+            elif not re.match(r"# \w+/\w+\.\w+\n", block[2]):  # such a file is for the page's commands
                 found[f"{page.name}:{text.count(chr(10), 0, block.start()) + 1}"] = (block[1], block[2], {})
     return [pytest.param(*example, id=place) for place, example in found.items()]
 
@@ -61,7 +61,7 @@ def test_commands(page, cli):
     """A `diff` block edits the file that it names, and a `text` block is part of what was printed before it."""
     printed = None
     for language, text in re.findall(r"^```(\w+)\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE):
-        if named := re.match(r"# (\w+\.\w+)\n", text):
+        if named := re.match(r"# ([\w/]+\.\w+)\n", text):
             Path(named[1]).write_text(text[named.end() :], encoding="utf-8")
         elif language == "diff":
             apply(text)
@@ -72,6 +72,7 @@ def test_commands(page, cli):
             arguments = shlex.split(command, comments=True)
             if NEEDS_MORE.search(command):
                 assert cli(*arguments, "--help").code == 0, command  # which still refuses an unknown option
+                printed = None
                 continue
             if "yard" in command and arguments[0] != "new" and not Path("yard").exists():
                 cli("new", "yard"), cli("explore", "yard")

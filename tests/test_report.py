@@ -183,3 +183,11 @@ def test_confirmed_designs_show_how_far_the_simulators_agree(visit):
     assert "On gazebo, 2 of 2 designs get the same verdict" in visit("m.html").inner_text("#trust")
     designs = study.plot("agreement", "time").data[1]
     assert designs.y == pytest.approx(designs.x, rel=0.2) and designs.y != designs.x
+
+
+def test_looking_at_a_study_runs_none_of_its_code(cli):
+    load(RACE, f"open('ran', 'w').close()\n{GO}").explore(workers=1)
+    Path("ran").unlink()
+    for command in ("check m.mission", "rank m.study", "explain m.study", "report m.study --no-replay"):
+        assert cli(*command.split()).code == 0 and not Path("ran").exists()
+    assert cli("report", "m.study").code == 0 and Path("ran").exists()

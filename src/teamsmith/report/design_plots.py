@@ -20,7 +20,7 @@ def front(sheet: Sheet, x: str, y: str) -> Figure:
     rows = [row for row in sheet.rows if x in row.ranked.values and y in row.ranked.values]
     traces = _points(sheet, _thinned(rows), lambda row: row.ranked.values[x], lambda row: row.ranked.values[y])
     if best := sorted((row for row in rows if row.pareto), key=lambda row: row.ranked.values[x]):
-        ring = {"size": 15, "symbol": "circle-open", "color": INK}
+        ring = {"size": 17, "symbol": "circle-open", "color": INK}
         traces.append(_marks("Pareto front", _thinned(best), x, y, ring))
     if rows and rows[0].rank == 1 and rows[0].ranked.feasible:
         traces.append(_marks("best", rows[:1], x, y, {"size": 24, "symbol": "star-open", "color": INK}))
@@ -122,7 +122,8 @@ def _points(sheet: Sheet, rows: Sequence[Row], x: Callable[[Row], float], y: Cal
     for passes in (False, True):
         for index, algorithm in enumerate(sheet.by_algorithm):
             own = [row for row in rows if (row.design.algorithm or "", row.ranked.feasible) == (algorithm, passes)]
-            marker = {"symbol": "circle" if passes else "x-thin-open", "size": 7, "opacity": 0.85 if passes else 0.55}
+            size = max(6, 10 - 4 * index)  # so that the first shows round another with the same result
+            marker = {"symbol": "circle" if passes else "x-thin-open", "size": size, "opacity": 0.9 if passes else 0.6}
             traces += [
                 {
                     "type": "scatter",

@@ -19,6 +19,7 @@ from teamsmith.model.frozen import Frozen
 FALSE_ALARMS = 0.05  # bounds the chance that a whole explanation of pure noise names any cause
 _SEARCHES = 3  # for single traits, for pairs of them, and for levers
 _MOST_LEVERS = 3
+_MOST_TOLD = 6  # JSON has all
 _FEWEST_PASSING = 12  # with fewer, an objective is explained over all designs
 _FEW_ON_A_SIDE = 10
 
@@ -48,7 +49,7 @@ class Causes(Frozen):
         if self.same_as:
             return [f"As for {self.same_as}."]
         if self.findings or self.passes in (0, self.designs):
-            return list(map(str, self.findings))
+            return list(map(str, self.findings[:_MOST_TOLD]))
         fewest = self.designs // 3 if self.passes is None else min(self.passes, self.designs - self.passes)
         if fewest < _FEW_ON_A_SIDE:
             return ["The sample is too thin to tell a cause from chance."]

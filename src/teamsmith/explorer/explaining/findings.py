@@ -24,9 +24,13 @@ class Finding(Frozen):
         return {"text": str(self), **self.model_dump(mode="json", exclude_none=True)}
 
     def _opened(self, sentence: str, among: str = "") -> str:
-        scope = [f"with {self.algorithm}"] * bool(self.algorithm) + [f"among designs {among}"] * bool(among)
+        scope = [f"with {self.algorithm}"] * bool(self.algorithm) + [f"among designs with {among}"] * bool(among)
         whole = ", ".join([*scope, sentence])
-        return f"{whole[0].upper()}{whole[1:]}." if scope or whole.startswith(("it ", "the ", "no ")) else f"{whole}."
+        return (
+            f"{whole[0].upper()}{whole[1:]}."
+            if scope or whole.startswith(("it ", "the ", "adding ", "dropping "))
+            else f"{whole}."
+        )
 
 
 class Rule(Finding):
@@ -81,11 +85,14 @@ class Lever(Finding):
 
     def __str__(self) -> str:
         having, lacking = self.having, self.lacking
+        change = f"{self.to} in place of {self.instead_of}"
+        if (adding := self.instead_of.startswith("no ")) or self.to.startswith("no "):
+            change = f"adding {self.to}" if adding else f"dropping {self.instead_of}"
         support = "all" if self.agreeing == self.pairs else f"{self.agreeing:,} of"
         amount = with_doubt(abs(self.difference), self.half_width, self.unit)
         effect = f"{'raises' if self.difference > 0 else 'lowers'} {self.measure} by {amount}"
         sentence = (
-            f"{self.to} in place of {self.instead_of} {effect if self.measure else 'turns a miss into a pass'} "
+            f"{change} {effect if self.measure else 'turns a miss into a pass'} "
             f"({support} {self.pairs:,} like-for-like pairs)"
         )
         if having.passes is not None:

@@ -39,18 +39,18 @@ def _rules(
     having = np.zeros_like(rows)
     having[rows] = split.has
     lacking = rows & ~having
-    phrases = [trait.phrase for trait in split.traits]
-    without = f"without both {' and '.join(phrases)}"
-    if len(phrases) == 1:
+    sides = []  # those to go on in: none after a pair, or the sentences would be too long
+    if len(split.traits) == 1:
         index = next(index for index, trait in enumerate(traits) if trait is split.traits[0])
         own, opposite = traits[index], traits[index ^ 1]
         if not question.is_better(having, lacking):  # say what helps
             own, opposite, having, lacking = opposite, own, lacking, having
-        split, phrases, without = split._replace(traits=(own,), has=own.has), [own.phrase], f"with {opposite.phrase}"
+        split = split._replace(traits=(own,), has=own.has)
+        sides = [(having, own.phrase), (lacking, opposite.phrase)] * (len(among) < _DEEPEST)
     yield Rule(
         algorithm=algorithm,
         factors=tuple(trait.factor for trait in split.traits),
-        traits=tuple(phrases),
+        traits=tuple(trait.phrase for trait in split.traits),
         among=among,
         having=question.side(having),
         lacking=question.side(lacking),
@@ -58,10 +58,8 @@ def _rules(
         unit=question.unit,
         entangled=_entangled(split, traits),
     )
-    if len(among) < _DEEPEST:
-        sides = [(having, f"with {' and '.join(phrases)}"), (lacking, without)]
-        for side, phrase in sorted(sides, key=lambda each: -question.outcome[each[0]].var() * each[0].sum()):
-            yield from _rules(question, factors, side, algorithm, (*among, phrase))
+    for side, phrase in sorted(sides, key=lambda each: -question.outcome[each[0]].var() * each[0].sum()):
+        yield from _rules(question, factors, side, algorithm, (*among, phrase))
 
 
 def _entangled(split: Split, traits: Sequence[Trait]) -> str | None:
