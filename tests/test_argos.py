@@ -51,6 +51,12 @@ def test_the_experiment_has_the_designs_robots_and_settings():
     assert "size of b: it is an e-puck or a foot-bot, whichever is nearer" in generated.omissions
 
 
+@pytest.mark.parametrize("setting", ["shadowing 6", "rate 1 Mbit/s"])
+def test_a_radio_that_argos_makes_ideal_is_named(setting):
+    omissions = load(TRIO.replace("range 2 m", f"range 2 m   {setting}")).generate("argos", "out").omissions
+    assert any(setting.split()[0] in line and "radio of a, b, c" in line for line in omissions)
+
+
 @pytest.mark.unpackaged
 @needs_argos
 @pytest.mark.parametrize("name", ["connectivity", "healthcare", "uuv_detection"])

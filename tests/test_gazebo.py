@@ -1,6 +1,7 @@
 """Against real Gazebo."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -77,6 +78,18 @@ def test_runs_at_the_same_time_are_apart_and_repeat_exactly():
     one, other = mission.explore(simulator="gazebo", workers=2, options={"keep": "kept"}).runs()
     assert one.metrics == other.metrics and one.metrics["driven"] == pytest.approx(5**0.5, abs=0.1)
     assert len(list(Path("kept").glob("*/world.sdf"))) == 2 and Path("m-gazebo.study").exists()
+
+
+def test_a_run_loads_none_of_gazebos_default_systems():
+    code = """
+    def on_start(self):
+        import psutil
+        files = {each.path for each in psutil.Process().children(recursive=True)[-1].memory_maps()}
+        open("loaded", "w").write(" ".join(files))
+    """
+    assert load(ROVER, code, "1 s").run(simulator="gazebo").status == "ok"
+    systems = set(re.findall(r"libgz-sim-([\w-]+)-system", Path("loaded").read_text()))
+    assert systems == {"physics", "python-system-loader"}
 
 
 def test_the_wheels_need_grip():

@@ -6,6 +6,7 @@ import shlex
 import socket
 import sys
 import threading
+import time
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -180,6 +181,23 @@ def test_a_server_that_does_not_let_it_in(reply, said, cli, monkeypatch):
         threading.Thread(target=serve, daemon=True).start()
         result = cli("run", "healthcare", "--middleware", f"stomp://me:{PASSWORD}@127.0.0.1:{server.getsockname()[1]}")
     assert result.code == 1 and said in result.err and PASSWORD not in result.err and PASSWORD.encode() in heard[0]
+
+
+def test_a_connection_outlasts_a_silence_longer_than_its_handshake_may_take():
+    def serve():
+        with server.accept()[0] as client:
+            for reply in (b"CONNECTED\nversion:1.1\n\n\0", b"RECEIPT\nreceipt-id:subscribed\n\n\0"):
+                client.recv(4096)
+                client.sendall(reply)
+            time.sleep(2.5)
+            client.sendall(b"MESSAGE\n\nlate\0")
+            client.recv(4096)
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=serve, daemon=True).start()
+        with closing(Connection(Address(*server.getsockname()), 2)) as connection:
+            connection.subscribe("/queue/slow")
+            assert connection.receive(30).body == b"late"
 
 
 def test_a_missing_activemq(cli, monkeypatch):

@@ -64,6 +64,17 @@ def test_leaving_a_fence_stops_the_real_robots(robot, said):
     assert f"{robot} was outside the fence safe" in result.error and said in result.error and bridge.pose[0] < 2.8
 
 
+@pytest.mark.parametrize(("hangs", "said"), [(False, "rosbridge has confirmed"), (True, "may not have reached")])
+def test_a_fence_says_whether_the_stop_was_confirmed(hangs, said):
+    class Hanging(MockRobot):
+        def on_publish(self, topic, message):
+            super().on_publish(topic, message)
+            self.is_hung = hangs and self.pose[0] > 2.05
+
+    error = run_on(Hanging(), PAIR + PEN + "goal safe = stay_in(pen) by a { fence }").error
+    assert "a was outside the fence safe" in error and said in error
+
+
 def test_a_stale_pose_stops_the_real_robots():
     def lose(bridge):
         bridge.is_lost, bridge.lead = True, 2

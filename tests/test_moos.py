@@ -75,6 +75,11 @@ def test_what_the_helm_cannot_do_is_refused_by_name(replay):
         replay([], load(f"{BOAT}\n{world}", ""))
 
 
+def test_a_fast_boat_lifts_the_cap_on_the_speed_that_is_reported():
+    load("robot a at (0, 0) m { drive { speed 12 m/s } }").generate("moos", "out")
+    assert re.search(r"uSimMarineV22\n{[^}]* max_speed += 12.0\n", Path("out/a.moos").read_text())
+
+
 @pytest.mark.unpackaged
 @needs_simulator("moos")
 class TestRealMoos:

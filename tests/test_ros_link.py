@@ -222,9 +222,16 @@ def test_poses_that_are_old_or_on_another_clock_are_not_used(events, said):
 
 
 def test_values_are_fitted_to_their_message_type():
-    assert to_message("v", "std_msgs/Int8", -128.0) == {"data": -128}
-    assert to_message("v", "std_msgs/Float32MultiArray", np.array([1.5])) == {"data": [1.5]}
+    assert to_message("v", "std_msgs/Int8", -128.0, 1) == {"data": -128}
+    assert to_message("v", "std_msgs/Float32MultiArray", np.array([1.5]), 1) == {"data": [1.5]}
     for kind, value in (("Int8", 128), ("UInt8", -1), ("Int32", 1.5), ("String", 1), ("Bool", 1), ("Header", "x")):
         with pytest.raises(TypeError, match=f"variable 'v' is a std_msgs/{kind} in ROS"):
-            to_message("v", f"std_msgs/{kind}", value)
+            to_message("v", f"std_msgs/{kind}", value, 1)
     assert is_echo({"x": 0.1}, {"x": 0.10000000149, "y": 0.0}) and not is_echo({"x": 0.1}, {"x": 0.2})
+
+
+@pytest.mark.parametrize(("version", "fits", "does_not"), [(1, -1, 200), (2, 200, -1)])
+def test_a_byte_has_a_sign_only_in_ros_1(version, fits, does_not):
+    assert to_message("v", "std_msgs/Byte", fits, version) == {"data": fits}
+    with pytest.raises(TypeError):
+        to_message("v", "std_msgs/Byte", does_not, version)

@@ -4,14 +4,15 @@ import subprocess
 import sys
 from pathlib import Path
 from xml.etree import ElementTree
+from xmlrpc.client import ServerProxy
 
 import numpy as np
 import pytest
 import yaml
 from PIL import Image
 from ros_support import needs_ros, peer
-from ros_system import launched
-from support import load
+from ros_system import MASTER_PORT, launched
+from support import eventually, load
 
 TEAM = """
 world {
@@ -27,6 +28,7 @@ OTHER_TYPES = """
 variable pose { tag position   per_robot   type "geometry_msgs/PoseWithCovarianceStamped" }
 variable go { tag set_velocity   per_robot   type "geometry_msgs/TwistStamped" }
 """
+OWN_CLOCK = 'variable now { tag time   topic "/sim/clock" }'
 TARGETS = pytest.mark.parametrize("target", ["ros", "ros2"])
 
 
@@ -91,3 +93,21 @@ def test_roslaunch_starts_robots_that_drive_stop_by_themselves_and_reset():
     assert seen["start"] == seen["reset"] == [1, 2, 0]
     assert seen["stopped"] == seen["later"] == [pytest.approx(1), seen["stopped"][1], 0] and seen["stopped"][1] > 3
     assert seen["other_start"] == seen["other"] == [3, 0, 0]
+
+
+@needs_ros(bridge=False)
+def test_ros_time_follows_the_models_clock_topic():
+    def subscribers():
+        return dict(master.getSystemState("/test")[2][1])
+
+    generated("ros", TEAM + OWN_CLOCK)
+    with launched("package", "m_team"), ServerProxy(f"http://127.0.0.1:{MASTER_PORT}") as master:
+        eventually(lambda: "/zoe/stand_in" in subscribers().get("/sim/clock", ()), 60)
+        eventually(lambda: "/zoe/cmd_vel" in subscribers(), 60)
+        assert "/zoe/stand_in" not in subscribers().get("/clock", ())
+
+
+def test_ros_2_time_is_remapped_before_any_node_starts():
+    launch = ElementTree.fromstring(generated("ros2", TEAM + OWN_CLOCK)[0]["launch/team.launch.xml"])
+    first = next(each for each in launch if each.tag != "arg")
+    assert (first.tag, first.attrib) == ("set_remap", {"from": "/clock", "to": "/sim/clock"})

@@ -79,6 +79,13 @@ def test_learning_beats_chance_in_a_space_that_cannot_be_listed(name):
     assert median(best(name, seed) for seed in range(3)) < median(best("random", seed) for seed in range(3))
 
 
+def test_optuna_is_not_told_that_a_design_is_ruled_out_while_it_awaits_its_result():
+    mission = load("param p in {x, y, z}")
+    tpe = find_strategy("tpe")(Candidates(mission._space, mission._testbed("embedded")), SearchOptions(batch=8))
+    assert len(tpe.ask(8)) == 3 < len(tpe._study.trials)
+    assert {trial.value for trial in tpe._study.trials} == {None}
+
+
 def test_pareto_spreads_along_the_front_where_guided_keeps_to_one_end():
     body = """param a in 0.0..1.0   param b in 0.0..1.0   param c in 0.0..1.0
         minimize a + abs(b - 0.3) + abs(c - 0.6)   minimize 1 - a + abs(b - 0.3) + abs(c - 0.6)"""

@@ -7,7 +7,7 @@ from teamsmith.codegen.chassis import chassis_of
 from teamsmith.codegen.naming import plain_names
 from teamsmith.codegen.rendering import Templates
 from teamsmith.codegen.scenery import boxes_of, floor_of, wall_height
-from teamsmith.codegen.target import Output, Source, always_omitted, drive_settings, omission
+from teamsmith.codegen.target import Output, Source, always_omitted, drive_settings, omission, omitted_variables
 from teamsmith.model.hardware import Footprint, Robot
 from teamsmith.model.scenario import Scenario
 
@@ -76,5 +76,5 @@ def _omissions(scenario: Scenario) -> tuple[str, ...]:
         *omission("limits of", (each.name for each in scenario.robots if each.flies), _IDEAL_FLYER),
         *omission("drive property", unused, "Gazebo has no navigation; a run under teamsmith brings its own"),
         *omission("region", (each.name for each in scenario.world.regions), "SDF has no such thing"),
-        *omission("variable", (each.name for each in scenario.variables), "only a run under teamsmith has variables"),
+        *omitted_variables(scenario),
     )

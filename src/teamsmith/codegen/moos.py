@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from teamsmith.codegen.naming import plain_names
 from teamsmith.codegen.rendering import Templates
-from teamsmith.codegen.target import Output, Source, always_omitted, drive_settings, omission
+from teamsmith.codegen.target import Output, Source, always_omitted, drive_settings, omission, sensor_names
 from teamsmith.model.geometry import Shape
 from teamsmith.model.hardware import Drive, Robot
 from teamsmith.model.scenario import Scenario
@@ -110,7 +110,7 @@ def _omissions(scenario: Scenario) -> tuple[str, ...]:
     drives = [(robot.name, robot.drive) for robot in robots if robot.drive]
     return (
         *always_omitted(scenario),
-        *omission("sensor", (f"{r.name}.{each.name}" for r in robots for each in r.sensors), f"{supplied} sensors"),
+        *omission("sensor", sensor_names(scenario), f"{supplied} sensors"),
         *omission("object", (each.name for each in world.objects), f"{supplied} things to detect"),
         *omission("site", (each.name for each in world.sites), "a trip names its points"),
         *omission("region", (each.name for each in world.regions), f"{supplied} regions"),

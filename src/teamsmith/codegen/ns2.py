@@ -1,12 +1,21 @@
 """The `ns2` target: a wireless network, and a Tcl stub for each kind of onboard code."""
 
 import re
-from typing import Any
 
 from teamsmith.codegen.naming import plain_names
 from teamsmith.codegen.rendering import Templates
 from teamsmith.codegen.scenery import extent_of
-from teamsmith.codegen.target import Output, Source, always_omitted, drive_settings, omission
+from teamsmith.codegen.stubs import Stub, compound_settings, stubs_of
+from teamsmith.codegen.target import (
+    Output,
+    Source,
+    always_omitted,
+    drive_settings,
+    omission,
+    omitted_variables,
+    place_names,
+    sensor_names,
+)
 from teamsmith.model.hardware import Radio
 from teamsmith.model.scenario import Scenario
 
@@ -19,18 +28,12 @@ _NO_RADIO = Radio(name="", range=250.0)
 def network_files(source: Source) -> Output:
     scenario, omissions = source.scenario, _omissions(source.scenario)
     names = plain_names(robot.name for robot in scenario.robots)
-    stubs = plain_names((part.name for part in scenario.onboard), reserved=("network", "run", "protocol"))
-    parts = {robot: part for part in scenario.onboard for robot in part.robots}
+    stubs = stubs_of(scenario, "protocol", reserved=("network", "run"))
     robots = [
-        {
-            "name": names[robot.name],
-            "spec": robot,
-            "stub": stubs[parts[robot.name].name] if robot.name in parts else "protocol",
-            "settings": _settings(parts[robot.name].settings if robot.name in parts else {}),
-        }
-        for robot in scenario.robots
+        {"name": names[robot.name], "spec": robot, "stub": stub.name, "settings": _settings(stub)}
+        for robot, stub in zip(scenario.robots, stubs, strict=True)
     ]
-    used, render = dict.fromkeys(str(robot["stub"]) for robot in robots), source.templates.render
+    used, render = dict.fromkeys(stub.name for stub in stubs), source.templates.render
     values = {"source": source, "robots": robots, "stubs": used, "omissions": omissions}
     files = {name: render(f"ns2/{name}.j2", **values) for name in ("run.tcl", "README.md")}
     files |= {f"{stub}.tcl": render("ns2/protocol.tcl.j2", stub=stub) for stub in used}
@@ -73,9 +76,8 @@ def _ground(scenario: Scenario) -> dict[str, float]:
     return {"west": box.west - margin, "south": box.south - margin, "side": side}
 
 
-def _settings(settings: dict[str, Any]) -> dict[str, str]:
-    names = plain_names(settings)
-    return {names[name]: _word(value) for name, value in settings.items() if isinstance(value, str | int | float)}
+def _settings(stub: Stub) -> dict[str, str]:
+    return {plain: _word(stub.settings[name]) for name, plain in plain_names(stub.settings).items()}
 
 
 def _word(value: str | float) -> str:
@@ -88,18 +90,16 @@ def _omissions(scenario: Scenario) -> tuple[str, ...]:
     robots, world = scenario.robots, scenario.world
     radios = {robot.name: robot.radio for robot in robots if robot.radio}
     unlike = (name for name, it in radios.items() if it.loss or it.delay or it.range_noise or it.bearing_noise)
-    lists = (name for part in scenario.onboard for name, value in part.settings.items() if not _settings({name: value}))
-    places = (each.name for group in (world.regions, world.sites, world.objects) for each in group)
     return (
         *always_omitted(scenario, has_radios=True),
         *unlike_radios(scenario),
         *omission("private channel of", (n for n, it in radios.items() if not it.shared), "802.11 is always shared"),
         *omission("loss, delay and noise of the radio of", unlike, "only a run under teamsmith has these"),
         *omission("lack of a radio in", (robot.name for robot in robots if not robot.radio), "each node has one"),
-        *omission("sensor", (f"{r.name}.{each.name}" for r in robots for each in r.sensors), "ns-2 has none"),
+        *omission("sensor", sensor_names(scenario), "ns-2 has none"),
         *omission("drive property", drive_settings(scenario, ("speed",)), "a node moves straight, at one speed"),
-        *omission("setting", lists, "a setting is one number or text"),
-        *omission("place", places, "ns-2 has none"),
+        *omission("setting", compound_settings(scenario), "a setting is one number or text"),
+        *omission("place", place_names(scenario), "ns-2 has none"),
         *omission("solid", ["walls and obstacles"] * any(world.barriers()), "ns-2 has none"),
-        *omission("variable", (each.name for each in scenario.variables), "only a run under teamsmith has variables"),
+        *omitted_variables(scenario),
     )

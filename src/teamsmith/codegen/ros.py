@@ -5,7 +5,7 @@ from typing import Any
 from teamsmith.codegen.naming import plain_name
 from teamsmith.codegen.ros_map import occupancy_grid
 from teamsmith.codegen.ros_topics import BEAT_TOPIC, RESET_TOPIC, Wiring, virtual_robots, wiring_of
-from teamsmith.codegen.target import Output, Source, always_omitted, drive_settings, omission
+from teamsmith.codegen.target import Output, Source, always_omitted, drive_settings, omission, sensor_names
 from teamsmith.model.hardware import Drive, Robot
 from teamsmith.model.scenario import Scenario
 
@@ -70,7 +70,6 @@ def _robot_values(robot: Robot, namespace: str) -> dict[str, Any]:
 
 def _omissions(scenario: Scenario, wiring: Wiring) -> tuple[str, ...]:
     world, supplied = scenario.world, "only a run under teamsmith"
-    sensors = (f"{robot.name}.{sensor.name}" for robot in scenario.robots for sensor in robot.sensors)
     virtual = (scenario.robots[number].name for number in virtual_robots(scenario))
     solids = ["the walls"] * bool(world.walls) + [obstacle.name for obstacle in world.obstacles]
     wired = {channel.variable for channel in (*wiring.tagged.values(), *wiring.generic)} | wiring.problems.keys()
@@ -78,7 +77,7 @@ def _omissions(scenario: Scenario, wiring: Wiring) -> tuple[str, ...]:
     return (
         *always_omitted(scenario),
         *omission("robot", virtual, f"it is not marked real, so {supplied} moves it and publishes its pose"),
-        *omission("sensor", sensors, f"{supplied} has detection"),
+        *omission("sensor", sensor_names(scenario), f"{supplied} has detection"),
         *omission("drive setting", drive_settings(scenario, ("speed", "climb", "turn_rate")), f"{supplied} obeys it"),
         *omission("mass of", (robot.name for robot in scenario.robots if robot.mass), "stand-ins have no dynamics"),
         *omission("collisions with", solids, "they are in the map, but nothing stops a stand-in"),

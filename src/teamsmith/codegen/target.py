@@ -54,3 +54,16 @@ def drive_settings(scenario: Scenario, expressed: Iterable[str]) -> list[str]:
     other = {*expressed, "name", "cost", "mass", "properties", "draw"}
     fields = [(name, field.default) for drive in drives[:1] for name, field in type(drive).model_fields.items()]
     return [name for name, usual in fields if name not in other and any(getattr(d, name) != usual for d in drives)]
+
+
+def sensor_names(scenario: Scenario) -> list[str]:
+    return [f"{robot.name}.{sensor.name}" for robot in scenario.robots for sensor in robot.sensors]
+
+
+def place_names(scenario: Scenario) -> list[str]:
+    world = scenario.world
+    return [each.name for group in (world.regions, world.sites, world.objects) for each in group]
+
+
+def omitted_variables(scenario: Scenario) -> tuple[str, ...]:
+    return omission("variable", (each.name for each in scenario.variables), "only a run under teamsmith has variables")

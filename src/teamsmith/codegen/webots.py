@@ -4,27 +4,30 @@ import json
 from typing import Any
 
 from teamsmith.codegen.chassis import Chassis, chassis_of
-from teamsmith.codegen.naming import plain_names
 from teamsmith.codegen.scenery import boxes_of, floor_of, wall_height
-from teamsmith.codegen.target import Output, Source, always_omitted, drive_settings, omission
-from teamsmith.model.scenario import OnboardCode, Scenario
+from teamsmith.codegen.stubs import Stub, compound_settings, stubs_of
+from teamsmith.codegen.target import (
+    Output,
+    Source,
+    always_omitted,
+    drive_settings,
+    omission,
+    omitted_variables,
+    place_names,
+    sensor_names,
+)
+from teamsmith.model.scenario import Scenario
 
 _LONGEST_STEP_MS = 10
 
 
 def project_files(source: Source) -> Output:
     scenario, render = source.scenario, source.templates.render
-    stubs = plain_names((part.name for part in scenario.onboard), reserved=("controller", "idle"))
-    parts = {robot: part for part in scenario.onboard for robot in part.robots}
+    stubs = stubs_of(scenario, "idle", reserved=("controller",))
     period = max(1, round(1000 * scenario.clock.control_step))
     robots = [
-        {
-            "chassis": chassis,
-            "stub": stubs[part.name] if part else "idle",
-            "facts": json.dumps(_facts(chassis, part, period)),
-        }
-        for chassis in chassis_of(scenario)
-        for part in [parts.get(chassis.spec.name)]
+        {"chassis": chassis, "stub": stub.name, "facts": json.dumps(_facts(chassis, stub, period))}
+        for chassis, stub in zip(chassis_of(scenario), stubs, strict=True)
     ]
     omissions, size = _omissions(scenario), max((robot.radius for robot in scenario.robots), default=0.2)
     world = render(
@@ -35,37 +38,35 @@ def project_files(source: Source) -> Output:
         walls=boxes_of(scenario.world),
         tall=wall_height(scenario),
     )
-    used = dict.fromkeys(robot["stub"] for robot in robots)
+    used = dict.fromkeys(stub.name for stub in stubs)
     files = {f"controllers/{stub}/{stub}.py": render("webots/controller.py.j2") for stub in used}
     readme = render("webots/README.md.j2", source=source, robots=robots, omissions=omissions)
     return Output({"worlds/mission.wbt": world, "README.md": readme, **files}, omissions)
 
 
-def _facts(chassis: Chassis, part: OnboardCode | None, period: int) -> dict[str, Any]:
-    drive, settings = chassis.spec.drive, part.settings if part else {}
+def _facts(chassis: Chassis, stub: Stub, period: int) -> dict[str, Any]:
+    drive = chassis.spec.drive
     return {
         "period_ms": period,
         **{name: getattr(drive, name, 0.0) for name in ("speed", "climb", "turn_rate")},
         "wheel_radius": round(chassis.wheel_radius, 9),
         "track": round(chassis.track, 9),
         "has_radio": bool(chassis.spec.radio),
-        "settings": {name: value for name, value in settings.items() if isinstance(value, str | int | float)},
+        "settings": stub.settings,
     }
 
 
 def _omissions(scenario: Scenario) -> tuple[str, ...]:
-    robots, world = scenario.robots, scenario.world
+    robots = scenario.robots
     radios = ((robot.name, robot.radio) for robot in robots if robot.radio)
     imperfect = (name for name, radio in radios if radio.loss or radio.delay or radio.shadowing or radio.rate)
-    settings = (each for part in scenario.onboard for each in part.settings.items())
-    places = [each.name for group in (world.regions, world.sites, world.objects) for each in group]
     return (
         *always_omitted(scenario, has_radios=True),
         *omission("physics of", (robot.name for robot in robots if robot.flies), "its controller sets its position"),
         *omission("loss and timing of the radio of", imperfect, "a message in range arrives in the next step"),
-        *omission("sensor", (f"{r.name}.{each.name}" for r in robots for each in r.sensors), "add one of Webots'"),
+        *omission("sensor", sensor_names(scenario), "add one of Webots'"),
         *omission("drive property", drive_settings(scenario, ("speed", "climb", "turn_rate")), "the stub has none"),
-        *omission("setting", (n for n, value in settings if not isinstance(value, str | int | float)), "it is no JSON"),
-        *omission("place", places, "the world has only walls, obstacles and robots"),
-        *omission("variable", (each.name for each in scenario.variables), "only a run under teamsmith has variables"),
+        *omission("setting", compound_settings(scenario), "it is no JSON"),
+        *omission("place", place_names(scenario), "the world has only walls, obstacles and robots"),
+        *omitted_variables(scenario),
     )

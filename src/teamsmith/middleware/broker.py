@@ -107,8 +107,10 @@ class Connection:
         except self._errors:
             raise ProgramError(f"cannot reach a broker at {self.address}") from None
         self._expect("CONNECTED")
-        with suppress(OSError, AttributeError):  # or each small message waits 40 ms for the one before
-            self._stomp.transport.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        with suppress(OSError, AttributeError):
+            handle = self._stomp.transport.socket
+            handle.settimeout(None)  # stomp.py 8 keeps the one for connecting, and takes a silence for a drop
+            handle.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each small message waits 40 ms
 
     def _call(self, method: Any, *arguments: Any, **options: Any) -> None:
         try:

@@ -42,7 +42,9 @@ class Tpe(Stepwise):
         verbosity = optuna.logging.get_verbosity()
         optuna.logging.set_verbosity(optuna.logging.WARNING)
         with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
-            sampler = optuna.samplers.TPESampler(seed=self.rng.getrandbits(32), multivariate=True, group=True)
+            # The liar spreads a batch out. Before Optuna 5 it is off by default.
+            seed = self.rng.getrandbits(32)
+            sampler = optuna.samplers.TPESampler(seed=seed, multivariate=True, group=True, constant_liar=True)
         self._study = optuna.create_study(sampler=sampler)
         optuna.logging.set_verbosity(verbosity)
 
@@ -69,7 +71,10 @@ class Tpe(Stepwise):
                 self._trials[design] = trial
                 return design
             known = self.scores.get(design) if design else None
-            self._study.tell(trial, _as_one_number(known or (1.0, shortfall)))
+            if known or shortfall:
+                self._study.tell(trial, _as_one_number(known or (1.0, shortfall)))
+            else:  # its result is still to come, and TPE learns nothing from a failed trial
+                self._study.tell(trial, state=optuna.trial.TrialState.FAIL)
             if design and known and (repeats := repeats + 1) >= _REPEATS:  # it has settled, so try next door
                 near = (self.candidates.near(design, self.rng) for _ in range(_TRIES))
                 return next((each for each in near if each and each not in self.proposed), None)

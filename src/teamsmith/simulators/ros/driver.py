@@ -14,6 +14,9 @@ from teamsmith.simulators.ros.link import END, REQUEST, EndOfRun, Link
 from teamsmith.simulators.ros.plan import LinkError, Plan
 from teamsmith.simulators.ros.session import Session
 
+_STOPPED = "rosbridge has confirmed the order to stop"
+_MAYBE_MOVING = "The order to stop may not have reached the robots"
+
 
 def _read_requests(events: "SimpleQueue[Event]") -> None:
     try:
@@ -43,10 +46,10 @@ def _serve(plan: Plan, events: "SimpleQueue[Event]") -> None:
     finally:
         stopped = link.close()
     if error:
+        if has_driven:
+            error += (" " if error.endswith("?") else ". ") + (_STOPPED if stopped else _MAYBE_MOVING)
         with suppress(BrokenPipeError):
-            _answer(
-                {"error": error + ". The order to stop may not have reached the robots" * (has_driven and not stopped)}
-            )
+            _answer({"error": error})
 
 
 def main() -> None:

@@ -4,7 +4,7 @@ import math
 from typing import cast
 
 from teamsmith.goals.distances import inside
-from teamsmith.model.errors import ProgramError, RefusedError
+from teamsmith.model.errors import RefusedError
 from teamsmith.model.scenario import Scenario
 from teamsmith.model.track import Floats
 
@@ -22,12 +22,11 @@ class Fences:
             (goal, [numbers[name] for name in goal.robots], [shapes[name] for name in goal.regions]) for goal in goals
         ]
 
-    def check(self, points: Floats, time: float) -> None:
+    def breach(self, points: Floats, time: float) -> str | None:
         for goal, numbers, shapes in self._fences:
             own, ceiling = points[numbers], cast(float, goal.options.get("ceiling", math.inf))
             for row in (~inside(shapes, own) | (own[:, 2] > ceiling)).nonzero()[0]:
                 place = ", ".join(f"{value:.2f}" for value in own[row])
-                raise ProgramError(
-                    f"{goal.robots[row]} was outside the fence {goal.name}, at ({place}) m, {time:.1f} s into the run. "
-                    "The robots have been sent the order to stop."
-                )
+                where = f"outside the fence {goal.name}, at ({place}) m"
+                return f"{goal.robots[row]} was {where}, {time:.1f} s into the run"
+        return None

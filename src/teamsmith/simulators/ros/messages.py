@@ -55,11 +55,11 @@ def to_value(message_type: str, message: Message) -> Any:
     return message["data"] if message_type.startswith("std_msgs/") and "data" in message else message
 
 
-def to_message(variable: str, message_type: str, value: Any) -> Message:
+def to_message(variable: str, message_type: str, value: Any, version: int) -> Message:
     """Checked here as far as can be, since rosbridge drops what does not fit without a word."""
     value = value.tolist() if hasattr(value, "tolist") else value  # from NumPy
     if wrapper := _WRAPPER.fullmatch(message_type):
-        if (data := _fitted(value, wrapper)) is not None:
+        if (data := _fitted(value, wrapper, version)) is not None:
             return {"data": data}
     elif isinstance(value, dict):
         return value
@@ -80,7 +80,7 @@ def is_echo(sent: Any, heard: Any) -> bool:
     return bool(sent == heard)
 
 
-def _fitted(value: Any, wrapper: re.Match[str]) -> Any:
+def _fitted(value: Any, wrapper: re.Match[str], version: int) -> Any:
     name, unsigned, bits = wrapper.groups()
     if name in ("Bool", "String"):
         return value if isinstance(value, bool if name == "Bool" else str) else None
@@ -89,5 +89,5 @@ def _fitted(value: Any, wrapper: re.Match[str]) -> Any:
     if name.startswith("Float"):
         return float(value)
     size = 2 ** int(bits or 8)
-    least = 0 if unsigned or name == "Char" else -size // 2
+    least = 0 if unsigned or name == "Char" or (name, version) == ("Byte", 2) else -size // 2
     return int(value) if least <= value < least + size and value == int(value) else None

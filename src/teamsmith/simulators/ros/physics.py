@@ -33,11 +33,12 @@ class RosPhysics(PilotedPhysics):
         return True  # no two runs over a live link are alike
 
     def publish(self, variable: str, robot: int | None, value: Any) -> None:
-        super().publish(variable, robot, to_message(variable, self._types[variable], value))
+        super().publish(variable, robot, to_message(variable, self._types[variable], value, self._plan.options.version))
 
     def _request(self, seconds: float) -> Mapping[str, Any]:
         points = self.points()
-        self._fences.check(points, self._clock.time_of(self._step))
+        if breach := self._fences.breach(points, self._clock.time_of(self._step)):
+            return {"breach": breach}  # the driver fails the run, as only it learns whether the stop got through
         virtual = np.column_stack((self.poses(), points[:, 2]))[self._virtual]
         return {**super()._request(seconds), "virtual": virtual.tolist()}
 

@@ -65,6 +65,8 @@ class Session:
 
     def step(self, request: dict[str, Any]) -> dict[str, Any]:
         link = self._link
+        if "breach" in request:
+            raise LinkError(f"cannot go on: {request['breach']}")
         if not self._steps:
             link.restart_sampling(running=True)
             self._poses = self._first_poses()
