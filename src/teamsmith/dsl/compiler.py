@@ -6,7 +6,7 @@ from teamsmith.dsl import syntax
 from teamsmith.dsl.names import resolve_name
 from teamsmith.dsl.operations import apply_function, apply_operator, each
 from teamsmith.dsl.problems import MistakeError
-from teamsmith.dsl.quantities import read_number, read_unit, refuse_decimal_commas
+from teamsmith.dsl.quantities import plain_point, read_number, read_unit, refuse_decimal_commas
 from teamsmith.dsl.scope import AlreadyReportedError, Scope, Typed
 from teamsmith.dsl.syntax import Node
 from teamsmith.model.expressions import Constant, Expression, references
@@ -99,6 +99,8 @@ class Compiler:
         refuse_decimal_commas(node.items, most=2)
         if len(node.items) > 2:
             raise MistakeError(node.span, "a point has two coordinates", "Write it like this: (1.5, -2) m")
+        if point := plain_point(node):
+            return point
         unit, items = read_unit(node.unit), self.operands(node.items)
         if node.unit:
             if any(item.sort != "number" or item.dimension != PLAIN for item in items):

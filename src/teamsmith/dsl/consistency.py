@@ -18,6 +18,7 @@ from teamsmith.space.encoding import Encoding, TooIntricateError
 from teamsmith.space.space import DesignSpace
 
 _MOST_ALTERNATIVES_AT_ONE_SPOT = 50
+_SMALLEST_CELL = 1e-6  # metres; with less, the number of a cell could overflow
 
 
 def check_consistency(
@@ -121,6 +122,7 @@ def _check_starts(scope: Scope, encoding: Encoding) -> None:
     found = ((constant(robot, "home"), constant(robot, "radius", default_radius), robot) for robot in robots)
     starts = sorted((start for start in found if start[0] and start[1]), key=lambda start: start[0])
     widest = max((radius for _, radius, _ in starts), default=0.0)
+    cell = max(2 * widest, _SMALLEST_CELL)
     cells: dict[tuple[int, int], list[tuple[Point, float, Draft]]] = {}
 
     def refuse(robot: Draft, other: Draft, message: str) -> bool:
@@ -130,7 +132,7 @@ def _check_starts(scope: Scope, encoding: Encoding) -> None:
         return together
 
     for home, radius, robot in sorted(starts, key=lambda start: start[2].span.start):
-        column, row = int(home.x // (2 * widest)), int(home.y // (2 * widest))
+        column, row = int(home.x // cell), int(home.y // cell)
         near = (each for x in (-1, 0, 1) for y in (-1, 0, 1) for each in cells.get((column + x, row + y), ()))
         touching = [(other, size) for place, size, other in near if home.distance_to(place) < radius + size - 1e-9]
         level = (other for other, size in touching if _are_level(robot, other, radius + size))

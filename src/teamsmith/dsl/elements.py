@@ -71,8 +71,9 @@ class ElementChecker:
             for phrase in (each for each in statement.properties if each.word.text == "map"):
                 with self._scope.problems.caught():
                     self._map(phrase, spot)
+            inside = replace(spot, context="world")
             for inner in statement.statements:
-                self.check(inner, replace(spot, context="world"))
+                self.check(inner, inside)
         elif statement.copies and kind == "region":
             self._plots(statement, spot, is_choice=member or mark is not None)
         elif statement.copies and not member and not mark:
@@ -115,7 +116,7 @@ class ElementChecker:
             draft.properties, draft.spans = checked
             if draft.kind not in _LISTS:
                 check_placement(self._scope, statement, draft)
-        inside = replace(spot, parent=draft, context=spot.context if draft.kind == "option" else draft.kind)
+        inside = Spot(spot.context if draft.kind == "option" else draft.kind, draft, spot.owner, spot.prefix)
         if draft.kind in _OWNERS:
             inside = replace(inside, owner=draft.path, prefix=f"{draft.path}." * (draft.kind in ("robot", "computer")))
         if draft.kind in _LISTS and (clause := statement.clause("from")):

@@ -19,6 +19,7 @@ class Types:
     def __init__(self, statements: Iterable[Statement], problems: Problems) -> None:
         self.declared: dict[str, Statement] = {}
         self._resolved: dict[str, tuple[str, Body]] = {}
+        self._depths: dict[str, int] = {}  # how many types lie below each resolved one
         for statement in statements:
             if earlier := self.declared.get(statement.label):
                 place = earlier.span.place_seen_from(statement.span)
@@ -46,12 +47,13 @@ class Types:
             raise MistakeError(name.span, f"there is no type '{name.text}'", hint)
         if name.text in chain:
             raise MistakeError(name.span, f"the type '{name.text}' extends itself", "Remove one of the `: Type` links.")
-        if len(chain) > limits.NESTING:
+        if len(chain) + self._depths.get(name.text, 0) > limits.NESTING:
             raise MistakeError(name.span, f"types extend each other more than {limits.NESTING} deep")
         if name.text not in self._resolved:
             statement = self.declared[name.text]
             kind, inherited = self.resolve(statement.base, (*chain, name.text)) if statement.base else ("robot", ())
             self._resolved[name.text] = kind, _merge(inherited, statement.body)
+            self._depths[name.text] = self._depths.get(statement.base.text, -1) + 1 if statement.base else 0
         return self._resolved[name.text]
 
 

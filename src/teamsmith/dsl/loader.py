@@ -13,6 +13,7 @@ from teamsmith.dsl.doubts import warn_of_idle_plans
 from teamsmith.dsl.elements import ElementChecker, Spot
 from teamsmith.dsl.energy import settle_energy
 from teamsmith.dsl.faults import check_faults
+from teamsmith.dsl.garbage import no_collection
 from teamsmith.dsl.goals import check_goals
 from teamsmith.dsl.imports import read_with_imports
 from teamsmith.dsl.inheritance import Types
@@ -39,6 +40,7 @@ class CheckedModel(NamedTuple):
     warnings: list[Diagnostic]
 
 
+@no_collection()
 def load_model(
     path: Path,
     overrides: Mapping[str, str] | None = None,

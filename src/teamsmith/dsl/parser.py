@@ -1,5 +1,6 @@
 """Parses text with textX, and turns the result into `syntax` nodes."""
 
+import re
 from collections import deque
 from functools import cache
 from importlib.resources import files
@@ -8,6 +9,7 @@ from typing import Any
 from textx import TextXSyntaxError, metamodel_from_str
 
 from teamsmith.dsl import syntax
+from teamsmith.dsl.garbage import no_collection
 from teamsmith.dsl.problems import MistakeError
 from teamsmith.dsl.scanner import scan
 from teamsmith.dsl.source import Source, Span
@@ -31,6 +33,7 @@ _LEVELS = (
     "negate",
 )
 _PRECEDENCE = {symbol: level for level, symbols in enumerate(_LEVELS) for symbol in symbols.split()}
+_LITERAL = re.compile(r"(\((\S+), ?(\S+)\)|\S+) ?(.+)?")
 
 
 @cache
@@ -39,16 +42,23 @@ def _metamodel() -> Any:
     return metamodel_from_str(grammar, autokwd=True, auto_init_attributes=False)
 
 
+@no_collection()
 def parse(source: Source) -> Statement:
     """The whole file, as a statement of the kind `file`."""
     scanned = scan(source)
     try:
-        items = _metamodel().model_from_str(scanned).items if scanned.strip() else []
+        items = _items(scanned) if scanned.strip() else []
     except TextXSyntaxError as error:
         offset = sum(len(line) + 1 for line in scanned.split("\n")[: error.line - 1]) + error.col - 1
         raise explain(source, scanned, len(scanned) - len(scanned[offset:].lstrip())) from None
     converter = _Converter(source, scanned)
     return Statement(Word(Span(source, 0, 1), "file"), body=tuple(map(converter.item, items)))
+
+
+def _items(scanned: str) -> Any:
+    model = _metamodel().model_from_str(scanned)
+    model._tx_parser.parse_tree = None  # most of the memory, which a cycle would keep
+    return model.items
 
 
 class _Converter:
@@ -62,6 +72,8 @@ class _Converter:
         self._cursor, rule = node._tx_position, type(node).__name__
         if rule == "Flag":
             return Phrase(self._word(node.name), ())
+        if rule == "Setting":
+            return Phrase(self._word(node.name), (self._literal(node.value),))
         if rule == "Property":
             word, separator = self._word(node.name), self._optional_word(node.separator)
             return Phrase(word, self._expressions(node.values), separator)
@@ -77,6 +89,7 @@ class _Converter:
         name, copies = self._optional_word(node.name), getattr(node, "copies", None)
         self._cursor = copies._tx_position_end if copies else self._cursor
         base = self._optional_word(getattr(node, "base", None))
+        value = self._expression(node.value) if node.value else None
         clauses = [self._clause(clause) for clause in getattr(node, "clauses", ())]
         if rule == "Metric" and node.unit:
             self._cursor = node.value._tx_position_end
@@ -89,7 +102,7 @@ class _Converter:
             mark=mark,
             base=base,
             copies=self._expression(copies) if copies else None,
-            value=self._expression(node.value) if node.value else None,
+            value=value,
             clauses=tuple(clauses),
             body=tuple(map(self.item, block.items)) if block else (),
             implicit=implicit,
@@ -122,8 +135,26 @@ class _Converter:
         return tuple(map(self._expression, nodes))
 
     def _expression(self, node: Any) -> Node:
-        if len(node.parts) == 1:
-            return self._operand(node.parts[0])
+        if isinstance(node, str):
+            return self._literal(node)
+        result = self._operand(node.parts[0]) if len(node.parts) == 1 else self._chain(node)
+        self._cursor = node._tx_position_end
+        return result
+
+    def _literal(self, text: str) -> Node:
+        parts = _LITERAL.fullmatch(self._scanned, start := self._scanned.index(text, self._cursor), start + len(text))
+        assert parts
+        source, self._cursor = self._source, parts.end()
+        span, unit = (
+            Span(source, start, self._cursor),
+            Word(Span(source, *parts.span(4)), parts[4]) if parts[4] else None,
+        )
+        if not parts[2]:
+            return syntax.Number(span, parts[1], unit)
+        x = syntax.Number(Span(source, *parts.span(2)), parts[2], None)
+        return syntax.Brackets(span, (x, syntax.Number(Span(source, *parts.span(3)), parts[3], None)), unit)
+
+    def _chain(self, node: Any) -> Node:
         operations = sum(hasattr(part, "symbol") for part in node.parts)
         self._depth += operations
         if self._depth > limits.EXPRESSION_DEPTH:
@@ -158,6 +189,7 @@ class _Converter:
             return syntax.Braces(span, self._expressions(node.items))
         written = node.path if rule == "Name" else node.text
         own_span = span._replace(end=span.start + len(written))
+        self._cursor = own_span.end
         head = Word(own_span, written) if rule == "Name" else syntax.Text(own_span, written[1:-1])
         return syntax.Application(span, head, self._expressions(node.call.items)) if node.call else head
 

@@ -1,8 +1,5 @@
 """Collects the errors and warnings in a model, so that all of them can be shown at once."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from teamsmith.dsl.source import Span
 from teamsmith.model.errors import Diagnostic, ModelError
 
@@ -40,13 +37,19 @@ class Problems:
         if self.errors >= _MOST:
             self.stop_if_any_error()
 
-    @contextmanager
-    def caught(self) -> Iterator[None]:
-        try:
-            yield
-        except MistakeError as mistake:
-            for diagnostic in (mistake.diagnostic, *mistake.others):
-                self.add(diagnostic)
+    def caught(self) -> "Problems":
+        """For `with`. It is no generator, because every value in a model passes through it."""
+        return self
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, mistake: BaseException | None, traceback: object) -> bool:
+        if not isinstance(mistake, MistakeError):
+            return False
+        for diagnostic in (mistake.diagnostic, *mistake.others):
+            self.add(diagnostic)
+        return True
 
     def stop_if_any_error(self) -> None:
         if self.errors:

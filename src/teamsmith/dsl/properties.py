@@ -116,6 +116,9 @@ def check_count(scope: Scope, node: Node) -> int | None:
 
 def possible_values(scope: Scope, expression: Expression, span: Span) -> Iterator[tuple[Any, str]]:
     """Its value under each setting of the parameters and conditions that it reads, and words that say which."""
+    if isinstance(expression, Constant):
+        yield _within_reach(expression.value, span), ""
+        return
     names = list(dict.fromkeys(reference.name for reference in references(expression)))
     for values in islice(product(*(scope.ranges[name].values for name in names)), _MOST_COMBINATIONS):
         case = dict(zip(names, values, strict=True))
@@ -124,10 +127,14 @@ def possible_values(scope: Scope, expression: Expression, span: Span) -> Iterato
             value = evaluate(expression, lambda reference, case=case: case[reference.name])  # type: ignore[misc]
         except ValueError as error:
             raise MistakeError(span, f"{error}{when}") from None
-        points = value.corners if isinstance(value, Shape) else [value] if isinstance(value, Point) else []
-        if not all(abs(coordinate) <= limits.COORDINATE_METRES for point in points for coordinate in point):
+        yield _within_reach(value, span), when
+
+
+def _within_reach(value: Any, span: Span) -> Any:
+    for x, y in [value] if isinstance(value, Point) else value.corners if isinstance(value, Shape) else ():
+        if not (abs(x) <= limits.COORDINATE_METRES and abs(y) <= limits.COORDINATE_METRES):
             raise MistakeError(span, f"this lies more than {limits.COORDINATE_METRES / 1000:,.0f} km from the origin")
-        yield value, when
+    return value
 
 
 def _unknown(word: Word, kind: str, known: Mapping[str, Slot]) -> MistakeError:

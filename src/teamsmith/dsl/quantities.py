@@ -7,10 +7,12 @@ from itertools import pairwise
 
 from teamsmith.dsl.problems import MistakeError
 from teamsmith.dsl.scope import Typed
-from teamsmith.dsl.syntax import Node, Number, Word
+from teamsmith.dsl.syntax import Brackets, Node, Number, Word
+from teamsmith.model import limits
 from teamsmith.model.errors import closest
 from teamsmith.model.expressions import Constant
-from teamsmith.model.units import SPELLED_OUT, UNITS, Unit, UnknownUnitError, parse_unit
+from teamsmith.model.geometry import Point
+from teamsmith.model.units import LENGTH, SPELLED_OUT, UNITS, Unit, UnknownUnitError, parse_unit
 
 
 def read_unit(word: Word | None) -> Unit:
@@ -34,8 +36,20 @@ def read_number(node: Number, shared_unit: Word | None = None) -> Typed:
     return Typed((Constant(value=value),), "number", unit.dimension)
 
 
+def plain_point(node: Brackets) -> Typed | None:
+    """A short cut for `(1, 2) m`, of which long models mostly consist."""
+    unit = read_unit(node.unit)
+    values = [float(item.digits) for item in node.items if isinstance(item, Number) and not item.unit]
+    if len(values) != 2 or unit.dimension != LENGTH or not abs(values[0]) + abs(values[1]) <= limits.COORDINATE_METRES:
+        return None
+    factor = float(unit.factor)
+    return Typed((Constant(value=Point(values[0] * factor, values[1] * factor)),), "point", LENGTH)
+
+
 def refuse_decimal_commas(items: Sequence[Node], most: int | None = None) -> None:
     """`1,5` between items is a slip if there are too many items, or if other commas have a space after them."""
+    if len(items) <= (most or 2):
+        return
     tight = [
         (left, right)
         for left, right in pairwise(items)

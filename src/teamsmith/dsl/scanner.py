@@ -43,14 +43,10 @@ def scan(source: Source) -> str:
     scanned = _TOKEN.sub(replace, text)
     if open_at:
         # The brace left over is the outermost, but indentation shows which one lost its partner.
-        misfits = (start for start, end in closed if _indent(text, end) < _indent(text, start))
+        indents = [len(line) - len(line.lstrip()) for line in ("", *text.split("\n"))]
+        misfits = (start for start, end in closed if indents[source.line_of(end)] < indents[source.line_of(start)])
         raise _unclosed(source, next(misfits, open_at[-1]))
     return scanned
-
-
-def _indent(text: str, offset: int) -> int:
-    line = text[text.rfind("\n", 0, offset) + 1 : offset + 1]
-    return len(line) - len(line.lstrip())
 
 
 def _unclosed(source: Source, offset: int) -> MistakeError:

@@ -97,4 +97,6 @@ def decode(data: bytes) -> str:
 
 
 def normalise(text: str) -> str:
-    return unicodedata.normalize("NFC", re.sub("\r*\n|\r", "\n", text.lstrip("\ufeff").rstrip("\x1a")))
+    plain = re.sub("(?<!\r)\r+\n", "\n", text.lstrip("\ufeff").rstrip("\x1a")).replace("\r", "\n")
+    # In pieces, because the time grows with the square of a run of accents.
+    return re.sub("[\0-\x7f]?[^\0-\x7f]{1,1000}", lambda run: unicodedata.normalize("NFC", run[0]), plain)

@@ -8,6 +8,9 @@ from teamsmith.dsl.vocabulary import EXAMPLES
 from teamsmith.model.errors import closest
 from teamsmith.model.units import SPELLED_OUT
 
+_LOOKED_BACK = 1000  # characters; a search for what ends a text is quadratic
+_DANGLING = re.compile(r"(\.\.|[-+*/<>=:]|\b(?:at|to|from|in|after|and|or|not|as|import|choose))$")
+_LAST_WORD = re.compile(r"\w+$|\S$")
 _HINTS = (
     (r",\s*[)}]", "Remove the comma."),
     (r"[,;]", "Separate properties with spaces or new lines."),
@@ -26,16 +29,17 @@ def explain(source: Source, scanned: str, offset: int) -> MistakeError:
         return MistakeError(Span(source, offset, offset + 1), "this is XML, not a mission")
     token = re.match(r"[\w.]+|\S", after)
     on_new_line = "\n" in scanned[len(before) : offset]
-    dangling = re.search(r"(\.\.|[-+*/<>=:]|\b(?:at|to|from|in|after|and|or|not|as|import|choose))$", before)
+    near = max(0, len(before) - _LOOKED_BACK)
+    dangling = _DANGLING.search(before, near)
     if token is None or (dangling and (on_new_line or token[0] == "}")):
-        last = re.search(r"\w+$|\S$", before)
+        last = _LAST_WORD.search(before, near)
         span = Span(source, *(last.span() if last else (0, 1)))
         return MistakeError(span, f"something is missing after '{span.text}'", _example(scanned, span.start))
     span = Span(source, offset, offset + token.end())
     if before[-1:].isdigit() and re.match(r",[0-9]", after):
         return MistakeError(span, "a comma is not a decimal point here", "Write 1.5, not 1,5.")
     hint = next((hint for pattern, hint in _HINTS if re.match(pattern, after)), "")
-    line = before[before.rfind("\n") + 1 :]
+    line = before[max(near, before.rfind("\n") + 1) :]
     if not hint and (word := re.search(r"[0-9)]\s*([a-z]+?)s?\b\s*\w*$", line)) and word[1] in SPELLED_OUT:
         hint = f"Write the unit as '{SPELLED_OUT[word[1]]}'."
     if not hint and re.search(r",\s*\w*$", line) and line.count("(") == line.count(")"):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 from teamsmith.dsl.compiler import NOTHING, SETTINGS, Compiler
@@ -14,7 +15,7 @@ from teamsmith.dsl.source import Source
 from teamsmith.dsl.syntax import Braces, Node, Number, Phrase, Statement, Word, range_ends
 from teamsmith.model import limits
 from teamsmith.model.errors import InputError, closest, suggest
-from teamsmith.model.expressions import Constant, Reference, nearly_equal
+from teamsmith.model.expressions import Call, Constant, Expression, Reference, nearly_equal
 from teamsmith.model.mission import Range
 from teamsmith.model.units import PLAIN, si_symbol
 
@@ -66,7 +67,22 @@ def _constant(scope: Scope, statement: Statement, override: str | None) -> Typed
     assert statement.value
     if (typed := Compiler(scope, SETTINGS).single(statement.value)) is None:
         raise AlreadyReportedError
+    _refuse_if_huge(typed.expression, statement)
     return typed if override is None else _overridden(scope, statement.label, override, typed)
+
+
+def _refuse_if_huge(expression: Expression, statement: Statement) -> None:
+    """A const that reads a parameter is written out wherever it is used, so a chain of them can double at each link."""
+    level, room, deepest = [expression], limits.CONST_TERMS, limits.EXPRESSION_DEPTH + limits.NESTING
+    for _ in range(deepest + 1):
+        room -= len(level)
+        if room < 0:
+            break
+        level = list(islice((part for each in level if isinstance(each, Call) for part in each.arguments), room + 1))
+        if not level:
+            return
+    excess = f"has more than {limits.CONST_TERMS:,} terms" if room < 0 else f"is more than {deepest} operations deep"
+    raise MistakeError(statement.span, f"with the consts in it written out, this {excess}", "Simplify it.")
 
 
 def _ranged(scope: Scope, statement: Statement, override: str | None) -> Typed:

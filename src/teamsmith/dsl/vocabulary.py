@@ -87,6 +87,7 @@ CONTENTS: dict[str, tuple[str, ...]] = {
 }
 RESERVED = ("and", "or", "not", "implies", "iff", "true", "false", "at", "from", "in", "of", "except")
 _REGION_FORMS = ({"name", "value"}, {"name", "copies", "in"}, {"name", "copies", "in", "body"})
+_POSSIBLE_PARTS = {keyword: f"{form.needs} {form.allows}".split() for keyword, form in FORMS.items()}
 _PART_NAMES = {"name": "a name", "value": "a value", "base": "a type", "body": "a block", "copies": "copies"}
 
 
@@ -119,7 +120,7 @@ def check_form(statement: Statement, context: str) -> None:
             raise MistakeError(clause.word.span, f"'{clause.word.text}' is given twice", example)
         written[clause.word.text] = clause.word.span
     for part, span in written.items():
-        if part not in f"{form.needs} {form.allows}".split():
+        if part not in _POSSIBLE_PARTS[kind]:
             raise MistakeError(span, f"{a(kind)} cannot have {_PART_NAMES.get(part, repr(part))}", example)
     for part in form.needs.split():
         if part not in written:

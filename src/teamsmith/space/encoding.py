@@ -20,6 +20,8 @@ from teamsmith.model.values import Scalar
 # By default each diagram reserves 1 GB of stack, which counts against a cluster's memory limit.
 os.environ.setdefault("OXIDD_STACK_SIZE", str(64 << 20))
 
+_BATCH_NODES = 200
+
 # A yes-or-no decision: a member's path, or a parameter with one of its values.
 Decision: TypeAlias = str | tuple[str, Scalar]
 # Each value that an expression can have, with the designs in which it has it.
@@ -55,9 +57,9 @@ class Encoding:
         self.structure = self.valid = self._structure()
         # From the bottom up, a rule leaves the nodes of those before it alone, which is several times faster.
         numbered = list(enumerate(mission.constraints))
-        self._constrain(sorted(numbered, key=lambda item: -self._top_level(item[1])))
+        self._constrain(sorted(numbered, key=lambda item: -self._top_level(item[1])), _BATCH_NODES)
         if self.impossible is not None:  # the blame goes by the order of writing
-            self._constrain(numbered)
+            self._constrain(numbered, 0)
 
     def taken(self, decision: Decision) -> BDDFunction:
         return self._manager.var(self.level[decision]) if decision else self.always
@@ -133,23 +135,25 @@ class Encoding:
         last = len(self.decisions)
         return min((self.level.get(reference.name, last) for reference in references(constraint)), default=last)
 
-    def _constrain(self, constraints: Iterable[tuple[int, Expression]]) -> None:
+    def _constrain(self, constraints: Sequence[tuple[int, Expression]], batch_nodes: int) -> None:
+        """Each change to `valid` builds all of it above the rule anew, so small rules go in together."""
         self.valid, self.impossible = self.structure, None
-        full = False
-        for index, constraint in constraints:
-            if full or index in self.deferred:
-                self.deferred.add(index)
-                continue
-            try:
-                self.valid &= self.allowed_by(constraint)
-            except (DDMemoryError, TooIntricateError) as error:
-                self.deferred.add(index)
-                full = isinstance(error, DDMemoryError)
-            if full:
-                self._manager.gc()
-            if not self.valid.satisfiable():
-                self.impossible = index
-                return
+        batch, applied = self.always, 0
+        try:
+            for count, (index, constraint) in enumerate(constraints, 1):
+                try:
+                    batch &= self.always if index in self.deferred else self.allowed_by(constraint)
+                except TooIntricateError:
+                    self.deferred.add(index)
+                if count == len(constraints) or batch.node_count() > batch_nodes:
+                    self.valid, batch, applied = self.valid & batch, self.always, count
+                    if not self.valid.satisfiable():
+                        self.impossible = index
+                        return
+        except DDMemoryError:
+            self.deferred.update(index for index, _ in constraints[applied:])
+            del batch
+            self._manager.gc()
 
     def _outcomes(self, expression: Expression) -> Outcomes:
         if isinstance(expression, Constant):

@@ -1,0 +1,100 @@
+"""What fuzzing and trials at the limits have found, and the grammar's short cuts."""
+
+import re
+from importlib.resources import files
+from itertools import product
+
+import pytest
+from support import errors, load
+from textx import metamodel_from_str
+
+from teamsmith.dsl import parser
+from teamsmith.dsl.problems import MistakeError
+from teamsmith.dsl.source import Source, normalise
+from teamsmith.goals.actions import ACTIONS
+from teamsmith.model import limits
+from teamsmith.model.mission import SETTLED_TYPES
+from teamsmith.model.properties import slots
+
+LONG = 500_000  # characters, of which a quadratic search would take many minutes
+
+
+def parsed(source):
+    try:
+        return parser.parse(source)
+    except MistakeError as mistake:
+        return mistake.diagnostic
+
+
+def test_the_short_cuts_in_the_grammar_change_nothing(monkeypatch):
+    starts = ("cost ", "choose ", "robot ", "shared ", "a at ", "const c = ", "const c = f(")
+    values = ("1", "-2.5 m", "3 m/s", "(1, -2) m", "(1,2)", "4 in", "5 m²", "6 J/m/kg", "7 m·s")
+    ends = ("", ", 2", "\n- 1", " 9", " at (0, 0) m", "..3", " or x", " y z")
+    texts = (
+        f"m {{ {start}{value}{end}{')' * ('(' in start)} }}" for start, value, end in product(starts, values, ends)
+    )
+    sources = [Source("m", text) for text in texts]
+    quick = list(map(parsed, sources))
+    grammar = files("teamsmith.grammar").joinpath("mission.tx").read_text(encoding="utf-8")
+    grammar, removed = re.subn(r"Setting \| |Literal \| |\[/\(\?!\\\}\)/\]", "", grammar)
+    plain = metamodel_from_str(grammar, autokwd=True, auto_init_attributes=False)
+    monkeypatch.setattr(parser, "_metamodel", lambda: plain)
+    assert removed == 3 and list(map(parsed, sources)) == quick
+
+
+def test_a_bare_flag_can_stand_before_any_property_whose_value_is_a_name():
+    for holder in (*SETTLED_TYPES.values(), *(action.Options for action in ACTIONS.values())):
+        flags = [name for name, slot in slots(holder).items() if slot.rule.form == "flag"]
+        for flag, other in product(flags, slots(holder).keys() - {*flags, "type"}):  # `type q` declares one
+            body = parser.parse(Source("m", f"{flag}   {other} q")).properties
+            assert [(each.word.text, len(each.values)) for each in body] == [(flag, 0), (other, 1)]
+
+
+def test_a_flag_can_still_take_a_name_or_a_formula():
+    radio = "robot a at (0, 0) m { radio { range 5 m   rate 9 kB/s   shared %s   queue q } }"
+    for value in ("", "busy", "busy and q > 1"):
+        assert load("const q = 3   const busy = true\n" + radio % value).design_count == 1
+
+
+def test_a_tiny_radius_is_no_overflow():
+    assert load("robot a at (5, 5) m { radius 1e-320 m }").design_count == 1
+
+
+@pytest.mark.parametrize(("link", "message"), [("c{n} + c{n}", "10,000 terms"), ("c{n} + 1", "100 operations deep")])
+def test_a_chain_of_consts_cannot_grow_without_bound(link, message):
+    chain = "".join(f"const c{n + 1} = {link.format(n=n)}\n" for n in range(120))
+    (error,) = errors(f"param c0 in 1..2\n{chain}")
+    assert message in error.message
+
+
+def test_the_deepest_const_in_the_deepest_formula_can_be_stored_and_ranked():
+    chain = "".join(f"const c{n + 1} = c{n} + 1\n" for n in range(limits.EXPRESSION_DEPTH + limits.NESTING))
+    formula = "abs(" * 18 + "c100" + " + 1" * limits.EXPRESSION_DEPTH + ")" * 18
+    best = load(f"param c0 in 1..2\n{chain}minimize {formula}", "").explore(workers=1).rank().best
+    assert list(best.objectives.values()) == [181]
+
+
+def test_types_are_limited_in_depth_whatever_their_order():
+    chain = "".join(f"type T{n + 1} : T{n} {{ }}\n" for n in range(limits.NESTING + 1))
+    assert "extend each other more than" in errors("type T0 { }\n" + chain)[0].message
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("a" * LONG + " b +", "missing after '+'"), ("{" + ("()" + " " * 18) * 50_000, "never closed")],
+    ids=["word", "brackets"],
+)
+def test_a_mistake_on_a_very_long_line_is_explained(text, message):
+    assert message in parsed(Source("m", text)).message
+
+
+def test_long_runs_of_carriage_returns_and_accents_are_read():
+    assert normalise("e\u0301" + "\u0316\u0301" * (LONG // 2)).startswith("é")
+    assert normalise("a\r\r\nb" + "\r" * LONG) == "a\nb" + "\n" * LONG
+
+
+def test_many_constraints_on_a_long_model_are_counted_exactly(monkeypatch):
+    monkeypatch.setattr(limits, "DIAGRAM_NODES", 20_000)
+    rule = "optional option a{0}   optional option b{0}   constraint a{0} implies b{0}\n"
+    mission = load("".join(map(rule.format, range(300))))
+    assert mission.exact and mission.design_count == 3**300
