@@ -1,68 +1,104 @@
-"""One four-robot waypoint scene here and in ir-sim, in simulated robot-seconds per CPU second.
+"""Simulated robot-seconds per CPU second, here and in other simulators, in turn on one core.
 
-Ours is timed as a whole run through the public API, set-up included. Of ir-sim, only the stepping is timed.
+Ours is timed through the public API, with set-up, algorithm, goals and metrics. A peer's set-up is left out.
 """
 
-import json
-import statistics
+import logging
+import os
+import sys
 import tempfile
 import time
 from importlib.metadata import version
 from pathlib import Path
+from statistics import median
 
-import irsim
-import numpy as np
+from peers import irsim_rate, vmas_rate
+from reporting import chosen, span
 from waypoints.algorithms import CORNERS
 
 import teamsmith
+from teamsmith.algorithm import Point, Shape, lawnmower
 
-HOMES, SECONDS, STEP = (5, 15, 25, 35), 600, 0.1
-ROUNDS, OUR_RUNS_PER_ROUND = 3, 200
-
-
-def time_ours(mission):
-    started = time.process_time()
-    runs = [mission.run(seed=seed) for seed in range(OUR_RUNS_PER_ROUND)]
-    return (time.process_time() - started) / len(runs), runs[0].metrics["driven"]
+HERE = Path(__file__).parent
+CROWD = HERE / "spaces" / "crowd.mission"
+ROUNDS = 3
+SQUARES = [[(home + east, home + north) for east, north in ((0, 0), *CORNERS)] for home in (5, 15, 25, 35)]
 
 
-def time_irsim():
-    robots = [
-        {
-            "kinematics": {"name": "diff"},
-            "shape": {"name": "circle", "radius": 0.2},
-            "state": [home, home, 0],
-            "goal": [[home + east, home + north, 0] for east, north in CORNERS],
-            "goal_threshold": 0.1,
-            "vel_max": [1, 1],
-            "vel_min": [-1, -1],
-            "behavior": {"name": "dash", "loop": True},
-        }
-        for home in HOMES
-    ]
-    world = {"height": 80, "width": 80, "step_time": STEP, "collision_mode": "stop"}
-    with tempfile.TemporaryDirectory() as folder:
-        scene = Path(folder, "scene.yaml")
-        scene.write_text(json.dumps({"world": world, "robot": robots}))
-        env = irsim.make(str(scene), display=False, disable_all_plot=True, log_level="ERROR")
-    started = time.process_time()
-    for _ in range(round(SECONDS / STEP)):
-        env.step()
-    seconds = time.process_time() - started
-    tracks = (np.array(robot.trajectory)[:, :2, 0] for robot in env.robot_list)
-    return seconds, sum(np.linalg.norm(np.diff(track, axis=0), axis=1).sum() for track in tracks)
+def cpu_seconds():
+    """With those of workers that have ended."""
+    times = os.times()
+    return time.process_time() + times.children_user + times.children_system
 
 
-def main():
-    mission = teamsmith.load(Path(__file__).parent / "waypoints")
+def compare(ours, peers):
+    rounds = [(ours(), {name: peer() for name, peer in peers.items()}) for _ in range(ROUNDS)]
+    print(f"  {'teamsmith':34} {median(own[0] for own, _ in rounds):12,.0f}  {rounds[0][0][1]}")
+    for name in peers:
+        ratios = [own[0] / theirs[name][0] for own, theirs in rounds]
+        rate, driven = median(theirs[name][0] for _, theirs in rounds), rounds[0][1][name][1]
+        print(f"  {name:34} {rate:12,.0f}  we are {median(ratios):,.1f} times that ({span(ratios)}); {driven}")
+
+
+def waypoints():
+    print("Four robots drive round squares for 600 s (VMAS's batches for 60 s):")
+    mission = teamsmith.load(HERE / "waypoints")
+    design = mission.run().design
+
+    def ours():
+        started = cpu_seconds()
+        runs = [mission.run(design, seed=seed) for seed in range(1000)]
+        return len(runs) * 4 * 600 / (cpu_seconds() - started), f"{runs[0].metrics['driven']:,.0f} m"
+
+    def vmas(worlds):
+        return lambda: vmas_rate(SQUARES, 600 if worlds == 1 else 60, 0.1, worlds=worlds, speed=1, tolerance=0.1)
+
+    drive = {"radius": 0.2, "speed": 1, "turn_rate": 1, "tolerance": 0.1, "behaviour": {"name": "dash"}}
+    peers = {f"ir-sim {version('ir-sim')}": lambda: irsim_rate(SQUARES, 600, 0.1, **drive)}
+    compare(ours, peers | {f"VMAS {version('vmas')}, {n:,} worlds": vmas(n) for n in (1, 4096, 16384, 65536)})
+
+
+def study():
+    print("The whole study of uuv_detection, and in ir-sim four of its vehicles on their lanes for 600 s:")
+    mission = teamsmith.load("uuv_detection")
     mission.run()
-    rounds = [(time_ours(mission), time_irsim()) for _ in range(ROUNDS)]
-    for name, results in zip(("teamsmith", f"ir-sim {version('ir-sim')}"), zip(*rounds, strict=True), strict=True):
-        rate = len(HOMES) * SECONDS / statistics.median(seconds for seconds, _ in results)
-        print(f"{name:14} {rate:12,.0f} robot-seconds per CPU second; the team drove {results[0][1]:,.0f} m")
-    ratios = sorted(theirs[0] / ours[0] for ours, theirs in rounds)
-    print(f"ratio: {statistics.median(ratios):,.0f} (from {ratios[0]:,.0f} to {ratios[-1]:,.0f} over {ROUNDS} rounds)")
 
+    def ours():
+        with tempfile.TemporaryDirectory() as folder:
+            started = cpu_seconds()
+            explored = mission.explore(Path(folder, "uuv.study"), workers=1)
+            explored.rank()
+            taken, runs = cpu_seconds() - started, list(explored.runs())
+        simulated = sum(run.simulated_seconds * sum("." not in path for path in run.design.selected) for run in runs)
+        return simulated / taken, f"{len(runs)} runs in {taken:.1f} s"
+
+    strips = (Shape.rectangle(Point(-50 + 62.5 * n, -230), Point(12.5 + 62.5 * n, -30)) for n in range(4))
+    lanes = [[(20 * n - 20, 0), *lawnmower(strip, 30, paired=True)] for n, strip in enumerate(strips)]
+    drive = {"radius": 1, "speed": 1.4, "turn_rate": 0.68, "tolerance": 3}
+    avoiding = {"name": "rvo", "vxmax": 1.4, "vymax": 1.4, "neighbor_threshold": 45}
+    peers = {
+        "ir-sim, steering round others": lambda: irsim_rate(lanes, 600, 0.25, **drive, behaviour=avoiding),
+        "ir-sim, ignoring others": lambda: irsim_rate(lanes, 600, 0.25, **drive, behaviour={"name": "dash"}),
+    }
+    compare(ours, peers)
+
+
+def growth():
+    print("Robots that roam at one density for 600 s:")
+    for robots, runs in ((100, 30), (1000, 3), (10_000, 1)):
+        mission = teamsmith.load(CROWD, set={"robots": robots})
+        design = mission.design()
+        teamsmith.load(CROWD, set={"length": "1 s"}).run()
+        started = cpu_seconds()
+        driven = [mission.run(design, seed=seed).metrics["driven"] for seed in range(runs)]
+        cost = (cpu_seconds() - started) / (runs * robots * 600)
+        print(f"  {robots:6,} robots: {1e6 * cost:.2f} us a robot-second; each drove {driven[0] / robots:.0f} m")
+
+
+PARTS = {"waypoints": waypoints, "study": study, "growth": growth}
 
 if __name__ == "__main__":
-    main()
+    logging.getLogger("teamsmith").setLevel(logging.ERROR)
+    for name in chosen(PARTS):
+        PARTS[name]()
+        sys.stdout.flush()

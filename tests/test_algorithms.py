@@ -218,3 +218,10 @@ def test_a_loaded_mission_notices_an_edit_to_its_algorithm_or_a_helper():
     assert mission.run().metrics["far"] == pytest.approx(4.5)
     Path("logic.py").write_text(Path("logic.py").read_text().replace("helper.FAR", "7"))
     assert mission.run().metrics["far"] == pytest.approx(7)
+
+
+def test_a_hook_without_its_event_is_refused_before_any_run():
+    with pytest.raises(
+        teamsmith.InputError, match=r"logic.py:Only, the hook must be `def on_task_done\(self, event\)`"
+    ):
+        load("", "def on_task_done(self): pass").run()

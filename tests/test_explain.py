@@ -1,6 +1,7 @@
 """`explain` names real causes, none in noise, and says how far its sample reaches."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -89,7 +90,7 @@ def test_the_tests_behind_a_rule_agree_with_scipy():
 def test_a_guided_sample_is_called_biased_and_thin_and_a_random_one_only_partial():
     guided = explained(".", 1, 0, "guided", 8)
     assert guided.sample.biased and "`guided` did not pick designs at random" in str(guided)
-    assert "too thin on" in str(guided) and "too thin to tell a cause" in str(guided)
+    assert "too thin to judge" in str(guided) and "too thin to tell a cause" in str(guided)
     fair = explained(".", 1, 0, "random", 100)
     assert not fair.sample.biased and fair.sample.caveats[0].startswith("Only 100 designs of 960 ran")
     assert explained(".", 1, 0, "exhaustive", 50).sample.biased
@@ -148,7 +149,7 @@ def test_a_failed_run_is_told_as_a_chain_of_events(cli):
     assert story["events"][0].startswith("cart[1] ran out of energy at 2") and "1 site left (far)" in story["events"][0]
     assert story["events"][1:] == [
         "The goal tour was missed at 60 s: 1 of 2 sites done.",
-        "So this run misses all: done is 1.",
+        "This run misses all: done is 1.",
     ]
     unknown = cli("explain", "m.study", "--design", "zz")
     assert unknown.code == 2 and "no design with the id 'zz'" in unknown.err
@@ -160,3 +161,24 @@ def test_crashes_are_traced_to_their_choice():
     assert explanation.causes[0].findings[0].traits == ("gain < 21",)
     assert "ValueError: unstable" in explanation.failures[0].events[-1]
     json.dumps(explanation.to_json(), allow_nan=False)
+
+
+def test_the_worst_run_is_told_with_recoveries_and_time_at_chargers():
+    body = """
+    condition power in {10 W, 1 W, 5 W}
+    world { charger dock at (0, 0) m { rate power } }
+    type Cart : Rover { battery { capacity 50 J   used 20 J } }
+    robot one : Cart at (0, 0.5) m
+    robot two : Cart at (0, -0.5) m
+    robot idle : Cart at (9, 9) m
+    fault jam { fail idle at 1 s for 2 s }
+    metric full = sum(team.energy) + power * 1 s
+    require plenty: full > 200 J
+    """
+    study = load(body, "def on_start(self): self.robots[0].charge(), self.robots[1].charge()").explore(workers=1)
+    (story,) = study.explain(study.designs()[0]).failures
+    assert story.conditions == study.replay().run.conditions == {"power": 1}
+    assert story.events[:2] == ("idle failed at 1 s: jam.", "idle recovered at 3 s from jam.")
+    assert re.fullmatch(
+        r"In all, robots spent [\d.]+ s waiting for a charger and 40(\.\d)? s charging\.", story.events[2]
+    )

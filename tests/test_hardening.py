@@ -3,15 +3,18 @@
 import re
 from importlib.resources import files
 from itertools import product
+from pathlib import Path
 
 import pytest
 from support import errors, load
 from textx import metamodel_from_str
 
+import teamsmith
 from teamsmith.dsl import parser
 from teamsmith.dsl.problems import MistakeError
 from teamsmith.dsl.source import Source, normalise
 from teamsmith.goals.actions import ACTIONS
+from teamsmith.middleware.values import Values
 from teamsmith.model import limits
 from teamsmith.model.mission import SETTLED_TYPES
 from teamsmith.model.properties import slots
@@ -91,6 +94,23 @@ def test_a_mistake_on_a_very_long_line_is_explained(text, message):
 def test_long_runs_of_carriage_returns_and_accents_are_read():
     assert normalise("e\u0301" + "\u0316\u0301" * (LONG // 2)).startswith("é")
     assert normalise("a\r\r\nb" + "\r" * LONG) == "a\nb" + "\n" * LONG
+
+
+def test_tokens_are_counted_across_imports_and_without_comments(monkeypatch):
+    monkeypatch.setattr(limits, "TOKENS", 11)
+    Path("m.mission").write_text('import "more.mission"   mission m { duration 9 s }')
+    Path("more.mission").write_text("world { } # and many more words")
+    assert teamsmith.load("m.mission").design_count == 1
+    Path("more.mission").write_text("const c = 1")
+    with pytest.raises(teamsmith.ModelError, match=r"more.mission:1:11: error: the model has more than 11 words"):
+        teamsmith.load("m.mission")
+    assert "more than 11 words" in parsed(Source("m", "a 1 " * 6)).message
+
+
+@pytest.mark.parametrize(("kind", "value"), [("array", ["text", 1]), ("number", 10**400)], ids=["text", "huge"])
+def test_typed_data_that_cannot_be_built_is_the_senders_mistake(kind, value):
+    with pytest.raises(ValueError, match="reserved in data"):
+        Values({}).decode({"$type": kind, "value": value})
 
 
 def test_many_constraints_on_a_long_model_are_counted_exactly(monkeypatch):

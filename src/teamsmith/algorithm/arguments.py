@@ -13,18 +13,16 @@ _UNCHANGING = (float, int, str, bytes, Point, Site, Shape)
 
 
 def as_point(place: Any) -> Point:
-    if isinstance(place, Site):
+    if not isinstance(place, tuple) and isinstance(place, Site):  # the first test is much quicker than the second
         return place.position
     try:
         x, y = place
-        point = Point(x + 0.0, y + 0.0)
+        x, y = float(x + 0.0), float(y + 0.0)
     except (TypeError, ValueError):
         raise TypeError(f"a place is a site or an (x, y) pair, not {place!r}") from None
-    if not (abs(point.x) <= limits.COORDINATE_METRES and abs(point.y) <= limits.COORDINATE_METRES):
-        raise ValueError(
-            f"({point.x}, {point.y}) is not a place within {limits.COORDINATE_METRES:,.0f} m of the origin"
-        )
-    return Point(float(point.x), float(point.y))
+    if not (abs(x) <= limits.COORDINATE_METRES and abs(y) <= limits.COORDINATE_METRES):
+        raise ValueError(f"({x}, {y}) is not a place within {limits.COORDINATE_METRES:,.0f} m of the origin")
+    return Point(x, y)
 
 
 def as_amount(value: Any, what: str, positive: bool = False) -> float:

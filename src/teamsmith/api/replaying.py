@@ -4,7 +4,6 @@ import html
 import logging
 import math
 import os
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -16,17 +15,18 @@ from teamsmith.api.exploring import check_number
 from teamsmith.api.outputs import data_frame, output_file, plotly_figure
 from teamsmith.api.source_model import explored_model
 from teamsmith.api.testbeds import make_testbed
+from teamsmith.explorer.explaining.stories import worst_run
+from teamsmith.explorer.judging import Judge
 from teamsmith.explorer.store import read_store
+from teamsmith.explorer.trial import Trial
 from teamsmith.model import limits
 from teamsmith.model.cases import default_case
-from teamsmith.model.describing import as_settings
+from teamsmith.model.describing import as_settings, written_as
 from teamsmith.model.design import Design
 from teamsmith.model.errors import InputError, listed, suggest
 from teamsmith.model.film import Film
 from teamsmith.model.mission import Mission
 from teamsmith.model.run import Run
-from teamsmith.model.units import UnknownUnitError, format_quantity, parse_unit
-from teamsmith.model.values import Scalar
 from teamsmith.report.film_plots import plot_film, series_in
 from teamsmith.report.pages import replay_page
 
@@ -85,11 +85,17 @@ class Replay:
 
 
 def replay(study: Path, design: Design, seed: int | None, conditions: Mapping[str, object], simulator: str) -> Replay:
+    """Of the runs that fit: the worst if the design does not pass, or else the first under the default conditions."""
     with read_store(study) as store:
         mission, runs = explored_model(store, study, design).mission, list(store.runs(design=design.id))
-    case = _case(mission, design, runs, conditions)
+    fitting, default = _with_conditions(mission, runs, conditions), default_case(mission, design)
+    usual_first = sorted(fitting, key=lambda run: -len(run.conditions.items() & default.items()))
+    with_seed = [run for run in usual_first if run.seed == seed] or usual_first
+    judge = Judge(mission.criteria)
+    passes = not judge.score(design.parameters, [Trial.of(dict(run), run.final) for run in runs])[0]
+    chosen = with_seed[0] if passes else worst_run(judge, with_seed)
+    case, seed = chosen.conditions, chosen.seed if seed is None else seed
     alike = [run for run in runs if run.conditions == case]
-    seed = alike[0].seed if seed is None else seed
     check_number("the seed", seed, 0, limits.SEED)
     stored = next((run for run in alike if (run.seed, run.simulator) == (seed, simulator)), None)
     if stored and stored.error and not stored.simulated_seconds and not stored.log:
@@ -110,25 +116,13 @@ def _agrees(stored: Run, again: Run, metric: str) -> bool:
     return math.isclose(stored.metrics[metric], again.metrics.get(metric, math.nan), rel_tol=1e-6, abs_tol=1e-9)
 
 
-def _case(mission: Mission, design: Design, runs: Sequence[Run], wanted: Mapping[str, object]) -> dict[str, Scalar]:
-    """Of the stored cases that have these values, the one most like the default."""
-    cases = [run.conditions for run in runs]
+def _with_conditions(mission: Mission, runs: Sequence[Run], wanted: Mapping[str, object]) -> Sequence[Run]:
     for name, value in wanted.items():
-        known = list({case[name]: None for case in cases if name in case})
+        known = list({run.conditions[name]: None for run in runs if name in run.conditions})
         if not known:
             raise InputError(f"these runs have no condition '{name}'. {suggest(name, runs[0].conditions)}".strip())
-        if not (cases := [case for case in cases if name in case and _is_written(case[name], str(value))]):
+        if (meant := written_as(str(value), known)) is None:
             settings = [as_settings({name: each}, mission.criteria.units)[0] for each in known]
             raise InputError(f"no run has {name}={value}. There are {listed(settings, 12)}.")
-    default = default_case(mission, design)
-    return max(cases, key=lambda case: len(case.items() & default.items()))
-
-
-def _is_written(value: Scalar, text: str) -> bool:
-    if isinstance(value, str | bool):
-        return format_quantity(value) in (text, text.lower())
-    number, unit = re.fullmatch(r"\s*([-+]?[\d.]*(?:e[-+]?\d+)?)\s*(.*)", text, re.DOTALL).groups()  # type: ignore[union-attr]
-    try:
-        return math.isclose(value, float(number) * float(parse_unit(unit).factor))
-    except (ValueError, UnknownUnitError):
-        return False
+        runs = [run for run in runs if run.conditions.get(name) == meant]
+    return runs

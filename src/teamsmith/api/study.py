@@ -114,9 +114,11 @@ class Study:
         sheet = self._sheet()
         id = None if design is None else self._find(design).id
         if try_changes and sheet.rows:
-            id = id or sheet.rows[0].design.id
-            explaining.try_changes(self.path, sheet, sheet.row(id), progress or (lambda done, planned: None))
+            changed = sheet.row(id) if id else sheet.rows[0]
+            explaining.try_changes(self.path, sheet, changed, progress or (lambda done, planned: None))
             sheet = self._sheet()
+            if sheet.rows[0].design != changed.design:  # a change is the best now, and its own changes are untried
+                id = changed.design.id
         return explaining.explanation_of(self.path, sheet, Factors(sheet).all, sheet.row(id) if id else None)
 
     def report(self, to: str | os.PathLike[str], *, replay: bool = True) -> None:
@@ -145,7 +147,7 @@ class Study:
         conditions: Mapping[str, object] | None = None,
         simulator: str = "embedded",
     ) -> "Replay":
-        """Simulate a run again and film it: by default the best design's first, under the default conditions."""
+        """Simulate a run again and film it: by default the best design's, and of a design that fails, its worst."""
         from teamsmith.api.replaying import replay
 
         return replay(self.path, self._find(design), seed, conditions or {}, simulator)

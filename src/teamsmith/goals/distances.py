@@ -1,15 +1,18 @@
 """Distances along tracks, for whole stretches at a time. Imported late, so that `check` needs no NumPy."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from teamsmith.model.geometry import Shape
+from teamsmith.model.compiling import cache_folder, lean_into
+from teamsmith.model.geometry import Shape, is_a_box
 from teamsmith.model.track import Floats, Numbers
 from teamsmith.model.world import Barrier
 
-_PIECE_STEPS, _PIECE_DISTANCES = 512, 1 << 20
+_PIECE_STEPS, _PIECE_DISTANCES = 4096, 1 << 18
+_compiled = lean_into(cache_folder("goals"))
 
 
 def inside(shapes: Sequence[Shape], points: Floats) -> NDArray[np.bool_]:
@@ -19,7 +22,7 @@ def inside(shapes: Sequence[Shape], points: Floats) -> NDArray[np.bool_]:
     for shape in shapes:
         west, south, east, north = shape.bounds
         within = (x >= west - 1e-9) & (x <= east + 1e-9) & (y >= south - 1e-9) & (y <= north + 1e-9)
-        if shape.area < (east - west) * (north - south) * (1 - 1e-12):
+        if not is_a_box(shape):
             odd = np.zeros(x.shape, bool)
             for a, b in (edge for edge in shape.edges() if edge[0].y != edge[1].y):
                 odd ^= ((a.y > y) != (b.y > y)) & (x < a.x + (y - a.y) * (b.x - a.x) / (b.y - a.y))
@@ -57,15 +60,48 @@ def close_pairs(points: Floats, within: Callable[[], float]) -> Iterator[tuple[i
     steps = max(1, min(_PIECE_STEPS, _PIECE_DISTANCES // (1 + len(pairs))))
     for first in range(0, len(points) - 1 if len(pairs) else 0, steps):
         piece = points[first : first + steps + 1]
-        near = _near_among(pairs, piece.min(axis=0), piece.max(axis=0), within())
+        near = _near_among(pairs, *boxes(piece), within())
         if len(near):
-            offsets = piece.take(near[:, 0], axis=1) - piece.take(near[:, 1], axis=1)
-            yield first, near, _from_origin(offsets[:-1], offsets[1:])
+            _fill_distances(piece, near, distances := np.empty((len(piece) - 1, len(near))))
+            yield first, near, distances
+
+
+def boxes(points: Floats) -> tuple[Floats, Floats]:
+    """The lowest and highest corner of each robot's path. NumPy is slow to reduce along so short rows."""
+    low, high = points[0].copy(), points[0].copy()
+    _widen(points.reshape(len(points), -1), low.reshape(-1), high.reshape(-1))
+    return low, high
+
+
+@_compiled
+def _widen(rows: Floats, low: Floats, high: Floats) -> None:
+    for row in range(len(rows)):
+        for column in range(len(low)):
+            low[column], high[column] = min(low[column], rows[row, column]), max(high[column], rows[row, column])
+
+
+@_compiled
+def _fill_distances(points: Floats, pairs: Numbers, distances: Floats) -> None:
+    """The least of each pair in each step, in which both go straight."""
+    for step in range(len(distances)):
+        for pair in range(len(pairs)):
+            first, second = pairs[pair, 0], pairs[pair, 1]
+            start_squared = along = way_squared = 0.0
+            for axis in range(3):
+                start = points[step, first, axis] - points[step, second, axis]
+                way = points[step + 1, first, axis] - points[step + 1, second, axis] - start
+                start_squared, along, way_squared = (
+                    start_squared + start * start,
+                    along + start * way,
+                    way_squared + way * way,
+                )
+            share = min(max(-along / max(way_squared, 1e-30), 0.0), 1.0)
+            distances[step, pair] = math.sqrt(max(0.0, start_squared + share * (2.0 * along + share * way_squared)))
 
 
 def _near_boxes(points: Floats, within: float) -> Numbers:
     """A sweep from west to east, so that a large team does not try every pair."""
-    low, high = points.min(axis=0), points.max(axis=0)
+    low, high = boxes(points)
     order = low[:, 0].argsort()
     counts = low[order, 0].searchsorted(high[order, 0] + within + 1e-9, "right") - np.arange(len(order)) - 1
     firsts = np.repeat(np.arange(len(order)), counts)
@@ -74,8 +110,8 @@ def _near_boxes(points: Floats, within: float) -> Numbers:
 
 
 def _near_among(pairs: Numbers, low: Floats, high: Floats, within: float) -> Numbers:
-    boxes = (corners.take(robots, axis=0) for robots in pairs.T for corners in (low, high))
-    near: Numbers = pairs[_between_boxes(*boxes) <= within + 1e-9]
+    ends = (corners.take(robots, axis=0) for robots in pairs.T for corners in (low, high))
+    near: Numbers = pairs[_between_boxes(*ends) <= within + 1e-9]
     return near
 
 

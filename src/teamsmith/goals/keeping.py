@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, TypeAlias
 
 from teamsmith.goals.monitor import Monitor
 from teamsmith.model.frozen import Frozen
-from teamsmith.model.geometry import Point
+from teamsmith.model.geometry import Point, is_a_box
 from teamsmith.model.properties import Property
 from teamsmith.model.track import Track
 
@@ -83,8 +83,10 @@ class KeepApart(Rule):
             steps = slice(first, first + len(distances))
             if outside is not None:
                 distances[outside[steps][:, pairs].all(axis=2)] = math.inf
-            self.closest = min(self.closest, float(distances.min()))
-            for (column,), broken in self._by_robot(distances < clearance - _TOUCHING).items():
+            self.closest = min(self.closest, least := float(distances.min()))
+            for (column,), broken in (
+                self._by_robot(distances < clearance - _TOUCHING).items() if least < clearance else ()
+            ):
                 found[tuple(pairs[column].tolist())][steps] = broken
         return found
 
@@ -137,9 +139,14 @@ class StayIn(Rule):
         self.breach += " or rose above the ceiling" * (self.settings.ceiling is not None)
 
     def breaches(self, track: Track) -> Breaches:
-        from teamsmith.goals.distances import inside
+        from teamsmith.goals.distances import boxes, inside
 
         ceiling = math.inf if self.settings.ceiling is None else self.settings.ceiling + _TOUCHING
+        low, high = boxes(track.points)
+        (west, south, _), (east, north, top) = low.min(axis=0).tolist(), high.max(axis=0).tolist()
+        corners = Point(west, south), Point(east, north)
+        if top <= ceiling and any(is_a_box(shape) and shape.covers(*corners) for shape in self.regions):
+            return {}
         return self._by_robot(~inside(self.regions, track.positions[1:]) | (track.altitudes[1:] > ceiling))
 
 

@@ -1,17 +1,21 @@
 """Compiles functions with numba, and keeps the result between runs."""
 
 import os
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Without numba's runtime there is no reference counting, which would cost more than the arithmetic.
+LEAN = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 @cache
@@ -24,17 +28,44 @@ def cache_folder(name: str) -> Path | None:
     return folder if os.access(folder, os.W_OK) else None
 
 
-def compile_into(folder: Path | None, function: Function, **options: Any) -> Function:
+@contextmanager
+def _cached_in(folder: Path | None) -> Iterator[None]:
     users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
-        return cast(Function, numba.njit(cache=folder is not None, **options)(function))
+        yield
     finally:
         numba.config.CACHE_DIR = users_folder
 
 
+class _LightCache(FunctionCache):  # type: ignore[misc]
+    """Loads code without first setting up the compiler, which takes longer than all the rest of a short command."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
+def lean_into(folder: Path | None) -> Callable[[Function], Function]:
+    """Like `compiled_into`, for a function that allocates nothing. It loads and runs faster."""
+
+    def decorate(function: Function) -> Function:
+        compiled = numba.njit(**LEAN)(function)
+        if folder and not numba.config.DISABLE_JIT:
+            with _cached_in(folder):
+                compiled._cache = _LightCache(function)
+        return cast(Function, compiled)
+
+    return decorate
+
+
 def compiled_into(folder: Path | None) -> Callable[[Function], Function]:
     """A decorator, for a function that calls only those in its own file: numba's cache misses edits elsewhere."""
-    return lambda function: compile_into(folder, function, error_model="numpy")
+
+    def decorate(function: Function) -> Function:
+        with _cached_in(folder):
+            return cast(Function, numba.njit(cache=folder is not None, error_model="numpy")(function))
+
+    return decorate
 
 
 def compile_notice(what: str, folder: Path | None, notify: Callable[[str], None]) -> AbstractContextManager[None]:

@@ -1,10 +1,14 @@
 """Designs and values in words, the same in the terminal and in a report."""
 
+import math
+import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 
 from teamsmith.model.design import Design
-from teamsmith.model.units import format_quantity
+from teamsmith.model.units import UnknownUnitError, format_quantity, parse_unit
+from teamsmith.model.values import Scalar
 
 
 def members(design: Design, units: Mapping[str, str]) -> str:
@@ -35,3 +39,19 @@ def as_settings(values: Mapping[str, float | bool | str], units: Mapping[str, st
 def with_doubt(value: float, half_width: float, unit: str) -> str:
     doubt = f" ±{float(f'{half_width:.2g}'):,g}" if half_width > 1e-9 * abs(value) else ""
     return f"{format_quantity(value)}{doubt} {unit}".rstrip()
+
+
+def written_as(text: str, values: Iterable[Scalar]) -> Scalar | None:
+    """The one of these that the text stands for, with or without a unit."""
+    number = math.nan
+    if parts := re.fullmatch(r"\s*([-+]?[\d.]+(?:e[-+]?\d+)?)\s*(.*)", text):
+        with suppress(ValueError, UnknownUnitError):
+            number = float(parts[1]) * float(parse_unit(parts[2]).factor)
+    for value in values:
+        if (
+            format_quantity(value) in (text, text.lower())
+            if isinstance(value, str | bool)
+            else math.isclose(value, number)
+        ):
+            return value
+    return None

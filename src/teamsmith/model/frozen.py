@@ -5,6 +5,8 @@ import json
 
 from pydantic import BaseModel, ConfigDict
 
+_as_json = json.JSONEncoder(sort_keys=True).encode  # json.dumps would make a new encoder each time
+
 
 class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, ser_json_inf_nan="constants")
@@ -12,4 +14,4 @@ class Frozen(BaseModel):
 
 def digest(*parts: object) -> str:
     """A hash of JSON-like values that is the same in every process and on every machine."""
-    return hashlib.blake2b(json.dumps(parts, sort_keys=True).encode(), digest_size=16).hexdigest()
+    return hashlib.blake2b(_as_json(parts).encode(), digest_size=16).hexdigest()

@@ -82,11 +82,16 @@ class Shape(Frozen):
         return sum(crossings) % 2 == 1
 
 
+def is_a_box(shape: Shape) -> bool:
+    west, south, east, north = shape.bounds
+    return math.isclose(shape.area, (east - west) * (north - south), rel_tol=1e-12)
+
+
 @lru_cache(maxsize=4096)
 def _cover_test(corners: tuple[Point, ...]) -> Callable[[Sequence[Point]], bool]:
     shape = Shape(corners=corners)
     west, south, east, north = shape.bounds
-    if math.isclose(shape.area, (east - west) * (north - south)):
+    if is_a_box(shape):
         west, south, east, north = west - _ROUNDING, south - _ROUNDING, east + _ROUNDING, north + _ROUNDING
         return lambda points: all(west <= x <= east and south <= y <= north for x, y in points)
     import shapely

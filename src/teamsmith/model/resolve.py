@@ -20,6 +20,7 @@ from teamsmith.model.values import Scalar
 from teamsmith.model.world import Plots, World
 
 VICTIM_SEPARATOR = "+"
+_KEPT_ROBOTS = 50_000
 
 
 class Choices:
@@ -42,6 +43,7 @@ class Resolver:
     def __init__(self, mission: Mission) -> None:
         self.mission = mission
         self._unchanging: dict[str, Any] = {}
+        self._unchanging_robots: dict[tuple[str, ...], Robot] = {}  # by their own paths and their parts'
 
     def scenario(self, design: Design, conditions: Mapping[str, Scalar]) -> Scenario:
         try:
@@ -99,6 +101,14 @@ class Resolver:
         return built
 
     def _robot(self, element: Element, parts: Sequence[Element], choices: Choices) -> Robot:
+        paths = (element.path, *(part.path for part in parts))
+        if (robot := self._unchanging_robots.get(paths)) is None:
+            robot = self._assembled(element, parts, choices)
+            if len(self._unchanging_robots) < _KEPT_ROBOTS and all(path in self._unchanging for path in paths):
+                self._unchanging_robots[paths] = robot
+        return robot
+
+    def _assembled(self, element: Element, parts: Sequence[Element], choices: Choices) -> Robot:
         built = [(part, self._build(part, choices)) for part in parts]
         by_kind: dict[str, list[Any]] = defaultdict(list)
         for part, made in built:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias
 
 if TYPE_CHECKING:
@@ -18,27 +17,27 @@ class Track:
     """A stretch of a run, sampled at each step in which anyone moves. It starts where the one before it ended."""
 
     times: Floats  # [sample]
-    positions: Floats  # [sample, robot, x or y]
+    points: Floats  # [sample, robot, x or y or z]
     headings: Floats  # [sample, robot], as are the rest
     speeds: Floats
     energies: Floats
-    altitudes: Floats
 
-    @cached_property
-    def points(self) -> Floats:
-        """[sample, robot, x or y or z]"""
-        import numpy as np
+    @property
+    def positions(self) -> Floats:
+        """[sample, robot, x or y]"""
+        return self.points[..., :2]
 
-        return np.concatenate((self.positions, self.altitudes[..., None]), axis=2)
+    @property
+    def altitudes(self) -> Floats:
+        return self.points[..., 2]
 
     def of(self, robots: Sequence[int]) -> "Track":
         if list(robots) == list(range(self.headings.shape[1])):
             return self
         return Track(
             times=self.times,
-            positions=self.positions[:, robots],
+            points=self.points.take(robots, axis=1),
             headings=self.headings[:, robots],
             speeds=self.speeds[:, robots],
             energies=self.energies[:, robots],
-            altitudes=self.altitudes[:, robots],
         )

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from teamsmith.explorer.agreement import Confirmation
 from teamsmith.explorer.explaining.factors import Factors
 from teamsmith.explorer.explaining.sheet import Sheet
+from teamsmith.model.describing import written_as
 from teamsmith.model.errors import InputError, listed, suggest
 from teamsmith.model.units import format_quantity
 from teamsmith.model.values import Scalar
@@ -57,6 +58,9 @@ def _trend(sheet: Sheet, name: str, against: str | None, where: Mapping[str, Sca
     for each in (against, *where):
         if each not in axes:
             raise InputError(f"no condition or parameter '{each}' varies in this study. {suggest(each, axes)}")
-        if each in where and where[each] not in axes[each]:
-            raise InputError(f"{each} is never {where[each]!r}, but {listed(list(map(format_quantity, axes[each])))}")
-    return effect_plots.trend(sheet, against, name, where)
+    values = {}
+    for each, wanted in where.items():
+        if (value := written_as(str(wanted), axes[each])) is None:
+            raise InputError(f"{each} is never {wanted!r}, but {listed(list(map(format_quantity, axes[each])))}")
+        values[each] = value
+    return effect_plots.trend(sheet, against, name, values)

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 from teamsmith.explorer.agreement import Confirmation
 from teamsmith.explorer.explaining.factors import Factor
 from teamsmith.explorer.explaining.sheet import Sheet
+from teamsmith.model.criteria import COST
 from teamsmith.model.describing import as_settings
 from teamsmith.model.values import Scalar
 from teamsmith.report import design_plots, effect_plots
@@ -31,7 +32,7 @@ def galleries(sheet: Sheet, factors: Sequence[Factor], confirmations: Sequence[C
     varying = [name for name in sheet.units if _varies(sheet, name)][:_MOST_MEASURES]
     objectives = [each.text for each in sheet.criteria.objectives if each.text in varying]
     pairs = [*combinations(objectives, 2), *((varying[0], name) for name in varying[1:])]
-    measures = [name for name in varying if name not in sheet.rows[0].design.parameters]
+    measures = _outcomes(sheet, varying)
     effects: list[tuple[str, str | None]] = [(name, name) for name in measures]
     passing = sum(row.even.feasible for row in sheet.rows)
     if rarer := min(passing, len(sheet.rows) - passing):
@@ -58,6 +59,11 @@ def galleries(sheet: Sheet, factors: Sequence[Factor], confirmations: Sequence[C
     return found | {"trend": dict(_trends(sheet))}
 
 
+def _outcomes(sheet: Sheet, names: Sequence[str]) -> list[str]:
+    """Without parameters, and with the cost last: those are known before any run."""
+    return sorted((name for name in names if name not in sheet.rows[0].design.parameters), key=COST.__eq__)
+
+
 def _varies(sheet: Sheet, name: str) -> bool:
     values = (row.ranked.values[name] for row in sheet.rows if name in row.ranked.values)
     first = next(values)
@@ -69,10 +75,10 @@ def _trends(sheet: Sheet) -> Iterator[tuple[str, list[Panel]]]:
     axes, work, runs = effect_plots.axes(sheet), 0, sum(len(row.trials) for row in sheet.rows)
     parameters = sheet.rows[0].design.parameters if sheet.rows else {}
     order = sorted(axes, key=lambda name: name in parameters)
-    for name, axis in product(list(sheet.units)[:_MOST_MEASURES], order):
+    for name, axis in product(_outcomes(sheet, list(sheet.units)[:_MOST_MEASURES]), order):
         others = {each: values for each, values in axes.items() if each != axis and each not in parameters}
         cases = _cases(others) if axis not in parameters else [{}]
-        if name not in parameters and (not work or work + runs * len(cases) <= _TREND_WORK):
+        if not work or work + runs * len(cases) <= _TREND_WORK:
             work += runs * len(cases)
             titles = (", ".join(as_settings(case, sheet.criteria.units)) for case in cases)
             figures = (effect_plots.trend(sheet, axis, name, case) for case in cases)

@@ -36,7 +36,8 @@ def error_bars(half_widths: Sequence[float]) -> dict[str, Any]:
 
 def figure(traces: Sequence[Trace], x: str, y: str, **layout: Any) -> Figure:
     """`x` and `y` are the axes' titles, already escaped."""
-    axis = {"gridcolor": FAINT, "zeroline": False, "automargin": True, "exponentformat": "SI", "minexponent": 6}
+    ticks = {"exponentformat": "SI", "minexponent": 6, "separatethousands": True}
+    axis = {"gridcolor": FAINT, "zeroline": False, "automargin": True, **ticks}
     return {
         "data": list(traces),
         "layout": {

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from teamsmith.explorer.explaining.stories import sentence_for
+from teamsmith.explorer.explaining.stories import is_a_mishap
 from teamsmith.model.film import Film, Series
 from teamsmith.model.geometry import Shape
 from teamsmith.model.hardware import Footprint
@@ -23,7 +23,7 @@ def scene_of(film: Film) -> dict[str, Any]:
     world, robots = film.scenario.world, film.scenario.robots
     capacities = np.array([robot.capacity if robot.batteries else 1.0 for robot in robots])
     done = _done_at(film)
-    mishaps = [entry for entry in film.log if sentence_for(entry)][:_MOST_EVENTS]
+    mishaps = [entry for entry in film.log if is_a_mishap(entry)][:_MOST_EVENTS]
     shown = {*map(id, mishaps), *map(id, film.log[: _MOST_EVENTS - len(mishaps)])}
     return {
         "times": numbers(film.times),
@@ -60,7 +60,7 @@ def scene_of(film: Film) -> dict[str, Any]:
             [
                 entry.time,
                 f"{entry.subject} {entry.event}{': ' * bool(entry.detail)}{entry.detail}",
-                bool(sentence_for(entry)),
+                is_a_mishap(entry),
             ]
             for entry in film.log
             if id(entry) in shown

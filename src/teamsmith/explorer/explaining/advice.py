@@ -5,7 +5,7 @@ from typing import Any
 from teamsmith.explorer.explaining.sheet import Row, Sheet
 from teamsmith.model.criteria import COST
 from teamsmith.model.design import Design
-from teamsmith.model.errors import counted
+from teamsmith.model.errors import counted, listed
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.units import format_quantity
 
@@ -79,6 +79,9 @@ def _candidate(sheet: Sheet, row: Row, remarks: list[str]) -> Candidate:
     result = row.ranked
     if result.feasible and result.seeds < _FEW_SEEDS and any(trial.noisy for trial in row.trials):
         remarks = [*remarks, f"It has met only {counted(result.seeds, 'seed')}, and chance plays a part."]
+    cases = [trial.conditions for trial in row.trials]
+    if varied := [name for name, value in cases[0].items() if any(case.get(name) != value for case in cases)]:
+        remarks = [*remarks, f"Figures are means over all values of {listed(varied)}."]
     return Candidate(
         design=row.design,
         description=sheet.describe(row.design),

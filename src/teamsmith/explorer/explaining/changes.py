@@ -26,7 +26,7 @@ class Change(Frozen):
     def verdict(self) -> str:
         if self.error:
             return "a run fails"
-        mended = f"mends {listed(self.mended)}, " * bool(self.mended)
+        mended = f"mends {listed(self.mended)} {'but' if self.missed else 'and'} " * bool(self.mended)
         return mended + (f"misses {listed(self.missed)}" if self.missed else "passes")
 
     @property

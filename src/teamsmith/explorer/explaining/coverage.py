@@ -47,11 +47,18 @@ def coverage_of(sheet: Sheet) -> Coverage:
             "of that. `explore --strategy random` with a new --study gives a fair sample."
         )
     if simulated and seldom:
-        caveats.append(f"The sample is too thin on {listed(seldom)}: each is in fewer than {_FEWEST_TRIES} designs.")
+        caveats.append(
+            f"The sample is too thin to judge {listed(seldom)}, tried in fewer than {_FEWEST_TRIES} designs."
+        )
     if sheet.is_noisy and len(sheet.shared_seeds) < _FEW_SEEDS:
         caveats.append(
             f"Chance plays a part, and the designs share {counted(len(sheet.shared_seeds), 'seed')}, "
-            "so a cause may rest on that luck. `explore --repeats 5` adds more."
+            "so a cause or a place on the Pareto front may rest on that luck. `explore --repeats 5` adds more."
+        )
+    if (passing := sum(row.even.feasible for row in sheet.rows)) != sheet.ranking.feasible_count:
+        caveats.append(
+            f"Causes and algorithms are judged on the seeds that all designs share, on which {passing:,} pass. "
+            "The ranking also counts the seeds that only some have met."
         )
     return Coverage(
         simulated=simulated,

@@ -11,7 +11,7 @@ from teamsmith.explorer.explaining.coverage import Coverage, coverage_of
 from teamsmith.explorer.explaining.duels import Duel, duels_in
 from teamsmith.explorer.explaining.factors import Factor
 from teamsmith.explorer.explaining.sheet import Row, Sheet
-from teamsmith.explorer.explaining.stories import Story, missed_in, story_of
+from teamsmith.explorer.explaining.stories import Story, story_of, worst_run
 from teamsmith.model.design import Design
 from teamsmith.model.errors import counted
 from teamsmith.model.run import Run
@@ -98,14 +98,9 @@ def explain(
         changes=list(changes_to(sheet, row)) if row else [],
         untried_changes=untried_changes,
         algorithms=list(duels_in(sheet)),
-        failures=[story_of(sheet, telling_run(sheet, runs_of(each.design))) for each in told],
+        failures=[story_of(sheet, worst_run(sheet.judge, runs_of(each.design))) for each in told],
         sample=coverage_of(sheet),
     )
-
-
-def telling_run(sheet: Sheet, runs: Sequence[Run]) -> Run:
-    """The first that failed, or else the one that misses most."""
-    return max(runs, key=lambda run: (run.error is not None, len(missed_in(sheet, run))))
 
 
 def _typical_failures(sheet: Sheet) -> list[Row]:

@@ -55,7 +55,7 @@ class Rule(Finding):
                 f"{traits}, against {format_quantity(lacking.mean, self.unit)} in the other {lacking.designs:,}"
             )
         else:
-            verb = "is met more often with" if _share(having) > _share(lacking) else "is missed more often with"
+            verb = "is met more often with" if _share(having) > _share(lacking) else "is met less often with"
             verb = "is always met with" if having.passes == having.designs else verb
             verb = "needs" if not lacking.passes else "is never met with" if not having.passes else verb
             sentence = (

@@ -1,10 +1,11 @@
 """The chain of events in a run that failed or missed a requirement."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
 from teamsmith.explorer.explaining.sheet import Sheet
+from teamsmith.explorer.judging import Judge
 from teamsmith.explorer.trial import Trial
 from teamsmith.model.describing import as_settings
 from teamsmith.model.errors import counted, listed
@@ -28,7 +29,12 @@ _MISHAPS = {
     "missed": ("The goal {subject} was missed at {time}", ": "),
     "full": ("The log was full at {time}", ": "),
 }
-_OF_GOALS = ("violated", "missed")
+_SENTENCES = _MISHAPS | {
+    "recovered": ("{subject} recovered at {time}", " from "),
+    "completed": ("The goal {subject} was completed at {time}", ": "),
+}
+_OF_GOALS = ("violated", "missed", "completed")
+_AT_A_CHARGER = {"queued": "waiting for a charger", "charging": "charging"}
 
 
 class Story(Frozen):
@@ -45,26 +51,34 @@ class Story(Frozen):
         return {**self.model_dump(mode="json"), "conditions": tidy(self.conditions)}
 
 
-def missed_in(sheet: Sheet, run: Run) -> list[str]:
-    if run.error:
-        return []
-    margins = sheet.judge.margins(run.design.parameters, [Trial.of(dict(run))])
-    return [name for name, margin in margins.items() if not margin.met]
+def missed_in(judge: Judge, run: Run) -> dict[str, float]:
+    """The requirements, each with its shortfall."""
+    margins = {} if run.error else judge.margins(run.design.parameters, [Trial.of(dict(run))])
+    return {name: margin.shortfall for name, margin in margins.items() if not margin.met}
+
+
+def worst_run(judge: Judge, runs: Sequence[Run]) -> Run:
+    """The first that failed, or else the one that misses by most."""
+    return max(runs, key=lambda run: (run.error is not None, sum(missed_in(judge, run).values())))
+
+
+def is_a_mishap(entry: LogEntry) -> bool:
+    return entry.event in _MISHAPS
 
 
 def story_of(sheet: Sheet, run: Run) -> Story:
-    missed, units = missed_in(sheet, run), sheet.criteria.units
-    events = list(_mishaps(run))
+    missed, units = missed_in(sheet.judge, run), sheet.criteria.units
+    events = [*_chain(run), *_time_at_chargers(run)]
     if run.error:
         at = f" at {format_quantity(run.simulated_seconds, 's')}" * bool(run.simulated_seconds)
         events.append(f"The run {'timed out' if run.status == 'timeout' else 'failed'}{at}: {run.error}")
-    elif missed and not events:
+    elif missed and not any(map(is_a_mishap, run.log)):
         events.append("No robot failed, ran out of energy or was blocked.")
     for requirement in (each for each in sheet.criteria.requirements if each.name in missed):
         values = run.metrics | run.readings
         read = {each.name: values[each.name] for each in references(requirement.expression) if each.name in values}
         facts = listed([f"{name} is {format_quantity(value, units.get(name, ''))}" for name, value in read.items()])
-        events.append(f"So this run misses {requirement.name}{f': {facts}' * bool(facts)}.")
+        events.append(f"This run misses {requirement.name}{f': {facts}' * bool(facts)}.")
     under = "".join(f", {setting}" for setting in as_settings(run.conditions, units))
     return Story(
         design=run.design.id,
@@ -72,30 +86,40 @@ def story_of(sheet: Sheet, run: Run) -> Story:
         seed=run.seed,
         conditions=run.conditions,
         heading=f"design {run.design.id}, seed {run.seed}{under}",
-        events=tuple(events or ["Nothing went wrong, and it meets every requirement."]),
+        events=(*events, *["This run meets every requirement."] * (not missed and not run.error)),
         missed=tuple(missed),
         error=run.error,
     )
 
 
-def sentence_for(entry: LogEntry) -> str | None:
-    """None unless it is a mishap."""
-    if entry.event not in _MISHAPS:
-        return None
-    opening, link = _MISHAPS[entry.event]
+def _sentence_for(entry: LogEntry) -> str:
+    opening, link = _SENTENCES[entry.event]
     time = format_quantity(round(entry.time, 1), "s")
     return opening.format(subject=entry.subject, time=time) + f"{link}{entry.detail}" * bool(entry.detail) + "."
 
 
-def _mishaps(run: Run) -> Iterator[str]:
-    """The first ones, and how every goal was lost. Robots that meet the same fate at once share a sentence."""
+def _chain(run: Run) -> Iterator[str]:
+    """The first events of note, and how every goal ended. Robots that meet the same fate at once share a sentence."""
     entries = []
-    for _, alike in groupby((e for e in run.log if e.event in _MISHAPS), lambda e: (e.time, e.event, e.detail)):
+    kept_to_the_end = (run.simulated_seconds, "completed")
+    noted = (e for e in run.log if e.event in _SENTENCES and (e.time, e.event) != kept_to_the_end)
+    for _, alike in groupby(noted, lambda e: (e.time, e.event, e.detail)):
         group = list(alike)
         apart = group[0].event in _OF_GOALS
         entries += group if apart else [group[0]._replace(subject=listed([each.subject for each in group], 4))]
     later = entries[_MOST_EVENTS:]
-    yield from filter(None, map(sentence_for, entries[:_MOST_EVENTS]))
+    yield from map(_sentence_for, entries[:_MOST_EVENTS])
     if skipped := sum(entry.event not in _OF_GOALS for entry in later):
-        yield f"{counted(skipped, 'more mishap')} followed."
-    yield from filter(None, (sentence_for(entry) for entry in later if entry.event in _OF_GOALS))
+        yield f"{counted(skipped, 'more event')} followed."
+    yield from (_sentence_for(entry) for entry in later if entry.event in _OF_GOALS)
+
+
+def _time_at_chargers(run: Run) -> Iterator[str]:
+    """Each spell lasts until the robot's next event."""
+    spent, next_event = dict.fromkeys(_AT_A_CHARGER, 0.0), dict[str, float]()
+    for entry in reversed(run.log if all(entry.event != "full" for entry in run.log) else ()):
+        if entry.event in spent:
+            spent[entry.event] += next_event.get(entry.subject, run.simulated_seconds) - entry.time
+        next_event[entry.subject] = entry.time
+    if parts := [f"{format_quantity(time, 's')} {_AT_A_CHARGER[event]}" for event, time in spent.items() if time]:
+        yield f"In all, robots spent {' and '.join(parts)}."

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -15,28 +17,28 @@ from teamsmith.model.scenario import Scenario
 from teamsmith.model.track import Floats, Numbers, Track
 from teamsmith.simulators.contract import Air, News, RobotState, Signal, Watch
 from teamsmith.simulators.embedded.kernel import layout
-from teamsmith.simulators.embedded.kernel.commanding import command
+from teamsmith.simulators.embedded.kernel.commanding import begin_trip, command
 from teamsmith.simulators.embedded.kernel.compiling import bare, kernel_folder
 from teamsmith.simulators.embedded.kernel.crowd import PERSONAL_SPACE
 from teamsmith.simulators.embedded.kernel.deadlock import LUCK_MODULUS
 from teamsmith.simulators.embedded.kernel.layout import Arena, Array
-from teamsmith.simulators.embedded.kernel.rays import nearest_wall
+from teamsmith.simulators.embedded.kernel.rays import gap_to_walls
 from teamsmith.simulators.embedded.kernel.stepping import advance
 from teamsmith.simulators.embedded.terrain import Roadmap, Size, build_terrain
 
 _ROBOT_STEPS_PER_CALL = 2_000_000  # compiled code cannot see Ctrl-C, so it must return now and then
-_TRACK_SAMPLES, _TRACK_POSES = 4096, 1 << 18
+_FIRST_WAYPOINTS = 4  # room for more is made when it is needed
+_TRACK_SAMPLES, _TRACK_POSES = 10_000, 1 << 18
 _POINT = np.array([RobotState._fields.index(axis) for axis in "xyz"])
-_TRACKED = 6  # the first fields of a robot
+_FACTS = slice(2, 5)  # of a robot's fields: heading, speed and energy
+_BLANK = dict.fromkeys(layout.ROBOT.names or (), 0)
+_as_record = itemgetter(*_BLANK)
 _NO_DRIVE = Drive(name="", speed=0)
-_NEW_TRIP = {
-    "mode": layout.DRIVING, "waypoint": 0, "needs_plan": 1, "arrived": 0, "escape_until": 0, "blocker": -1,
-    "straight_left": 0.0, "recent_best": math.inf, "overall_best": math.inf, "nearest": math.inf,
-}  # fmt: skip
 
 
 class EmbeddedPhysics:
     has_outside_air = is_paced = False
+    steps_plainly = False  # without the kernel's short cuts, which a test holds to this
 
     def __init__(self, scenario: Scenario, seed: int) -> None:
         terrain = build_terrain(tuple(scenario.world.barriers()), tuple(sorted(set(map(_size, scenario.robots)))))
@@ -44,19 +46,25 @@ class EmbeddedPhysics:
         self._air: Air | None = None
         count, time_step = len(scenario.robots), scenario.clock.time_step
         rows = [_robot_row(robot, terrain.roadmaps[_size(robot)], time_step, seed) for robot in scenario.robots]
-        self._robots = np.array(rows, layout.ROBOT)
+        self._robots = np.array([_as_record(_BLANK | row) for row in rows], layout.ROBOT)
         self._states = self._robots.view(np.float64).reshape(count, layout.ROBOT.itemsize // 8)
         self._step, self._steps_per_call = 0, 1 + _ROBOT_STEPS_PER_CALL // (count + 1)
         frame = terrain.arena.frame.copy()
-        frame["time_step"], frame["duration"], frame["indexed_step"] = time_step, scenario.clock.duration, -1
-        frame["fastest"] = np.maximum(self._robots["cruise"], self._robots["climb"]).max(initial=0.0)
-        frame["widest"] = self._robots["radius"].max(initial=0.0)
-        space = PERSONAL_SPACE * self._robots["radius"] + self._robots["separation"]
-        frame["neighbourhood"] = 2 * (self._robots["sight"] + space).max(initial=0.0)
+        spaces = (row["sight"] + (PERSONAL_SPACE * row["radius"] + row["separation"]) for row in rows)
+        for name, value in {
+            "time_step": time_step,
+            "duration": scenario.clock.duration,
+            "indexed_step": -1,
+            "plain": self.steps_plainly,
+            "fastest": max((max(row["cruise"], row["climb"]) for row in rows), default=0.0),
+            "widest": max((row["radius"] for row in rows), default=0.0),
+            "neighbourhood": 2 * max(spaces, default=0.0),
+        }.items():
+            frame[name] = value
         self._arena = terrain.arena._replace(
             frame=frame,
             robots=self._robots,
-            waypoints=np.zeros((count, 1, 2)),
+            waypoints=np.zeros((count, _FIRST_WAYPOINTS, 2)),
             planned=np.zeros((count, layout.PLANNED_CORNERS), np.int64),
             signals=_room_for_signals(count, 0),
             nodes=terrain.arena.nodes.copy(),
@@ -91,33 +99,27 @@ class EmbeddedPhysics:
 
     def keep_track(self) -> None:
         samples = max(2, min(_TRACK_SAMPLES, _TRACK_POSES // (len(self._robots) + 1)))
-        track, steps = np.empty((samples, len(self._robots), _TRACKED)), np.full(samples, self._step)
-        self._arena = self._arena._replace(track=track, track_steps=steps)
-        self._restart_track()
+        points, facts, steps = *np.empty((2, samples, len(self._robots), 3)), np.empty(samples, np.int64)
+        points[0], facts[0], steps[0] = self.points(), self._states[:, _FACTS], self._step
+        self._arena = self._arena._replace(track=points, track_facts=facts, track_steps=steps)
+        self._arena.frame[0]["samples"] = 1
 
     def take_track(self) -> Track:
-        count = self._arena.frame[0]["samples"]
-        samples = self._arena.track[:count].copy()
-        samples[-1, :, 4] = self._robots["energy"]  # tasks and faults take energy between steps
-        times = np.minimum(self._arena.track_steps[:count] * self._clock.time_step, self._clock.duration).round(9)
-        self._restart_track()
-        names = ("headings", "speeds", "energies", "altitudes")
-        columns = {name: samples[:, :, column] for column, name in enumerate(names, 2)}
-        return Track(times=times, positions=samples[:, :, :2], **columns)
+        arena, count = self._arena, self._arena.frame[0]["samples"]
+        headings, speeds, energies = arena.track_facts[:count].transpose(2, 0, 1)
+        energies[-1] = self._robots["energy"]  # tasks and faults take energy between steps
+        times = np.minimum(arena.track_steps[:count] * self._clock.time_step, self._clock.duration).round(9)
+        self.keep_track()
+        return Track(times=times, points=arena.track[:count], headings=headings, speeds=speeds, energies=energies)
 
     def drive(self, robot: int, route: Sequence[Point], speed: float, *, brakes: bool) -> None:
-        record = self._robots[robot]
-        if record["mode"] == layout.EMPTY:
-            return
-        if len(route) > self._arena.waypoints.shape[1]:
-            self._arena = self._arena._replace(
-                waypoints=np.pad(self._arena.waypoints, ((0, 0), (0, len(route)), (0, 0)))
-            )
-        self._arena.waypoints[robot, : len(route)] = route
-        record["again"] = record["arrived"] and not brakes and (record["goal_x"], record["goal_y"]) == route[-1]
-        for field, value in _NEW_TRIP.items():
-            record[field] = value
-        record["waypoints"], record["cruise"], record["brakes"] = len(route), speed, brakes
+        count, room = len(route), self._arena.waypoints.shape[1]
+        if count > room:
+            waypoints = np.zeros((len(self._robots), room + count, 2))
+            waypoints[:, :room] = self._arena.waypoints
+            self._arena = self._arena._replace(waypoints=waypoints)
+        self._arena.waypoints[robot].reshape(-1)[: 2 * count] = [*chain.from_iterable(route)]
+        _bare_begin_trip()(self._robots, robot, count, speed, brakes, *route[-1])
 
     def set_velocities(self, robots: Numbers, velocities: Floats) -> None:
         command(self._robots, robots, velocities)
@@ -176,15 +178,16 @@ class EmbeddedPhysics:
     def close(self) -> None:
         pass
 
-    def _restart_track(self) -> None:
-        self._arena.track[0], self._arena.track_steps[0] = self._states[:, :_TRACKED], self._step
-        self._arena.frame[0]["samples"] = 1
-
 
 @cache
 def _bare_advance() -> Callable[[Arena, int], tuple[int, int]]:
     """Without numba's look at the arguments' types, which takes as long as a step of a small team."""
     return bare(advance, build_terrain((), ()).arena, 0)
+
+
+@cache
+def _bare_begin_trip() -> Callable[..., None]:
+    return bare(begin_trip, np.zeros(0, layout.ROBOT), 0, 0, 0.0, False, 0.0, 0.0)
 
 
 def _room_for_signals(robots: int, watches: int) -> Array:
@@ -201,10 +204,10 @@ def _size(robot: Robot) -> Size:
     return Size(robot.radius, (robot.drive or _NO_DRIVE).clearance)
 
 
-def _robot_row(robot: Robot, roadmap: Roadmap, time_step: float, seed: int) -> tuple[Any, ...]:
+def _robot_row(robot: Robot, roadmap: Roadmap, time_step: float, seed: int) -> dict[str, Any]:
     drive = robot.drive or _NO_DRIVE
     fastest = drive.fastest
-    fields = {
+    return {
         "x": robot.home.x,
         "y": robot.home.y,
         "z": robot.altitude,
@@ -238,15 +241,17 @@ def _robot_row(robot: Robot, roadmap: Roadmap, time_step: float, seed: int) -> t
         "luck": 1 + stream_seed(seed, "deadlock", robot.name) % (LUCK_MODULUS - 1),
         **roadmap._asdict(),
     }
-    return tuple(fields.get(name, 0) for name in layout.ROBOT.names or ())
 
 
 def load_kernel(notify: Callable[[str], None], *more: Callable[[Arena], object]) -> None:
     """`more` call the other entry points that will be needed."""
+    if _bare_advance.cache_info().currsize and not more:
+        return
     empty = build_terrain((), ()).arena
     with compile_notice("the simulator", kernel_folder(), notify):
-        nearest_wall(empty, 0.0, 0.0)
-        advance(empty, 0)
+        gap_to_walls(empty, 0.0, 0.0)
         command(empty.robots, np.empty(0, np.intp), np.empty((0, 2)))
+        _bare_begin_trip()
+        _bare_advance()
         for call in more:
             call(empty)

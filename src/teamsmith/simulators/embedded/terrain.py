@@ -15,7 +15,7 @@ from teamsmith.model.geometry import Point
 from teamsmith.model.world import Barrier
 from teamsmith.simulators.embedded.kernel import layout
 from teamsmith.simulators.embedded.kernel.layout import Arena, Array
-from teamsmith.simulators.embedded.kernel.rays import nearest_wall
+from teamsmith.simulators.embedded.kernel.rays import gap_to_walls
 
 # How wide robots swing round a corner, in radii: with room to spare where there is any.
 _CORNER_MARGINS = (1.3, 1.02)
@@ -75,7 +75,8 @@ def _with_walls(barriers: Sequence[Barrier], padding: float) -> Arena:
         planned=np.zeros((0, 1), np.int64),
         watches=np.zeros(0, layout.WATCH),
         signals=np.zeros((0, 3), np.int64),
-        track=np.zeros((0, 0, 5)),
+        track=np.zeros((0, 0, 3)),
+        track_facts=np.zeros((0, 0, 3)),
         track_steps=no_numbers,
         barriers=records,
         cell_starts=cell_starts,
@@ -129,6 +130,6 @@ def _corners(arena: Arena, barriers: Sequence[Barrier], radius: float, clearance
                 for margin in _CORNER_MARGINS:
                     reach = (widths[corner] + clearance + radius * margin) / math.cos(bend / pieces / 2)
                     point = Point(corner.x + reach * math.cos(angle), corner.y + reach * math.sin(angle))
-                    if nearest_wall(arena, *point)[0] > clearance + radius * min(margin, 1.08) - 1e-9:
+                    if gap_to_walls(arena, *point) > clearance + radius * min(margin, 1.08) - 1e-9:
                         yield point
                         break

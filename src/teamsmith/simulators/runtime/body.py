@@ -128,7 +128,8 @@ class Body:
                 self._appointment = self._stage.soon(partial(self._begin_task, trip, trip.site))
             elif isinstance(trip.site, Charger) and trip.charge_until is not None:
                 self._at_charger = trip.site
-                self._stations.join(trip.site, self._name, partial(self._plug_in, trip.site, trip.charge_until))
+                if not self._stations.join(trip.site, self._name, partial(self._dock, trip.site, trip.charge_until)):
+                    self._stage.note(self._name, "queued", trip.site.name)
             elif trip.repeat:
                 self._stage.counts[self._name, "laps"] += 1
                 self._appointment = self._stage.soon(partial(self._begin_trip, trip))
@@ -259,6 +260,10 @@ class Body:
             self._finish_order()
             self._stage.note(self._name, "task done" if goal else "had no task", site.name)
             self._announce(TaskDone(robot=self._robot, site=site, goal=goal))
+
+    def _dock(self, charger: Charger, until: float) -> None:
+        self._stage.note(self._name, "charging", charger.name)
+        self._plug_in(charger, until)
 
     def _plug_in(self, charger: Charger, until: float) -> None:
         """Called again when it should be done, since a fault may have taken energy meanwhile."""

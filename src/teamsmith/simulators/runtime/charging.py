@@ -10,11 +10,13 @@ class Stations:
     def __init__(self) -> None:
         self._queues: dict[str, dict[str, Callable[[], None]]] = defaultdict(dict)  # the first in each are served
 
-    def join(self, charger: Charger, robot: str, serve: Callable[[], None]) -> None:
+    def join(self, charger: Charger, robot: str, serve: Callable[[], None]) -> bool:
+        """Whether it is served at once."""
         queue = self._queues[charger.name]
         queue[robot] = serve
-        if len(queue) <= charger.slots:
+        if is_free := len(queue) <= charger.slots:
             serve()
+        return is_free
 
     def leave(self, charger: Charger, robot: str) -> None:
         queue = self._queues[charger.name]

@@ -181,6 +181,12 @@ def _check_class(base: type, settings: Collection[str], found: Any, where: str) 
     for name in sorted(attributes - taken):
         if name.startswith("on_") and (meant := closest(name, hooks, cutoff=0.8)):
             raise InputError(f"{where} has a method '{name}', which is not a hook. Did you mean '{meant}'?")
+    for name in (name for name in hooks if inspect.isfunction(inspect.getattr_static(found, name))):
+        wanted = inspect.signature(getattr(base, name)).parameters
+        try:
+            inspect.signature(getattr(found, name)).bind(*wanted)
+        except TypeError:
+            raise InputError(f"in {where}, the hook must be `def {name}({', '.join(wanted)})`") from None
     for name in settings:
         if name in taken:
             raise InputError(f"the setting '{name}' would hide {base.__name__}.{name} in {where}; give it another name")

@@ -5,11 +5,8 @@ from typing import Any, cast
 
 import numba
 
-from teamsmith.model.compiling import Function, cache_folder, compile_into
+from teamsmith.model.compiling import LEAN, Function, cache_folder, lean_into
 from teamsmith.simulators.embedded.sources import kernel_hash
-
-# Without the runtime there is no reference counting, which would cost more than the arithmetic.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel_folder() -> Path | None:
@@ -19,12 +16,17 @@ def kernel_folder() -> Path | None:
 
 def compiled(function: Function) -> Function:
     """For functions that only other kernel functions call."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **LEAN)(function))
+
+
+def compiled_apart(function: Function) -> Function:
+    """Likewise, but not copied into its callers: it is large, and that would make compiling slow."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **LEAN)(function))
 
 
 def entry_point(function: Function) -> Function:
     """For functions that Python calls."""
-    return compile_into(kernel_folder(), function, **_OPTIONS)
+    return lean_into(kernel_folder())(function)
 
 
 def bare(function: Function, *example: object) -> Function:

@@ -2,24 +2,25 @@
 
 import math
 
-from teamsmith.simulators.embedded.kernel.compiling import compiled
-from teamsmith.simulators.embedded.kernel.crowd import feel_around, room_before_robots
+from teamsmith.simulators.embedded.kernel.compiling import compiled, compiled_apart
+from teamsmith.simulators.embedded.kernel.crowd import room_before_robots
 from teamsmith.simulators.embedded.kernel.footprints import sweep_watches
 from teamsmith.simulators.embedded.kernel.inertia import change_speed, share_followed
 from teamsmith.simulators.embedded.kernel.layout import Arena, Record
-from teamsmith.simulators.embedded.kernel.rays import length, nearest_wall, room_before_walls
+from teamsmith.simulators.embedded.kernel.nearness import feel_around
+from teamsmith.simulators.embedded.kernel.rays import length, nearest_wall, room_before_walls, wrapped
 from teamsmith.simulators.embedded.kernel.steering import turn
 
 _SLIDES = 3
 _NO_TURN = 1e-12  # footprints take a move without any turn to be straight ahead
 
 
-@compiled
+@compiled_apart
 def cruise(arena: Arena, index: int, seconds: float) -> None:
     robot = arena.robots[index]
     heading, started_at = robot.heading, robot.distance
     left = stride_sideways(robot, seconds) if robot.holonomic else _stride_ahead(robot, seconds)
-    turned = (robot.heading - heading + math.pi) % math.tau - math.pi if robot.heading != heading else 0.0
+    turned = wrapped(robot.heading - heading) if robot.heading != heading else 0.0
     robot.turning_rate, pace = abs(turned) / seconds, left / seconds
     feel_around(arena, index)
     for _ in range(_SLIDES):

@@ -2,12 +2,13 @@
 
 import math
 
-from teamsmith.simulators.embedded.kernel.compiling import compiled
+from teamsmith.simulators.embedded.kernel.compiling import compiled, compiled_apart
 from teamsmith.simulators.embedded.kernel.crowd import room_before_robots
 from teamsmith.simulators.embedded.kernel.layout import DRIVING, Arena, Record
 from teamsmith.simulators.embedded.kernel.rays import length, room_before_walls
 
 LUCK_MODULUS = 2**31 - 1
+_GRACE_STEPS = 3
 
 
 @compiled
@@ -24,10 +25,12 @@ def is_stalled(arena: Arena, robot: Record) -> bool:
         robot.recent_best, robot.headway_step = remaining, frame.step
     if remaining < robot.overall_best - 0.5 * robot.radius:
         robot.overall_best, robot.best_step, robot.escapes = remaining, frame.step, 0
+    if frame.step - robot.headway_step <= _GRACE_STEPS:
+        return False
     normal_delay = (
         1.5 * (math.pi / robot.turn_rate + 2.0 * robot.steering_lag)
         + 3.0 * robot.radius / robot.cruise
-        + 3.0 * frame.time_step
+        + _GRACE_STEPS * frame.time_step
     )
     # One that has backed off before yields first, so that the other gets through.
     allowed = normal_delay * (1.0 if robot.escapes else 1.5 + robot.luck / LUCK_MODULUS)
@@ -37,7 +40,7 @@ def is_stalled(arena: Arena, robot: Record) -> bool:
     return bool(stalled_for > allowed)
 
 
-@compiled
+@compiled_apart
 def back_off(arena: Arena, robot: Record) -> None:
     frame = arena.frame[0]
     robot.escapes += 1

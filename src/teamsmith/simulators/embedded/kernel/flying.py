@@ -1,9 +1,9 @@
 """Moves a flyer up and down, apart from whatever it does in the plane."""
 
-from teamsmith.simulators.embedded.kernel.compiling import compiled
-from teamsmith.simulators.embedded.kernel.crowd import feel_around
+from teamsmith.simulators.embedded.kernel.compiling import compiled, compiled_apart
 from teamsmith.simulators.embedded.kernel.inertia import share_followed
 from teamsmith.simulators.embedded.kernel.layout import CRUISING, NO_ALTITUDE, Arena, Record
+from teamsmith.simulators.embedded.kernel.nearness import feel_around
 
 
 @compiled
@@ -25,7 +25,7 @@ def choose_climb(robot: Record, seconds: float, response: float) -> None:
     robot.climbing = max(robot.climbing, -robot.z / response)
 
 
-@compiled
+@compiled_apart
 def fly(arena: Arena, index: int, seconds: float) -> float:
     """Returns how far it rose. It stops at the ground, and at a robot above or below."""
     frame, robot = arena.frame[0], arena.robots[index]

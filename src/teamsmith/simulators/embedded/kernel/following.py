@@ -5,22 +5,24 @@ import math
 from teamsmith.simulators.embedded.kernel.compiling import entry_point
 from teamsmith.simulators.embedded.kernel.footprints import sweep_watches
 from teamsmith.simulators.embedded.kernel.layout import CRUISING, EMPTY, Arena, Array
-from teamsmith.simulators.embedded.kernel.rays import length
+from teamsmith.simulators.embedded.kernel.rays import length, wrapped
+from teamsmith.simulators.embedded.kernel.reference import by_reference
 from teamsmith.simulators.embedded.kernel.signals import check_energy, record_sample
 
 _TREMOR = 1e-5  # m and rad; a standing robot's pose is never quite still
 
 
 @entry_point
-def follow(arena: Arena, poses: Array, seconds: float, ends_step: bool) -> tuple[int, int]:
+def follow(arrays: Arena, poses: Array, seconds: float, ends_step: bool) -> tuple[int, int]:
     """A move to [robot, (x, y, heading, speed, z)]. Returns the step reached, and the number of signals so far."""
+    arena = by_reference(arrays)
     frame, longest = arena.frame[0], 0.0
     for index in range(len(arena.robots)):
         robot = arena.robots[index]
         if not robot.outside:
             continue
         by_x, by_y = poses[index, 0] - robot.x, poses[index, 1] - robot.y
-        moved, turned = length(by_x, by_y), (poses[index, 2] - robot.heading + math.pi) % math.tau - math.pi
+        moved, turned = length(by_x, by_y), wrapped(poses[index, 2] - robot.heading)
         if moved > _TREMOR:
             robot.x, robot.y, robot.along_x, robot.along_y = (
                 poses[index, 0],
@@ -31,7 +33,7 @@ def follow(arena: Arena, poses: Array, seconds: float, ends_step: bool) -> tuple
         else:
             moved = 0.0
         if abs(turned) > _TREMOR:
-            robot.heading = (poses[index, 2] + math.pi) % math.tau - math.pi
+            robot.heading = wrapped(poses[index, 2])
         else:
             turned = 0.0
         robot.distance += moved

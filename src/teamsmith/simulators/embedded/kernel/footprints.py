@@ -3,7 +3,7 @@
 import math
 
 from teamsmith.simulators.contract import SignalKind
-from teamsmith.simulators.embedded.kernel.compiling import compiled
+from teamsmith.simulators.embedded.kernel.compiling import compiled, compiled_apart
 from teamsmith.simulators.embedded.kernel.layout import Arena, Record
 from teamsmith.simulators.embedded.kernel.rays import length
 from teamsmith.simulators.embedded.kernel.signals import signal
@@ -27,7 +27,7 @@ def _meets_disc(first: float, last: float, x: float, y: float, by_x: float, by_y
     return first <= last and length(x + nearest * by_x, y + nearest * by_y) <= radius
 
 
-@compiled
+@compiled_apart
 def _crosses(watch: Record, x: float, y: float, by_x: float, by_y: float) -> bool:
     """Whether a point that moves like this, as the robot sees it, is in the footprint at any time."""
     first, last = _clip(0.0, 1.0, watch.half_length - x, -by_x)
@@ -65,7 +65,7 @@ def _seen_in_turn(robot: Record, watch: Record, straight: float, in_turn: float,
     return False
 
 
-@compiled
+@compiled_apart
 def sweep_watches(arena: Arena, index: int, in_turn: float, turned: float, straight: float, speed: float) -> None:
     """The robot has just driven `in_turn` while it turned, and then `straight` on."""
     robot = arena.robots[index]
@@ -85,5 +85,6 @@ def sweep_watches(arena: Arena, index: int, in_turn: float, turned: float, strai
                 watch.inside = 0
                 signal(arena, SignalKind.LEFT, index, watch.number)
             beyond = length(x, y) - watch.reach
-            watch.next_check = robot.distance + (abs(beyond) if watch.is_disc else beyond) - 1e-9
+            if not arena.frame[0].plain:
+                watch.next_check = robot.distance + (abs(beyond) if watch.is_disc else beyond) - 1e-9
         robot.next_watch = min(robot.next_watch, watch.next_check)

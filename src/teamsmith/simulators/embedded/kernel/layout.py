@@ -40,6 +40,7 @@ WATCH = _record(f"x y {' '.join(Footprint._fields)} reach next_check", "is_disc 
 FRAME = _record(
     "time_step duration fastest widest neighbourhood west south cell room_above room_below "
     "roamed",  # the sum over all steps of the longest move in each
+    "plain "  # no short cuts: every robot is steered, and tested against everything, in every step
     "columns rows step signals indexed_step neighbours samples used_luck",
 )
 
@@ -51,7 +52,8 @@ class Arena(NamedTuple):
     planned: Array  # [robot, index] of roadmap nodes
     watches: Array
     signals: Array  # [index, (kind, robot, watch)]
-    track: Array  # [sample, robot, (x, y, heading, speed, energy, z)]; empty if nobody follows it
+    track: Array  # [sample, robot, (x, y, z)]; empty if nobody follows it
+    track_facts: Array  # [sample, robot, (heading, speed, energy)]
     track_steps: Array
     barriers: Array
     cell_starts: Array  # where each grid cell's part of cell_barriers begins

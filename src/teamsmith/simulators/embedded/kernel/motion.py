@@ -2,8 +2,8 @@
 
 import math
 
-from teamsmith.simulators.embedded.kernel.compiling import compiled
-from teamsmith.simulators.embedded.kernel.crowd import goal_is_taken, look_around, room_before_robots, steer
+from teamsmith.simulators.embedded.kernel.compiling import compiled, compiled_apart
+from teamsmith.simulators.embedded.kernel.crowd import goal_is_taken, room_before_robots, steer
 from teamsmith.simulators.embedded.kernel.footprints import sweep_watches
 from teamsmith.simulators.embedded.kernel.inertia import change_speed, distance_to_stop
 from teamsmith.simulators.embedded.kernel.layout import (
@@ -11,14 +11,15 @@ from teamsmith.simulators.embedded.kernel.layout import (
     MOVES_PER_STEP,
     Arena,
 )
-from teamsmith.simulators.embedded.kernel.rays import length, room_before_walls
-from teamsmith.simulators.embedded.kernel.steering import turn, wanted_heading
+from teamsmith.simulators.embedded.kernel.nearness import look_around
+from teamsmith.simulators.embedded.kernel.rays import length, room_before_walls, wrapped
+from teamsmith.simulators.embedded.kernel.steering import turn, wanted_way
 from teamsmith.simulators.embedded.kernel.trips import has_slipped, keep_aim, pass_aim
 
 _BRAKING_SECONDS = 0.4
 
 
-@compiled
+@compiled_apart
 def navigate(arena: Arena, index: int, seconds: float) -> None:
     robot = arena.robots[index]
     look_around(arena, index)
@@ -37,6 +38,9 @@ def navigate(arena: Arena, index: int, seconds: float) -> None:
             pass_aim(arena, index, distance <= slack + 1e-9 and not heads_for_goal)
         elif left > 1e-12:
             left -= _move(arena, index, distance, slack, left)
+            is_far = min(distance, robot.nearest) - robot.cruise * seconds > max(slack, robot.slip) + 1e-6
+            if left <= 1e-12 and is_far and arena.frame[0].columns == 0 and not goal_is_taken(arena, robot):
+                break  # it cannot have arrived, and no wall can have hidden its aim
         else:
             break
         if robot.mode != DRIVING:
@@ -53,18 +57,21 @@ def navigate(arena: Arena, index: int, seconds: float) -> None:
 def _move(arena: Arena, index: int, distance: float, slack: float, seconds: float) -> float:
     """Turn and drive towards the aim, for at most that long. Returns the time taken."""
     robot = arena.robots[index]
-    wanted, is_direct = wanted_heading(arena, index)
+    way_x, way_y, is_direct = wanted_way(arena, index)
+    wanted = math.atan2(way_y, way_x)
     swerve, room = 0.0, math.inf
     if arena.frame[0].neighbours:
-        swerve, room = steer(arena, robot, wanted, distance - slack)
+        swerve, room = steer(arena, robot, way_x, way_y, distance - slack)
     heading = robot.heading
     turning = turn(robot, wanted + swerve, seconds)
     speed = min(robot.cruise, max(room / _BRAKING_SECONDS, 0.3 * robot.cruise))
-    # Slow enough that the aim is not inside the turning circle, or it would be orbited for ever.
     rate = robot.turning_rate
-    tightest = rate * (distance + robot.slip) / (2.0 * max(math.sin(min(turning * rate, math.pi / 2)), 1e-9))
-    kept = 1.0 - (1.0 - robot.turn_speed) * rate / robot.turn_rate
-    while_turning = min(speed * kept, tightest) * min(turning, seconds)
+    in_turn = speed * (1.0 - (1.0 - robot.turn_speed) * rate / robot.turn_rate)
+    # Slow enough that the aim is not inside the turning circle, or it would be orbited for ever.
+    if 2.0 * in_turn * turning > distance + robot.slip:
+        sine = max(math.sin(min(turning * rate, math.pi / 2)), 1e-9)
+        in_turn = min(in_turn, rate * (distance + robot.slip) / (2.0 * sine))
+    while_turning = in_turn * min(turning, seconds)
     possible = while_turning + speed * max(seconds - turning, 0.0)
     to_stop = math.inf
     if robot.inert:
@@ -82,7 +89,7 @@ def _move(arena: Arena, index: int, distance: float, slack: float, seconds: floa
         robot.distance += moved
         robot.off_course = not on_course
     if robot.distance >= robot.next_watch:
-        in_turn, turned = min(while_turning, moved), (robot.heading - heading + math.pi) % math.tau - math.pi
+        in_turn, turned = min(while_turning, moved), wrapped(robot.heading - heading)
         pace = speed if moved > in_turn else moved / seconds
         sweep_watches(arena, index, in_turn, turned if abs(turned) > 1e-9 else 0.0, moved - in_turn, pace)
     if moved < min(possible, distance - slack):

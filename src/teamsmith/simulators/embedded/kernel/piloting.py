@@ -3,13 +3,15 @@
 import math
 
 from teamsmith.simulators.embedded.kernel.compiling import compiled, entry_point
-from teamsmith.simulators.embedded.kernel.crowd import goal_is_taken, look_around, room_before_robots, steer
+from teamsmith.simulators.embedded.kernel.crowd import goal_is_taken, room_before_robots, steer
 from teamsmith.simulators.embedded.kernel.cruising import stride_sideways
 from teamsmith.simulators.embedded.kernel.flying import choose_climb
 from teamsmith.simulators.embedded.kernel.inertia import distance_to_stop, share_followed
 from teamsmith.simulators.embedded.kernel.layout import CRUISING, DRIVING, MOVES_PER_STEP, Arena, Array, Record
-from teamsmith.simulators.embedded.kernel.rays import in_sight, length, room_before_walls
-from teamsmith.simulators.embedded.kernel.steering import wanted_heading
+from teamsmith.simulators.embedded.kernel.nearness import look_around
+from teamsmith.simulators.embedded.kernel.rays import in_sight, length, room_before_walls, wrapped
+from teamsmith.simulators.embedded.kernel.reference import by_reference
+from teamsmith.simulators.embedded.kernel.steering import wanted_way
 from teamsmith.simulators.embedded.kernel.trips import has_slipped, keep_aim, pass_aim
 
 _NEAR_ENOUGH = 0.1  # of the radius: a real robot never hits a point exactly
@@ -18,8 +20,9 @@ _PRESSED = 0.9  # of the radius: a robot may brush a wall, but not push into it
 
 
 @entry_point
-def pilot(arena: Arena, commands: Array, seconds: float, response: float, grip: float) -> None:
+def pilot(arrays: Arena, commands: Array, seconds: float, response: float, grip: float) -> None:
     """Fills in [robot, (ahead, turn, left, up)] for the next `seconds`. Errors are made good within `response`."""
+    arena = by_reference(arrays)
     for index in range(len(arena.robots)):
         robot = arena.robots[index]
         if not robot.outside:
@@ -79,10 +82,11 @@ def _find_aim(arena: Arena, index: int, seconds: float) -> bool:
 def _controls(arena: Arena, index: int, seconds: float, response: float) -> tuple[float, float]:
     robot = arena.robots[index]
     distance = length(robot.aim_x - robot.x, robot.aim_y - robot.y)
-    wanted, is_direct = wanted_heading(arena, index)
+    way_x, way_y, is_direct = wanted_way(arena, index)
+    wanted = math.atan2(way_y, way_x)
     swerve, room = 0.0, math.inf
     if arena.frame[0].neighbours:
-        swerve, room = steer(arena, robot, wanted, distance)
+        swerve, room = steer(arena, robot, way_x, way_y, distance)
     robot.off_course = swerve != 0.0 or not is_direct or robot.turn_speed > 0.0  # in arcs, it hits no corner exactly
     speed, turn_rate = _towards(arena, robot, wanted + swerve, room, response)
     rate, error = abs(turn_rate), _error(robot, wanted + swerve)
@@ -111,7 +115,7 @@ def _towards(arena: Arena, robot: Record, heading: float, room: float, response:
 
 @compiled
 def _error(robot: Record, heading: float) -> float:
-    return float((heading - robot.heading + math.pi) % math.tau - math.pi)
+    return wrapped(heading - robot.heading)
 
 
 @compiled

@@ -2,14 +2,14 @@
 
 import math
 
-from teamsmith.simulators.embedded.kernel.compiling import compiled
+from teamsmith.simulators.embedded.kernel.compiling import compiled, compiled_apart
 from teamsmith.simulators.embedded.kernel.layout import PLANNED_CORNERS, Arena, Record
 from teamsmith.simulators.embedded.kernel.rays import in_sight, length, nearest_wall, room_before_disc
 
 _NONE = -1
 
 
-@compiled
+@compiled_apart
 def plan_way(arena: Arena, index: int) -> bool:
     """Plan to the robot's current waypoint. False if walls leave no way."""
     robot = arena.robots[index]
@@ -62,12 +62,12 @@ def passes_blocker(arena: Arena, robot: Record, x: float, y: float, to_x: float,
 @compiled
 def berth_at(arena: Arena, robot: Record, x: float, y: float) -> float:
     """A robot that has given up some of its clearance to dodge another must be able to go on from there."""
-    if robot.clearance == 0.0:
+    if robot.clearance == 0.0 or arena.frame[0].columns == 0:
         return float(robot.berth)
     return float(max(robot.berth - robot.clearance, min(robot.berth, 0.999 * nearest_wall(arena, x, y)[0])))
 
 
-@compiled
+@compiled_apart
 def _is_open(arena: Arena, robot: Record, x: float, y: float, to_x: float, to_y: float) -> bool:
     if not passes_blocker(arena, robot, x, y, to_x, to_y):
         return False
@@ -84,7 +84,7 @@ def _nodes_connect(arena: Arena, robot: Record, first: int, second: int) -> bool
     return bool(arena.seen[pair] == 1 and passes_blocker(arena, robot, a.x, a.y, b.x, b.y))
 
 
-@compiled
+@compiled_apart
 def _search(arena: Arena, index: int) -> bool:
     robot = arena.robots[index]
     if _is_open(arena, robot, robot.x, robot.y, robot.goal_x, robot.goal_y):

@@ -2,13 +2,21 @@
 
 import math
 
-from teamsmith.simulators.embedded.kernel.compiling import compiled, entry_point
+from teamsmith.simulators.embedded.kernel.compiling import compiled, compiled_apart, entry_point
 from teamsmith.simulators.embedded.kernel.layout import Arena, Record
+from teamsmith.simulators.embedded.kernel.reference import by_reference
 
 
 @compiled
 def length(x: float, y: float) -> float:
     return math.sqrt(x * x + y * y)
+
+
+@compiled
+def wrapped(angle: float) -> float:
+    """From -pi to pi. Most angles are there already, and a remainder is slow."""
+    shifted = angle + math.pi
+    return (shifted if 0.0 <= shifted < math.tau else shifted % math.tau) - math.pi
 
 
 @compiled
@@ -50,9 +58,14 @@ def _slab(start: float, along: float, size: float) -> tuple[float, float]:
 def room_before_walls(
     arena: Arena, x: float, y: float, along_x: float, along_y: float, radius: float, most: float
 ) -> float:
+    return _room_in_grid(arena, x, y, along_x, along_y, radius, most) if arena.frame[0].columns else most
+
+
+@compiled_apart
+def _room_in_grid(
+    arena: Arena, x: float, y: float, along_x: float, along_y: float, radius: float, most: float
+) -> float:
     frame = arena.frame[0]
-    if frame.columns == 0:
-        return most
     grid_x, grid_y = x - frame.west, y - frame.south
     enter_x, leave_x = _slab(grid_x, along_x, frame.columns * frame.cell)
     enter_y, leave_y = _slab(grid_y, along_y, frame.rows * frame.cell)
@@ -73,6 +86,8 @@ def room_before_walls(
 
 @compiled
 def in_sight(arena: Arena, x: float, y: float, to_x: float, to_y: float, radius: float) -> bool:
+    if arena.frame[0].columns == 0:
+        return True
     distance = length(to_x - x, to_y - y)
     if distance < 1e-9:
         return True
@@ -80,6 +95,11 @@ def in_sight(arena: Arena, x: float, y: float, to_x: float, to_y: float, radius:
 
 
 @entry_point
+def gap_to_walls(arrays: Arena, x: float, y: float) -> float:
+    return nearest_wall(by_reference(arrays), x, y)[0]
+
+
+@compiled_apart
 def nearest_wall(arena: Arena, x: float, y: float) -> tuple[float, float, float]:
     """The gap to the nearest wall within the grid's padding, and the direction away from it (zero if on it)."""
     frame = arena.frame[0]

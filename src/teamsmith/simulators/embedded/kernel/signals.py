@@ -33,13 +33,13 @@ def check_energy(arena: Arena, index: int) -> None:
 def record_sample(arena: Arena) -> None:
     frame = arena.frame[0]
     for index in range(len(arena.robots)):
-        robot, sample = arena.robots[index], frame.samples
-        arena.track[sample, index, 0] = robot.x
-        arena.track[sample, index, 1] = robot.y
-        arena.track[sample, index, 2] = robot.heading
-        arena.track[sample, index, 3] = robot.speed
-        arena.track[sample, index, 4] = robot.energy
-        arena.track[sample, index, 5] = robot.z
+        robot, point, facts = (
+            arena.robots[index],
+            arena.track[frame.samples, index],
+            arena.track_facts[frame.samples, index],
+        )
+        point[0], point[1], point[2] = robot.x, robot.y, robot.z
+        facts[0], facts[1], facts[2] = robot.heading, robot.speed, robot.energy
     arena.track_steps[frame.samples] = frame.step
     frame.samples += 1
     if frame.samples == len(arena.track_steps):

@@ -4,15 +4,15 @@ import math
 
 from teamsmith.simulators.embedded.kernel.compiling import compiled
 from teamsmith.simulators.embedded.kernel.layout import Arena, Record
-from teamsmith.simulators.embedded.kernel.rays import in_sight, length
+from teamsmith.simulators.embedded.kernel.rays import in_sight, length, wrapped
 
 _SMALL_ANGLE = 0.03  # a lagging turn keeps the rate that it has at this error, so that it comes to an end
 _ON_THE_LINE = 0.03  # of the lead
 
 
 @compiled
-def wanted_heading(arena: Arena, index: int) -> tuple[float, bool]:
-    """The heading, and whether it leads straight to the aim and not back onto the line between two waypoints."""
+def wanted_way(arena: Arena, index: int) -> tuple[float, float, bool]:
+    """A vector, and whether it leads straight to the aim and not back onto the line between two waypoints."""
     robot = arena.robots[index]
     to_x, to_y = robot.aim_x - robot.x, robot.aim_y - robot.y
     if robot.lead > 0.0 and (robot.waypoint > 0 or robot.again) and robot.corners == 0 and robot.escape_until == 0:
@@ -25,14 +25,14 @@ def wanted_heading(arena: Arena, index: int) -> tuple[float, bool]:
             share = min(ahead - robot.lead, whole) / whole
             by_x, by_y = to_x - share * line_x, to_y - share * line_y
             if in_sight(arena, robot.x, robot.y, robot.x + by_x, robot.y + by_y, robot.berth):
-                return math.atan2(by_y, by_x), False
-    return math.atan2(to_y, to_x), True
+                return by_x, by_y, False
+    return to_x, to_y, True
 
 
 @compiled
 def turn(robot: Record, heading: float, seconds: float) -> float:
     """Turn as far as the time allows, and point `along` the way that the robot moves. Returns the time needed."""
-    error = (heading - robot.heading + math.pi) % math.tau - math.pi
+    error = wrapped(heading - robot.heading)
     robot.turning_rate = robot.turn_rate
     if robot.steering_lag > 0.0:
         robot.turning_rate = min(robot.turn_rate, max(abs(error), _SMALL_ANGLE) / (robot.steering_lag + seconds / 2))
@@ -41,6 +41,6 @@ def turn(robot: Record, heading: float, seconds: float) -> float:
     if needed > seconds:
         turned = math.copysign(robot.turning_rate * seconds, error)
         heading, course = robot.heading + turned, robot.heading + turned / 2
-    robot.heading = (heading + math.pi) % math.tau - math.pi
+    robot.heading = wrapped(heading)
     robot.along_x, robot.along_y = math.cos(course), math.sin(course)
     return float(needed)

@@ -7,12 +7,14 @@ from teamsmith.simulators.embedded.kernel.footprints import sweep_watches
 from teamsmith.simulators.embedded.kernel.layout import CRUISING, DRIVING, EMPTY, Arena
 from teamsmith.simulators.embedded.kernel.motion import navigate
 from teamsmith.simulators.embedded.kernel.rays import length
+from teamsmith.simulators.embedded.kernel.reference import by_reference
 from teamsmith.simulators.embedded.kernel.signals import check_energy, record_sample
 
 
 @entry_point
-def advance(arena: Arena, until: int) -> tuple[int, int]:
+def advance(arrays: Arena, until: int) -> tuple[int, int]:
     """Returns the step reached and the number of signals."""
+    arena = by_reference(arrays)
     frame, robots = arena.frame[0], arena.robots
     frame.signals, driving = 0, False
     for index in range(len(robots)):
@@ -24,7 +26,9 @@ def advance(arena: Arena, until: int) -> tuple[int, int]:
             sweep_watches(arena, index, 0.0, 0.0, 0.0, 0.0)
         driving |= moves or seeks_altitude(robot)
     while frame.step < until and frame.signals == 0:
-        steps = 1 if driving else _quiet_steps(arena, until - frame.step)
+        steps = (
+            1 if frame.plain or (driving and len(arena.track_steps)) else _uneventful_steps(arena, until - frame.step)
+        )
         seconds = min(steps * frame.time_step, frame.duration - frame.step * frame.time_step)
         longest = 0.0
         for index in range(len(robots)):
@@ -65,10 +69,19 @@ def advance(arena: Arena, until: int) -> tuple[int, int]:
 
 
 @compiled
-def _quiet_steps(arena: Arena, most: int) -> int:
-    """While nobody drives, only a draining battery can give a signal."""
-    steps = float(most)
+def _uneventful_steps(arena: Arena, most: int) -> int:
+    """As many as can be taken in one: each robot stands or keeps straight on, meets nothing and gives no signal."""
+    frame, steps = arena.frame[0], float(most)
     for robot in arena.robots:
-        if robot.mode != EMPTY and robot.idle_power > 0.0:
-            steps = min(steps, (robot.energy - robot.alarm) / (robot.idle_power * arena.frame[0].time_step))
-    return max(1, int(steps))
+        stride = robot.cruise * frame.time_step if robot.mode == DRIVING else 0.0
+        if robot.mode == CRUISING or robot.climbing != 0.0 or seeks_altitude(robot):
+            return 1
+        if stride > 0.0:
+            free = min(robot.straight_left - 2e-6, robot.next_watch - robot.distance)
+            steps = min(steps, min(free / stride, robot.next_look - frame.step))
+        used = robot.idle_power * frame.time_step + robot.travel_energy * stride
+        if robot.mode != EMPTY and used > 0.0:
+            steps = min(steps, (robot.energy - robot.alarm) / used)
+        if steps < 2.0:
+            return 1
+    return int(steps)

@@ -3,7 +3,7 @@
 import math
 
 from teamsmith.simulators.contract import SignalKind
-from teamsmith.simulators.embedded.kernel.compiling import compiled
+from teamsmith.simulators.embedded.kernel.compiling import compiled, compiled_apart
 from teamsmith.simulators.embedded.kernel.deadlock import back_off, is_stalled
 from teamsmith.simulators.embedded.kernel.layout import (
     STANDING,
@@ -58,7 +58,7 @@ def _rejoin_way(arena: Arena, index: int) -> None:
     robot.needs_plan = not in_sight(arena, robot.x, robot.y, robot.aim_x, robot.aim_y, berth)
 
 
-@compiled
+@compiled_apart
 def pass_aim(arena: Arena, index: int, was_corner: bool) -> None:
     robot = arena.robots[index]
     robot.straight_left, robot.nearest = 0.0, math.inf

@@ -1,0 +1,63 @@
+"""The kernel's short cuts give what plain stepping gives."""
+
+import pytest
+from support import load
+
+import teamsmith
+from teamsmith.simulators.embedded.physics import EmbeddedPhysics
+
+LONG_LEGS = """
+world {
+  wall screen from (30, -5) m to (30, 20) m
+  objects things { near at (12, -1) m   far at (70, -1) m }
+  sites spots { post at (90, 0) m   well at (60, 300) m }
+}
+type Walker : Rover { power { idle 1 W   travel 2 J/m }   sensor eye { range 2 m } }
+robot one : Walker at (0, 0) m    { battery { capacity 2 kJ } }
+robot two : Walker at (0, 200) m  { battery { capacity 250 J } }
+robot three : Walker at (0, 400) m { battery { capacity 150 J } }
+goal trip = visit(spots) { dwell 7 s }
+metric driven = sum(team.distance)
+metric left = sum(team.energy)
+"""
+LEGS = """
+def on_start(self):
+    one, two, _ = self.robots
+    one.visit(self.sites[0]), one.go_home(), one.alert_below(1700), two.visit(self.sites[1])
+def on_energy(self, event):
+    event.robot.go_to((0, 9))
+"""
+CROSSING = """
+world { region yard = rectangle((0, 0) m, (150, 150) m) }
+robot walker[40] : Rover in yard
+goal apart = keep_apart(team) { clearance 0.4 m }
+metric driven = sum(team.distance)
+metric closest = apart.closest
+"""
+ACROSS = "def on_start(self):\n    for robot in self.robots: robot.go_to((150 - robot.home.x, 140 - robot.home.y))"
+
+
+def both_ways(monkeypatch, mission, design=None):
+    fast = mission.run(design)
+    monkeypatch.setattr(EmbeddedPhysics, "steps_plainly", True)
+    plain = mission.run(design)
+    monkeypatch.setattr(EmbeddedPhysics, "steps_plainly", False)
+    assert fast.status == "ok" and fast.metrics == pytest.approx(plain.metrics, rel=1e-6)
+    assert fast.log == plain.log
+    return fast
+
+
+def test_over_straight_legs_and_idle_time(monkeypatch):
+    run = both_ways(monkeypatch, load(LONG_LEGS, LEGS, "400 s"))
+    assert {entry.event for entry in run.log} >= {"detected", "task done", "empty"}
+
+
+def test_with_the_grid_of_a_large_team(monkeypatch):
+    assert both_ways(monkeypatch, load(CROSSING, ACROSS, "200 s")).metrics["closest"] < 1
+
+
+@pytest.mark.parametrize("name", ["healthcare", "uuv_detection", "bo_alpha", "formation"])
+def test_in_a_bundled_mission(monkeypatch, name):
+    mission = teamsmith.load(name)
+    for design in mission.sample(3):
+        both_ways(monkeypatch, mission, design)
