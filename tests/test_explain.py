@@ -182,3 +182,15 @@ def test_the_worst_run_is_told_with_recoveries_and_time_at_chargers():
     assert re.fullmatch(
         r"In all, robots spent [\d.]+ s waiting for a charger and 40(\.\d)? s charging\.", story.events[2]
     )
+
+
+def test_changes_that_are_ruled_out_or_not_picked_are_not_missing():
+    capped = load(FLEET + "require cost <= 200", TOUR).explore(final_repeats=0).explain()
+    assert capped.untried_changes == 0 and capped.sample.complete
+    assert load(FLEET, TOUR, pick="cart[2]").explore("two.study", final_repeats=0).explain().untried_changes == 0
+
+
+def test_a_design_that_crashed_is_not_said_to_equal_its_neighbours():
+    code = "def on_start(self): 1 / (self.parameters['gain'] - 1)"
+    study = load("param gain in 1..2   metric twice = 2 * gain   minimize twice", code).explore(workers=1)
+    assert list(map(str, study.explain(study.rank().entries[-1].design).changes)) == ["Set gain to 2: passes."]

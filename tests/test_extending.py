@@ -159,3 +159,15 @@ def test_a_metric_reads_the_whole_log_and_the_stored_one_says_where_it_is_cut():
     body = f"robot a : Rover at (0, 0) m {{ sensor {{ range 1 m }} }}   world {{ objects all {{ {objects} }} }}"
     result = run(body + 'metric seen = "own.py:seen"()', EAST)
     assert result.metrics["seen"] == 600 and len(result.log) == 501 and result.log[-1].event == "full"
+
+
+def test_a_layout_adds_obstacles_and_regions():
+    Path("plan.py").write_text(
+        "def plan(layout):\n"
+        "    layout.add_obstacle([(4, -3), (6, -3), (6, 3), (4, 3)])\n"
+        "    layout.add_region('far', [(9, -1), (11, -1), (11, 1), (9, 1)])\n"
+    )
+    body = 'world { layout site = "plan.py:plan" }   robot one : Rover at (0, 0) m   metric driven = one.distance'
+    assert (
+        11.5 < run(body, "def on_start(self): self.robots[0].go_to(self.regions['far'].centre)").metrics["driven"] < 13
+    )

@@ -158,3 +158,15 @@ def test_a_mistake_in_a_goal_is_located(goal, said):
     body = f"goal g = {goal}\n{A}world {{ p at (3, 0) m   region r = circle((0, 0) m, 9 m) }}   goal h = visit(p)"
     (error,) = errors(body)
     assert error.line == 2 and said in str(error)
+
+
+def test_a_robot_on_the_edge_of_a_polygon_is_in_it():
+    body = """
+    world { region wedge = polygon((0, 0) m, (10, 0) m, (10, 10) m) }
+    robot one at (10, 5) m
+    robot two at (4, 5) m
+    goal on_edge = stay_in(wedge) by one
+    goal beside = stay_in(wedge) by two
+    metric kept = on_edge.met and not beside.met
+    """
+    assert run(body).metrics["kept"]

@@ -123,3 +123,12 @@ def test_the_way_through_a_maze_is_found_and_is_no_longer_than_its_cells(seed):
     cells = networkx.shortest_path_length(passages, (0, 0), (size - 1, size - 1))
     assert endings == {0: SignalKind.ARRIVED} and 0.6 * cells < states[-1, 0, DISTANCE] < cells
     assert_nothing_overlaps(states[::5], walls)
+
+
+def test_a_repeated_route_that_leads_nowhere_ends():
+    code = """
+    def on_start(self): self.robots[0].follow([(5, 0), (5.5, 0)], repeat=True)
+    def on_arrival(self, event): self.robots[0].go_to((0, 9)) if event.position.x else None
+    """
+    body = "robot one at (0, 0) m { drive { speed 1 m/s   tolerance 1 m } }   metric away = one.distance_from_home"
+    assert run(body, code).metrics["away"] > 8

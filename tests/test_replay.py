@@ -92,7 +92,11 @@ def test_any_run_can_be_chosen(cli):
     load(PATROL, GO).explore(workers=1)
     chosen = cli("replay", "m.study", "--set", "wind=50cm/s", "--seed", "7", "--json").json
     assert (chosen["run"]["conditions"], chosen["run"]["seed"]) == ({"wind": 0.5}, 7) and Path(chosen["file"]).is_file()
-    for setting, message in (("wind=3m/s", "wind=0.5m/s"), ("wnd=0", "Did you mean 'wind'")):
+    for setting, message in (
+        ("wind=3m/s", "wind=0.5m/s"),
+        ("wind=0.5kg", "no run has"),
+        ("wnd=0", "Did you mean 'wind'"),
+    ):
         refused = cli("replay", "m.study", "--set", setting)
         assert refused.code == 2 and message in refused.err
     Path("logic.py").write_text(Path("logic.py").read_text().replace("(4)", "(5)"))
@@ -126,3 +130,9 @@ def test_a_run_gives_frames_and_plots():
     assert replay._repr_html_().startswith("<iframe srcdoc=")
     with pytest.raises(teamsmith.InputError, match="Did you mean 'walked'"):
         replay.plot("walkd")
+
+
+def test_a_replay_does_not_overwrite_its_study():
+    study = load(PATROL, GO).explore("runs.db", workers=1)
+    with pytest.raises(teamsmith.InputError, match="would destroy it"):
+        study.replay().save("runs.db")

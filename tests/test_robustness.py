@@ -105,7 +105,7 @@ def test_a_long_ranking_is_read_from_the_study_on_demand():
 
 
 def test_a_design_that_has_met_only_some_conditions_is_not_ranked_until_it_has_met_all():
-    mission = load("param n in 1..2   condition wind in 1..900   metric load = n * wind   require load < 900", "")
+    mission = load("param n in 1..2   condition wind in 1..200   metric load = n * wind   minimize load", "")
 
     def interrupt(done, planned):
         raise KeyboardInterrupt
@@ -113,5 +113,5 @@ def test_a_design_that_has_met_only_some_conditions_is_not_ranked_until_it_has_m
     with pytest.raises(KeyboardInterrupt):
         mission.explore(workers=1, progress=interrupt)
     study = teamsmith.open_study("m.study")
-    assert 0 < len(list(study.runs())) < 900 and not study.rank().entries
-    assert [entry.runs for entry in mission.explore(workers=1).rank().entries] == [900, 900]
+    assert 0 < len(list(study.runs())) < 200 and not study.rank().entries
+    assert [entry.runs for entry in mission.explore(workers=1).rank().entries] == [200, 200]

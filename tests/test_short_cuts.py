@@ -1,7 +1,7 @@
 """The kernel's short cuts give what plain stepping gives."""
 
 import pytest
-from support import load
+from support import load, when
 
 import teamsmith
 from teamsmith.simulators.embedded.physics import EmbeddedPhysics
@@ -61,3 +61,18 @@ def test_in_a_bundled_mission(monkeypatch, name):
     mission = teamsmith.load(name)
     for design in mission.sample(3):
         both_ways(monkeypatch, mission, design)
+
+
+def test_for_a_parked_robot_that_runs_down(monkeypatch):
+    body = """
+    robot one at (0, 0) m { power { idle 1 W }   battery { capacity 100 J } }
+    goal charged = track_energy(team) { reserve 49.95 J }
+    """
+    assert when(both_ways(monkeypatch, load(body, "", "90 s")), "charged", "violated") == [50.1]
+
+
+def test_where_a_leap_is_cut_short_makes_no_difference():
+    mission = teamsmith.load("healthcare")
+    study = mission.explore(strategy="random", budget=8, final_repeats=0, workers=1)
+    for run in study.runs():
+        assert study.replay(run.design).run.log == run.log

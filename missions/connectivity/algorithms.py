@@ -9,11 +9,9 @@ from searches import SEARCHES
 
 from teamsmith.algorithm import Swarm, Views, toolbox
 
-STEP = 0.1  # s
-
 
 class Static(Swarm):
-    rate = 1 / STEP
+    rate = 10.0
     memory = 3.0  # s; long enough for word to get through at 80 % loss
 
     width: float
@@ -66,7 +64,7 @@ class Optimised(Static):
             self.found = {
                 robot: self.best_gains(robot, views, terms) for robot in np.flatnonzero(views.working).tolist()
             }
-            self.ready_at = self.steps + round(self.candidates * self.triple_time / STEP)
+            self.ready_at = self.steps + round(self.candidates * self.triple_time * self.rate)
             self.next_search = max(self.steps + self.period, self.ready_at)
             self.adopt_if_ready()
         self.steps += 1
@@ -83,8 +81,8 @@ class Optimised(Static):
             law.scores,
             positions=views.positions[robot, known],
             terms=terms[robot][:, known],
-            stride=self.top_speeds[robot] * STEP,
-            step=STEP,
+            stride=self.top_speeds[robot] * (1 / self.rate),
+            step=1 / self.rate,
             ranges=self.ranges[known],
             width=self.width,
             cover=self.cover,

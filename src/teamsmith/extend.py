@@ -1,9 +1,8 @@
 """For goal actions, metrics, layouts and search strategies of your own."""
 
 from teamsmith.algorithm.layout import Layout
-from teamsmith.explorer.candidates import Candidates
 from teamsmith.explorer.judging import Score
-from teamsmith.explorer.strategies.contract import SearchOptions, Strategy
+from teamsmith.explorer.strategies.contract import Candidates, SearchOptions, Strategy
 from teamsmith.goals.custom import GoalAction
 from teamsmith.goals.outcome import Outcome
 from teamsmith.model.track import Track

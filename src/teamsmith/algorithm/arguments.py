@@ -1,15 +1,11 @@
 """Checks what algorithms pass to commands, so that a mistake is reported where it is made."""
 
 import math
-from operator import is_
 from typing import Any
 
-from teamsmith.algorithm.items import Store
 from teamsmith.model import limits
-from teamsmith.model.geometry import Point, Shape
+from teamsmith.model.geometry import Point
 from teamsmith.model.world import Site
-
-_UNCHANGING = (float, int, str, bytes, Point, Site, Shape)
 
 
 def as_point(place: Any) -> Point:
@@ -40,39 +36,3 @@ def as_velocity(velocity: Any) -> tuple[float, ...]:
     except (TypeError, ValueError):
         wanted = "a pair of finite numbers, (east, north), or a flyer's (east, north, up)"
         raise ValueError(f"a velocity is {wanted}, not {velocity!r}") from None
-
-
-def plain_copy(data: Any) -> Any:
-    """A packet shares nothing with its sender, or a receiver could see what happens after it was sent.
-
-    What cannot change is its own copy.
-    """
-    if data is None or isinstance(data, _UNCHANGING):
-        return data
-    if isinstance(data, Store):
-        return data.newest()
-    if isinstance(data, dict):
-        return {plain_copy(key): plain_copy(value) for key, value in data.items()}
-    if isinstance(data, list | tuple | set | frozenset):
-        parts = list(map(plain_copy, data))
-        if isinstance(data, tuple | frozenset) and all(map(is_, parts, data)):
-            return data
-        return getattr(data, "_make", type(data))(parts)
-    if getattr(getattr(data, "dtype", None), "kind", "O") in "biufc":
-        return data.copy()
-    raise TypeError(f"a packet holds numbers, text, points, sites, arrays and containers of these, not {data!r}")
-
-
-def size_of(data: Any) -> float:
-    """The bytes that a packet's data would take: 8 for a number, and 4 for each item that a store lists."""
-    if data is None or isinstance(data, int | float):
-        return 0 if data is None else 1 if isinstance(data, bool) else 8
-    if isinstance(data, str | bytes):
-        return len(data.encode(errors="replace") if isinstance(data, str) else data)
-    if isinstance(data, Store):
-        return 4 * len(data)
-    if isinstance(data, Site | Shape):
-        return size_of(data.name if isinstance(data, Site) else data.corners)
-    return (
-        data.nbytes if hasattr(data, "nbytes") else sum(map(size_of, data.items() if isinstance(data, dict) else data))
-    )

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from teamsmith.algorithm.arguments import as_amount, as_point, as_velocity, plain_copy
+from teamsmith.algorithm.arguments import as_amount, as_point, as_velocity
 from teamsmith.algorithm.events import Message, Packet
+from teamsmith.algorithm.payloads import plain_copy
 from teamsmith.algorithm.robot import Place, Robot
 from teamsmith.model import limits
 from teamsmith.model.geometry import Point, Shape

@@ -3,9 +3,9 @@
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from teamsmith.algorithm.arguments import plain_copy
 from teamsmith.algorithm.events import Packet
 from teamsmith.algorithm.onboard import Onboard
+from teamsmith.algorithm.payloads import plain_copy
 
 
 class Entry(NamedTuple):

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from teamsmith.api.exploring import check_number, find_executor, plan_timeout
+from teamsmith.api.checking import check_number
+from teamsmith.api.exploring import find_executor, plan_timeout
 from teamsmith.api.source_model import explored_model
 from teamsmith.explorer.agreement import Confirmation, compare
 from teamsmith.explorer.judging import Judge

@@ -6,6 +6,8 @@ from contextlib import closing
 from pathlib import Path
 
 from teamsmith.api.source_model import explored_model
+from teamsmith.api.testbeds import make_testbed
+from teamsmith.explorer.candidates import Candidates
 from teamsmith.explorer.explaining.changes import change_between
 from teamsmith.explorer.explaining.explanation import Explanation, explain
 from teamsmith.explorer.explaining.factors import Factor
@@ -33,7 +35,6 @@ def explanation_of(study: Path, sheet: Sheet, factors: Sequence[Factor], subject
 def try_changes(study: Path, sheet: Sheet, row: Row, progress: Callable[[int, int], None]) -> None:
     """On the design's own seeds. The runs join the study like any others."""
     from teamsmith.api.exploring import find_executor, plan_timeout
-    from teamsmith.api.testbeds import make_testbed
     from teamsmith.explorer.runner import Runner
     from teamsmith.model.cases import cases
 
@@ -56,8 +57,7 @@ def try_changes(study: Path, sheet: Sheet, row: Row, progress: Callable[[int, in
         closing(find_executor(testbed, None, timeout)) as executor,
         write_store(study, sheet.mission) as store,
     ):
-        arguments = ("--design", row.design.id, SINGLE_CHANGES)
-        note_search(store, PastSearch(strategy=SINGLE_CHANGES, arguments=arguments, tried=len(wanted)))
+        note_search(store, PastSearch(strategy=SINGLE_CHANGES, arguments=("--design", row.design.id, SINGLE_CHANGES)))
         runner = Runner(model.mission, testbed, store, executor, timeout)
         runner.on_progress = lambda: progress(runner.simulated + runner.reused, planned)
         list(runner.measure(wanted))
@@ -65,6 +65,14 @@ def try_changes(study: Path, sheet: Sheet, row: Row, progress: Callable[[int, in
 
 
 def _untried(sheet: Sheet, row: Row, space: DesignSpace) -> list[Design]:
-    tried = {each.design.id for each in sheet.rows}
-    others = (design for design in single_changes(space, row.design) if design.id not in tried)
-    return [other for other in others if change_between(row.design, other, sheet.menu, sheet.criteria.units)]
+    """Not those that were not picked, or that a requirement rules out without a run."""
+    tried, candidates = (
+        {each.design.id for each in sheet.rows},
+        Candidates(space, make_testbed(space.mission, "embedded")),
+    )
+    return [
+        other
+        for other in single_changes(space, row.design)
+        if other.id not in tried and sheet.includes(other) and candidates.admits(other)
+        if change_between(row.design, other, sheet.menu, {})
+    ]

@@ -3,7 +3,6 @@
 import logging
 import math
 import platform
-import re
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from typing import Any
 import numpy
 
 import teamsmith
+from teamsmith.api.checking import as_seconds, check_number
 from teamsmith.explorer.candidates import Candidates
 from teamsmith.explorer.executor import LocalExecutor, available_cores
 from teamsmith.explorer.history import PastSearch, note_search
@@ -30,7 +30,6 @@ from teamsmith.model.errors import InputError, counted, suggest
 from teamsmith.model.expressions import evaluate
 from teamsmith.model.mission import Mission
 from teamsmith.model.resolve import Choices
-from teamsmith.model.units import TIME, UNITS
 from teamsmith.model.values import Scalar
 from teamsmith.simulators.contract import Simulator, Testbed
 from teamsmith.simulators.runtime.testbed import MissionTestbed
@@ -40,21 +39,6 @@ _log = logging.getLogger("teamsmith")
 _EXHAUSTIVE_UP_TO = 1_000
 _DEFAULT_BUDGET = 100
 _ANNEALING_LIMITS = {"temperature": 1e100, "cooling": 1, "neighbourhood": 1e100}
-
-
-def check_number(name: str, value: object, least: float, most: float = math.inf, *, whole: bool = True) -> None:
-    if isinstance(value, bool) or not isinstance(value, int if whole else int | float) or not least <= value <= most:
-        upper = f" to {most:,}" if most < 1e9 else " upwards"
-        raise InputError(f"{name} must be a {'whole ' * whole}number from {least:,}{upper}, not {value!r}")
-
-
-def as_seconds(name: str, value: float | str) -> float:
-    """A number of seconds, or text such as "10min"."""
-    match = re.fullmatch(r"\s*([0-9]+\.?[0-9]*(?:e[-+]?[0-9]+)?|\.[0-9]+|inf)\s*([a-z]*)\s*", str(value))
-    unit = UNITS.get(match[2] or "s") if match else None
-    if not match or not unit or unit.dimension != TIME or not float(match[1]):
-        raise InputError(f"{name} must be a time above 0, such as 90s, 10min or 2h, not {value!r}")
-    return float(match[1]) * float(unit.factor)
 
 
 def plan_search(space: DesignSpace, strategy: str, budget: int | None, *, timed: bool) -> tuple[str, int]:
@@ -162,7 +146,7 @@ class Exploration:
                 self._sum_up(strategy_name, search, runner, candidates, path)
                 before = runner.simulated
                 search.settle(self.includes)
-                ending = {"tried": len(search.tried), "exhausted": self._is_exhausted(search, candidates)}
+                ending = {"finished": True, "exhausted": self._is_exhausted(search, candidates)}
                 note_search(store, past.model_copy(update=ending))
         if runner.simulated > before:
             _log.info(f"Noise: {counted(runner.simulated - before, 'more run')} of close contenders and finalists.")
@@ -179,7 +163,7 @@ class Exploration:
             "hash of the model and its code": self.testbed.version()[:12],
         }
         size = "" if whole.continuous else f"{Decimal(whole.size):f}"
-        note_search(store, search, designs=size, versions=versions, model=self.model)
+        note_search(store, search, designs=size, exact=whole.exact, versions=versions, model=self.model)
 
     def _is_exhausted(self, search: Search, candidates: Candidates) -> bool:
         return not self.space.continuous and len(search.tried) + candidates.ruled_out.count >= self.space.most

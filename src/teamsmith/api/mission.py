@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from teamsmith.api.checking import check_number
 from teamsmith.dsl.imports import bundled_folder, find_model
 from teamsmith.dsl.loader import CheckedModel, load_model
 from teamsmith.model import limits
@@ -120,8 +121,6 @@ class Mission:
         `middleware` runs the algorithm in a process of its own: "stdio", "activemq" or "stomp://HOST:PORT".
         `record` is a folder for the run's recording. With `usage`, the run notes its time and memory.
         """
-        from teamsmith.api.exploring import check_number
-
         check_number("the seed", seed, 0, limits.SEED)
         design = self._own_design(design)
         testbed = self._testbed(simulator, options, middleware, record)
@@ -258,13 +257,17 @@ class Mission:
         return design
 
     def _known_designs(self, id_start: str, study: str | os.PathLike[str] | None) -> Iterator[Design]:
-        from teamsmith.api.study import open_study
+        from teamsmith.explorer.store import read_store
+
+        def stored_in(path: Path) -> list[Design]:
+            with read_store(path) as store:
+                return store.designs(id_start.lower())
 
         if study:
-            yield from open_study(study).designs(id_start)
+            yield from stored_in(Path(study))
         for path in () if study else sorted(Path().glob("*.study")):
             with suppress(TeamsmithError):
-                yield from open_study(path).designs(id_start)
+                yield from stored_in(path)
         yield from islice(self._space.shuffled(stream(0, "search")), _SAMPLE_SEARCHED_FOR_AN_ID)
 
     def _testbed(
@@ -281,3 +284,8 @@ class Mission:
         if simulator not in self._testbeds or self._testbeds[simulator].is_outdated():
             self._testbeds[simulator] = make_testbed(self._checked.mission, simulator)
         return self._testbeds[simulator]
+
+
+def shown_units(mission: Mission) -> Mapping[str, str]:
+    """For the command line: parameters and conditions have the units that the model gives them."""
+    return mission._checked.mission.criteria.shown_units

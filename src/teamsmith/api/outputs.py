@@ -15,9 +15,9 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def output_file(to: str | os.PathLike[str], study: Path | None = None) -> Iterator[TextIO]:
+def output_file(to: str | os.PathLike[str], study: Path) -> Iterator[TextIO]:
     path = Path(to)
-    if path.exists() and ((study and path.samefile(study)) or path.suffix in (".study", ".mission", ".py")):
+    if path.exists() and ((study.exists() and path.samefile(study)) or path.suffix in (".study", ".mission", ".py")):
         raise InputError(f"writing to {to} would destroy it. Name another file.")
     with replacing(path) as file:
         yield file

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from teamsmith.api.exploring import check_number
+from teamsmith.api.checking import check_number
 from teamsmith.api.outputs import data_frame, output_file, plotly_figure
 from teamsmith.api.source_model import explored_model
 from teamsmith.api.testbeds import make_testbed
@@ -40,16 +40,16 @@ _log = logging.getLogger("teamsmith")
 class Replay:
     """One run over time. Get one from `Study.replay`."""
 
-    def __init__(self, mission: Mission, film: Film) -> None:
+    def __init__(self, study: Path, mission: Mission, film: Film) -> None:
         self.run: Run = film.run
-        self._mission, self._film = mission, film
+        self._study, self._mission, self._film = study, mission, film
 
     def __repr__(self) -> str:
         return f"<replay of design {self.run.design.id}, seed {self.run.seed}>"
 
     def save(self, to: str | os.PathLike[str]) -> None:
         """Write the animation, as one HTML file."""
-        with output_file(to) as file:
+        with output_file(to, self._study) as file:
             file.write(self._page())
 
     def plot(self, what: str = "paths") -> "Figure":
@@ -77,7 +77,7 @@ class Replay:
         return data_frame(paths, {"time": "s", "x": "m", "y": "m", "z": "m", "heading": "rad", "energy": "J"})
 
     def _page(self) -> str:
-        return replay_page(self._mission.name, self._film, self._mission.criteria.units)
+        return replay_page(self._mission.name, self._film, self._mission.criteria.shown_units)
 
     def _repr_html_(self) -> str:
         page = html.escape(self._page())
@@ -109,7 +109,7 @@ def replay(study: Path, design: Design, seed: int | None, conditions: Mapping[st
             f"The replay differs from the stored run in {listed(differing)}. "
             "The simulator may have changed since, or the code uses chance that does not follow the seed."
         )
-    return Replay(mission, film)
+    return Replay(study, mission, film)
 
 
 def _agrees(stored: Run, again: Run, metric: str) -> bool:
@@ -121,8 +121,8 @@ def _with_conditions(mission: Mission, runs: Sequence[Run], wanted: Mapping[str,
         known = list({run.conditions[name]: None for run in runs if name in run.conditions})
         if not known:
             raise InputError(f"these runs have no condition '{name}'. {suggest(name, runs[0].conditions)}".strip())
-        if (meant := written_as(str(value), known)) is None:
-            settings = [as_settings({name: each}, mission.criteria.units)[0] for each in known]
+        if (meant := written_as(str(value), known, mission.criteria.units.get(name, ""))) is None:
+            settings = [as_settings({name: each}, mission.criteria.shown_units)[0] for each in known]
             raise InputError(f"no run has {name}={value}. There are {listed(settings, 12)}.")
         runs = [run for run in runs if run.conditions.get(name) == meant]
     return runs

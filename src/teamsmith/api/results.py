@@ -1,5 +1,6 @@
 """The result types and their wording, for the command line."""
 
+from teamsmith.explorer import wording
 from teamsmith.explorer.agreement import Comparison, Confirmation
 from teamsmith.explorer.ranking import RankedDesign, Ranking
 from teamsmith.model.describing import as_settings, describe, members, with_doubt
@@ -19,4 +20,5 @@ __all__ = [
     "format_quantity",
     "members",
     "with_doubt",
+    "wording",
 ]

@@ -109,7 +109,7 @@ class Study:
         `try_changes` first simulates and stores the single changes that the study lacks.
         """
         from teamsmith.api import explaining
-        from teamsmith.explorer.explaining.factors import Factors
+        from teamsmith.explorer.explaining.factors import factors_of
 
         sheet = self._sheet()
         id = None if design is None else self._find(design).id
@@ -119,17 +119,17 @@ class Study:
             sheet = self._sheet()
             if sheet.rows[0].design != changed.design:  # a change is the best now, and its own changes are untried
                 id = changed.design.id
-        return explaining.explanation_of(self.path, sheet, Factors(sheet).all, sheet.row(id) if id else None)
+        return explaining.explanation_of(self.path, sheet, factors_of(sheet), sheet.row(id) if id else None)
 
     def report(self, to: str | os.PathLike[str], *, replay: bool = True) -> None:
         """Write one HTML file. With `replay` the first design is simulated again, which runs the model's code."""
         from teamsmith.api.explaining import explanation_of
-        from teamsmith.explorer.explaining.factors import Factors
+        from teamsmith.explorer.explaining.factors import factors_of
         from teamsmith.report.pages import report_page
 
         with output_file(to, self.path) as file:
             sheet, film = self._sheet(), None
-            factors, reason = Factors(sheet).all, "It was left out."
+            factors, reason = factors_of(sheet), "It was left out."
             try:
                 film = self.replay(sheet.rows[0].design)._film if replay and sheet.rows else None
             except TeamsmithError as error:
@@ -178,10 +178,10 @@ class Study:
         records = run_records(self.runs()) if of == "runs" else design_records(sheet)
         return data_frame(records, sheet.criteria.units | sheet.units)
 
-    def designs(self, id_start: str = "") -> list[Design]:
-        """Those that were ever simulated and whose id starts like this."""
+    def designs(self) -> list[Design]:
+        """Those that were ever simulated."""
         with read_store(self.path) as store:
-            return store.designs(id_start.lower())
+            return store.designs("")
 
     def export(
         self, to: str | os.PathLike[str] | None = None, *, format: str | None = None, superseded: bool = False
@@ -219,7 +219,7 @@ class Study:
 
         ranking = self.rank()
         with read_store(self.path) as store:
-            return Sheet.read(store, ranking)
+            return Sheet.read(store, ranking, self._includes)
 
     def _confirmations(self, sheet: "Sheet") -> list[Confirmation]:
         with read_store(self.path) as store:

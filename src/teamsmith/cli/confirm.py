@@ -81,7 +81,7 @@ def _summary(confirmation: "Confirmation") -> list[str]:
 def _details(confirmation: "Confirmation") -> list[str]:
     from teamsmith.api.results import describe, format_quantity
 
-    units, tables = confirmation.criteria.units, []
+    units, tables = confirmation.criteria.shown_units, []
     for each in confirmation.designs:
         rows = [("", *confirmation.simulators, "")]
         rows.append(("rank", str(each.first_rank or "-"), str(each.second_rank or "-"), ""))

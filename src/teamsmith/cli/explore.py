@@ -18,7 +18,7 @@ from teamsmith.cli.options import (
     load_mission,
     simulator_options,
 )
-from teamsmith.cli.rank import report
+from teamsmith.cli.rank import finish_with_ranking
 
 
 def explore(
@@ -78,4 +78,4 @@ def explore(
             anneal={name: value for name, value in anneal.items() if value is not None},
             progress=progress,
         )
-    report(explored.rank(), top, as_json)
+    finish_with_ranking(explored.rank(), top, as_json)

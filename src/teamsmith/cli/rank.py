@@ -9,10 +9,10 @@ from teamsmith.cli.options import AsJson, Exit, StudyFile, Top
 
 def rank(study: StudyFile, top: Top = 10, as_json: AsJson = False) -> None:
     """Rank the designs in a study."""
-    report(teamsmith.open_study(study).rank(), top, as_json)
+    finish_with_ranking(teamsmith.open_study(study).rank(), top, as_json)
 
 
-def report(ranking: "teamsmith.Ranking", top: int, as_json: bool) -> None:
+def finish_with_ranking(ranking: "teamsmith.Ranking", top: int, as_json: bool) -> None:
     from teamsmith.cli.ranking_view import show_ranking, warn_of_doubts
 
     if as_json:

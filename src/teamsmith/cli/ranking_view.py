@@ -11,9 +11,17 @@ from rich.table import Table
 from rich.text import Text
 
 from teamsmith.api.errors import counted
-from teamsmith.api.results import RankedDesign, Ranking, as_settings, describe, format_quantity, members, with_doubt
+from teamsmith.api.results import (
+    RankedDesign,
+    Ranking,
+    as_settings,
+    describe,
+    format_quantity,
+    members,
+    with_doubt,
+    wording,
+)
 
-_FEW_SEEDS = 10
 _MOST_FLAGS = 4
 _MORE_OF_THE_FRONT = 6
 
@@ -39,7 +47,7 @@ def show_ranking(ranking: Ranking, top: int) -> None:
 
 def warn_of_doubts(ranking: Ranking) -> None:
     best = ranking.best
-    if best and best.noisy and not best.finalist and best.seeds < _FEW_SEEDS:
+    if best and best.noisy and not best.finalist and best.seeds < wording.FEW_SEEDS:
         typer.echo(
             f"warning: the best design has met only {counted(best.seeds, 'seed')}, and none of them fresh. "
             "Explore again to settle it. If every finalist misses a requirement now and then, "
@@ -54,33 +62,21 @@ def warn_of_doubts(ranking: Ranking) -> None:
 
 
 def _answer(ranking: Ranking) -> list[Text]:
-    units, criteria = ranking.criteria.units, ranking.criteria
+    units, criteria = ranking.criteria.shown_units, ranking.criteria
     if best := ranking.best:
-        tied = ranking.winner_count - 1
-        values = [
+        values = ", ".join(
             f"{each.text} {_figure(best, each.name, best.objectives[each.name], each.unit)}"
             for each in criteria.objectives
-        ]
-        passing = ranking.feasible_count
+        )
+        team = (describe(best.design, units), "bold")
         return [
-            Text.assemble(
-                ("Best: ", "bold green"), (describe(best.design, units), "bold"), f"  (design {best.design.id})"
-            ),
-            Text(
-                f"{', '.join(values)}{'. ' * bool(values)}"
-                + (f"It ties with {counted(tied, 'other')}. " if tied else "")
-                + f"{passing:,} of {counted(len(ranking.entries), 'simulated design')} met the requirements."
-            ),
+            Text.assemble(("Best: ", "bold green"), team, f"  (design {best.design.id})"),
+            Text(" ".join([f"{values}."] * bool(values) + [*wording.ties(ranking), wording.headline(ranking)])),
         ]
-    if not ranking.entries and not ranking.ruled_out.count:
-        return [Text("The study has no runs yet.")]
-    lines = [Text("No design meets the requirements.", "bold red")]
+    lines = [Text(wording.headline(ranking), "bold red")]
     if miss := ranking.nearest_miss:
-        texts = {each.name: each.text for each in criteria.requirements}
         lines.append(Text(f"Nearest miss: {describe(miss.design, units)}  (design {miss.design.id})"))
-        for name, margin in miss.missed.items():
-            amount = "" if margin.yes_or_no else f" by {format_quantity(abs(margin.margin), margin.unit)}"
-            lines.append(Text(f"  It misses {name}{f' ({texts[name]})' * (texts[name] != name)}{amount}."))
+        lines += [Text(f"  {sentence}") for sentence in wording.misses(miss, criteria)]
     return lines
 
 
@@ -143,7 +139,7 @@ def _width(header: str, cells: Sequence[Text]) -> int:
 
 
 def _team(entry: RankedDesign, ranking: Ranking) -> Text:
-    team = members(entry.design, ranking.criteria.units)
+    team = members(entry.design, ranking.criteria.shown_units)
     return Text.assemble(
         (entry.design.algorithm or "", "cyan"), f" {team}".rstrip(), (" FAILED" * bool(entry.error), "red")
     )
@@ -184,7 +180,7 @@ def _notes_on_noise(ranking: Ranking, shown: Sequence[RankedDesign]) -> list[str
         return ["Chance plays no part in these runs."] * bool(shown)
     if all(entry.seeds == 1 for entry in shown):
         return ["Each design met one seed, and chance plays a part, so close results may swap."]
-    notes = ["Figures are means, ± their 95 % interval. (90%) is the share of seeds that pass, where not all do."]
+    notes = ["± is the 95 % interval of a mean. (90%) is the share of seeds that pass, where not all do."]
     if any(entry.finalist for entry in shown):
         notes.append("Finalists show the figures of their fresh seeds, and come before the designs that they beat.")
     for objective in (each for each in ranking.criteria.objectives if each.name in ranking.tie_gaps):
@@ -192,12 +188,9 @@ def _notes_on_noise(ranking: Ranking, shown: Sequence[RankedDesign]) -> list[str
         notes.append(f"Gaps to the best of up to {gap} in {objective.text} can be chance, and then count as ties.")
     flags = [(entry, entry.flags[0]) for entry in shown if entry.flags]
     for entry, flag in flags[:_MOST_FLAGS]:
-        changed = (
-            shlex.quote(f"{name}={text}") for name, text in ranking.settings.items() if name not in flag.conditions
-        )
-        settings = "".join(
-            f" --set {each}" for each in (*changed, *as_settings(flag.conditions, ranking.criteria.units))
-        )
+        changed = [f"{name}={text}" for name, text in ranking.settings.items() if name not in flag.conditions]
+        changed += as_settings(flag.conditions, ranking.criteria.shown_units)
+        settings = "".join(f" --set {shlex.quote(each)}" for each in changed)
         notes.append(
             f"{flag.kind.capitalize()}: {flag.detail} in `run --design {entry.design.id} --seed {flag.seed}{settings}`."
         )

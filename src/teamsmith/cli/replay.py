@@ -12,7 +12,9 @@ def replay(
     design: Annotated[
         str | None, typer.Option(metavar="ID", help="A design's id, or the start of it.  [default: the best]")
     ] = None,
-    seed: Annotated[int | None, typer.Option(metavar="N", help="[default: the design's first]")] = None,
+    seed: Annotated[
+        int | None, typer.Option(metavar="N", help="[default: the design's first, or its worst if it does not pass]")
+    ] = None,
     settings: Annotated[
         list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="The run with this value of a condition.")
     ] = None,

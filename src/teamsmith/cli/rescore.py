@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from teamsmith.cli.options import AsJson, Model, Settings, WithLog, load_mission
-from teamsmith.cli.run import report
+from teamsmith.cli.run import finish_with_run
 
 
 def rescore(
@@ -15,4 +15,4 @@ def rescore(
 ) -> None:
     """Work out the model's metrics again from a recorded run, without simulating."""
     mission = load_mission(model, None, settings)
-    report(mission.rescore(recording), mission, log, as_json)
+    finish_with_run(mission.rescore(recording), mission, log, as_json)

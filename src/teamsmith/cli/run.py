@@ -48,10 +48,10 @@ def run(
         record=record,
         usage=usage,
     )
-    report(result, mission, log, as_json)
+    finish_with_run(result, mission, log, as_json)
 
 
-def report(result: "teamsmith.Run", mission: "teamsmith.Mission", log: bool, as_json: bool) -> None:
+def finish_with_run(result: "teamsmith.Run", mission: "teamsmith.Mission", log: bool, as_json: bool) -> None:
     from teamsmith.cli.display import show_run
 
     if as_json:

@@ -28,6 +28,7 @@ def space(
     as_json: AsJson = False,
 ) -> None:
     """Count the valid designs, and list them."""
+    from teamsmith.api.mission import shown_units
     from teamsmith.api.results import describe
 
     mission = load_mission(model, pick, settings)
@@ -46,4 +47,4 @@ def space(
     configurations = "about " * (not mission.exact) + counted(mission.configuration_count, "configuration")
     typer.echo(f"{configurations}, {how_many_designs(mission)}")
     for design in designs or ():
-        typer.echo(f"{design.id}  {describe(design, mission.units)}")
+        typer.echo(f"{design.id}  {describe(design, shown_units(mission))}")

@@ -20,7 +20,7 @@ _REMEMBERED = 100_000
 
 
 class Candidates:
-    """What a strategy can choose from."""
+    """What a strategy can choose from. Users' strategies may rely only on the contract's part of it."""
 
     def __init__(self, space: DesignSpace, testbed: Testbed, *, deadline: float = math.inf) -> None:
         self._deadline = deadline
@@ -39,11 +39,9 @@ class Candidates:
         return self._admitted(iter(self.space))
 
     def shuffled(self, rng: random.Random) -> Iterator[Design]:
-        """Each once, in a random order in which every team size is as likely as any other."""
         return self._admitted(self.space.shuffled(rng))
 
     def near(self, design: Design, rng: random.Random, changes: int = 1) -> Design | None:
-        """A design that differs by about that many random changes, or None if this try finds none."""
         found = self.trimmed(self.neighbours.near(design, rng, changes), rng)
         return None if found == design else found
 

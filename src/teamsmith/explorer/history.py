@@ -13,7 +13,7 @@ _FAIR_IN_PART = "random"
 class PastSearch(Frozen):
     strategy: str
     arguments: tuple[str, ...]  # of its command, after the model or the study
-    tried: int | None = None  # designs; None unless it came to its end
+    finished: bool = False
     narrowed: bool = False  # by picks, or by a parameter that was set
     exhausted: bool = False
 
@@ -25,6 +25,7 @@ class PastSearch(Frozen):
 
 class History(Frozen):
     designs: str = ""  # in the whole space, in decimal; empty if a parameter is continuous
+    exact: bool = True  # or else that is an estimate
     searches: tuple[PastSearch, ...] = ()
     versions: dict[str, str] = {}  # noqa: RUF012 - of teamsmith, the simulator and what else results depend on
     model: str = ""  # as the command line would name it, from the study's folder

@@ -32,7 +32,7 @@ CREATE TABLE runs (
     identity TEXT NOT NULL,
     seed INTEGER NOT NULL,
     design TEXT NOT NULL REFERENCES designs,
-    current INTEGER NOT NULL,
+    standing INTEGER NOT NULL,
     final INTEGER NOT NULL,
     result TEXT NOT NULL,
     log TEXT NOT NULL,
@@ -41,12 +41,12 @@ CREATE TABLE runs (
 CREATE INDEX runs_by_design ON runs (design, seed);
 COMMIT;
 """
-SUPERSEDED, RANKED, CONFIRMING = 0, 1, 2  # the values of `current`; the last is for a rerun on another simulator
+SUPERSEDED, RANKED, CONFIRMING = 0, 1, 2  # the values of `standing`; the last is for a rerun on another simulator
 _WITH_DESIGNS = "runs JOIN designs ON design = id"
 
 
 class Store:
-    """Runs are never deleted. Those that no longer match the model are kept, but are not `current`."""
+    """Runs are never deleted. Those that no longer match the model are kept, but not ranked."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
@@ -64,18 +64,18 @@ class Store:
         """Take on the model as it is now, in one transaction. Returns the number of runs that this supersedes."""
         changes, superseded = [], 0
         if self.fact("version") != version:
-            query = f"SELECT identity, current, choices, result, count(*) FROM {_WITH_DESIGNS} GROUP BY identity"
+            query = f"SELECT identity, standing, choices, result, count(*) FROM {_WITH_DESIGNS} GROUP BY identity"
             for identity, before, choices, result, count in self._connection.execute(query):
                 fits = is_current(Design.model_validate_json(choices), from_json(result)["conditions"], identity)
                 if (after := RANKED if fits else SUPERSEDED) != before:
                     changes.append((after, identity))
                     superseded += count * (before == RANKED)
-        self._connection.executemany("UPDATE runs SET current = ? WHERE identity = ?", changes)
+        self._connection.executemany("UPDATE runs SET standing = ? WHERE identity = ?", changes)
         self.note(version=version, **facts)
         return superseded
 
     def has_ranked_runs(self) -> bool:
-        return bool(self._connection.execute(f"SELECT 1 FROM runs WHERE current = {RANKED} LIMIT 1").fetchone())
+        return bool(self._connection.execute(f"SELECT 1 FROM runs WHERE standing = {RANKED} LIMIT 1").fetchone())
 
     def find(self, identity: str, seed: int) -> dict[str, Any] | None:
         query = "SELECT result FROM runs WHERE identity = ? AND seed = ?"
@@ -102,7 +102,7 @@ class Store:
                 [(id, design.model_dump_json()) for id, design in designs.items()],
             )
             self._connection.executemany(
-                "INSERT INTO runs (identity, seed, design, current, final, result, log) VALUES (?, ?, ?, ?, ?, ?, ?) "
+                "INSERT INTO runs (identity, seed, design, standing, final, result, log) VALUES (?, ?, ?, ?, ?, ?, ?) "
                 "ON CONFLICT (identity, seed) DO UPDATE SET result = excluded.result, log = excluded.log",
                 [
                     (identity, job.seed, job.design.id, standing, final, record.result, record.log)
@@ -112,13 +112,13 @@ class Store:
 
     def revive(self, identity: str, standing: int) -> None:
         with self._connection:
-            query = f"UPDATE runs SET current = ? WHERE identity = ? AND current = {SUPERSEDED}"
+            query = f"UPDATE runs SET standing = ? WHERE identity = ? AND standing = {SUPERSEDED}"
             self._connection.execute(query, (standing, identity))
 
     def runs(self, standing: int = RANKED, design: str | None = None) -> Iterator[Run]:
         """In the order in which the search asked for them."""
         only, values = (" AND design = ?", (standing, design)) if design else ("", (standing,))
-        query = f"SELECT choices, final, result, log FROM {_WITH_DESIGNS} WHERE current = ?{only} ORDER BY number"
+        query = f"SELECT choices, final, result, log FROM {_WITH_DESIGNS} WHERE standing = ?{only} ORDER BY number"
         for choices, final, result, log in self._connection.execute(query, values):
             yield Run(**from_json(result), design=Design.model_validate_json(choices), final=final, log=from_json(log))
 
@@ -138,7 +138,7 @@ class Store:
     ) -> Iterator[tuple[str, dict[str, Scalar], list[Trial]]]:
         """Each design's id and parameters, with its current runs."""
         query = (
-            f"SELECT design, choices, final, result, seed FROM {_WITH_DESIGNS} WHERE current = {RANKED} "
+            f"SELECT design, choices, final, result, seed FROM {_WITH_DESIGNS} WHERE standing = {RANKED} "
             "ORDER BY design, seed, number"
         )
         half_done = self._half_done()
@@ -148,7 +148,7 @@ class Store:
                 yield id, from_json(choices)["parameters"], [Trial.of(from_json(row[3]), row[2]) for row in rows]
 
     def fetch(self, ids: Iterable[str]) -> Iterator[tuple[Design, list[Trial]]]:
-        query = f"SELECT result, final, seed FROM runs WHERE current = {RANKED} AND design = ? ORDER BY seed, number"
+        query = f"SELECT result, final, seed FROM runs WHERE standing = {RANKED} AND design = ? ORDER BY seed, number"
         half_done = self._half_done()
         for id in ids:
             rows = (row for row in self._connection.execute(query, (id,)) if (id, row[2]) not in half_done)

@@ -1,9 +1,8 @@
 """The built-in goal actions, by the name that models use."""
 
 from teamsmith.goals.connecting import KeepConnected
-from teamsmith.goals.crowding import TrackNeighbours
-from teamsmith.goals.erring import TrackError
-from teamsmith.goals.keeping import AvoidObstacles, KeepApart, StayIn, TrackDistances, TrackEnergy
+from teamsmith.goals.keeping import AvoidObstacles, KeepApart, StayIn, TrackEnergy
+from teamsmith.goals.measuring import TrackDistances, TrackError, TrackNeighbours
 from teamsmith.goals.monitor import Monitor
 from teamsmith.goals.patrolling import Patrol
 from teamsmith.goals.preserving import Preserve

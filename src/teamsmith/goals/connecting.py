@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from functools import partial
 from typing import Annotated, Any, ClassVar
 
 from teamsmith.goals.monitor import FLAG, Monitor
@@ -46,11 +45,10 @@ class KeepConnected(Monitor):
         return self._values.get(name, 0.0) if name.rpartition("_")[2] in MEASURES else super().result(name)
 
     def on_start(self) -> None:
-        names = [robot.name for robot in self.stage.scenario.robots]
-        self._numbers = [names.index(name) for name in self.participants]
+        self._numbers = [self.stage.number_of[name] for name in self.participants]
         radios = (self.stage.scenario.robots[number].radio for number in self._numbers)
         self._reach = [self.settings.reach or (radio.range if radio else 0.0) for radio in radios]
-        self.stage.at(self.stage.time, partial(self._look, self.stage.time))  # after faults that are due now
+        self.every(self.settings.period, self._look)
 
     def on_track(self, track: Track) -> None:
         self._measure()
@@ -62,12 +60,9 @@ class KeepConnected(Monitor):
         self.informed = self.stage.informed({name for name in self.participants if self.stage.robots[name].working})
         self.change("completed")
 
-    def _look(self, due: float) -> None:
-        clock = self.stage.scenario.clock
-        if self.watching and self.stage.time < min(self.goal.latest, clock.duration):
+    def _look(self) -> None:
+        if self.stage.time < min(self.goal.latest, self.stage.scenario.clock.duration):
             self._note()
-            later = due + max(self.settings.period, clock.time_step)
-            self.stage.at(later, lambda: self._look(later))
         if len(self._waiting) * (1 + len(self._numbers) ** 2) > _BATCH_LINKS:
             self._measure()
 

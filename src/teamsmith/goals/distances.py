@@ -11,7 +11,7 @@ from teamsmith.model.geometry import Shape, is_a_box
 from teamsmith.model.track import Floats, Numbers
 from teamsmith.model.world import Barrier
 
-_PIECE_STEPS, _PIECE_DISTANCES = 4096, 1 << 18
+_PIECE_STEPS, _PIECE_DISTANCES = 10_000, 1 << 18
 _compiled = lean_into(cache_folder("goals"))
 
 
@@ -26,6 +26,9 @@ def inside(shapes: Sequence[Shape], points: Floats) -> NDArray[np.bool_]:
             odd = np.zeros(x.shape, bool)
             for a, b in (edge for edge in shape.edges() if edge[0].y != edge[1].y):
                 odd ^= ((a.y > y) != (b.y > y)) & (x < a.x + (y - a.y) * (b.x - a.x) / (b.y - a.y))
+            doubtful = within & ~odd
+            for ends in np.array(list(shape.edges())) if doubtful.any() else ():
+                odd[doubtful] |= _from_origin(*(ends[:, None] - points[doubtful][:, :2])) <= 1e-9
             within &= odd
         in_any |= within
     return in_any
@@ -60,7 +63,7 @@ def close_pairs(points: Floats, within: Callable[[], float]) -> Iterator[tuple[i
     steps = max(1, min(_PIECE_STEPS, _PIECE_DISTANCES // (1 + len(pairs))))
     for first in range(0, len(points) - 1 if len(pairs) else 0, steps):
         piece = points[first : first + steps + 1]
-        near = _near_among(pairs, *boxes(piece), within())
+        near = pairs if len(piece) == len(points) else _near_among(pairs, *boxes(piece), within())
         if len(near):
             _fill_distances(piece, near, distances := np.empty((len(piece) - 1, len(near))))
             yield first, near, distances

@@ -177,24 +177,3 @@ class TrackEnergy(Rule):
 
     def _used_so_far(self) -> float:
         return sum(self.stage.reading(name, "energy_used") for name in self.participants)
-
-
-class TrackDistances(Monitor):
-    """Measure how far the participants drive, and how far from home they get."""
-
-    region = "refused"
-    results: ClassVar[Mapping[str, str]] = {"total": "m", "longest": "m", "furthest": "m"}
-    follows_track = True
-    total = longest = furthest = 0.0
-
-    def on_start(self) -> None:
-        self._before = {name: self.stage.reading(name, "distance") for name in self.participants}
-
-    def on_track(self, track: Track) -> None:
-        offsets = track.positions - [self.stage.robots[name].home for name in self.participants]
-        self.furthest = max(self.furthest, math.sqrt((offsets**2).sum(axis=2).max()))
-
-    def on_deadline(self) -> None:
-        driven = [self.stage.reading(name, "distance") - before for name, before in self._before.items()]
-        self.total, self.longest = sum(driven), max(driven, default=0.0)
-        self.change("completed")

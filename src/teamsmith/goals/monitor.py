@@ -1,6 +1,7 @@
 """The base of all goal actions: a monitor that follows one goal through one run."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol
 
 from teamsmith.algorithm import Item, Robot
@@ -31,6 +32,7 @@ class Stage(Protocol):
     scenario: Scenario
     monitors: dict[str, "Monitor"]
     robots: dict[str, Robot]
+    number_of: dict[str, int]
     # These three are by robot number.
     working: list[bool]
     stores: list[dict[Item, int]]  # each item with its place in the order of arrival
@@ -137,6 +139,17 @@ class Monitor:
             if state == "completed":
                 self.time = time
             self.stage.goal_changed(self, time, detail)
+
+    def every(self, period: float, look: Callable[[], None]) -> None:
+        """From now, after any faults that are due, for as long as it is watching."""
+
+        def look_and_go_on(due: float) -> None:
+            if self.watching:
+                look()
+                later = due + max(period, self.stage.scenario.clock.time_step)
+                self.stage.at(later, partial(look_and_go_on, later))
+
+        self.stage.at(self.stage.time, partial(look_and_go_on, self.stage.time))
 
     def single_out(self, robot: str, place: Point) -> None:
         self.robots[robot] = None

@@ -46,8 +46,7 @@ class Preserve(Monitor):
         due, firsts = np.unique(all_steps[order], return_index=True)
         batches = zip(due.tolist(), np.split(makers[order], firsts[1:]), strict=False)
         self._batches = ((step, batch) for step, batch in batches if step < clock.step_at(end))
-        numbers = {robot.name: number for number, robot in enumerate(stage.scenario.robots)}
-        self._makers = [(name, numbers[name]) for name in names]
+        self._makers = [(name, stage.number_of[name]) for name in names]
         self._plan_next()
 
     def on_deadline(self) -> None:

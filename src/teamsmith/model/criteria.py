@@ -38,8 +38,13 @@ class Objective(Frozen):
 
 class Criteria(Frozen):
     units: dict[str, str]  # of metrics, which runs store in these units, and of parameters and conditions
+    written_units: dict[str, str] = {}  # noqa: RUF012 - of parameters and conditions that were not written in SI
     requirements: tuple[Requirement, ...] = ()
     objectives: tuple[Objective, ...] = ()
+
+    @property
+    def shown_units(self) -> dict[str, str]:
+        return self.units | self.written_units
 
     @property
     def static_requirements(self) -> tuple[Requirement, ...]:

@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
-from teamsmith.model.design import Design
-from teamsmith.model.units import UnknownUnitError, format_quantity, parse_unit
+from teamsmith.model.design import Design, kind_of
+from teamsmith.model.units import UnknownUnitError, format_quantity, from_si, parse_unit
 from teamsmith.model.values import Scalar
 
 
@@ -17,7 +17,7 @@ def members(design: Design, units: Mapping[str, str]) -> str:
     copies: dict[str, list[str]] = defaultdict(list)
     for robot, _, part in (path.partition(".") for path in design.selected if "[" in path):
         copies[robot] += [part] * bool(part)
-    makes = Counter(robot.partition("[")[0] + f"({','.join(parts)})" * bool(parts) for robot, parts in copies.items())
+    makes = Counter(kind_of(robot) + f"({','.join(parts)})" * bool(parts) for robot, parts in copies.items())
     named = (path for path in design.selected if path not in owners and "[" not in path)
     return " ".join(
         [*named, *(f"{count}*{make}" for make, count in makes.items()), *as_settings(design.parameters, units)]
@@ -30,10 +30,16 @@ def describe(design: Design, units: Mapping[str, str]) -> str:
 
 def as_settings(values: Mapping[str, float | bool | str], units: Mapping[str, str]) -> list[str]:
     """As `--set` would take them."""
-    shown = {
-        name: f"{value:.10g}" if isinstance(value, float) else format_quantity(value) for name, value in values.items()
-    }
-    return [f"{name}={text}{units.get(name, '')}" for name, text in shown.items()]
+    return [f"{name}={_exactly(value, units.get(name, ''))}" for name, value in values.items()]
+
+
+def in_unit(value: Scalar, unit: str) -> str:
+    """A parameter's or condition's value, which is in SI units."""
+    return format_quantity(from_si(value, unit) if isinstance(value, float) else value, unit)
+
+
+def _exactly(value: Scalar, unit: str) -> str:
+    return f"{from_si(value, unit):.10g}{unit}" if isinstance(value, float) else format_quantity(value)
 
 
 def with_doubt(value: float, half_width: float, unit: str) -> str:
@@ -41,12 +47,13 @@ def with_doubt(value: float, half_width: float, unit: str) -> str:
     return f"{format_quantity(value)}{doubt} {unit}".rstrip()
 
 
-def written_as(text: str, values: Iterable[Scalar]) -> Scalar | None:
-    """The one of these that the text stands for, with or without a unit."""
+def written_as(text: str, values: Iterable[Scalar], unit: str) -> Scalar | None:
+    """The one of these that the text stands for, with a unit like theirs or as a number in SI."""
     number = math.nan
     if parts := re.fullmatch(r"\s*([-+]?[\d.]+(?:e[-+]?\d+)?)\s*(.*)", text):
         with suppress(ValueError, UnknownUnitError):
-            number = float(parts[1]) * float(parse_unit(parts[2]).factor)
+            if not parts[2] or parse_unit(parts[2]).dimension == parse_unit(unit).dimension:
+                number = float(parts[1]) * float(parse_unit(parts[2]).factor)
     for value in values:
         if (
             format_quantity(value) in (text, text.lower())

@@ -9,6 +9,7 @@ from teamsmith.model.values import Scalar, tidy
 # What a run can take of the machine, with units. Formulas read each with the prefix.
 USAGE = {"wall_time": "s", "cpu_time": "s", "memory": "B", "real_time_factor": ""}
 USAGE_PREFIX = "machine."
+_MISHAPS = ("empty", "blocked", "failed", "slowed", "weakened", "drained", "began", "violated", "missed")
 
 
 class LogEntry(NamedTuple):
@@ -16,6 +17,14 @@ class LogEntry(NamedTuple):
     subject: str  # a robot or a goal
     event: str
     detail: str = ""
+
+    @property
+    def is_a_mishap(self) -> bool:
+        return self.event in _MISHAPS
+
+    @property
+    def text(self) -> str:
+        return f"{self.subject} {self.event}{': ' * bool(self.detail)}{self.detail}"
 
 
 class Run(Frozen):

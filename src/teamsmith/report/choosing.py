@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from teamsmith.explorer.agreement import Confirmation
-from teamsmith.explorer.explaining.factors import Factors
+from teamsmith.explorer.explaining.factors import factors_of
 from teamsmith.explorer.explaining.sheet import Sheet
 from teamsmith.model.describing import written_as
 from teamsmith.model.errors import InputError, listed, suggest
@@ -38,7 +38,7 @@ def plot(
         case "histogram":
             return design_plots.histogram(sheet, name)
         case "effects":
-            return effect_plots.effects(sheet, Factors(sheet).all, metric if sheet.criteria.requirements else name)
+            return effect_plots.effects(sheet, factors_of(sheet), metric if sheet.criteria.requirements else name)
         case "trend":
             return _trend(sheet, name, against, where)
         case "spread":
@@ -47,7 +47,7 @@ def plot(
             return design_plots.progress(sheet, name)
     if not (stored := [each for each in confirmations() if against in (None, each.simulators[1])]):
         raise InputError(f"the study has no runs on {against or 'another simulator'}. `teamsmith confirm` makes them.")
-    return design_plots.agreement(stored[0], name)
+    return design_plots.agreement(stored[0], metric or next(iter(stored[0].median_differences), name))
 
 
 def _trend(sheet: Sheet, name: str, against: str | None, where: Mapping[str, Scalar]) -> Figure:
@@ -60,7 +60,7 @@ def _trend(sheet: Sheet, name: str, against: str | None, where: Mapping[str, Sca
             raise InputError(f"no condition or parameter '{each}' varies in this study. {suggest(each, axes)}")
     values = {}
     for each, wanted in where.items():
-        if (value := written_as(str(wanted), axes[each])) is None:
+        if (value := written_as(str(wanted), axes[each], sheet.criteria.units.get(each, ""))) is None:
             raise InputError(f"{each} is never {wanted!r}, but {listed(list(map(format_quantity, axes[each])))}")
         values[each] = value
     return effect_plots.trend(sheet, against, name, values)

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from itertools import accumulate
+from operator import attrgetter
 from textwrap import wrap
 
 import numpy as np
 
 from teamsmith.explorer.agreement import Confirmation
-from teamsmith.explorer.explaining.sheet import Row, Sheet
+from teamsmith.explorer.explaining.sheet import Result, Row, Sheet
 from teamsmith.model.errors import InputError
 from teamsmith.report.plotting import INK, Figure, Trace, colour, figure, numbers, text, titled
 
@@ -18,7 +19,7 @@ _MOST_BOXES = 8
 
 def front(sheet: Sheet, x: str, y: str) -> Figure:
     rows = [row for row in sheet.rows if x in row.ranked.values and y in row.ranked.values]
-    traces = _points(sheet, _thinned(rows), lambda row: row.ranked.values[x], lambda row: row.ranked.values[y])
+    traces = _points(sheet, _thinned(rows), attrgetter("ranked"), lambda row: row.ranked.values[x], y)
     if best := sorted((row for row in rows if row.pareto), key=lambda row: row.ranked.values[x]):
         ring = {"size": 17, "symbol": "circle-open", "color": INK}
         traces.append(_marks("Pareto front", _thinned(best), x, y, ring))
@@ -31,7 +32,7 @@ def progress(sheet: Sheet, y: str) -> Figure:
     """On the seeds that the search saw."""
     rows = sorted((row for row in sheet.rows if y in row.even.values), key=lambda row: row.order)
     places = {row.order: place for place, row in enumerate(sorted(sheet.rows, key=lambda row: row.order), 1)}
-    traces = _points(sheet, _thinned(rows), lambda row: places[row.order], lambda row: row.even.values[y])
+    traces = _points(sheet, _thinned(rows), attrgetter("even"), lambda row: places[row.order], y)
     senses = {each.text: each.sense for each in sheet.criteria.objectives}
     if y in senses and (passing := [row for row in rows if row.even.feasible]):
         records = accumulate((row.even.values[y] for row in passing), min if senses[y] == "minimize" else max)
@@ -116,12 +117,14 @@ def _marks(name: str, rows: Sequence[Row], x: str, y: str, marker: Trace) -> Tra
     return {"type": "scatter", "mode": "markers", "name": name, "marker": marker, "hoverinfo": "skip", **places}
 
 
-def _points(sheet: Sheet, rows: Sequence[Row], x: Callable[[Row], float], y: Callable[[Row], float]) -> list[Trace]:
+def _points(
+    sheet: Sheet, rows: Sequence[Row], result: Callable[[Row], Result], x: Callable[[Row], float], y: str
+) -> list[Trace]:
     """Those that pass are drawn last, and so on top."""
     traces = []
     for passes in (False, True):
         for index, algorithm in enumerate(sheet.by_algorithm):
-            own = [row for row in rows if (row.design.algorithm or "", row.ranked.feasible) == (algorithm, passes)]
+            own = [row for row in rows if (row.design.algorithm or "", result(row).feasible) == (algorithm, passes)]
             size = max(6, 10 - 4 * index)  # so that the first shows round another with the same result
             marker = {"symbol": "circle" if passes else "x-thin-open", "size": size, "opacity": 0.9 if passes else 0.6}
             traces += [
@@ -130,7 +133,7 @@ def _points(sheet: Sheet, rows: Sequence[Row], x: Callable[[Row], float], y: Cal
                     "mode": "markers",
                     "name": text(algorithm) + ", misses" * (not passes),
                     "x": numbers(map(x, own)),
-                    "y": numbers(map(y, own)),
+                    "y": numbers(result(row).values[y] for row in own),
                     "hovertext": [_caption(sheet, row) for row in own],
                     "hoverinfo": "x+y+text",
                     "marker": {**marker, "color": colour(index)},

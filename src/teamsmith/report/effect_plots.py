@@ -9,7 +9,7 @@ import numpy as np
 from teamsmith.explorer.explaining.factors import Column, Factor, Mask
 from teamsmith.explorer.explaining.sheet import Sheet
 from teamsmith.explorer.uncertainty import half_width, share_interval
-from teamsmith.model.units import format_quantity
+from teamsmith.model.units import format_quantity, from_si
 from teamsmith.model.values import Scalar
 from teamsmith.report.plotting import Figure, colour, error_bars, figure, numbers, text, titled
 
@@ -73,21 +73,23 @@ def trend(sheet: Sheet, x: str, y: str, where: Mapping[str, Scalar]) -> Figure:
             counts = trial.error is None and (trial.seed in sheet.shared_seeds or not sheet.shared_seeds)
             if counts and x in values and all(values.get(name) == value for name, value in where.items()):
                 own.setdefault(values[x], defaultdict(list))[trial.seed].append(sheet.value_in(row.design, trial, y))
-    traces = []
+    traces, unit = [], sheet.criteria.shown_units.get(x, "")
     for index, (algorithm, by_value) in enumerate(samples.items()):
         are_numbers = _are_numbers(list(by_value))
         places = sorted(by_value, key=float) if are_numbers else list(by_value)
         by_seed = [list(map(fmean, by_value[place].values())) for place in places]
         trace = {
             "name": text(algorithm),
-            "x": places if are_numbers else [text(format_quantity(place)) for place in places],
+            "x": [from_si(float(place), unit) for place in places]
+            if are_numbers
+            else [text(format_quantity(place)) for place in places],
             "y": numbers(map(fmean, by_seed)),
             "error_y": error_bars([half_width(means) if len(means) > 1 else 0.0 for means in by_seed]),
             "marker": {"color": colour(index)},
         }
         mode = "lines+markers" if len(places) <= _MOST_JOINED else "markers"
         traces += [trace | ({"type": "scatter", "mode": mode} if are_numbers else {"type": "bar"})] * bool(places)
-    return figure(traces, titled(x, sheet.criteria.units.get(x, "")), titled(y, sheet.units[y]), showlegend=True)
+    return figure(traces, titled(x, unit), titled(y, sheet.units[y]), showlegend=True)
 
 
 def _are_numbers(values: Sequence[Scalar]) -> bool:

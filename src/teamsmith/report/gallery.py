@@ -80,7 +80,7 @@ def _trends(sheet: Sheet) -> Iterator[tuple[str, list[Panel]]]:
         cases = _cases(others) if axis not in parameters else [{}]
         if not work or work + runs * len(cases) <= _TREND_WORK:
             work += runs * len(cases)
-            titles = (", ".join(as_settings(case, sheet.criteria.units)) for case in cases)
+            titles = (", ".join(as_settings(case, sheet.criteria.shown_units)) for case in cases)
             figures = (effect_plots.trend(sheet, axis, name, case) for case in cases)
             yield f"{name} against {axis}", list(map(Panel, titles, figures))
 

@@ -46,7 +46,7 @@ def report_page(
         table=design_table(sheet),
         plots=plots,
         plotly=_plotly() if any(plots.values()) else "",
-        replay=_replay(film, sheet.criteria.units) if isinstance(film, Film) else None,
+        replay=_replay(film, sheet.criteria.shown_units) if isinstance(film, Film) else None,
         no_replay=film if isinstance(film, str) else "",
     )
 

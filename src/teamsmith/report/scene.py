@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from teamsmith.explorer.explaining.stories import is_a_mishap
+from teamsmith.model.design import kind_of
 from teamsmith.model.film import Film, Series
 from teamsmith.model.geometry import Shape
 from teamsmith.model.hardware import Footprint
 from teamsmith.model.track import Floats
-from teamsmith.report.plotting import COLOURS, numbers
+from teamsmith.report.plotting import COLOURS, colour, numbers
 
 _MOST_EVENTS = 2_000
 _MOST_CURVES = 12
@@ -23,7 +23,7 @@ def scene_of(film: Film) -> dict[str, Any]:
     world, robots = film.scenario.world, film.scenario.robots
     capacities = np.array([robot.capacity if robot.batteries else 1.0 for robot in robots])
     done = _done_at(film)
-    mishaps = [entry for entry in film.log if is_a_mishap(entry)][:_MOST_EVENTS]
+    mishaps = [entry for entry in film.log if entry.is_a_mishap][:_MOST_EVENTS]
     shown = {*map(id, mishaps), *map(id, film.log[: _MOST_EVENTS - len(mishaps)])}
     return {
         "times": numbers(film.times),
@@ -40,7 +40,7 @@ def scene_of(film: Film) -> dict[str, Any]:
         "robots": [
             {
                 "name": robot.name,
-                "colour": COLOURS[kind % len(COLOURS)],
+                "colour": colour(kind),
                 "radius": robot.radius,
                 "flies": robot.flies,
                 "battery": bool(robot.batteries),
@@ -56,15 +56,7 @@ def scene_of(film: Film) -> dict[str, Any]:
             "range": _packed(film.radio_ranges),
         },
         "links": film.fixed_links,
-        "events": [
-            [
-                entry.time,
-                f"{entry.subject} {entry.event}{': ' * bool(entry.detail)}{entry.detail}",
-                is_a_mishap(entry),
-            ]
-            for entry in film.log
-            if id(entry) in shown
-        ],
+        "events": [[entry.time, entry.text, entry.is_a_mishap] for entry in film.log if id(entry) in shown],
         "moreEvents": len(film.log) - len(shown),
         "series": [_curves(name, series) for name, series in film.series.items() if _is_a_curve(series)],
     }
@@ -73,7 +65,7 @@ def scene_of(film: Film) -> dict[str, Any]:
 def kinds_of(film: Film) -> list[int]:
     """A number for each robot's colour: its own in a small team, and otherwise one for all of its copies."""
     names = [robot.name for robot in film.scenario.robots]
-    kinds = names if len(names) <= len(COLOURS) else [name.partition("[")[0] for name in names]
+    kinds = names if len(names) <= len(COLOURS) else list(map(kind_of, names))
     index = {kind: number for number, kind in enumerate(dict.fromkeys(kinds))}
     return [index[kind] for kind in kinds]
 

@@ -36,7 +36,7 @@ def design_table(sheet: Sheet) -> dict[str, Any]:
             [row.rank, status, *filter(None, [result.error])],
             row.design.id,
             row.design.algorithm,
-            members(row.design, criteria.units),
+            members(row.design, criteria.shown_units),
             *(_figure(row, name) for name in stakes),
             *(_margin(row, each.name) for each in criteria.requirements),
             result.seeds,

@@ -3,13 +3,12 @@
 from typing import Any
 
 from teamsmith.explorer.explaining.sheet import Row, Sheet
+from teamsmith.explorer.wording import FEW_SEEDS, headline, misses, ties
 from teamsmith.model.criteria import COST
 from teamsmith.model.design import Design
 from teamsmith.model.errors import counted, listed
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.units import format_quantity
-
-_FEW_SEEDS = 10
 
 
 class Candidate(Frozen):
@@ -41,29 +40,13 @@ class Advice(Frozen):
 def advice_from(sheet: Sheet) -> Advice:
     ranking, rows = sheet.ranking, sheet.rows
     if ranking.best:
-        tied = ranking.winner_count - 1
-        remarks = [f"It ties with {counted(tied, 'other')}."] * bool(tied)
-        outcome = (
-            "met the requirements" if sheet.criteria.requirements else "ran to the end; nothing is required of them"
-        )
-        return Advice(
-            best=_candidate(sheet, rows[0], remarks),
-            cheapest=_cheapest(sheet),
-            headline=f"{ranking.feasible_count:,} of {counted(len(rows), 'simulated design')} {outcome}.",
-        )
-    if miss := ranking.nearest_miss:
-        texts = {each.name: each.text for each in sheet.criteria.requirements}
-        remarks = [
-            f"It misses {name}{f' ({texts[name]})' * (texts[name] != name)}"
-            f"{f' by {format_quantity(abs(margin.margin), margin.unit)}' * (not margin.yes_or_no)}."
-            for name, margin in miss.missed.items()
-        ]
-        unrun = Candidate(
-            design=miss.design, description=sheet.describe(miss.design), figures={}, values={}, remarks=tuple(remarks)
-        )
-        nearest = _candidate(sheet, rows[0], remarks) if rows else unrun
-        return Advice(nearest_miss=nearest, headline="No design meets the requirements.")
-    return Advice(headline="Every design has a run that failed." if rows else "The study has no runs yet.")
+        best = _candidate(sheet, rows[0], ties(ranking))
+        return Advice(best=best, cheapest=_cheapest(sheet), headline=headline(ranking))
+    if not (miss := ranking.nearest_miss):
+        return Advice(headline=headline(ranking))
+    remarks, description = misses(miss, sheet.criteria), sheet.describe(miss.design)
+    unrun = Candidate(design=miss.design, description=description, figures={}, values={}, remarks=tuple(remarks))
+    return Advice(nearest_miss=_candidate(sheet, rows[0], remarks) if rows else unrun, headline=headline(ranking))
 
 
 def _cheapest(sheet: Sheet) -> Candidate | None:
@@ -77,11 +60,12 @@ def _cheapest(sheet: Sheet) -> Candidate | None:
 
 def _candidate(sheet: Sheet, row: Row, remarks: list[str]) -> Candidate:
     result = row.ranked
-    if result.feasible and result.seeds < _FEW_SEEDS and any(trial.noisy for trial in row.trials):
+    if result.feasible and result.seeds < FEW_SEEDS and any(trial.noisy for trial in row.trials):
         remarks = [*remarks, f"It has met only {counted(result.seeds, 'seed')}, and chance plays a part."]
     cases = [trial.conditions for trial in row.trials]
     if varied := [name for name, value in cases[0].items() if any(case.get(name) != value for case in cases)]:
-        remarks = [*remarks, f"Figures are means over all values of {listed(varied)}."]
+        means = [name for name in sheet.stakes if name != COST and sheet.is_a_mean(name)]
+        remarks = remarks + [f"For {listed(means)}, all values of {listed(varied)} are averaged."] * bool(means)
     return Candidate(
         design=row.design,
         description=sheet.describe(row.design),

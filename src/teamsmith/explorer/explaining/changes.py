@@ -6,11 +6,11 @@ from typing import Any
 
 from teamsmith.explorer.explaining.comparing import Difference, between
 from teamsmith.explorer.explaining.sheet import Row, Sheet
+from teamsmith.model.describing import in_unit
 from teamsmith.model.design import Design, kind_of, place_of
 from teamsmith.model.errors import listed
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.menu import Menu
-from teamsmith.model.units import format_quantity
 
 
 class Change(Frozen):
@@ -18,6 +18,7 @@ class Change(Frozen):
     design: str
     feasible: bool
     error: str | None
+    comparable: bool  # both designs have figures
     missed: tuple[str, ...]
     mended: tuple[str, ...]  # requirements that the unchanged design misses
     differences: dict[str, Difference]
@@ -34,7 +35,7 @@ class Change(Frozen):
         return ", ".join(f"{name} {gap}" for name, gap in self.differences.items()) or "no difference"
 
     def __str__(self) -> str:
-        return f"{self.change}: {self.verdict}{f'; {self.effects}' * (not self.error)}."
+        return f"{self.change}: {self.verdict}{f'; {self.effects}' * self.comparable}."
 
     def to_json(self) -> dict[str, Any]:
         return {"text": str(self), **self.model_dump(mode="json")}
@@ -43,7 +44,7 @@ class Change(Frozen):
 def changes_to(sheet: Sheet, row: Row) -> Iterator[Change]:
     """Those that were simulated, in the order of the ranking."""
     for other in sheet.rows:
-        if change := change_between(row.design, other.design, sheet.menu, sheet.criteria.units):
+        if change := change_between(row.design, other.design, sheet.menu, sheet.criteria.shown_units):
             gaps = {name: between(sheet, row, other, name) for name in sheet.stakes}
             margins = other.ranked.margins
             yield Change(
@@ -51,6 +52,7 @@ def changes_to(sheet: Sheet, row: Row) -> Iterator[Change]:
                 design=other.design.id,
                 feasible=other.ranked.feasible,
                 error=other.ranked.error,
+                comparable=bool(row.ranked.values and not other.ranked.error),
                 missed=tuple(name for name, margin in margins.items() if not margin.met),
                 mended=tuple(n for n, was in row.ranked.margins.items() if not was.met and other.ranked.meets(n)),
                 differences={name: gap for name, gap in gaps.items() if gap and (gap.mean or gap.half_width)},
@@ -61,7 +63,7 @@ def change_between(design: Design, other: Design, menu: Menu, units: Mapping[str
     """In words, if one change leads from the design to the other."""
     changes = [f"Use algorithm {other.algorithm}"] * (design.algorithm != other.algorithm)
     changes += [
-        f"Set {name} to {format_quantity(value, units.get(name, ''))}"
+        f"Set {name} to {in_unit(value, units.get(name, ''))}"
         for name, value in other.parameters.items()
         if design.parameters.get(name) != value
     ]

@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Any
 
 from teamsmith.explorer.explaining.sheet import Sheet
+from teamsmith.explorer.history import SINGLE_CHANGES
 from teamsmith.model.design import place_of
 from teamsmith.model.errors import counted, listed
 from teamsmith.model.frozen import Frozen
@@ -30,14 +31,16 @@ class Coverage(Frozen):
 def coverage_of(sheet: Sheet) -> Coverage:
     history, simulated = sheet.history, len(sheet.rows)
     size = history.designs
-    complete = bool(size) and len(size) <= _LONGEST_COUNT and simulated + sheet.ranking.ruled_out.count >= int(size)
+    is_countable = size and history.exact and len(size) <= _LONGEST_COUNT
+    complete = bool(is_countable and simulated + sheet.ranking.ruled_out.count >= int(size))
+    complete |= any(each.exhausted and not each.narrowed for each in history.searches[-1:]) and not history.exact
     unfair = [] if complete else list({each.strategy: None for each in history.searches if not each.is_fair})
-    unfinished = any(each.tried is None for each in history.searches[-1:])
+    unfinished = any(not each.finished for each in [s for s in history.searches if s.strategy != SINGLE_CHANGES][-1:])
     tries = Counter(place for row in sheet.rows for place in {place_of(path) for path in row.design.selected})
     seldom = [] if complete else [member for member in sheet.menu.offer_of if tries[member] < _FEWEST_TRIES]
     caveats = ["The last search did not come to its end. The same `explore` command resumes it."] * unfinished
     if simulated and not complete:
-        of_all = f" of {_rounded(size)}" * bool(size)
+        of_all = f" of {_rounded(size, history.exact)}" * bool(size)
         narrowed = ", narrowed by --pick or --set" * any(each.narrowed for each in history.searches)
         caveats.append(f"Only {counted(simulated, 'design')}{of_all} ran{narrowed}. A better or cheaper one may exist.")
     if simulated and unfair:
@@ -72,5 +75,5 @@ def coverage_of(sheet: Sheet) -> Coverage:
     )
 
 
-def _rounded(count: str) -> str:
-    return f"{int(count):,}" if len(count) <= _LONGEST_COUNT else f"about 10^{len(count) - 1}"
+def _rounded(count: str, exact: bool) -> str:
+    return f"{'about ' * (not exact)}{int(count):,}" if len(count) <= _LONGEST_COUNT else f"about 10^{len(count) - 1}"

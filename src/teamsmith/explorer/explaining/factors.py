@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from teamsmith.explorer.explaining.sheet import Sheet
+from teamsmith.model.describing import in_unit
 from teamsmith.model.design import place_of
 from teamsmith.model.errors import listed
 from teamsmith.model.menu import Menu, Offer
-from teamsmith.model.units import format_quantity
 from teamsmith.model.values import Scalar
 
 ALGORITHM = "algorithm"
@@ -37,25 +37,29 @@ class Factor:
     members: Sequence[str] = ()
 
 
-class Factors:
+def factors_of(sheet: Sheet) -> list[Factor]:
+    finder = _Finder(sheet)
+    found = (*finder.of_settings(), *finder.of_like_parts(), *finder.of_members())
+    return [factor for factor in found if len(factor.levels) > 1]
+
+
+class _Finder:
     def __init__(self, sheet: Sheet) -> None:
         self._sheet, self._menu = sheet, sheet.menu
         self._counts: dict[str, NDArray[np.intp]] = defaultdict(lambda: np.zeros(len(sheet.rows), np.intp))
         for index, row in enumerate(sheet.rows):
             for place, count in Counter(map(_place, row.design.selected)).items():
                 self._counts[place][index] = count
-        found = (*self._of_settings(), *self._of_like_parts(), *self._of_members())
-        self.all = [factor for factor in found if len(factor.levels) > 1]
 
-    def _of_settings(self) -> Iterator[Factor]:
-        designs, units = [row.design for row in self._sheet.rows], self._sheet.criteria.units
+    def of_settings(self) -> Iterator[Factor]:
+        designs, units = [row.design for row in self._sheet.rows], self._sheet.criteria.shown_units
         names, codes = np.unique([design.algorithm or "" for design in designs], return_inverse=True)
         levels = [Level(label=name, phrase=f"algorithm {name}") for name in names.tolist()]
         yield Factor(name=ALGORITHM, levels=levels, codes=codes, form="kind")
         for name in designs[0].parameters if designs else ():
             yield _of_parameter(name, [design.parameters[name] for design in designs], units.get(name, ""))
 
-    def _of_like_parts(self) -> Iterator[Factor]:
+    def of_like_parts(self) -> Iterator[Factor]:
         """The same choice in several robots, or in the copies of one."""
         menu, alike = self._menu, defaultdict(list)
         for offer in (each for each in menu.offers if each.owner):
@@ -72,7 +76,7 @@ class Factors:
                 yield _yes_or_no(f"{part.removeprefix('the ')} on every {noun}", every, phrases, "total")
                 yield _counted(f"{noun}s with {part}", count, "total", noun, f" with {part}")
 
-    def _of_members(self) -> Iterator[Factor]:
+    def of_members(self) -> Iterator[Factor]:
         menu = self._menu
         for offer in (o for o in menu.offers if o.owner not in menu.fleets and o.members[0] not in menu.tied_fleets):
             counts = np.array([self._counts[member] for member in offer.members])
@@ -156,7 +160,7 @@ def _of_parameter(name: str, values: Sequence[Scalar], unit: str) -> Factor:
             at_least=f"{name} ≥ {text}" * is_amount,
             below=f"{name} < {text}" * is_amount,
         )
-        for text in (format_quantity(value, unit) for value in used)
+        for text in (in_unit(value, unit) for value in used)
     ]
     codes = np.array([index[value] for value in values], np.intp)
     return Factor(name=name, levels=levels, codes=codes, form="amount" if is_amount else "kind")

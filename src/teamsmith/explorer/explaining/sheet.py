@@ -1,7 +1,7 @@
 """A study in memory, with a row for each design: what explanations, plots and reports read."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
@@ -52,9 +52,10 @@ class Sheet:
     shared_seeds: frozenset[int]
     menu: Menu
     history: History
+    includes: Callable[[Design], bool]  # whether a design has what was picked and set
 
     @classmethod
-    def read(cls, store: Store, ranking: Ranking) -> "Sheet":
+    def read(cls, store: Store, ranking: Ranking, includes: Callable[[Design], bool] | None) -> "Sheet":
         judge, standings = Judge(ranking.criteria), ranking.entries.standings()
         designs = {design.id: (order, design) for order, design in enumerate(store.designs_in_order())}
         trials = {id: own for id, _, own in store.trials_by_design() if id in standings}
@@ -74,6 +75,7 @@ class Sheet:
             shared_seeds=shared,
             menu=Menu.model_validate(store.fact("menu") or {}),
             history=History.of(store),
+            includes=includes or (lambda design: True),
         )
 
     @property
@@ -122,7 +124,7 @@ class Sheet:
         return name or next(iter(self.units))
 
     def describe(self, design: Design) -> str:
-        return describe(design, self.criteria.units)
+        return describe(design, self.criteria.shown_units)
 
     def figure(self, result: Result, name: str) -> str:
         return with_doubt(result.values[name], result.half_widths.get(name, 0.0), self.units[name])

@@ -17,7 +17,7 @@ from teamsmith.model.values import Scalar, tidy
 
 _MOST_EVENTS = 10
 # By event: its sentence, and what leads to its detail.
-_MISHAPS = {
+_SENTENCES = {
     "empty": ("{subject} ran out of energy at {time}", " with "),
     "blocked": ("{subject} was blocked at {time}", " and "),
     "failed": ("{subject} failed at {time}", ": "),
@@ -28,8 +28,6 @@ _MISHAPS = {
     "violated": ("The goal {subject} was violated at {time}", ": "),
     "missed": ("The goal {subject} was missed at {time}", ": "),
     "full": ("The log was full at {time}", ": "),
-}
-_SENTENCES = _MISHAPS | {
     "recovered": ("{subject} recovered at {time}", " from "),
     "completed": ("The goal {subject} was completed at {time}", ": "),
 }
@@ -62,17 +60,13 @@ def worst_run(judge: Judge, runs: Sequence[Run]) -> Run:
     return max(runs, key=lambda run: (run.error is not None, sum(missed_in(judge, run).values())))
 
 
-def is_a_mishap(entry: LogEntry) -> bool:
-    return entry.event in _MISHAPS
-
-
 def story_of(sheet: Sheet, run: Run) -> Story:
-    missed, units = missed_in(sheet.judge, run), sheet.criteria.units
+    missed, units = missed_in(sheet.judge, run), sheet.criteria.shown_units
     events = [*_chain(run), *_time_at_chargers(run)]
     if run.error:
         at = f" at {format_quantity(run.simulated_seconds, 's')}" * bool(run.simulated_seconds)
         events.append(f"The run {'timed out' if run.status == 'timeout' else 'failed'}{at}: {run.error}")
-    elif missed and not any(map(is_a_mishap, run.log)):
+    elif missed and not any(entry.is_a_mishap for entry in run.log):
         events.append("No robot failed, ran out of energy or was blocked.")
     for requirement in (each for each in sheet.criteria.requirements if each.name in missed):
         values = run.metrics | run.readings

@@ -1,6 +1,7 @@
 """What a search strategy is."""
 
-from collections.abc import Sequence
+import random
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -17,6 +18,20 @@ class SearchOptions:
     temperature: float = 0.05
     cooling: float = 0.9
     neighbourhood: float = 20.0
+
+
+class Candidates(Protocol):
+    """The valid designs, less those that a requirement rules out without a run."""
+
+    def in_order(self) -> Iterator[Design]: ...
+
+    def shuffled(self, rng: random.Random) -> Iterator[Design]:
+        """Each once, in a random order in which every team size is as likely as any other."""
+
+    def near(self, design: Design, rng: random.Random, changes: int = 1) -> Design | None:
+        """A design that differs by about that many random changes, or None if this try finds none."""
+
+    def admits(self, design: Design) -> bool: ...
 
 
 class Strategy(Protocol):

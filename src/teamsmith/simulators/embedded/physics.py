@@ -74,7 +74,7 @@ class EmbeddedPhysics:
 
     def advance(self, until_step: int) -> tuple[int, list[Signal]]:
         self._step, count = _bare_advance()(self._arena, min(until_step, self._step + self._steps_per_call))
-        return self._step, [Signal(*row) for row in self._arena.signals[:count].tolist()] if count else []
+        return self._step, list(map(Signal._make, self._arena.signals[:count].tolist())) if count else []
 
     def state(self, robot: int) -> RobotState:
         return RobotState(*self._states[robot, : len(RobotState._fields)].tolist())

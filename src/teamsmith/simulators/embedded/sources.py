@@ -11,7 +11,7 @@ _KERNEL = _SIMULATORS / "embedded" / "kernel"
 
 def hash_of(*folders: Path) -> str:
     sources = (path for folder in folders for path in sorted(folder.rglob("*")) if path.suffix in (".py", ".tcl"))
-    files = [_SIMULATORS / "contract.py", *sources]
+    files = [_SIMULATORS / "contract.py", _SIMULATORS.parent / "model" / "compiling.py", *sources]
     return digest([path.read_text(encoding="utf-8") for path in files])[:12]
 
 

@@ -130,7 +130,7 @@ class Body:
                 self._at_charger = trip.site
                 if not self._stations.join(trip.site, self._name, partial(self._dock, trip.site, trip.charge_until)):
                     self._stage.note(self._name, "queued", trip.site.name)
-            elif trip.repeat:
+            elif trip.repeat and self._leads_anywhere(trip):
                 self._stage.counts[self._name, "laps"] += 1
                 self._appointment = self._stage.soon(partial(self._begin_trip, trip))
             else:
@@ -228,6 +228,11 @@ class Body:
             self.handle_arrival()
         else:
             self.handle_blockage("it has no drive, or its top speed is 0")
+
+    def _leads_anywhere(self, trip: Trip) -> bool:
+        """If not, each step would end another lap."""
+        here, tolerance = self._robot.position, self._spec.drive.tolerance if self._spec.drive else 0.0
+        return any(here.distance_to(point) > tolerance + 1e-9 for point in trip.route)
 
     def _speed_for(self, trip: Trip) -> float:
         return min((trip.speed, *self.speed_limits)) * self._pace

@@ -15,7 +15,7 @@ from teamsmith.model.values import draw
 from teamsmith.simulators.runtime.stage import Stage
 
 _TRAFFIC: dict[type, Traffic] = {Detection: "detections", Message: "reports"}
-_PAYLOADS = ("position", "route", "data", "value", "energy", "seconds")
+_PAYLOADS = ("position", "route", "data", "value", "energy", "seconds", "altitude")
 
 
 class Disturbance(NamedTuple):

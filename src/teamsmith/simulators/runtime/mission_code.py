@@ -1,7 +1,6 @@
 """The Python that a mission names: read once, checked against the model before any run, and loaded for each run."""
 
 import hashlib
-import inspect
 import sys
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
@@ -9,23 +8,18 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from teamsmith.algorithm import Algorithm, Mesh, Onboard, Swarm
+from teamsmith.algorithm import Algorithm
 from teamsmith.algorithm.chance import seeded_globals
 from teamsmith.algorithm.user_code import UserFile, describe_failure
 from teamsmith.goals.actions import ACTIONS
 from teamsmith.goals.custom import GoalAction
 from teamsmith.middleware.outside_code import Command, Queue, outside_code
-from teamsmith.model.errors import InputError, closest, suggest
+from teamsmith.model.errors import InputError
 from teamsmith.model.expressions import Constant, references
 from teamsmith.model.frozen import digest
 from teamsmith.model.mission import Mission
 from teamsmith.model.scenario import Scenario
-
-_PUBLIC_NAMES: dict[type, str] = {
-    Onboard: "teamsmith.algorithm.Onboard, Swarm or Mesh",
-    Algorithm: "teamsmith.algorithm.Algorithm",
-    GoalAction: "teamsmith.extend.GoalAction",
-}
+from teamsmith.simulators.runtime.code_checks import check_class, check_function, check_layout, check_onboard
 
 
 class MissionCode:
@@ -68,14 +62,14 @@ class MissionCode:
             example = 'algorithm first = "algorithms.py:First"'
             raise InputError(f"mission {self._mission.name} has no algorithm to simulate. Add one: {example}")
         algorithm = scenario.algorithm
-        uses: list[tuple[str, str, Callable[[Any, str], None]]] = [("", code, _check_function) for code in self.metrics]
-        uses += [(algorithm.name, algorithm.code, partial(_check_class, Algorithm, algorithm.settings))] * bool(
+        uses: list[tuple[str, str, Callable[[Any, str], None]]] = [("", code, check_function) for code in self.metrics]
+        uses += [(algorithm.name, algorithm.code, partial(check_class, Algorithm, algorithm.settings))] * bool(
             algorithm.code
         )
-        uses += [(each.name, each.code, partial(_check_onboard, each.settings)) for each in scenario.onboard]
-        uses += [(each.name, each.code, partial(_check_layout, each.settings)) for each in scenario.layouts]
+        uses += [(each.name, each.code, partial(check_onboard, each.settings)) for each in scenario.onboard]
+        uses += [(each.name, each.code, partial(check_layout, each.settings)) for each in scenario.layouts]
         for goal in (goal for goal in scenario.goals if goal.action not in ACTIONS):
-            uses.append((goal.name, goal.action, partial(_check_class, GoalAction, [*goal.options, *goal.results])))
+            uses.append((goal.name, goal.action, partial(check_class, GoalAction, [*goal.options, *goal.results])))
         return {code: self._fingerprint(user, code, check) for user, code, check in uses}
 
     @contextmanager
@@ -92,7 +86,7 @@ class MissionCode:
 
     def check_metrics(self) -> None:
         for code in self.metrics:
-            self._fingerprint("", code, _check_function)
+            self._fingerprint("", code, check_function)
 
     def path(self, name: str) -> Path:
         path = Path(name)
@@ -145,52 +139,3 @@ def _files_of(code: Command | Queue, folder: Path) -> list[Path]:
 def _hash_file(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "blake2b").hexdigest()
-
-
-def _check_function(found: Any, where: str) -> None:
-    if not callable(found):
-        raise InputError(f"{where} must be a function")
-
-
-def _check_layout(settings: Collection[str], found: Any, where: str) -> None:
-    _check_function(found, where)
-    try:
-        inspect.signature(found).bind(None, **dict.fromkeys(settings))
-    except TypeError as error:
-        raise InputError(f"{where} must take the layout and then the model's settings: {error}") from None
-
-
-def _check_onboard(settings: Collection[str], found: Any, where: str) -> None:
-    bases = (base for base in (Swarm, Mesh) if isinstance(found, type) and issubclass(found, base))
-    _check_class(next(bases, Onboard), settings, found, where)
-
-
-def _check_class(base: type, settings: Collection[str], found: Any, where: str) -> None:
-    if not (isinstance(found, type) and issubclass(found, base)):
-        on_robots = base is Algorithm and isinstance(found, type) and issubclass(found, Onboard | Swarm | Mesh)
-        hint = ". This one runs on robots, so name them in the model: by team" * on_robots
-        raise InputError(f"{where} must be a class that extends {_PUBLIC_NAMES[base]}{hint}")
-    built_in = getattr(base, "_teamsmith_settings", ())
-    settings = [name for name in settings if name not in built_in]
-    taken = {*dir(base), *(name for each in base.__mro__ for name in inspect.get_annotations(each))}
-    own = [each for each in found.__mro__ if each not in base.__mro__]
-    annotated = {name for each in own for name in inspect.get_annotations(each)}
-    attributes = {name for each in own for name in vars(each) if not name.startswith("_")}
-    declared = {name for name in annotated | attributes if not callable(getattr(found, name, None))} - taken
-    hooks = [name for name in dir(base) if name.startswith("on_")]
-    for name in sorted(attributes - taken):
-        if name.startswith("on_") and (meant := closest(name, hooks, cutoff=0.8)):
-            raise InputError(f"{where} has a method '{name}', which is not a hook. Did you mean '{meant}'?")
-    for name in (name for name in hooks if inspect.isfunction(inspect.getattr_static(found, name))):
-        wanted = inspect.signature(getattr(base, name)).parameters
-        try:
-            inspect.signature(getattr(found, name)).bind(*wanted)
-        except TypeError:
-            raise InputError(f"in {where}, the hook must be `def {name}({', '.join(wanted)})`") from None
-    for name in settings:
-        if name in taken:
-            raise InputError(f"the setting '{name}' would hide {base.__name__}.{name} in {where}; give it another name")
-        if name not in declared:
-            known = {*declared, *built_in}
-            hint = suggest(name, known) if closest(name, known) else f"Add the line `{name}: float` to the class."
-            raise InputError(f"the model sets '{name}', but {where} has no such attribute. {hint}")

@@ -10,7 +10,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from teamsmith.algorithm import Copy, Item, Packet
-from teamsmith.algorithm.arguments import as_amount, plain_copy, size_of
+from teamsmith.algorithm.arguments import as_amount
+from teamsmith.algorithm.payloads import plain_copy, size_of
 from teamsmith.model import limits
 from teamsmith.model.errors import InputError, suggest
 from teamsmith.simulators.contract import Carried, RobotState

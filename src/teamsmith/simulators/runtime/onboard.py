@@ -7,11 +7,13 @@ from functools import cached_property, partial
 from types import MappingProxyType
 from typing import Any
 
+from numpy.random import Generator
+
 from teamsmith.algorithm import Failure, Item, Mesh, Message, Onboard, Packet, Stigmergy, Store, Swarm, TaskDone
-from teamsmith.algorithm.arguments import plain_copy
 from teamsmith.algorithm.events import HOOKS
 from teamsmith.algorithm.onboard import Brief
 from teamsmith.algorithm.orders import Command
+from teamsmith.algorithm.payloads import plain_copy
 from teamsmith.algorithm.user_code import with_settings
 from teamsmith.model.values import tidy
 from teamsmith.simulators.runtime.dice import Dice
@@ -53,23 +55,26 @@ class Crew:
             instance.rng = dice.generator("onboard", *names)
             return instance
 
+        has_array_code = False
         for part in (part for part in scenario.onboard if part.robots):
             kind, robots = code[part.code], [self._robots[name] for name in part.robots]
             if issubclass(kind, Swarm | Mesh):
-                starts.append(self._array_start(made(kind, part.settings), robots, dice))
+                key = [part.name] * has_array_code  # each has its own luck, but the first the same in every algorithm
+                starts.append(self._array_start(made(kind, part.settings, *key), robots, dice.generator("radio", *key)))
+                has_array_code = True
             else:
                 starts += [_Seat(made(kind, part.settings, robot.name), robot, self).start for robot in robots]
         for start in starts:
             start()
 
-    def _array_start(self, code: Swarm | Mesh, robots: list[CommandedRobot], dice: Dice) -> Callable[[], None]:
+    def _array_start(self, code: Swarm | Mesh, robots: list[CommandedRobot], luck: Generator) -> Callable[[], None]:
         """Imported late, so that other missions do not load the toolbox."""
         from teamsmith.simulators.runtime.mesh import MeshRunner
         from teamsmith.simulators.runtime.squad import Squad
         from teamsmith.simulators.runtime.swarm import SwarmRunner
 
         runner = SwarmRunner if isinstance(code, Swarm) else MeshRunner
-        return runner(Squad(code, robots, self.stage, self.host), self.link, dice.generator("radio")).start
+        return runner(Squad(code, robots, self.stage, self.host), self.link, luck).start
 
     def _survey(self, robots: Collection[str]) -> tuple[int, int]:
         current = total = 0
@@ -134,6 +139,8 @@ class _Seat(Timers):
         self._stage.at(self._stage.time + delay, action)
 
     def listen(self, topic: str, hear: Callable[[Packet], None]) -> None:
+        if topic in self._listeners:
+            raise ValueError("a robot can have only one Neighbours, and one Stigmergy of each name")
         self._listeners[topic] = hear
 
     def keep(self, table: Stigmergy) -> None:

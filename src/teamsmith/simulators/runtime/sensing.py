@@ -30,7 +30,7 @@ class Senses:
         stage = self._stage
         luck = stage.luck("detection", robot, sensor.name, hidden.name)
         certain = sensor.probability == sensor.classification == 1
-        seen, recognised, other = (0.0 if certain else luck.random() for _ in range(3))
+        seen, recognised, other = (0.0, 0.0, 0.0) if certain else (luck.random(), luck.random(), luck.random())
         ready = stage.time >= self._quiet_until.get((robot, sensor.name), -math.inf)
         if seen < sensor.probability**hidden.difficulty and ready:
             self._quiet_until[robot, sensor.name] = stage.time + sensor.interval

@@ -58,6 +58,7 @@ class Stage:
         self.upsets = 0  # counts whatever may have changed which robots are free to cruise, or how fast
         self.goal_listener: Callable[[Monitor, GoalState, float, str], None] | None = None
         self._in_view_but_unseen: dict[str, dict[Callable[[bool], None], None]] = defaultdict(dict)
+        self._parts: dict[str, set[str]] = {}  # by robot, their names
         self._caught_up_at = 0
         self.monitors: dict[str, Monitor] = {
             goal.name: ACTIONS[goal.action](goal, self)
@@ -116,8 +117,9 @@ class Stage:
         return self.physics.points()
 
     def part_works(self, robot: str, part: str) -> bool:
-        fitted = not part or any(each.name == part for each in self.scenario.robots[self.number_of[robot]].parts)
-        return fitted and self.robots[robot].working and not self.failures[robot, part]
+        if robot not in self._parts:
+            self._parts[robot] = {"", *(each.name for each in self.scenario.robots[self.number_of[robot]].parts)}
+        return part in self._parts[robot] and self.robots[robot].working and not self.failures[robot, part]
 
     def radio_range(self, robot: str) -> float:
         """How far its packets carry now. It is negative if the robot can neither send nor receive."""

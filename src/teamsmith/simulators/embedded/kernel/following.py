@@ -4,10 +4,10 @@ import math
 
 from teamsmith.simulators.embedded.kernel.compiling import entry_point
 from teamsmith.simulators.embedded.kernel.footprints import sweep_watches
-from teamsmith.simulators.embedded.kernel.layout import CRUISING, EMPTY, Arena, Array
+from teamsmith.simulators.embedded.kernel.layout import CRUISING, Arena, Array
 from teamsmith.simulators.embedded.kernel.rays import length, wrapped
 from teamsmith.simulators.embedded.kernel.reference import by_reference
-from teamsmith.simulators.embedded.kernel.signals import check_energy, record_sample
+from teamsmith.simulators.embedded.kernel.signals import record_sample, use_energy
 
 _TREMOR = 1e-5  # m and rad; a standing robot's pose is never quite still
 
@@ -19,6 +19,7 @@ def follow(arrays: Arena, poses: Array, seconds: float, ends_step: bool) -> tupl
     frame, longest = arena.frame[0], 0.0
     for index in range(len(arena.robots)):
         robot = arena.robots[index]
+        robot.next_look = 0  # a real robot may be faster than the model says
         if not robot.outside:
             continue
         by_x, by_y = poses[index, 0] - robot.x, poses[index, 1] - robot.y
@@ -38,7 +39,7 @@ def follow(arrays: Arena, poses: Array, seconds: float, ends_step: bool) -> tupl
             turned = 0.0
         robot.distance += moved
         robot.speed = abs(poses[index, 3]) if moved else 0.0
-        robot.turning_rate, robot.next_look = abs(turned) / seconds, 0
+        robot.turning_rate = abs(turned) / seconds
         if robot.distance >= robot.next_watch:
             in_turn = moved if turned else 0.0
             sweep_watches(arena, index, in_turn, turned, moved - in_turn, robot.speed)
@@ -49,11 +50,7 @@ def follow(arrays: Arena, poses: Array, seconds: float, ends_step: bool) -> tupl
             robot.z, robot.distance = robot.z + rise, robot.distance - moved + length(moved, rise)
             moved = length(moved, rise)
         longest = max(longest, moved)
-        if robot.mode != EMPTY:
-            used = robot.idle_power * seconds + robot.travel_energy * moved
-            robot.energy = min(robot.energy - used + robot.supply * seconds, robot.capacity)
-            robot.energy_used += used
-            check_energy(arena, index)
+        use_energy(arena, index, seconds, moved)
     frame.step, frame.indexed_step, frame.roamed = frame.step + ends_step, -1, frame.roamed + longest
     if ends_step and len(arena.track_steps):
         record_sample(arena)

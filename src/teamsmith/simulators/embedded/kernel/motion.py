@@ -4,13 +4,10 @@ import math
 
 from teamsmith.simulators.embedded.kernel.compiling import compiled, compiled_apart
 from teamsmith.simulators.embedded.kernel.crowd import goal_is_taken, room_before_robots, steer
+from teamsmith.simulators.embedded.kernel.deadlock import is_stalled
 from teamsmith.simulators.embedded.kernel.footprints import sweep_watches
 from teamsmith.simulators.embedded.kernel.inertia import change_speed, distance_to_stop
-from teamsmith.simulators.embedded.kernel.layout import (
-    DRIVING,
-    MOVES_PER_STEP,
-    Arena,
-)
+from teamsmith.simulators.embedded.kernel.layout import DRIVING, MOVES_PER_STEP, Arena, Record
 from teamsmith.simulators.embedded.kernel.nearness import look_around
 from teamsmith.simulators.embedded.kernel.rays import length, room_before_walls, wrapped
 from teamsmith.simulators.embedded.kernel.steering import turn, wanted_way
@@ -38,9 +35,8 @@ def navigate(arena: Arena, index: int, seconds: float) -> None:
             pass_aim(arena, index, distance <= slack + 1e-9 and not heads_for_goal)
         elif left > 1e-12:
             left -= _move(arena, index, distance, slack, left)
-            is_far = min(distance, robot.nearest) - robot.cruise * seconds > max(slack, robot.slip) + 1e-6
-            if left <= 1e-12 and is_far and arena.frame[0].columns == 0 and not goal_is_taken(arena, robot):
-                break  # it cannot have arrived, and no wall can have hidden its aim
+            if left <= 1e-12 and heads_for_goal and _just_goes_on(arena, robot, distance - robot.cruise * seconds):
+                break
         else:
             break
         if robot.mode != DRIVING:
@@ -51,6 +47,15 @@ def navigate(arena: Arena, index: int, seconds: float) -> None:
         robot.speed = robot.cruise
     else:
         robot.speed = (robot.distance - started_at) / seconds
+
+
+@compiled
+def _just_goes_on(arena: Arena, robot: Record, least_distance: float) -> bool:
+    """Whether another look at the end of the step would change nothing. Without walls, none can have hidden its aim."""
+    if arena.frame[0].plain or arena.frame[0].columns:
+        return False
+    is_far = min(least_distance, robot.nearest) > max(robot.tolerance, robot.slip) + 1e-6
+    return is_far and not (is_stalled(arena, robot) or goal_is_taken(arena, robot))
 
 
 @compiled

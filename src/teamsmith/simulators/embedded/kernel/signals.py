@@ -15,6 +15,17 @@ def signal(arena: Arena, kind: SignalKind, robot: int, watch: int) -> None:
 
 
 @compiled
+def use_energy(arena: Arena, index: int, seconds: float, moved: float) -> None:
+    robot = arena.robots[index]
+    if robot.mode != EMPTY:
+        used = robot.idle_power * seconds + robot.travel_energy * moved
+        robot.energy = min(robot.energy - used + robot.supply * seconds, robot.capacity)
+        robot.energy_used += used
+        if robot.energy <= robot.alarm:
+            check_energy(arena, index)
+
+
+@compiled
 def check_energy(arena: Arena, index: int) -> None:
     robot = arena.robots[index]
     if robot.mode == EMPTY:

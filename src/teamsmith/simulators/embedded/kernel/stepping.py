@@ -1,5 +1,7 @@
 """The main loop: runs until there is something to signal."""
 
+import math
+
 from teamsmith.simulators.embedded.kernel.compiling import compiled, entry_point
 from teamsmith.simulators.embedded.kernel.cruising import cruise
 from teamsmith.simulators.embedded.kernel.flying import fly, seeks_altitude
@@ -8,7 +10,7 @@ from teamsmith.simulators.embedded.kernel.layout import CRUISING, DRIVING, EMPTY
 from teamsmith.simulators.embedded.kernel.motion import navigate
 from teamsmith.simulators.embedded.kernel.rays import length
 from teamsmith.simulators.embedded.kernel.reference import by_reference
-from teamsmith.simulators.embedded.kernel.signals import check_energy, record_sample
+from teamsmith.simulators.embedded.kernel.signals import check_energy, record_sample, use_energy
 
 
 @entry_point
@@ -37,14 +39,8 @@ def advance(arrays: Arena, until: int) -> tuple[int, int]:
                 continue
             before = robot.distance
             if robot.mode == DRIVING:
-                stride = robot.cruise * seconds
-                if robot.straight_left > stride + 1e-6 and frame.step < robot.next_look:
-                    robot.x += robot.along_x * stride
-                    robot.y += robot.along_y * stride
-                    robot.distance += stride
-                    robot.straight_left -= stride
-                    if robot.distance >= robot.next_watch:
-                        sweep_watches(arena, index, 0.0, 0.0, stride, robot.cruise)
+                if robot.straight_left > robot.cruise * seconds + 1e-6 and frame.step < robot.next_look:
+                    _go_straight(arena, index, steps)
                 else:
                     navigate(arena, index, seconds)
             elif robot.mode == CRUISING:
@@ -55,13 +51,7 @@ def advance(arrays: Arena, until: int) -> tuple[int, int]:
             if rise != 0.0 and not robot.falling:
                 robot.distance = before + length(robot.distance - before, rise)
             longest = max(longest, max(robot.distance - before, -rise))
-            if robot.mode == EMPTY:
-                continue
-            used = robot.idle_power * seconds + robot.travel_energy * (robot.distance - before)
-            robot.energy = min(robot.energy - used + robot.supply * seconds, robot.capacity)
-            robot.energy_used += used
-            if robot.energy <= robot.alarm:
-                check_energy(arena, index)
+            use_energy(arena, index, seconds, robot.distance - before)
         frame.step, frame.roamed = frame.step + steps, frame.roamed + longest
         if len(arena.track_steps):
             record_sample(arena)
@@ -69,13 +59,34 @@ def advance(arrays: Arena, until: int) -> tuple[int, int]:
 
 
 @compiled
+def _go_straight(arena: Arena, index: int, steps: int) -> None:
+    """It adds step by step, so that the rounding, and with it the run, is the same wherever a leap is cut short."""
+    frame, robot = arena.frame[0], arena.robots[index]
+    stride = robot.cruise * min(frame.time_step, frame.duration - frame.step * frame.time_step)
+    x, y, distance, left = robot.x, robot.y, robot.distance, robot.straight_left
+    for _ in range(steps):
+        x, y, distance, left = x + robot.along_x * stride, y + robot.along_y * stride, distance + stride, left - stride
+    robot.x, robot.y, robot.distance, robot.straight_left = x, y, distance, left
+    if distance >= robot.next_watch:
+        sweep_watches(arena, index, 0.0, 0.0, stride, robot.cruise)
+
+
+@compiled
 def _uneventful_steps(arena: Arena, most: int) -> int:
     """As many as can be taken in one: each robot stands or keeps straight on, meets nothing and gives no signal."""
-    frame, steps = arena.frame[0], float(most)
+    frame = arena.frame[0]
+    steps = min(float(most), frame.duration / frame.time_step - frame.step - 1.0)  # the last step may be shorter
     for robot in arena.robots:
         stride = robot.cruise * frame.time_step if robot.mode == DRIVING else 0.0
         if robot.mode == CRUISING or robot.climbing != 0.0 or seeks_altitude(robot):
             return 1
+        if (
+            len(arena.track_steps)
+            and robot.mode != EMPTY
+            and robot.energy < math.inf
+            and robot.idle_power != robot.supply
+        ):
+            return 1  # a goal may be waiting for the step in which its energy passes some level
         if stride > 0.0:
             free = min(robot.straight_left - 2e-6, robot.next_watch - robot.distance)
             steps = min(steps, min(free / stride, robot.next_look - frame.step))
@@ -84,4 +95,4 @@ def _uneventful_steps(arena: Arena, most: int) -> int:
             steps = min(steps, (robot.energy - robot.alarm) / used)
         if steps < 2.0:
             return 1
-    return int(steps)
+    return max(1, int(steps))

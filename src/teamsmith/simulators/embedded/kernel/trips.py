@@ -5,11 +5,7 @@ import math
 from teamsmith.simulators.contract import SignalKind
 from teamsmith.simulators.embedded.kernel.compiling import compiled, compiled_apart
 from teamsmith.simulators.embedded.kernel.deadlock import back_off, is_stalled
-from teamsmith.simulators.embedded.kernel.layout import (
-    STANDING,
-    Arena,
-    Record,
-)
+from teamsmith.simulators.embedded.kernel.layout import STANDING, Arena, Record
 from teamsmith.simulators.embedded.kernel.planning import aim_at_corner, berth_at, passes_blocker, plan_way
 from teamsmith.simulators.embedded.kernel.rays import in_sight
 from teamsmith.simulators.embedded.kernel.signals import signal

@@ -1,0 +1,115 @@
+"""Goals that only measure, and are met at their deadline."""
+
+import math
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar
+
+from teamsmith.algorithm import VariableChange
+from teamsmith.goals.monitor import Monitor
+from teamsmith.model.frozen import Frozen
+from teamsmith.model.properties import Property
+from teamsmith.model.track import Track
+
+
+class TrackDistances(Monitor):
+    """Measure how far the participants drive, and how far from home they get."""
+
+    region = "refused"
+    results: ClassVar[Mapping[str, str]] = {"total": "m", "longest": "m", "furthest": "m"}
+    follows_track = True
+    total = longest = furthest = 0.0
+
+    def on_start(self) -> None:
+        self._before = {name: self.stage.reading(name, "distance") for name in self.participants}
+
+    def on_track(self, track: Track) -> None:
+        offsets = track.positions - [self.stage.robots[name].home for name in self.participants]
+        self.furthest = max(self.furthest, math.sqrt((offsets**2).sum(axis=2).max()))
+
+    def on_deadline(self) -> None:
+        driven = [self.stage.reading(name, "distance") - before for name, before in self._before.items()]
+        self.total, self.longest = sum(driven), max(driven, default=0.0)
+        self.change("completed")
+
+
+class TrackNeighboursOptions(Frozen):
+    within: Annotated[float, Property("Robots this near are neighbours", "m", positive=True)]
+    period: Annotated[float, Property("Time between counts", "s", positive=True)] = 1.0
+
+
+class TrackNeighbours(Monitor):
+    """Count the neighbours of each participant that is working."""
+
+    region = "refused"
+    Options = TrackNeighboursOptions
+    results: ClassVar[Mapping[str, str]] = {"mean": "", "alone": ""}
+
+    def prepare(self) -> None:
+        self.mean = self.alone = 0.0
+        self._counted = self._neighbours = self._lonely = 0
+
+    def on_start(self) -> None:
+        self._numbers = [self.stage.number_of[name] for name in self.participants]
+        self.every(self.settings.period, self._count)
+
+    def on_deadline(self) -> None:
+        self.change("completed")
+
+    def _count(self) -> None:
+        from scipy.spatial import cKDTree
+
+        stage = self.stage
+        if working := [number for number in self._numbers if stage.working[number]]:
+            pairs = cKDTree(stage.points()[working]).query_pairs(self.settings.within, output_type="ndarray")
+            self._counted += len(working)
+            self._neighbours += pairs.size
+            self._lonely += len(working) - len(set(pairs.ravel().tolist()))
+            self.mean, self.alone = self._neighbours / self._counted, self._lonely / self._counted
+
+
+class TrackErrorOptions(Frozen):
+    signal: Annotated[str, Property("The variable that holds the error", form="names")]
+
+
+class TrackError(Monitor):
+    """The error is the size of the variable's value, added up over the robots, and holds until it is set again."""
+
+    region = "refused"
+    Options = TrackErrorOptions
+    results: ClassVar[Mapping[str, str]] = {"iae": "s", "itae": "s^2", "last": "", "peak": ""}
+
+    def prepare(self) -> None:
+        from teamsmith.algorithm.toolbox import ErrorIntegrals
+
+        self._integrals, self._sizes = ErrorIntegrals(), dict[object, float]()
+        self._since = 0.0
+
+    def result(self, name: str) -> Any:
+        return getattr(self._integrals, name) if name in self.results else super().result(name)
+
+    def on_start(self) -> None:
+        self._since = self.stage.time
+
+    def on_event(self, event: Any) -> None:
+        if isinstance(event, VariableChange) and event.name in self.settings.signal.split():
+            import numpy as np
+
+            if self.stage.time > self._since:
+                self._hold()
+            try:
+                size = float(np.linalg.norm(np.array(event.value, float)))
+            except (TypeError, ValueError):
+                size = np.nan
+            if not np.isfinite(size):
+                raise ValueError(f"the error in '{event.name}' must be finite numbers, not {event.value}")
+            self._sizes[event.name, event.robot] = size
+
+    def on_deadline(self) -> None:
+        if not self._sizes:
+            raise ValueError(f"the goal {self.name} has no error to measure: '{self.settings.signal}' was never set")
+        self._hold()
+        self.change("completed")
+
+    def _hold(self) -> None:
+        self._integrals.add((self._since, self.stage.time), [sum(self._sizes.values())] * 2)
+        self._since = self.stage.time

@@ -1,0 +1,109 @@
+"""What a release has promised: its names keep working, and what it stored keeps opening.
+
+Files in releases/ are never edited. A later release adds its own, with `python tests/test_release.py`.
+"""
+
+import importlib
+import inspect
+import json
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+import typer
+from support import ROOT
+
+import teamsmith
+from teamsmith.api.replaying import Replay
+from teamsmith.api.results import Confirmation, RankedDesign
+from teamsmith.cli import app
+from teamsmith.explorer.explaining.explanation import Explanation
+
+RELEASES = sorted((ROOT / "tests" / "releases").iterdir())
+MODULES = ("teamsmith", "teamsmith.algorithm", "teamsmith.algorithm.toolbox", "teamsmith.extend")
+RETURNED = (Confirmation, Explanation, RankedDesign, Replay)
+MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md"))
+TAUGHT = set(re.findall(r"\w+", " ".join(re.findall(r"```.*?```|`[^`\n]+`", MANUAL, re.DOTALL))))
+each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+
+
+def exported():
+    modules = map(importlib.import_module, MODULES)
+    return {f"{module.__name__}.{name}": getattr(module, name) for module in modules for name in module.__all__}
+
+
+def surface():
+    """A line for each name, argument and flag. A class's attribute counts if the manual has its name."""
+    found = []
+    for name, thing in (exported() | {each.__name__: each for each in RETURNED}).items():
+        found += [name, *arguments(name, thing)]
+        bases = [base for base in getattr(thing, "__mro__", ()) if base.__module__.startswith("teamsmith")]
+        for attribute in {each for base in bases for each in attributes(base)} & TAUGHT:
+            if not attribute.startswith("_"):
+                found += [f"{name}.{attribute}", *arguments(f"{name}.{attribute}", getattr(thing, attribute, None))]
+    for name, command in typer.main.get_command(app).commands.items():
+        found += [f"teamsmith {name} {flag}" for parameter in command.params for flag in parameter.opts]
+    return sorted(found)
+
+
+def attributes(holder):
+    assigned = re.findall(r"self\.(\w+)(?:: [^=\n]+)? = ", inspect.getsource(holder))
+    return (*vars(holder), *inspect.get_annotations(holder), *assigned)
+
+
+def arguments(name, thing):
+    """With its place, unless it has to be named, and a mark if it can be left out."""
+    if inspect.isclass(thing) and ".toolbox." in name:  # the only classes that users make instances of
+        thing = thing.__init__
+    return [
+        f"{name}({f'{place}: ' * (each.kind != each.KEYWORD_ONLY)}{each.name}{'=' * (each.default is not each.empty)})"
+        for place, each in enumerate(inspect.signature(thing).parameters.values() if inspect.isfunction(thing) else ())
+        if each.name != "self"
+    ]
+
+
+def is_kept(old, new):
+    """Later releases may add keys."""
+    if isinstance(old, dict):
+        return all(key in new and is_kept(value, new[key]) for key, value in old.items())
+    if isinstance(old, list):
+        return len(old) == len(new) and all(map(is_kept, old, new))
+    return new == (pytest.approx(old) if isinstance(old, float) else old)
+
+
+def test_the_manual_teaches_every_exported_name():
+    assert {name.rpartition(".")[2] for name in exported()} - TAUGHT == set()
+
+
+@each_release
+def test_its_names_are_all_there(release):
+    assert set((release / "names.txt").read_text(encoding="utf-8").splitlines()) - set(surface()) == set()
+
+
+@each_release
+def test_its_study_opens_whole_without_its_model(release, cli):
+    shutil.copy(release / "sample.study", ".")
+    for command in ("export", "rank"):
+        stored = json.loads((release / f"{command}.json").read_text(encoding="utf-8"))
+        assert is_kept(stored, cli(command, "sample.study", "--json").json)
+    assert cli("explain", "sample.study", "--json").json["cheapest"] and cli("report", "sample.study").code == 0
+    assert Path("sample.study").read_bytes() == (release / "sample.study").read_bytes()
+
+
+@each_release
+def test_its_model_has_the_same_designs_and_goes_on_with_its_study(release):
+    shutil.copytree(release, ".", dirs_exist_ok=True)
+    stored = json.loads(Path("rank.json").read_text(encoding="utf-8"))["ranking"]
+    ranking = teamsmith.load("sample.mission").explore(workers=1, final_repeats=0).rank()
+    assert {entry.design.id for entry in ranking.entries} == {entry["design"] for entry in stored}
+    assert ranking.best.design.id == stored[0]["design"]
+
+
+if __name__ == "__main__":
+    os.chdir(ROOT / "tests" / "releases" / teamsmith.__version__)  # which has a sample.mission and its code
+    Path("names.txt").write_text("\n".join(surface()) + "\n", encoding="utf-8")
+    study = teamsmith.load("sample.mission").explore(final_repeats=0)
+    study.export("export.json")
+    Path("rank.json").write_text(json.dumps(study.rank().to_json()) + "\n", encoding="utf-8")
