@@ -66,6 +66,11 @@ def test_a_command_gets_its_settings_and_is_noisy_unless_it_says_otherwise():
     assert run.metrics["far"] == pytest.approx(5) and run.noisy
 
 
+def test_a_line_just_past_the_limit_fails_the_run(monkeypatch):
+    monkeypatch.setattr(limits, "MESSAGE_BYTES", 1000)
+    assert "more than 1,000 bytes" in program(READY + "say('cancel_timer', name='x' * 1000); finish()").run().error
+
+
 def test_it_hears_only_what_it_subscribes_to(capfd):
     script = """say('subscribe', events=['timer']); say('go_to', robot='a', place=[1, 0])
 say('set_timer', name='t', delay=9, data={'k': [1, None]}); say('done', turn=0)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from teamsmith.dsl.parser import parse
 from teamsmith.dsl.problems import MistakeError, Problems
+from teamsmith.dsl.scanner import count_tokens
 from teamsmith.dsl.source import Source, read_source
 from teamsmith.dsl.syntax import Statement, Text
 from teamsmith.model import limits
@@ -51,9 +52,11 @@ def read_with_imports(
 ) -> list[Statement]:
     """Each file once, after those that it imports. The model's own file comes last."""
     files: list[Statement] = []
-    seen = {path.resolve()}
+    seen, tokens = {path.resolve()}, 0
 
     def read(source: Source, chain: list[Path]) -> None:
+        nonlocal tokens
+        tokens = count_tokens(source, tokens)
         file = parse(source)
         for statement in file.statements:
             if statement.kind == "import" and isinstance(statement.value, Text):
@@ -66,16 +69,17 @@ def read_with_imports(
         if target.resolve() in (resolved := [each.resolve() for each in chain]):
             cycle = " -> ".join(each.name for each in [*chain[resolved.index(target.resolve()) :], target])
             raise MistakeError(name.span, f"these files import each other: {cycle}", "Move what they share to a third.")
+        if target.resolve() in seen:
+            return
         if len(chain) > limits.NESTING or len(seen) > limits.IMPORTED_FILES:
             most = f"{limits.IMPORTED_FILES} files, {limits.NESTING} deep"
             raise MistakeError(name.span, f"there are too many imports; the limit is {most}")
-        if target.resolve() not in seen:
-            seen.add(target.resolve())
-            try:
-                imported = read_file(target)
-            except InputError as error:
-                raise MistakeError(name.span, str(error)) from None
-            read(imported, [*chain, target])
+        seen.add(target.resolve())
+        try:
+            imported = read_file(target)
+        except InputError as error:
+            raise MistakeError(name.span, str(error)) from None
+        read(imported, [*chain, target])
 
     with problems.caught():
         read(source, [path])

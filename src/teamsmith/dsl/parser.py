@@ -11,7 +11,7 @@ from textx import TextXSyntaxError, metamodel_from_str
 from teamsmith.dsl import syntax
 from teamsmith.dsl.garbage import no_collection
 from teamsmith.dsl.problems import MistakeError
-from teamsmith.dsl.scanner import scan
+from teamsmith.dsl.scanner import count_tokens, scan
 from teamsmith.dsl.source import Source, Span
 from teamsmith.dsl.syntax import Node, Operation, Phrase, Statement, Word
 from teamsmith.dsl.syntax_errors import explain
@@ -45,6 +45,8 @@ def _metamodel() -> Any:
 @no_collection()
 def parse(source: Source) -> Statement:
     """The whole file, as a statement of the kind `file`."""
+    if len(source.text) > limits.TOKENS:
+        count_tokens(source)
     scanned = scan(source)
     try:
         items = _items(scanned) if scanned.strip() else []

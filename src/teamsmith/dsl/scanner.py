@@ -12,6 +12,7 @@ _TOKEN = re.compile(
     r'(?P<comment>#.*)|(?P<text>"[^"\n]*"|[\u201c\u201e][^"\n\u201c\u201d]*[\u201c\u201d])|(?P<quote>["\u201c\u201e])'
     r"|(?P<opening>[({])|(?P<closing>[)}])|(?P<space>[^\S \t\n]|[\u200b-\u200f\u2060\ufeff])|[\u2212\u2013]"
 )
+_COUNTED = re.compile(r'#.*|("[^"\n]*"|[\w.]+|[^\s,)}])')
 _PARTNERS = {"(": ")", "{": "}"}
 
 
@@ -47,6 +48,16 @@ def scan(source: Source) -> str:
         misfits = (start for start, end in closed if indents[source.line_of(end)] < indents[source.line_of(start)])
         raise _unclosed(source, next(misfits, open_at[-1]))
     return scanned
+
+
+def count_tokens(source: Source, count: int = 0) -> int:
+    """Added to `count`. Each costs the grammar a few kilobytes, so too many are refused before it sees them."""
+    for match in _COUNTED.finditer(source.text):
+        count += match.lastindex or 0
+        if count > limits.TOKENS:
+            message = f"the model has more than {limits.TOKENS:,} words, numbers and signs"
+            raise MistakeError(Span(source, *match.span()), message, 'Read places from a list: sites s from "s.csv"')
+    return count
 
 
 def _unclosed(source: Source, offset: int) -> MistakeError:

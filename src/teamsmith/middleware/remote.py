@@ -57,6 +57,8 @@ class RemoteAlgorithm(Algorithm):
         self._channel.send(message.line())
         for count in range(limits.COMMANDS_PER_EVENT + 1):
             line = self._channel.receive()
+            if len(line) > limits.MESSAGE_BYTES:
+                raise self._channel.failure(f"wrote a line of more than {limits.MESSAGE_BYTES:,} bytes")
             try:
                 if self._heed(_parsed(line), message, is_first=count == message.turn == 0):
                     break

@@ -52,7 +52,7 @@ class Values:
             return self._kept[sent["id"]]
         try:
             value = self._rebuilt(sent["$type"], sent["value"])
-        except (KeyError, TypeError, ValueError):
+        except (KeyError, OverflowError, TypeError, ValueError):
             raise ValueError('"$type" is reserved in data, as in {"$type": "point", "value": [x, y]}') from None
         if "id" in sent:
             self._numbers[id(value)] = sent["id"]
@@ -86,10 +86,17 @@ class Values:
             "point": lambda pair: Point(*(each + 0 for each in pair)),
             "site": Site.model_validate,
             "charger": Charger.model_validate,
-            "array": np.array,
+            "array": _array,
             "number": float,
             "object": Opaque,
             "record": dict,
             **{each.__name__: each for each in (list, tuple, set, dict)},
         }
         return builders[kind](self.decode(content))
+
+
+def _array(items: Any) -> Any:
+    """Of numbers only: NumPy would make every text as long as the longest."""
+    if not all(isinstance(item, int | float) for item in np.array(items, object).flat):
+        raise TypeError
+    return np.array(items)

@@ -1,6 +1,7 @@
 """Sizes past which input is refused. docs/limits.md lists them."""
 
 FILE_BYTES = 4 * 1024 * 1024
+TOKENS = 500_000  # in a model with its imports
 IMPORTED_FILES = 200
 NESTING = 20
 EXPRESSION_DEPTH = 80
@@ -16,7 +17,7 @@ ROADMAP_CORNERS = 12_000
 MAP_CELLS = 25_000_000
 MAP_CELL_EDGES = 500_000  # between free and solid
 MAP_OUTLINES = 4_000
-WATCHED_PAIRS = 2_000_000
+WATCHED_PAIRS = 1_000_000
 DIAGRAM_NODES = 2_000_000
 CONSTRAINT_TOTALS = 200_000
 ESTIMATE_SAMPLES = 20_000
