@@ -250,7 +250,7 @@ TRIALS = (
     ("sensor pairs", limits.WATCHED_PAIRS, sensed),
     ("points to cover", limits.WATCHED_PAIRS, covered),
     ("group size", limits.DIAGRAM_NODES, group),
-    ("diagram nodes", 2 * limits.DIAGRAM_NODES, diagram, 3_000_000),
+    ("diagram nodes", 2 * limits.DIAGRAM_NODES, diagram, 2_000_000),
     ("designs simulated", limits.LISTED_DESIGNS, too_many_designs, 5_000),
     ("designs listed", 100_000, lambda n: designs(n, "space m.mission --list")),
     ("cluster bytes", MOST_BYTES, bundle),
