@@ -2,12 +2,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint check-wheel bench generated lock
+.PHONY: demo test lint check-wheel bench bytecode generated lock
 
 demo: .venv/installed
 	$(BIN)/teamsmith explore healthcare
 
-test: .venv/installed-dev
+test: .venv/installed-dev bytecode
 	$(BIN)/teamsmith run healthcare > /dev/null  # compiles the simulator once, not once for each test process
 	$(BIN)/pytest -n auto --dist worksteal
 
@@ -21,7 +21,7 @@ lint: .venv/installed-dev
 check-wheel: .venv/installed-dev
 	$(BIN)/python tests/installed.py
 
-bench: .venv/installed-bench
+bench: .venv/installed-bench bytecode
 	$(BIN)/python benchmarks/simulator.py
 	$(BIN)/python benchmarks/commands.py
 	$(BIN)/python benchmarks/importing.py
@@ -39,6 +39,12 @@ bench: .venv/installed-bench
 	$(BIN)/python benchmarks/formation.py
 	$(BIN)/python benchmarks/explaining.py
 	$(BIN)/python benchmarks/editing.py
+	$(BIN)/python benchmarks/models.py
+	$(BIN)/python benchmarks/limits.py
+
+# As pip does for an installed package, even where Python is told not to write any.
+bytecode: | $(BIN)/pip
+	$(BIN)/python -m compileall -q src
 
 generated: .venv/installed
 	rm -rf generated

@@ -299,3 +299,35 @@ def test_check_warns_of_a_blind_sensor_and_a_misspelt_setting():
 def test_setting_a_word_leaves_the_others_known():
     body = "condition sky in {clear, storm}\nrobot a at (0, 0) m\nfault f when sky == storm { fail a }"
     assert [len(run(body, set={"sky": sky}).log) for sky in ("clear", "storm")] == [0, 1]
+
+
+def test_a_value_that_a_condition_never_has_is_pointed_out():
+    model = "condition dust in {light, heavy}   const extra = if(dust == %s, 1, 2)"
+    assert errors(model % "hevy")[0].suggestion == "Did you mean 'heavy'?"
+    assert [(each.message, each.suggestion) for each in load(model % '"hevy"').warnings] == [
+        ("dust is never 'hevy'", "Did you mean 'heavy'?")
+    ]
+
+
+def test_a_site_inside_an_obstacle_is_pointed_out():
+    body = "world { obstacle shed = rectangle((2, 2) m, (9, 9) m)   sites all { post at (5, 5) m } }"
+    (warning,) = load(body + "robot one : Rover at (0, 0) m   goal trip = visit(all)").warnings
+    assert "post is inside the obstacle shed" in warning.message
+
+
+def test_an_objective_cannot_take_a_metrics_name():
+    assert (
+        "is the name of a metric" in errors("param n in 1..2   metric load = n   minimize load: worst(load)")[0].message
+    )
+
+
+def test_parameters_are_shown_in_the_unit_that_they_were_written_in(cli):
+    load("param reserve in 10 % .. 40 % step 15 %   param spare in {1 Wh, 2 Wh}   minimize reserve", "")
+    assert "reserve=10% spare=1Wh" in cli("run", "m.mission").out
+    assert cli("run", "m.mission", "--set", "reserve=25%", "--json").json["parameters"] == {
+        "reserve": 0.25,
+        "spare": 3600,
+    }
+    assert "which is 3,000 %. Write 30%" in cli("run", "m.mission", "--set", "reserve=30").err
+    cli("explore", "m.mission")
+    assert "Set reserve to 25 %" in cli("explain", "m.study").out

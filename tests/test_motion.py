@@ -131,4 +131,4 @@ def test_a_repeated_route_that_leads_nowhere_ends():
     def on_arrival(self, event): self.robots[0].go_to((0, 9)) if event.position.x else None
     """
     body = "robot one at (0, 0) m { drive { speed 1 m/s   tolerance 1 m } }   metric away = one.distance_from_home"
-    assert run(body, code).metrics["away"] > 8
+    assert load(body, code).run().metrics["away"] > 8

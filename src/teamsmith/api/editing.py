@@ -5,7 +5,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from teamsmith.dsl.imports import bundled_folder, bundled_missions, find_model
+from teamsmith.dsl.finding import bundled_folder, bundled_missions, find_model
 from teamsmith.dsl.source import read_source
 from teamsmith.model.errors import InputError
 from teamsmith.model.files import replacing

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from teamsmith.api.checking import check_number
-from teamsmith.dsl.imports import bundled_folder, find_model
+from teamsmith.dsl.finding import bundled_folder, find_model
 from teamsmith.dsl.loader import CheckedModel, load_model
 from teamsmith.model import limits
 from teamsmith.model.cases import default_case

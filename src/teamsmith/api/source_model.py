@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from teamsmith.dsl.imports import bundled_folder, bundled_missions
+from teamsmith.dsl.finding import bundled_folder, bundled_missions
 from teamsmith.dsl.loader import CheckedModel, load_model
 from teamsmith.explorer.store import Store
 from teamsmith.model.criteria import Criteria

@@ -129,12 +129,12 @@ class Study:
 
         with output_file(to, self.path) as file:
             sheet, film = self._sheet(), None
-            factors, reason = factors_of(sheet), "It was left out."
+            factors, reason = factors_of(sheet), "This report was made without one."
             try:
                 film = self.replay(sheet.rows[0].design)._film if replay and sheet.rows else None
             except TeamsmithError as error:
                 _log.warning(f"The report has no replay: {error}")
-                reason = "The model has changed or is not at hand, or the run cannot be made again."
+                reason = "There is none: the model has changed or is not at hand, or the run cannot be made again."
             explanation = explanation_of(self.path, sheet, factors, None)
             confirmations = self._confirmations(sheet)
             file.write(report_page(self.path.name, sheet, explanation, factors, confirmations, film or reason))

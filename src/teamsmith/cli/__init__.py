@@ -1,5 +1,7 @@
 """The command line. Commands import the API only when they run, so that `--help` is instant."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -73,7 +75,9 @@ class _ToStandardError(logging.Handler):
 
 
 def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        atexit.register(gc.freeze)  # or Python spends a fifth of a short command on its last collection
     log = logging.getLogger("teamsmith")
     log.handlers, log.propagate = [_ToStandardError()], False
     log.setLevel(logging.INFO)

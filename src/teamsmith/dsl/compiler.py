@@ -1,6 +1,7 @@
 """Checks written expressions and turns them into the model's."""
 
 from collections.abc import Collection, Sequence
+from itertools import permutations
 
 from teamsmith.dsl import syntax
 from teamsmith.dsl.names import resolve_name
@@ -9,7 +10,8 @@ from teamsmith.dsl.problems import MistakeError
 from teamsmith.dsl.quantities import plain_point, read_number, read_unit, refuse_decimal_commas
 from teamsmith.dsl.scope import AlreadyReportedError, Scope, Typed
 from teamsmith.dsl.syntax import Node
-from teamsmith.model.expressions import Constant, Expression, references
+from teamsmith.model.errors import suggest
+from teamsmith.model.expressions import Constant, Expression, Reference, references
 from teamsmith.model.units import LENGTH, PLAIN
 
 # What an expression may depend on.
@@ -64,7 +66,9 @@ class Compiler:
         if isinstance(node, syntax.Word):
             return self._name(node)
         if isinstance(node, syntax.Operation):
-            return apply_operator(node.operator, self.operands(node.operands), node.span)
+            operands = self.operands(node.operands)
+            self._warn_of_unlisted_text(node, operands)
+            return apply_operator(node.operator, operands, node.span)
         if isinstance(node, syntax.Brackets):
             return self._brackets(node)
         if isinstance(node, syntax.Application) and isinstance(node.function, syntax.Word):
@@ -82,6 +86,14 @@ class Compiler:
         if None in checked:
             raise AlreadyReportedError
         return [typed for typed in checked if typed]
+
+    def _warn_of_unlisted_text(self, node: syntax.Operation, operands: Sequence[Typed]) -> None:
+        for (one, _), (other, place) in permutations(zip(operands, node.operands, strict=True), 2):
+            if isinstance(place, syntax.Text) and not one.many and isinstance(one.expression, Reference):
+                values = self.scope.listed.get(one.expression.name, ()) if one.sort == other.sort else ()
+                if values and place.text not in values:
+                    message = f"{one.expression.name} is never '{place.text}'"
+                    self.scope.problems.warning(place.span, message, suggest(place.text, map(str, values)))
 
     def _name(self, word: syntax.Word) -> Typed:
         typed = resolve_name(self.scope, word)

@@ -47,6 +47,10 @@ class CriteriaChecker(Compiler):
             with self.scope.problems.caught():
                 if name in names:
                     raise MistakeError(statement.span, f"'{name}' is there twice", "Rename or remove one.")
+                if statement.kind != "require" and name in self.metrics and name != statement.value.span.text:
+                    raise MistakeError(
+                        statement.span, f"'{name}' is the name of a metric", "Give the objective another."
+                    )
                 names.add(name)
                 if statement.kind == "require":
                     requirements += self._requirement(name, statement.value)
@@ -55,7 +59,12 @@ class CriteriaChecker(Compiler):
         self._measure_cost()
         units = {name: each.unit for name, each in self.scope.ranges.items()}
         units |= {name: metric.unit for name, metric in self.metrics.items()}
-        return Criteria(units=units, requirements=tuple(requirements), objectives=tuple(objectives))
+        return Criteria(
+            units=units,
+            written_units=self.scope.written_units,
+            requirements=tuple(requirements),
+            objectives=tuple(objectives),
+        )
 
     def check(self, node: Node) -> Typed:
         if isinstance(node, Word) and reads_machine(self.scope, node):

@@ -11,7 +11,7 @@ from teamsmith.model.errors import suggest
 
 Body = tuple[Statement | Phrase, ...]
 
-_ROOT_KINDS = ("robot", "computer", *PARTS)
+ROOT_KINDS = ("robot", "computer", *PARTS)
 _ONE_IS_USUAL = ("battery", "drive", "power", "radio")
 
 
@@ -41,7 +41,7 @@ class Types:
     def resolve(self, name: Word, chain: Sequence[str] = ()) -> tuple[str, Body]:
         """The kind of thing that a type describes, and its whole body."""
         if name.text not in self.declared:
-            if name.text in _ROOT_KINDS:
+            if name.text in ROOT_KINDS:
                 return name.text, ()
             hint = suggest(name.text, self.declared) or "Declare it with `type`, or import the file that does."
             raise MistakeError(name.span, f"there is no type '{name.text}'", hint)

@@ -23,7 +23,8 @@ def find_symbol(scope: Scope, word: Word, name: str) -> Symbol:
     if symbol is None and name == "team":
         return Symbol("choose", word.span, members=[draft for draft in scope.drafts if draft.kind == "robot"])
     if symbol is None:
-        hint = f"Did you mean '{match}'?" if (match := closest(name, [*scope.symbols, *BUILT_IN])) else ""
+        words = [value for values in scope.listed.values() for value in values if isinstance(value, str)]
+        hint = f"Did you mean '{match}'?" if (match := closest(name, [*scope.symbols, *BUILT_IN, *words])) else ""
         if name in UNITS:
             hint = "A unit goes directly after its number."
         span = word.span._replace(end=word.span.start + len(name))

@@ -28,8 +28,8 @@ def read_unit(word: Word | None) -> Unit:
         ) from None
 
 
-def read_number(node: Number, shared_unit: Word | None = None) -> Typed:
-    unit, rough = read_unit(node.unit or shared_unit), float(node.digits)
+def read_number(node: Number) -> Typed:
+    unit, rough = read_unit(node.unit), float(node.digits)
     value = float(Decimal(node.digits) * unit.factor) if rough and math.isfinite(rough) else rough
     if not abs(value) < 1e100:
         raise MistakeError(node.span, "this number is too large", "Check its exponent.")

@@ -99,6 +99,7 @@ class Scope:
     metrics_that_need_a_run: set[str] = field(default_factory=set)
     named_code: list[tuple[str, Span, dict[str, Span]]] = field(default_factory=list)  # each with its settings
     listed: dict[str, tuple[Scalar, ...]] = field(default_factory=dict)  # a range's values as written, and as set
+    written_units: dict[str, str] = field(default_factory=dict)  # of parameters and conditions, where not SI
     onboard: list[tuple[Draft, Phrase]] = field(default_factory=list)  # each with its `by`
     unparked: list[tuple[Draft, Phrase]] = field(default_factory=list)  # robots, each with its `in`
     commands: list[tuple[Command, Span]] = field(default_factory=list)

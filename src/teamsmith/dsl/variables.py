@@ -104,8 +104,12 @@ def _ranged(scope: Scope, statement: Statement, override: str | None) -> Typed:
         default = wanted if continuous and values[0] <= wanted <= values[1] else default
         if default is None:
             raise MistakeError(written.values[0].span, f"the default is not one of the values of '{name}'")
+    if (written_unit := _first_unit(node)) not in ("", si_symbol(like.dimension)):
+        scope.written_units[name] = written_unit
     if override is not None:
         default = _value(_overridden(scope, name, override, like))
+        if written_unit == "%" and "%" not in override and abs(default) > max(1, *map(abs, values)):
+            raise InputError(f"cannot set {name} to '{override}', which is {100 * default:,g} %. Write {override}%.")
         if isinstance(default, str) and default not in values and (meant := closest(default, values)):
             scope.problems.warning(node.span, f"'{name}' is set to '{default}'", f"Did you mean '{meant}'?")
     scope.listed[name] = (*values, default)
@@ -114,6 +118,11 @@ def _ranged(scope: Scope, statement: Statement, override: str | None) -> Typed:
     unit = si_symbol(like.dimension)
     scope.ranges[name] = Range(name=name, unit=unit, values=tuple(values), default=default, continuous=continuous)
     return Typed((Reference(source="variable", name=name),), like.sort, like.dimension)
+
+
+def _first_unit(node: Node) -> str:
+    first = node.items[0] if isinstance(node, Braces) else (range_ends(node) or [node])[0]
+    return first.unit.text if isinstance(first, Number) and first.unit else ""
 
 
 def _member(scope: Scope, node: Node) -> Typed:

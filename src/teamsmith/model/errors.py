@@ -1,10 +1,13 @@
 """The errors that users see, and the located messages inside them."""
 
+import heapq
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from itertools import pairwise
 from typing import Literal
 
+_CLOSELY_COMPARED = 200
 _SHOWN_WIDTH = 160
 
 
@@ -68,7 +71,10 @@ class ModelError(InputError):
 def closest(name: str, known: Iterable[str], cutoff: float = 0.65) -> str | None:
     """The known name that `name` most likely misspells."""
     by_lower_case = {candidate.lower(): candidate for candidate in known}
-    matches = get_close_matches(name.lower()[:100], by_lower_case, n=1, cutoff=cutoff)
+    wanted = name.lower()[:100]
+    pairs = set(pairwise(wanted))  # a rough measure first, as the fine one is slow among thousands
+    likely = heapq.nlargest(_CLOSELY_COMPARED, by_lower_case, key=lambda each: len(pairs.intersection(pairwise(each))))
+    matches = get_close_matches(wanted, likely, n=1, cutoff=cutoff)
     return by_lower_case[matches[0]] if matches else None
 
 

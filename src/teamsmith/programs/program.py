@@ -87,7 +87,7 @@ class Program:
     def receive_line(self, patience: float | None = None) -> bytes:
         assert self._process and self._process.stdout
         pipe, since = self._process.stdout.fileno(), time.monotonic()
-        while b"\n" not in self._unread:
+        while self._unread.find(b"\n", 0, limits.MESSAGE_BYTES + 1) < 0:
             if len(self._unread) > limits.MESSAGE_BYTES:
                 raise self.failure(f"wrote a line of more than {limits.MESSAGE_BYTES:,} bytes")
             self._wait(pipe, select.POLLIN, since, patience or self.patience)

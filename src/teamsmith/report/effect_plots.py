@@ -14,7 +14,9 @@ from teamsmith.model.values import Scalar
 from teamsmith.report.plotting import Figure, colour, error_bars, figure, numbers, text, titled
 
 _MOST_LEVELS = 6  # more amounts than this are put into ranges
-_MOST_LINES = 20
+_MOST_LINES = 24
+_FEWEST_FOR_A_BAR = 4  # designs; with fewer it would be so long that all others shrink to nothing
+_HEADING = {"x": 0, "xref": "paper", "xanchor": "left", "xshift": -36, "showarrow": False, "bgcolor": "white"}
 _MOST_JOINED = 30  # values on an axis; more are not joined by lines
 
 
@@ -26,10 +28,12 @@ def effects(sheet: Sheet, factors: Sequence[Factor], x: str | None) -> Figure:
     grouped = [(factor, list(_groups(factor, known))) for factor in plain]
     grouped = [(factor, groups) for factor, groups in grouped if len(groups) > 1]
     grouped.sort(key=lambda each: -_explained(values[known], [rows[known] for _, rows in each[1]]))
-    traces, labels = [], list[str]()
+    traces, headings, labels = [], [], list[str]()
     for index, (factor, groups) in enumerate(grouped):
         if len(labels) >= _MOST_LINES:
             break
+        headings.append({"text": f"<b>{text(factor.name)}</b>", "y": len(labels), **_HEADING})
+        labels.append("")  # its line
         means, lows, highs = np.array([_mean_and_interval(values[rows], is_share=not x) for _, rows in groups]).T
         bars = error_bars((highs - means).tolist()) | {"arrayminus": numbers(means - lows), "visible": True}
         traces.append(
@@ -44,10 +48,12 @@ def effects(sheet: Sheet, factors: Sequence[Factor], x: str | None) -> Figure:
                 "marker": {"color": colour(index % 2), "size": 8},
             }
         )
-        labels += [text(f"{factor.name}: {label}") for label, _ in groups]
-    ticks = {"tickvals": list(range(len(labels))), "ticktext": labels, "range": [len(labels) - 0.3, -0.7]}
+        labels += [text(label) for label, _ in groups]
+    lines = {line: label for line, label in enumerate(labels) if label}
+    ticks = {"tickvals": list(lines), "ticktext": list(lines.values()), "range": [len(labels) - 0.3, -0.7]}
     title, axis = (titled(x, sheet.units[x]), {}) if x else ("designs that pass", {"tickformat": ".0%"})
-    return figure(traces, title, "", yaxis=ticks, xaxis=axis, showlegend=False, height=110 + 20 * len(labels))
+    height = 100 + 19 * len(labels)
+    return figure(traces, title, "", yaxis=ticks, xaxis=axis, annotations=headings, showlegend=False, height=height)
 
 
 def axes(sheet: Sheet) -> dict[str, list[Scalar]]:
@@ -114,5 +120,5 @@ def _mean_and_interval(values: Column, *, is_share: bool) -> tuple[float, float,
     mean = float(values.mean())
     if is_share:
         return mean, *share_interval(int(values.sum()), len(values))
-    half = half_width(values.tolist()) if len(values) > 1 else 0.0
+    half = half_width(values.tolist()) if len(values) >= _FEWEST_FOR_A_BAR else 0.0
     return mean, mean - half, mean + half

@@ -199,6 +199,9 @@ class DesignSpace:
                 choices = [path for path, element in elements.items() if element.is_choice]
                 parts = [path for path in choices if path.endswith(f".{name}")]
                 hint = f"Did you mean '{parts[0]}'?" if parts else suggest(name, choices)
+                if (fleet := name.partition(".")[0]) in (each.name for each in self.mission.fleets):
+                    second = name.replace(fleet, f"{fleet}[2]", 1)
+                    hint = f"Copies have numbers, as in '{second}'. To narrow them all, add a `constraint`."
                 raise InputError(f"there is no member or algorithm called '{name}' to pick. {hint}".strip())
             while name:
                 gates.add(elements[name].gate)

@@ -10,7 +10,7 @@ from lsprotocol import types
 
 from teamsmith.dsl.editor.buffers import Buffer
 from teamsmith.dsl.editor.project import Project
-from teamsmith.dsl.imports import SUFFIX
+from teamsmith.dsl.finding import SUFFIX
 from teamsmith.dsl.loader import load_model
 from teamsmith.dsl.source import Source
 from teamsmith.model.errors import Diagnostic, InputError, ModelError, counted

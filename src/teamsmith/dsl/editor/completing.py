@@ -8,9 +8,10 @@ from lsprotocol.types import CompletionItemKind as Kind
 
 from teamsmith.dsl.editor.describing import describe_slot
 from teamsmith.dsl.editor.outline import CLAUSES, CRITERIA, MARKS, Entry, Token
-from teamsmith.dsl.editor.project import ROOT_KINDS, Project
+from teamsmith.dsl.editor.project import Project
 from teamsmith.dsl.faults import EFFECTS, EVERY_EFFECTS_CLAUSES, TIMING, TRAFFIC
-from teamsmith.dsl.imports import SUFFIX, bundled_folder
+from teamsmith.dsl.finding import SUFFIX, bundled_folder
+from teamsmith.dsl.inheritance import ROOT_KINDS
 from teamsmith.dsl.names import BUILT_IN
 from teamsmith.dsl.operations import FUNCTIONS
 from teamsmith.dsl.scope import as_charge

@@ -8,11 +8,12 @@ from pathlib import Path
 from teamsmith.dsl.editor.outline import CRITERIA, Entry, Outline, Token, read_outline
 from teamsmith.dsl.faults import EFFECTS, TIMING
 from teamsmith.dsl.imports import locate_import
+from teamsmith.dsl.inheritance import ROOT_KINDS
 from teamsmith.dsl.placement import HEADING, PLACE
 from teamsmith.dsl.problems import MistakeError
 from teamsmith.dsl.source import Source, Span
 from teamsmith.dsl.syntax import Text
-from teamsmith.dsl.vocabulary import CONTENTS, PARTS
+from teamsmith.dsl.vocabulary import CONTENTS
 from teamsmith.goals.actions import ACTIONS
 from teamsmith.goals.metrics import ROBOT_RESULTS
 from teamsmith.goals.monitor import COMMON_RESULTS
@@ -23,7 +24,6 @@ from teamsmith.model.properties import Property, Slot, slots
 from teamsmith.model.scenario import Clock
 from teamsmith.model.world import Plots
 
-ROOT_KINDS = ("robot", "computer", *PARTS)
 _HOLDERS = {**SETTLED_TYPES, "mission": Clock, "region": Plots}
 _FILES = {
     "mission": {"data": Slot(Property("Files or folders that your Python reads", form="text"), False, None)},

@@ -56,7 +56,7 @@
   }
 
   function draw() {
-    table.tBodies[0].replaceChildren(...matching.slice(0, limit).map((row) => element("tr", {}, ...row.map(cellOf))));
+    table.tBodies[0].replaceChildren(...matching.slice(0, limit).map((row) => element("tr", { tabindex: 0 }, ...row.map(cellOf))));
     byId("matches").textContent = `${quantity(matching.length)} of ${quantity(rows.length)} designs`;
     byId("more").hidden = limit >= matching.length;
     headings.forEach((heading, index) => {
