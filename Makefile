@@ -59,7 +59,7 @@ generated: .venv/installed
 lock:
 	rm -rf build/lock && $(PYTHON) -m venv build/lock
 	build/lock/bin/pip install --quiet '.[dev,bench]'
-	(echo '# Versions for development, from `make lock`.'; build/lock/bin/pip freeze --exclude teamsmith) > constraints.txt
+	(echo '# Versions for development, from `make lock`.'; build/lock/bin/pip freeze --exclude teamsmith | sed 's/+cpu$$//') > constraints.txt
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "teamsmith needs Python 3.11 or later")'

@@ -29,7 +29,7 @@ def measure(command, cache):
 def main():
     with tempfile.TemporaryDirectory() as cache:
         bare = statistics.median(measure([sys.executable, "-c", "pass"], cache)[0] for _ in range(9))
-        print(f"{'command':50} seconds  x bare Python  peak MB")
+        print(f"{'command':54} seconds  x bare Python  peak MB")
         for arguments, times, note in (
             ("run healthcare", 1, " (first, compiling)"),
             ("--help", 5, ""),
@@ -39,13 +39,14 @@ def main():
             ("explore healthcare --workers 1", 5, ""),
             ("run spaces/crowd.mission --set length=1h", 1, ""),
             ("run spaces/crowd.mission --set length=10h", 1, ""),
+            ("run waypoints/watched.mission --set length=1h", 1, " (first)"),
             ("run waypoints/watched.mission --set length=10h", 3, ""),
             ("run waypoints/watched.mission --set length=100h", 3, ""),
         ):
             words = [str(HERE / word) if "/" in word else word for word in arguments.split()]
             seconds, megabytes = zip(*(measure([*TEAMSMITH, *words], cache) for _ in range(times)), strict=True)
             median = statistics.median(seconds)
-            print(f"{arguments + note:50} {median:7.2f}  {median / bare:13.0f}  {max(megabytes):7.0f}")
+            print(f"{arguments + note:54} {median:7.2f}  {median / bare:13.0f}  {max(megabytes):7.0f}")
 
 
 if __name__ == "__main__":

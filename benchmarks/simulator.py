@@ -45,17 +45,22 @@ def waypoints():
     mission = teamsmith.load(HERE / "waypoints")
     design = mission.run().design
 
-    def ours():
+    hour = teamsmith.load(HERE / "waypoints", set={"length": "1 h"})
+
+    def ours(mission=mission):
         started = cpu_seconds()
-        runs = [mission.run(design, seed=seed) for seed in range(1000)]
-        return len(runs) * 4 * 600 / (cpu_seconds() - started), f"{runs[0].metrics['driven']:,.0f} m"
+        runs = [mission.run(design, seed=seed) for seed in range(500)]
+        simulated = sum(4 * run.simulated_seconds for run in runs)
+        return simulated / (cpu_seconds() - started), f"{runs[0].metrics['driven']:,.0f} m"
 
     def vmas(worlds):
         return lambda: vmas_rate(SQUARES, 600 if worlds == 1 else 60, 0.1, worlds=worlds, speed=1, tolerance=0.1)
 
     drive = {"radius": 0.2, "speed": 1, "turn_rate": 1, "tolerance": 0.1, "behaviour": {"name": "dash"}}
     peers = {f"ir-sim {version('ir-sim')}": lambda: irsim_rate(SQUARES, 600, 0.1, **drive)}
-    compare(ours, peers | {f"VMAS {version('vmas')}, {n:,} worlds": vmas(n) for n in (1, 4096, 16384, 65536)})
+    compare(ours, peers | {f"VMAS {version('vmas')}, {n:,} worlds": vmas(n) for n in (1, 16384, 65536, 262144)})
+    print("The same for an hour, over which our set-up counts for less:")
+    compare(lambda: ours(hour), {"VMAS, 65,536 worlds": vmas(65536)})
 
 
 def study():

@@ -10,8 +10,9 @@ _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 @contextmanager
 def rare_collection() -> Iterator[None]:
     """A run makes many objects that live to its end, and it is slow to look them over again and again."""
-    usual, before = gc.get_threshold(), gc.get_stats()
+    usual = gc.get_threshold()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, *usual[1:])
+    before = gc.get_stats()  # only now, as asking could itself set off a collection
     try:
         yield
     finally:
