@@ -13,7 +13,6 @@ from teamsmith.dsl.doubts import warn_of_idle_plans
 from teamsmith.dsl.elements import ElementChecker, Spot
 from teamsmith.dsl.energy import settle_energy
 from teamsmith.dsl.faults import check_faults
-from teamsmith.dsl.garbage import no_collection
 from teamsmith.dsl.goals import check_goals
 from teamsmith.dsl.imports import read_with_imports
 from teamsmith.dsl.inheritance import Types
@@ -28,6 +27,7 @@ from teamsmith.dsl.vocabulary import CONTENTS, EXAMPLES, MISSION_WIDE, check_for
 from teamsmith.model import limits
 from teamsmith.model.errors import Diagnostic, closest, suggest
 from teamsmith.model.expressions import Constant, Expression, call
+from teamsmith.model.garbage import no_collection
 from teamsmith.model.mission import Mission
 from teamsmith.model.properties import slots
 from teamsmith.model.scenario import TAGS, Clock

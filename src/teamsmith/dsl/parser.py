@@ -9,13 +9,13 @@ from typing import Any
 from textx import TextXSyntaxError, metamodel_from_str
 
 from teamsmith.dsl import syntax
-from teamsmith.dsl.garbage import no_collection
 from teamsmith.dsl.problems import MistakeError
 from teamsmith.dsl.scanner import count_tokens, scan
 from teamsmith.dsl.source import Source, Span
 from teamsmith.dsl.syntax import Node, Operation, Phrase, Statement, Word
 from teamsmith.dsl.syntax_errors import explain
 from teamsmith.model import limits
+from teamsmith.model.garbage import no_collection
 
 SPELLINGS = {"≤": "<=", "≥": ">=", "≠": "!=", "minimise": "minimize", "maximise": "maximize", "behavior": "behaviour"}
 _LEVELS = (

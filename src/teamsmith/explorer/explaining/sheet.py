@@ -16,6 +16,7 @@ from teamsmith.model.criteria import COST, Criteria
 from teamsmith.model.describing import describe, with_doubt
 from teamsmith.model.design import Design, only_design
 from teamsmith.model.errors import InputError, suggest
+from teamsmith.model.garbage import no_collection
 from teamsmith.model.menu import Menu
 from teamsmith.model.run import USAGE, USAGE_PREFIX
 
@@ -55,6 +56,7 @@ class Sheet:
     includes: Callable[[Design], bool]  # whether a design has what was picked and set
 
     @classmethod
+    @no_collection()
     def read(cls, store: Store, ranking: Ranking, includes: Callable[[Design], bool] | None) -> "Sheet":
         judge, standings = Judge(ranking.criteria), ranking.entries.standings()
         designs = {design.id: (order, design) for order, design in enumerate(store.designs_in_order())}

@@ -14,6 +14,7 @@ from teamsmith.model.design import Design
 from teamsmith.model.errors import RefusedError, TeamsmithError
 from teamsmith.model.expressions import Reference
 from teamsmith.model.frozen import digest
+from teamsmith.model.garbage import rare_collection
 from teamsmith.model.mission import Mission
 from teamsmith.model.resolve import Choices, Resolver
 from teamsmith.model.run import Run
@@ -21,7 +22,6 @@ from teamsmith.model.scenario import Scenario
 from teamsmith.model.values import Scalar
 from teamsmith.simulators.contract import Simulator
 from teamsmith.simulators.runtime.director import Director
-from teamsmith.simulators.runtime.garbage import rare_collection
 from teamsmith.simulators.runtime.mission_code import MissionCode
 from teamsmith.simulators.runtime.mission_files import mission_files
 from teamsmith.simulators.runtime.scoring import scored

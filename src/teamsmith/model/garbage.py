@@ -1,4 +1,4 @@
-"""Keeps Python's garbage collector out of a run's way."""
+"""Keeps Python's garbage collector out of the way of work that makes many objects."""
 
 import gc
 from collections.abc import Iterator
@@ -19,3 +19,15 @@ def rare_collection() -> Iterator[None]:
         if gc.get_stats() != before:  # some of the run now counts as old, and would pile up from run to run
             gc.collect()
         gc.set_threshold(*usual)
+
+
+@contextmanager
+def no_collection() -> Iterator[None]:
+    """For reading a model or a study, where nearly all that is made is kept."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
