@@ -8,7 +8,7 @@ from pathlib import Path
 from teamsmith.api.checking import check_number
 from teamsmith.api.exploring import find_executor, plan_timeout
 from teamsmith.api.source_model import explored_model
-from teamsmith.explorer.agreement import Confirmation, compare
+from teamsmith.explorer.agreement import Confirmation, compare, on_seeds
 from teamsmith.explorer.judging import Judge
 from teamsmith.explorer.ranking import Ranking
 from teamsmith.explorer.runner import Runner
@@ -78,6 +78,4 @@ def confirm(
 
 
 def _first_seeds(trials: Sequence[Trial], count: int) -> list[Trial]:
-    """Under the same seed both simulators meet the same luck, so a difference is theirs."""
-    seeds = sorted({trial.seed for trial in trials})[:count]
-    return [trial._replace(final=False) for trial in trials if trial.seed in seeds]
+    return on_seeds(trials, sorted({trial.seed for trial in trials})[:count])

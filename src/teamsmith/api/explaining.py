@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from teamsmith.api.source_model import explored_model
@@ -24,11 +24,10 @@ _log = logging.getLogger("teamsmith")
 
 def explanation_of(study: Path, sheet: Sheet, factors: Sequence[Factor], subject: Row | None) -> Explanation:
     with read_store(study) as store:
-        try:
-            row = subject or sheet.rows[0]
-            untried = len(_untried(sheet, row, explored_model(store, study, row.design).space))
-        except (IndexError, InputError):
-            untried = None
+        untried = None
+        if row := subject or next(iter(sheet.rows), None):
+            with suppress(InputError):  # the model has changed, or is gone
+                untried = len(_untried(sheet, row, explored_model(store, study, row.design).space))
         return explain(sheet, factors, subject, lambda design: list(store.runs(design=design.id)), untried)
 
 
@@ -66,10 +65,8 @@ def try_changes(study: Path, sheet: Sheet, row: Row, progress: Callable[[int, in
 
 def _untried(sheet: Sheet, row: Row, space: DesignSpace) -> list[Design]:
     """Not those that were not picked, or that a requirement rules out without a run."""
-    tried, candidates = (
-        {each.design.id for each in sheet.rows},
-        Candidates(space, make_testbed(space.mission, "embedded")),
-    )
+    tried = {each.design.id for each in sheet.rows}
+    candidates = Candidates(space, make_testbed(space.mission, "embedded"))
     return [
         other
         for other in single_changes(space, row.design)

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from statistics import median
@@ -116,6 +116,11 @@ def compare(simulators: tuple[str, str], criteria: Criteria, pairs: Sequence[tup
     return Confirmation(simulators=simulators, criteria=criteria, designs=tuple(designs))
 
 
+def on_seeds(trials: Sequence[Trial], seeds: Container[int]) -> list[Trial]:
+    """Under the same seed both simulators meet the same luck, so a difference is theirs."""
+    return [trial._replace(final=False) for trial in trials if trial.seed in seeds]
+
+
 def stored_confirmations(store: Store, criteria: Criteria, order: Sequence[str]) -> list[Confirmation]:
     """What `confirm` has stored, for each other simulator. `order` is the ranking's."""
     reruns: dict[str, dict[str, list[Trial]]] = defaultdict(lambda: defaultdict(list))
@@ -125,12 +130,11 @@ def stored_confirmations(store: Store, criteria: Criteria, order: Sequence[str])
     for simulator, by_design in reruns.items():
         pairs = []
         for design, trials in store.fetch([id for id in order if id in by_design]):
-            seeds = {trial.seed for trial in trials} & {trial.seed for trial in by_design[design.id]}
-            sides = (
-                [t._replace(final=False) for t in side if t.seed in seeds] for side in (trials, by_design[design.id])
-            )
-            if seeds:
-                pairs.append((judge.verdict(design, next(sides)), judge.verdict(design, next(sides))))
+            again = by_design[design.id]
+            if seeds := {trial.seed for trial in trials} & {trial.seed for trial in again}:
+                pairs.append(
+                    (judge.verdict(design, on_seeds(trials, seeds)), judge.verdict(design, on_seeds(again, seeds)))
+                )
         found += [compare((next(store.runs()).simulator, simulator), criteria, pairs)] if pairs else []
     return found
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from teamsmith.explorer.explaining.comparing import Difference, between
+from teamsmith.explorer.explaining.comparing import Difference, between, worth_telling
 from teamsmith.explorer.explaining.sheet import Row, Sheet
 from teamsmith.model.describing import in_unit
 from teamsmith.model.design import Design, kind_of, place_of
@@ -55,7 +55,7 @@ def changes_to(sheet: Sheet, row: Row) -> Iterator[Change]:
                 comparable=bool(row.ranked.values and not other.ranked.error),
                 missed=tuple(name for name, margin in margins.items() if not margin.met),
                 mended=tuple(n for n, was in row.ranked.margins.items() if not was.met and other.ranked.meets(n)),
-                differences={name: gap for name, gap in gaps.items() if gap and (gap.mean or gap.half_width)},
+                differences=worth_telling(gaps),
             )
 
 

@@ -1,6 +1,6 @@
 """The difference that chance leaves between two designs, or two sets of them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from teamsmith.explorer.explaining.sheet import Row, Sheet
@@ -35,3 +35,8 @@ def between(sheet: Sheet, row: Row, other: Row, name: str) -> Difference | None:
     if name not in row.even.values or name not in other.even.values:
         return None
     return Difference.of([other.even.values[name] - row.even.values[name]], sheet.units[name])
+
+
+def worth_telling(gaps: Mapping[str, Difference | None]) -> dict[str, Difference]:
+    """Those that are known, and not zero in every pair."""
+    return {name: gap for name, gap in gaps.items() if gap and (gap.mean or gap.half_width)}

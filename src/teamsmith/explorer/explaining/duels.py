@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import Any, Literal
 
-from teamsmith.explorer.explaining.comparing import Difference, between
+from teamsmith.explorer.explaining.comparing import Difference, between, worth_telling
 from teamsmith.explorer.explaining.sheet import Row, Sheet
 from teamsmith.explorer.uncertainty import differences
 from teamsmith.model.errors import counted
@@ -70,7 +70,7 @@ def _duel(sheet: Sheet, first: str, second: str, pairs: Sequence[tuple[Row, Row]
         compared=len(compared),
         only_passing=len(compared) < len(sound),
         over="configurations" if len(compared) > 1 else "seeds",
-        differences={name: gap for name, gap in gaps.items() if gap and (gap.mean or gap.half_width)},
+        differences=worth_telling(gaps),
     )
 
 
