@@ -20,6 +20,7 @@ from teamsmith.space.changes import single_changes
 from teamsmith.space.space import DesignSpace
 
 _log = logging.getLogger("teamsmith")
+_MOST_SEEDS = 32
 
 
 def explanation_of(study: Path, sheet: Sheet, factors: Sequence[Factor], subject: Row | None) -> Explanation:
@@ -45,7 +46,7 @@ def try_changes(study: Path, sheet: Sheet, row: Row, progress: Callable[[int, in
             "new runs would not match this design's: the simulator's version or options, or a --set value, differs. "
             "Explore the model again, or try a change with `run --pick`."
         )
-    seeds = sorted({trial.seed for trial in row.trials if not trial.final})
+    seeds = sorted({trial.seed for trial in row.trials if not trial.final})[:_MOST_SEEDS]
     wanted = [(design, seeds) for design in _untried(sheet, row, model.space)]
     planned = sum(len(seeds) * len(cases(model.mission, design)) for design, _ in wanted)
     timeout = plan_timeout(None, testbed.simulator, model.mission, row.design)
@@ -57,7 +58,7 @@ def try_changes(study: Path, sheet: Sheet, row: Row, progress: Callable[[int, in
         write_store(study, sheet.mission) as store,
     ):
         note_search(store, PastSearch(strategy=SINGLE_CHANGES, arguments=("--design", row.design.id, SINGLE_CHANGES)))
-        runner = Runner(model.mission, testbed, store, executor, timeout)
+        runner = Runner(model.mission, testbed, store, executor)
         runner.on_progress = lambda: progress(runner.simulated + runner.reused, planned)
         list(runner.measure(wanted))
     _log.info(f"{counted(len(wanted), 'single change')}: {counted(runner.simulated, 'new run')}. Study: {study}")

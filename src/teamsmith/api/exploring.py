@@ -18,8 +18,10 @@ from teamsmith.explorer.candidates import Candidates
 from teamsmith.explorer.executor import LocalExecutor, available_cores
 from teamsmith.explorer.history import PastSearch, note_search
 from teamsmith.explorer.jobs import Executor
+from teamsmith.explorer.racing import Allowance
 from teamsmith.explorer.runner import Runner
 from teamsmith.explorer.search import Budget, Search
+from teamsmith.explorer.settling import Settling
 from teamsmith.explorer.store import Store, write_store
 from teamsmith.explorer.strategies import BUILT_IN, find_strategy
 from teamsmith.explorer.strategies.contract import SearchOptions
@@ -38,6 +40,7 @@ from teamsmith.space.space import DesignSpace
 _log = logging.getLogger("teamsmith")
 _EXHAUSTIVE_UP_TO = 1_000
 _DEFAULT_BUDGET = 100
+_SETTLING = Allowance(each=1_000, in_all=4_000, for_the_best=20)
 _ANNEALING_LIMITS = {"temperature": 1e100, "cooling": 1, "neighbourhood": 1e100}
 
 
@@ -69,12 +72,19 @@ def search_options(strategy: str, seed: int, batch: int, anneal: Mapping[str, fl
     return SearchOptions(seed=seed, batch=batch, **anneal)
 
 
-def plan_budget(designs: int, time: float | str | None, seed: int, repeats: int, final_repeats: int) -> Budget:
+def plan_budget(designs: int, time: float | str | None, seed: int, repeats: int, final_repeats: int | None) -> Budget:
     check_number("repeats", repeats, 1, limits.REPEATS)
-    check_number("final repeats", final_repeats, 0, limits.FINAL_REPEATS)
-    final_repeats = final_repeats and min(max(final_repeats, repeats), limits.FINAL_REPEATS)
-    seconds = math.inf if time is None else as_seconds("the time budget", time)
-    return Budget(designs=designs, seconds=seconds, seeds=range(seed, seed + repeats), final_repeats=final_repeats)
+    if final_repeats is None:
+        settling = _SETTLING._replace(for_the_best=min(max(_SETTLING.for_the_best, repeats), _SETTLING.each))
+    else:
+        check_number("final repeats", final_repeats, 0, limits.FINAL_REPEATS)
+        settling = Allowance(final_repeats, max(_SETTLING.in_all, 4 * final_repeats), final_repeats)
+    return Budget(
+        designs=designs,
+        seconds=math.inf if time is None else as_seconds("the time budget", time),
+        seeds=range(seed, seed + repeats),
+        settling=settling if settling.each else None,
+    )
 
 
 def as_arguments(flags: Mapping[str, object], pairs: Mapping[str, Mapping[str, object]]) -> tuple[str, ...]:
@@ -118,7 +128,6 @@ class Exploration:
     overrides: Mapping[str, str]
     testbed: Testbed
     executor: Executor
-    timeout: float
     progress: Callable[[int, int], None]
     facts: Mapping[str, Any]
     arguments: tuple[str, ...]  # of the command that would do the same
@@ -132,29 +141,40 @@ class Exploration:
             candidates = Candidates(self.space, self.testbed, deadline=budget.started + budget.seconds)
             strategy = find_strategy(strategy_name)(candidates, options)
             with write_store(path, mission.name) as store:
-                if superseded := store.take_on(
-                    self.testbed.version(), self._is_current, **self.facts, ruled_out={}, finalists=[]
-                ):
+                if superseded := store.take_on(self.testbed.version(), self._is_current, **self.facts, ruled_out={}):
                     kept = counted(superseded, "stored run")
                     _log.warning(f"The model or a --set value has changed: {kept} kept, but no longer ranked.")
                 past = PastSearch(strategy=strategy_name, arguments=self.arguments, narrowed=bool(self.includes))
                 self._note(store, past, afresh=not store.has_ranked_runs())
-                runner = Runner(mission, self.testbed, store, self.executor, self.timeout)
+                runner = Runner(mission, self.testbed, store, self.executor)
                 search = Search(runner, candidates, budget, self.progress)
                 search.explore(strategy, trusted=strategy_name in BUILT_IN)
                 store.note(ruled_out=candidates.ruled_out.model_dump(mode="json"))
                 self._sum_up(strategy_name, search, runner, candidates, path)
-                before = runner.simulated
-                search.settle(self.includes)
+                if budget.settling:
+                    Settling(
+                        runner=runner,
+                        allowance=budget.settling,
+                        seed=budget.seeds.start,
+                        may_run=self._may_run,
+                        most_designs=math.inf if self._widest_space.continuous else self._widest_space.most,
+                        seconds_left=budget.seconds_left,
+                        progress=self.progress,
+                    ).carry_out()
                 ending = {"finished": True, "exhausted": self._is_exhausted(search, candidates)}
                 note_search(store, past.model_copy(update=ending))
-        if runner.simulated > before:
-            _log.info(f"Noise: {counted(runner.simulated - before, 'more run')} of close contenders and finalists.")
+
+    @property
+    def _widest_space(self) -> DesignSpace:
+        return (self.unset_space() if self.includes else None) or self.whole_space
+
+    def _may_run(self, design: Design) -> bool:
+        return (not self.includes or self.includes(design)) and design in self.space
 
     def _note(self, store: Store, search: PastSearch, *, afresh: bool) -> None:
         if afresh:
             store.note(history={})
-        whole = (self.unset_space() if self.includes else None) or self.whole_space
+        whole = self._widest_space
         versions = {
             "teamsmith": teamsmith.__version__,
             f"simulator {self.testbed.simulator_name}": self.testbed.simulator_version,

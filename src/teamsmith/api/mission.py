@@ -13,7 +13,7 @@ from teamsmith.api.checking import check_number
 from teamsmith.dsl.finding import bundled_folder, find_model
 from teamsmith.dsl.loader import CheckedModel, load_model
 from teamsmith.model import limits
-from teamsmith.model.cases import default_case
+from teamsmith.model.cases import cases, default_case
 from teamsmith.model.design import Design
 from teamsmith.model.errors import Diagnostic, InputError, TeamsmithError
 from teamsmith.model.randomness import stream
@@ -22,7 +22,7 @@ from teamsmith.space.space import DesignSpace
 if TYPE_CHECKING:
     from teamsmith.api.generating import Generated
     from teamsmith.api.study import Study
-    from teamsmith.explorer.judging import Verdict
+    from teamsmith.explorer.assessment import Assessment
     from teamsmith.model.run import Run
     from teamsmith.simulators.runtime.testbed import MissionTestbed
 
@@ -137,14 +137,20 @@ class Mission:
 
         return rescore(self._checked.mission, Path(recording), _log.warning)
 
-    def judge(self, runs: Sequence["Run"]) -> "Verdict":
-        """How one design's runs fare against the requirements and objectives."""
+    def judge(self, runs: Sequence["Run"]) -> "Assessment":
+        """What one design's runs show. It is met only if they cover every case, with enough seeds."""
+        from teamsmith.explorer.assessment import assess
         from teamsmith.explorer.judging import Judge
         from teamsmith.explorer.trial import Trial
+        from teamsmith.explorer.verdicts import Terms
 
         if len({run.design for run in runs}) != 1:
             raise InputError("judge() takes one or more runs of a single design")
-        return Judge(self._checked.mission.criteria).verdict(runs[0].design, [Trial.of(dict(r), r.final) for r in runs])
+        design, mission = runs[0].design, self._checked.mission
+        trials = [Trial.of(dict(run), run.final) for run in runs]
+        covered = {trial.case for trial in trials}
+        all_cases = all(tuple(case.items()) in covered for case in cases(mission, design))
+        return assess(Judge(mission.criteria), design, trials, Terms(all_cases=all_cases))
 
     def explore(
         self,
@@ -154,7 +160,7 @@ class Mission:
         budget: int | None = None,
         time: float | str | None = None,
         repeats: int = 1,
-        final_repeats: int = 20,
+        final_repeats: int | None = None,
         seed: int = 0,
         workers: int | None = None,
         scheduler: str | None = None,
@@ -170,6 +176,7 @@ class Mission:
         """Search the designs and store the runs, by default in NAME.study. Stored runs are reused.
 
         `budget` counts designs. `time` limits the search and `timeout` each run, in seconds or as in "10min".
+        `final_repeats` is the most seeds that settling adds to a design, and the fresh ones that the best gets.
         `anneal` may set `temperature`, `cooling` and `neighbourhood`. `progress` is told the runs done and planned.
         `options` are the simulator's own. `middleware` and `record` are as for `run`.
         `scheduler` is the address of a Dask scheduler, whose workers then simulate in place of local `workers`.
@@ -209,7 +216,6 @@ class Mission:
             includes=includes,
             overrides=self._overrides,
             testbed=testbed,
-            timeout=timeout,
             progress=progress or (lambda done, planned: None),
             facts=facts_about(mission, self.path, self._overrides, path),
             arguments=exploring.as_arguments(flags, {"set": self._overrides, "option": options or {}}),
@@ -218,7 +224,7 @@ class Mission:
         )
         with closing(testbed):
             exploration.carry_out(path, strategy, searching, spending)
-        return Study(path, includes)
+        return Study(path, includes, settled=final_repeats != 0)
 
     def generate(
         self,
@@ -289,3 +295,8 @@ class Mission:
 def shown_units(mission: Mission) -> Mapping[str, str]:
     """For the command line: parameters and conditions have the units that the model gives them."""
     return mission._checked.mission.criteria.shown_units
+
+
+def case_count(mission: Mission, design: Design) -> int:
+    """For the command line: the combinations of conditions and victims that the design must meet."""
+    return len(cases(mission._checked.mission, design))

@@ -53,28 +53,27 @@ def stored_criteria(store: Store) -> Criteria:
     return Criteria.model_validate(store.fact("criteria") or {"units": {}})
 
 
-def current_criteria(store: Store, study: Path) -> Criteria:
-    """The model's as it is now, if it is still there and the stored runs measured all that these read."""
+def current_criteria(store: Store, study: Path) -> tuple[Criteria, bool]:
+    """The model's as it is now, if it is there and the runs measured all that these read; and if the runs are stale."""
     stored, facts = stored_criteria(store), store.fact("model")
     path = _model_path(facts, study) if facts else None
     if not path or not path.is_file():
-        return stored
+        return stored, False
     try:
         mission = load_model(path, facts["set"]).mission
     except InputError:
         _log.warning(f"{path.name} has errors, so this ranks by the criteria as last explored.")
-        return stored
+        return stored, True
     if mission.name != store.fact("mission"):
-        return stored
+        return stored, False
     if not _metric_hashes(mission).items() <= facts["metrics"].items():
         _log.warning(f"{path.name} measures other things now, so this ranks as last explored. Explore it again.")
-        return stored
-    if _hash_of_the_rest(mission) != facts["rest"]:
-        _log.warning(f"{path.name} has changed since these runs. Explore it again.")
-    if mission.criteria == stored:
-        return stored
-    _log.info(f"Ranking by the requirements and objectives that are in {path.name} now.")
-    return mission.criteria.model_copy(update={"units": stored.units | mission.criteria.units})
+        return stored, True
+    if stale := _has_changed(mission, facts):
+        _log.warning(f"{path.name}, or code that it names, has changed since these runs. Explore it again.")
+    if not mission.criteria.asks_the_same_as(stored):
+        _log.info(f"Ranking by the requirements and objectives that are in {path.name} now.")
+    return mission.criteria.model_copy(update={"units": stored.units | mission.criteria.units}), stale
 
 
 def explored_model(store: Store, study: Path, design: Design | None = None) -> CheckedModel:
@@ -85,13 +84,16 @@ def explored_model(store: Store, study: Path, design: Design | None = None) -> C
     if not (facts := store.fact("model")) or not (path := _model_path(facts, study)).is_file():
         raise InputError(f"this needs the model that {study} was made from{f', at {path}' if facts else ''}")
     mission = (model := load_model(path, facts["set"])).mission
-    unchanged = (facts["rest"], facts.get("code")) == (_hash_of_the_rest(mission), _hash_of_the_code(mission))
-    if not (unchanged and _metric_hashes(mission).items() <= facts["metrics"].items()):
+    if _has_changed(mission, facts) or not _metric_hashes(mission).items() <= facts["metrics"].items():
         raise InputError(f"{path.name}, or code that it names, has changed since these runs. Explore it again first.")
     if design is None or design in model.space:
         return model
     own = (setting.split("=", 1) for setting in as_settings(design.parameters, mission.criteria.units))
     return load_model(path, facts["set"] | dict(own))
+
+
+def _has_changed(mission: Mission, facts: Mapping[str, Any]) -> bool:
+    return (facts["rest"], facts.get("code")) != (_hash_of_the_rest(mission), _hash_of_the_code(mission))
 
 
 def _model_path(facts: Mapping[str, Any], study: Path) -> Path:

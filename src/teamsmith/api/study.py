@@ -4,14 +4,17 @@ import logging
 import os
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from teamsmith.api.outputs import data_frame, output_file, plotly_figure
 from teamsmith.api.source_model import current_criteria, stored_criteria
-from teamsmith.explorer.agreement import Confirmation, stored_confirmations
+from teamsmith.explorer.agreement import Confirmation, refutations, stored_confirmations
 from teamsmith.explorer.export import WRITERS
+from teamsmith.explorer.finals import Finals
+from teamsmith.explorer.history import History
 from teamsmith.explorer.ranking import Ranking, RuledOut, rank
 from teamsmith.explorer.store import CONFIRMING, SUPERSEDED, read_store
 from teamsmith.explorer.trial import Trial
@@ -34,9 +37,12 @@ _log = logging.getLogger("teamsmith")
 class Study:
     """Stored runs. It holds no file open, so there is nothing to close."""
 
-    def __init__(self, path: Path, includes: Callable[[Design], bool] | None = None) -> None:
+    def __init__(
+        self, path: Path, includes: Callable[[Design], bool] | None = None, *, settled: bool | None = None
+    ) -> None:
         self.path = path
         self._includes = includes
+        self._settled = settled  # as the search that gave this view asked
 
     def __repr__(self) -> str:
         return f"<study {self.path}>"
@@ -49,29 +55,29 @@ class Study:
     def rank(self) -> Ranking:
         """By the model's requirements and objectives as they are now, or as last explored if it is gone."""
         with read_store(self.path) as store:
-            criteria, explored = current_criteria(store, self.path), stored_criteria(store)
+            (criteria, stale), explored = current_criteria(store, self.path), stored_criteria(store)
             ruled_out = RuledOut.model_validate(store.fact("ruled_out") or {})
             if ruled_out.count and criteria.static_requirements != explored.static_requirements:
                 untried = counted(ruled_out.count, "design")
                 _log.warning(f"The earlier requirements ruled out {untried} unsimulated. Explore again to try them.")
                 ruled_out = RuledOut()
-            # The finalists won a race by the criteria of the time.
-            finalists = store.fetch(store.fact("finalists") or () if criteria == explored else ())
-            return rank(
+            ranking = rank(
                 criteria,
-                store.trials_by_design(self._includes),
-                [each for each in finalists if not self._includes or self._includes(each[0])],
+                partial(store.trials_by_design, self._includes),
                 partial(_fetch, self.path.resolve()),
-                ruled_out,
-                store.fact("settings") or {},
+                Finals.of(store),
+                in_all=store.ranked_design_count(),
+                settled=History.of(store).settles if self._settled is None else self._settled,
             )
+            settings, refuted = store.fact("settings") or {}, refutations(store, ranking)
+            return replace(ranking, ruled_out=ruled_out, settings=settings, stale=stale, refutations=refuted)
 
     def confirm(
         self,
         simulator: str,
         *,
         top: int = 5,
-        repeats: int = 1,
+        repeats: int | None = None,
         options: Mapping[str, object] | None = None,
         middleware: str | None = None,
         record: str | os.PathLike[str] | None = None,
@@ -79,7 +85,7 @@ class Study:
         timeout: float | str | None = None,
         progress: Callable[[int, int], None] | None = None,
     ) -> Confirmation:
-        """Rerun the best designs on another simulator, each with the first `repeats` of its seeds, and compare.
+        """Rerun the best designs on another simulator, each with all its seeds or the first `repeats`, and compare.
 
         The new runs are stored and reused, but not ranked.
         """
@@ -223,7 +229,7 @@ class Study:
 
     def _confirmations(self, sheet: "Sheet") -> list[Confirmation]:
         with read_store(self.path) as store:
-            return stored_confirmations(store, sheet.criteria, [row.design.id for row in sheet.rows])
+            return stored_confirmations(store, sheet.ranking)
 
     def _find(self, design: Design | str | None) -> Design:
         """Among those that are ranked. By default the first."""

@@ -18,14 +18,16 @@ from teamsmith.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from teamsmith.api.results import Confirmation
+    from teamsmith.api.results import Assessment, Confirmation
 
 
 def confirm(
     study: StudyFile,
     simulator: Simulator,
     top: Annotated[int, typer.Option(metavar="N", help="How many of the best designs to rerun.")] = 5,
-    repeats: Annotated[int, typer.Option(metavar="N", help="How many of each design's seeds.")] = 1,
+    repeats: Annotated[
+        int | None, typer.Option(metavar="N", help="How many of each design's seeds.  [default: all]")
+    ] = None,
     options: SimulatorOptions = None,
     middleware: Middleware = None,
     record: Record = None,
@@ -56,16 +58,23 @@ def confirm(
     if failed := [each for each in confirmation.designs if each.second.error]:
         first = f"In {failed[0].design.id}: {failed[0].second.error}"
         typer.echo(f"error: {counted(len(failed), 'design')} failed on {simulator}. {first}", err=True)
-        raise typer.Exit(Exit.UNFINISHED)
+        raise typer.Exit(Exit.NOTHING_FEASIBLE if confirmation.refutes_best else Exit.UNFINISHED)
+    if confirmation.refutes_best or confirmation.best is None:
+        raise typer.Exit(Exit.NOTHING_FEASIBLE)
 
 
 def _summary(confirmation: "Confirmation") -> list[str]:
     (first, second), count = confirmation.simulators, len(confirmation.compared)
     if not count:
         return [f"No design ran to its end on {second}."]
-    lines = [
-        f"{first} and {second} give the same verdict on {confirmation.same_verdicts} of {counted(count, 'design')}."
-    ]
+    lines = []
+    if confirmation.refutes_best:
+        lines.append(f"{second} refutes the best design, {confirmation.best}. Do not rely on it.")
+    elif confirmation.best is None:
+        lines.append("The study shows no design to meet the requirements.")
+    lines.append(
+        f"{first} and {second} agree on whether {confirmation.same_verdicts} of {counted(count, 'design')} pass."
+    )
     if count > 1:
         best, tau = next(each for each in confirmation.designs if each.second_rank == 1), confirmation.rank_agreement
         lines += [
@@ -78,6 +87,15 @@ def _summary(confirmation: "Confirmation") -> list[str]:
     return lines + [f"Median difference: {gaps}."] * bool(gaps)
 
 
+def _outcome(design: "Assessment") -> str:
+    short = ", ".join(name for name, margin in design.requirements.items() if not margin.holds)
+    if design.error:
+        return "failed"
+    if design.verdict == "undecided":
+        return f"undecided, short of {short}" if short else "undecided, passes so far"
+    return "met" if design.feasible else f"misses {short}" if short else "misses on other seeds"
+
+
 def _details(confirmation: "Confirmation") -> list[str]:
     from teamsmith.api.results import describe, format_quantity
 
@@ -85,11 +103,8 @@ def _details(confirmation: "Confirmation") -> list[str]:
     for each in confirmation.designs:
         rows = [("", *confirmation.simulators, "")]
         rows.append(("rank", str(each.first_rank or "-"), str(each.second_rank or "-"), ""))
-        verdicts = []
-        for verdict in (each.first, each.second):
-            missed = ", ".join(name for name, margin in verdict.requirements.items() if not margin.met)
-            verdicts.append("failed" if verdict.error else f"misses {missed}" if missed else "passes")
-        rows.append(("requirements", verdicts[0], verdicts[1], "differs" * (verdicts[0] != verdicts[1])))
+        agree = each.first.passes_so_far == each.second.passes_so_far
+        rows.append(("requirements", _outcome(each.first), _outcome(each.second), "" if agree else "differs"))
         for name, gap in each.differences.items():
             before, after = (format_quantity(side.metrics[name], units[name]) for side in (each.first, each.second))
             shown = "+" * (gap > 0) + format_quantity(float(f"{gap:.2g}"), units[name])

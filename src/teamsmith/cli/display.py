@@ -3,8 +3,8 @@
 import typer
 
 import teamsmith
-from teamsmith.api.mission import shown_units
-from teamsmith.api.results import Run, as_settings, describe, format_quantity
+from teamsmith.api.mission import case_count, shown_units
+from teamsmith.api.results import Margin, Run, as_settings, describe, format_quantity, wording
 
 
 def show_run(run: Run, mission: "teamsmith.Mission", *, with_log: bool) -> None:
@@ -13,11 +13,19 @@ def show_run(run: Run, mission: "teamsmith.Mission", *, with_log: bool) -> None:
     typer.echo(
         f"{format_quantity(run.simulated_seconds, 's')} on the {run.simulator} simulator, seed {run.seed}{under}"
     )
-    verdict = mission.judge([run])
-    rows = [(name, format_quantity(value, run.units.get(name, ""))) for name, value in run.metrics.items()]
-    rows += [(f"require {name}", str(margin)) for name, margin in verdict.requirements.items()]
+    judged, cases = mission.judge([run]), case_count(mission, run.design)
+    rows = [
+        (name, format_quantity(value, run.units.get(name, "")) + (f" {wording.NEVER}" if name in run.censored else ""))
+        for name, value in run.metrics.items()
+    ]
+    rows += [(f"require {name}", _outcome(margin)) for name, margin in judged.requirements.items()]
     width = max((len(name) for name, _ in rows), default=0)
     typer.echo("".join(f"\n  {name:{width}}  {value}" for name, value in rows))
+    if run.censored.keys() & run.metrics.keys():
+        typer.echo(f"\n  {wording.NEVER} A goal was never met. Its time is counted as the mission's duration.")
+    if cases > 1 or any(margin.verdict == "undecided" for margin in judged.requirements.values()):
+        extent = f"1 of {cases:,} cases" if cases > 1 else "one seed, and chance plays a part"
+        typer.echo(f"\n  This is {extent}. `teamsmith explore` gives the design's verdict.")
     if usage := run.usage:
         typer.echo(
             f"\n  Real-time factor {usage['real_time_factor']:,.2f}: {usage['wall_time']:.3g} s of wall time, "
@@ -28,3 +36,9 @@ def show_run(run: Run, mission: "teamsmith.Mission", *, with_log: bool) -> None:
         typer.echo()
     for entry in shown if with_log else shown[:10]:
         typer.echo(f"  {entry.time:8.1f} s  {entry.text}")
+
+
+def _outcome(margin: Margin) -> str:
+    if margin.verdict != "undecided":
+        return str(margin)
+    return f"{'holds' if margin.holds else 'fails'} in this run {margin.size}".rstrip()

@@ -33,7 +33,10 @@ def explore(
     budget: Annotated[int | None, typer.Option(metavar="N", help="The most designs to simulate.")] = None,
     time: Annotated[str | None, typer.Option(metavar="T", help="The most wall time, such as 90s or 10min.")] = None,
     repeats: Annotated[int, typer.Option(metavar="N", help="Seeds to run each design with.")] = 1,
-    final_repeats: Annotated[int, typer.Option(metavar="N", help="Fresh seeds for finalists. 0: no extra runs.")] = 20,
+    final_repeats: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="The most seeds that settling adds to a design. 0: none.  [default: 1000]"),
+    ] = None,
     seed: Seed = 0,
     workers: Annotated[int | None, typer.Option(metavar="N", help="Processes.  [default: all cores]")] = None,
     scheduler: Annotated[

@@ -24,6 +24,7 @@ from teamsmith.api.results import (
 
 _MOST_FLAGS = 4
 _MORE_OF_THE_FRONT = 6
+_COLOURS = {"met": "green", "undecided": "yellow", "missed": "red"}
 
 
 def show_ranking(ranking: Ranking, top: int) -> None:
@@ -46,14 +47,8 @@ def show_ranking(ranking: Ranking, top: int) -> None:
 
 
 def warn_of_doubts(ranking: Ranking) -> None:
-    best = ranking.best
-    if best and best.noisy and not best.finalist and best.seeds < wording.FEW_SEEDS:
-        typer.echo(
-            f"warning: the best design has met only {counted(best.seeds, 'seed')}, and none of them fresh. "
-            "Explore again to settle it. If every finalist misses a requirement now and then, "
-            "ask for a probability(...).",
-            err=True,
-        )
+    if ranking.unseeded:
+        typer.echo(f"warning: {wording.UNSEEDED}", err=True)
     if ranking.failed_count:
         first = ranking.entries[-ranking.failed_count]
         typer.echo(
@@ -69,15 +64,19 @@ def _answer(ranking: Ranking) -> list[Text]:
             for each in criteria.objectives
         )
         team = (describe(best.design, units), "bold")
-        return [
+        lines = [
             Text.assemble(("Best: ", "bold green"), team, f"  (design {best.design.id})"),
-            Text(" ".join([f"{values}."] * bool(values) + [*wording.ties(ranking), wording.headline(ranking)])),
+            Text(" ".join([f"{values}."] * bool(values) + wording.about_the_best(ranking))),
+            Text(wording.headline(ranking)),
         ]
-    lines = [Text(wording.headline(ranking), "bold red")]
+        lines[1].highlight_regex(r"Refuted on [^,]+|This is unsettled", "bold red")
+    else:
+        lines = [Text(wording.headline(ranking), "bold red")]
     if miss := ranking.nearest_miss:
         lines.append(Text(f"Nearest miss: {describe(miss.design, units)}  (design {miss.design.id})"))
         lines += [Text(f"  {sentence}") for sentence in wording.misses(miss, criteria)]
-    return lines
+    lines += [Text(f"  {line}" if place else line) for place, line in enumerate(wording.contenders(ranking))]
+    return [line for line in lines if line]
 
 
 def _table(ranking: Ranking, entries: Sequence[RankedDesign], width: int) -> RenderableType:
@@ -96,9 +95,9 @@ def _table(ranking: Ranking, entries: Sequence[RankedDesign], width: int) -> Ren
     for requirement in criteria.requirements:
         columns[f"{requirement.name} "] = [_margin(entry, requirement.name) for entry in entries]
     if any(entry.seeds > 1 for entry in entries):
-        columns["seeds "] = [Text(f"{entry.seeds}{' fresh' * entry.finalist}") for entry in entries]
+        columns["seeds "] = [Text(f"{entry.seeds:,}") for entry in entries]
     for name in measured:
-        cells = [_figure(entry, "", entry.metrics.get(name), criteria.units[name]) for entry in entries]
+        cells = [_figure(entry, name, entry.metrics.get(name), criteria.units[name], doubt=False) for entry in entries]
         # Metrics that decide nothing are the first to go in a narrow terminal.
         if sum(_width(*column) for column in (*columns.items(), (name, cells))) <= width:
             columns.setdefault(name, cells)
@@ -145,25 +144,28 @@ def _team(entry: RankedDesign, ranking: Ranking) -> Text:
     )
 
 
-def _figure(entry: RankedDesign, name: str, value: float | None, unit: str) -> Text:
+def _figure(entry: RankedDesign, name: str, value: float | None, unit: str, *, doubt: bool = True) -> Text:
     if value is None:
         return Text()
     low, high = entry.intervals.get(name, (value, value))
-    return Text(with_doubt(value, (high - low) / 2, unit))
+    mark = f" {wording.NEVER}" if name in entry.censored else ""
+    return Text(with_doubt(value, (high - low) / 2 if doubt else 0.0, unit) + mark)
 
 
 def _margin(entry: RankedDesign, name: str) -> Text:
     if (margin := entry.requirements.get(name)) is None:
         return Text()
-    chance = f" ({margin.probability:.0%})" * (0 < margin.probability < 1)
-    return Text(f"{margin}{chance}", "green" if margin.met else "red")
+    chance = f" ({min(max(margin.probability, 0.01), 0.99):.0%})" if 0 < margin.probability < 1 else ""
+    return Text(f"{margin}{chance}", _COLOURS[margin.verdict])
 
 
 def _notes(ranking: Ranking, shown: Sequence[RankedDesign]) -> list[str]:
     criteria, entries = ranking.criteria, ranking.entries
     notes = [f"{each.name}: {each.text}" for each in criteria.requirements if each.name != each.text and entries]
     if len(criteria.objectives) > 1 and ranking.best:
-        notes.append("* Pareto front: no other design is as good on every objective and better on one.")
+        notes.append("* Pareto front: no other design that is met is as good on every objective and better on one.")
+    if any(entry.censored for entry in shown):
+        notes.append(wording.NEVER_NOTE)
     if entries and not criteria.objectives:
         notes.append("The model has no objective. Add `minimize` or `maximize` to put the designs in order.")
     if ranking.settings:
@@ -177,12 +179,14 @@ def _notes(ranking: Ranking, shown: Sequence[RankedDesign]) -> list[str]:
 
 def _notes_on_noise(ranking: Ranking, shown: Sequence[RankedDesign]) -> list[str]:
     if not any(entry.noisy for entry in shown):
-        return ["Chance plays no part in these runs."] * bool(shown)
+        return ["Chance plays no part in these runs."] if shown and ranking.settled else []
     if all(entry.seeds == 1 for entry in shown):
         return ["Each design met one seed, and chance plays a part, so close results may swap."]
-    notes = ["± is the 95 % interval of a mean. (90%) is the share of seeds that pass, where not all do."]
-    if any(entry.finalist for entry in shown):
-        notes.append("Finalists show the figures of their fresh seeds, and come before the designs that they beat.")
+    notes = ["± is the 95 % interval of a mean. (90%) is the share of runs that pass, where not all do."]
+    if any(entry.verdict == "undecided" for entry in shown):
+        notes.append("Undecided: it has too few runs for a verdict. Runs go only to designs that may be the answer.")
+    if len({entry.seeds for entry in shown}) > 1:
+        notes.append("Designs are ordered on the seeds that they share, so their figures may be out of order.")
     for objective in (each for each in ranking.criteria.objectives if each.name in ranking.tie_gaps):
         gap = format_quantity(float(f"{ranking.tie_gaps[objective.name]:.2g}"), objective.unit)
         notes.append(f"Gaps to the best of up to {gap} in {objective.text} can be chance, and then count as ties.")

@@ -1,10 +1,10 @@
 """Checks metrics, requirements and objectives."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import permutations
 
-from teamsmith.dsl.compiler import EVERYTHING, Compiler, dependencies
+from teamsmith.dsl.compiler import EVERYTHING, NOTHING, Compiler, dependencies
 from teamsmith.dsl.named_code import check_code
 from teamsmith.dsl.names import reads_machine, resolve_name
 from teamsmith.dsl.problems import MistakeError
@@ -15,9 +15,10 @@ from teamsmith.dsl.syntax import Application, Brackets, Node, Number, Operation,
 from teamsmith.dsl.vocabulary import EXAMPLES
 from teamsmith.model.criteria import COST, Criteria, Metric, Objective, Requirement
 from teamsmith.model.errors import suggest
-from teamsmith.model.expressions import AGGREGATES, COMPARISONS, Call, Constant, Reference, references
+from teamsmith.model.expressions import AGGREGATES, COMPARISONS, Call, Constant, Expression, Reference, references
+from teamsmith.model.mission import GoalPlan
 from teamsmith.model.run import USAGE, USAGE_PREFIX
-from teamsmith.model.units import describe, parse_unit, si_symbol
+from teamsmith.model.units import PLAIN, describe, parse_unit, si_symbol
 
 _OVER_RUNS = {"mean": "mean_of_runs", "min": "min_of_runs", "max": "max_of_runs", "probability": "mean_of_runs"}
 
@@ -25,13 +26,18 @@ _OVER_RUNS = {"mean": "mean_of_runs", "min": "min_of_runs", "max": "max_of_runs"
 class CriteriaChecker(Compiler):
     """Whatever a requirement or objective reads becomes a metric, so that thresholds can change without new runs."""
 
-    def __init__(self, scope: Scope) -> None:
+    def __init__(self, scope: Scope, goals: Sequence[GoalPlan]) -> None:
         super().__init__(scope, EVERYTHING)
+        self._with_earlier: dict[str, set[str]] = {}  # each goal, and all that it waits for
+        for goal in goals:
+            self._with_earlier[goal.name] = {goal.name}.union(*(self._with_earlier.get(n, ()) for n in goal.after))
+        self._goal_results: dict[str, set[Reference]] = {}  # that each metric reads
+        self._tolerant: list[Expression] = []  # the probabilities and percentiles in the last formula
         self._per_run = Compiler(scope, EVERYTHING)
         self.metrics: dict[str, Metric] = {}
         self._worst_is_highest: dict[Span, bool] = {}  # for the places where worst(...) has a direction
 
-    def check_all(self, statements: Sequence[Statement]) -> Criteria:
+    def check_all(self, statements: Sequence[Statement], confidence: float) -> Criteria:
         declared = []
         for statement in (each for each in statements if each.kind == "metric"):
             with self.scope.problems.caught():
@@ -40,7 +46,7 @@ class CriteriaChecker(Compiler):
             with self.scope.problems.caught():
                 symbol.value = self._metric(statement)
             symbol.broken = symbol.value is None
-        requirements, objectives, names = [], [], set()
+        requirements, objectives, names, tolerant = [], [], set(), []
         for statement in (each for each in statements if each.kind != "metric"):
             assert statement.value
             name = statement.name.text if statement.name else statement.value.span.text
@@ -52,18 +58,27 @@ class CriteriaChecker(Compiler):
                         statement.span, f"'{name}' is the name of a metric", "Give the objective another."
                     )
                 names.add(name)
+                self._tolerant = []
                 if statement.kind == "require":
                     requirements += self._requirement(name, statement.value)
+                    tolerant += self._tolerant
                 else:
                     objectives += self._objective(name, statement.value, statement.kind == "minimize")
         self._measure_cost()
         units = {name: each.unit for name, each in self.scope.ranges.items()}
         units |= {name: metric.unit for name, metric in self.metrics.items()}
+        judged: list[Requirement | Objective] = [*requirements, *objectives]
         return Criteria(
+            confidence=confidence,
             units=units,
             written_units=self.scope.written_units,
             requirements=tuple(requirements),
             objectives=tuple(objectives),
+            goals={each.name: goals for each in judged if (goals := self._goals_behind([each.expression]))},
+            tolerated_goals=self._goals_behind(tolerant),
+            timed_objectives=tuple(
+                each.name for each in objectives if any(read.field == "time" for read in self._results(each.expression))
+            ),
         )
 
     def check(self, node: Node) -> Typed:
@@ -77,6 +92,8 @@ class CriteriaChecker(Compiler):
             self._worst_is_highest[right.span] = ">" in node.operator.text
         if isinstance(node, Application) and isinstance(node.function, Word):
             function = node.function.text
+            if function == "percentile":
+                return self._percentile(node)
             if function in ("worst", "probability") or (function in _OVER_RUNS and self._is_one_value(node)):
                 return self._statistic(function, node)
             if function in AGGREGATES:
@@ -85,6 +102,18 @@ class CriteriaChecker(Compiler):
         if isinstance(node, Operation) and node.operator.text in COMPARISONS:
             self._refuse_impossible_probability(node)
         return typed
+
+    def _results(self, expression: Expression) -> Iterator[Reference]:
+        """The goals' results that it reads, directly or through metrics."""
+        for reference in references(expression):
+            if reference.source == "goal":
+                yield reference
+            elif reference.source == "metric":
+                yield from self._goal_results[reference.name]
+
+    def _goals_behind(self, expressions: Sequence[Expression]) -> tuple[str, ...]:
+        read = (result.name for expression in expressions for result in self._results(expression))
+        return tuple(sorted({goal for name in read for goal in self._with_earlier.get(name, ())}))
 
     def _measure_cost(self) -> None:
         """Even if nothing reads it, so that a study can name its cheapest design."""
@@ -115,9 +144,26 @@ class CriteriaChecker(Compiler):
                 message = "worst(...) must be a whole objective, or one side of <, <=, > or >="
                 raise MistakeError(node.span, message, "Elsewhere use min(...) or max(...).")
             function = "max" if self._worst_is_highest[node.span] else "min"
+        if function == "probability":
+            self._tolerant.append(inner[0].expression)
         return Typed(
             (Call(function=_OVER_RUNS[function], arguments=inner[0].expressions),), "number", inner[0].dimension
         )
+
+    def _percentile(self, node: Application) -> Typed:
+        hint = "For example: percentile(time, 95 %)"
+        if len(node.arguments) != 2:
+            raise MistakeError(node.span, "percentile(...) takes one value of each run, and a share", hint)
+        (value,), share = self.operands(node.arguments[:1]), Compiler(self.scope, NOTHING).check(node.arguments[1])
+        if value.sort != "number" or value.many:
+            message = f"percentile(...) takes one number of each run, but this is {value.description}"
+            raise MistakeError(node.arguments[0].span, message, hint)
+        amount = share.expression.value if not share.many and isinstance(share.expression, Constant) else None
+        if not isinstance(amount, float) or share.dimension != PLAIN or not 0 < amount < 1:
+            raise MistakeError(node.arguments[1].span, "a percentile's share lies between 0 % and 100 %", hint)
+        self._tolerant.append(value.expression)
+        percentile = Call(function="percentile_of_runs", arguments=(value.expression, share.expression))
+        return Typed((percentile,), "number", value.dimension)
 
     def _as_metric(self, node: Node, typed: Typed) -> Typed:
         if typed.many or isinstance(typed.expression, Constant):
@@ -131,6 +177,7 @@ class CriteriaChecker(Compiler):
     def _add(self, metric: Metric) -> None:
         needs_run = "run" in dependencies(self.scope, metric.expression)
         self.metrics[metric.name] = metric.model_copy(update={"needs_run": needs_run})
+        self._goal_results[metric.name] = set(self._results(metric.expression))
         if needs_run:
             self.scope.metrics_that_need_a_run.add(metric.name)
 

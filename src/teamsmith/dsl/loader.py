@@ -25,6 +25,7 @@ from teamsmith.dsl.source import Source, Span, read_source
 from teamsmith.dsl.syntax import Statement, Word
 from teamsmith.dsl.vocabulary import CONTENTS, EXAMPLES, MISSION_WIDE, check_form
 from teamsmith.model import limits
+from teamsmith.model.criteria import Criteria
 from teamsmith.model.errors import Diagnostic, closest, suggest
 from teamsmith.model.expressions import Constant, Expression, call
 from teamsmith.model.garbage import no_collection
@@ -60,7 +61,7 @@ def load_model(
     overrides = overrides or {}
     variables.check_variables(scope, written(*variables.KINDS), overrides)
     types = Types(written("type"), problems)
-    clock = _check_clock(scope, root)
+    clock, confidence = _check_mission_properties(scope, root)
     elements = _check_elements(scope, types, [each for each in statements if each.kind not in MISSION_WIDE])
     groups, fleets = elements.groups, elements.fleets
     check_onboard(scope)
@@ -71,8 +72,8 @@ def load_model(
     goals = check_goals(scope, written("goal"))
     faults = check_faults(scope, written("fault"), overrides)
     variables.refuse_unknown_settings(scope, overrides)
-    judge = CriteriaChecker(scope)
-    criteria = judge.check_all(written("metric", "require", "minimize", "maximize"))
+    judge = CriteriaChecker(scope, goals)
+    criteria = judge.check_all(written("metric", "require", "minimize", "maximize"), confidence)
     constraints = elements.rules | _check_constraints(scope, written("constraint"))
     mission = Mission(
         name=root.label,
@@ -130,16 +131,24 @@ def _top_level(scope: Scope, files: Sequence[Statement]) -> tuple[Statement, lis
     return missions[0], statements
 
 
-def _check_clock(scope: Scope, root: Statement) -> dict[str, Expression]:
-    checked, spans = check_properties(scope, root.without("data"), slots(Clock))
+def _check_mission_properties(scope: Scope, root: Statement) -> tuple[dict[str, Expression], float]:
+    """The clock, and the confidence."""
+    checked, spans = check_properties(scope, root.without("data"), slots(Clock) | slots(Criteria))
     clock = {name: typed.expression for name, typed in checked.items()}
+    confidence: float = slots(Criteria)["confidence"].default
+    match clock.pop("confidence", Constant(value=confidence)):
+        case Constant(value=float(written)):
+            confidence = written
+        case _:
+            message = "the confidence is the whole study's, so it cannot depend on a parameter or a condition"
+            scope.problems.error(spans["confidence"], message, "Write it like this: confidence 99 %")
     if "duration" in clock:
         step = clock.get("time_step", Constant(value=Clock.model_fields["time_step"].default))
         steps = possible_values(scope, call("/", clock["duration"], step), spans["duration"])
         if any(count > limits.STEPS for count, _ in steps):
             message = f"the mission would take more than {limits.STEPS:,} steps"
             scope.problems.error(spans["duration"], message, "Shorten it, or give it a longer time_step.")
-    return clock
+    return clock, confidence
 
 
 def _check_elements(scope: Scope, types: Types, statements: Sequence[Statement]) -> ElementChecker:

@@ -2,13 +2,15 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Container, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from statistics import median
 from typing import Any
 
-from teamsmith.explorer.judging import Judge, Score, Verdict
+from teamsmith.explorer.assessment import Assessment, assess
+from teamsmith.explorer.judging import Judge, Score
+from teamsmith.explorer.ranking import Miss, Ranking
 from teamsmith.explorer.store import CONFIRMING, Store
 from teamsmith.explorer.trial import Trial
 from teamsmith.model.criteria import Criteria
@@ -20,8 +22,9 @@ class Comparison:
     """One design. Its ranks are among those compared, and designs that failed have none."""
 
     design: Design
-    first: Verdict
-    second: Verdict
+    first: Assessment  # its figures are of the seeds compared, and its verdict is the study's
+    second: Assessment
+    is_refuted: bool  # the study has it as met, and the second simulator does not bear that out
     first_rank: int | None
     second_rank: int | None
 
@@ -35,18 +38,16 @@ class Comparison:
         sides = {
             side: {
                 "rank": rank,
-                "feasible": verdict.feasible,
-                "runs": verdict.runs,
-                "metrics": verdict.metrics,
-                "missed": [name for name, margin in verdict.requirements.items() if not margin.met],
-                **({} if verdict.error is None else {"error": verdict.error}),
+                "verdict": each.verdict,
+                "feasible": each.feasible,
+                "runs": each.runs,
+                "metrics": each.metrics,
+                "missed": [name for name, margin in each.requirements.items() if not margin.holds],
+                **({} if each.error is None else {"error": each.error}),
             }
-            for side, verdict, rank in (
-                ("first", self.first, self.first_rank),
-                ("second", self.second, self.second_rank),
-            )
+            for side, each, rank in (("first", self.first, self.first_rank), ("second", self.second, self.second_rank))
         }
-        return {**self.design.to_json(), **sides, "differences": self.differences}
+        return {**self.design.to_json(), **sides, "refuted": self.is_refuted, "differences": self.differences}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +57,11 @@ class Confirmation:
     simulators: tuple[str, str]
     criteria: Criteria
     designs: tuple[Comparison, ...]
+    best: str | None  # the study's
+
+    @property
+    def refutes_best(self) -> bool:
+        return any(each.is_refuted and each.design.id == self.best for each in self.designs)
 
     @property
     def compared(self) -> list[Comparison]:
@@ -77,8 +83,8 @@ class Confirmation:
 
     @property
     def same_verdicts(self) -> int:
-        """Designs that meet the requirements on both, or on neither."""
-        return sum(each.first.feasible == each.second.feasible for each in self.compared)
+        """Designs whose runs on these seeds pass on both, or on neither."""
+        return sum(each.first.passes_so_far == each.second.passes_so_far for each in self.compared)
 
     @property
     def median_differences(self) -> dict[str, float]:
@@ -93,6 +99,8 @@ class Confirmation:
     def to_json(self) -> dict[str, Any]:
         return {
             "simulators": list(self.simulators),
+            "best": self.best,
+            "refutes_best": self.refutes_best,
             "rank_agreement": self.rank_agreement,
             "same_best": self.same_best,
             "same_verdicts": self.same_verdicts,
@@ -103,40 +111,52 @@ class Confirmation:
         }
 
 
-def compare(simulators: tuple[str, str], criteria: Criteria, pairs: Sequence[tuple[Verdict, Verdict]]) -> Confirmation:
-    sound = [pair for pair in pairs if all(verdict.error is None for verdict in pair)]
-
-    def rank(pair: tuple[Verdict, Verdict], side: int) -> int | None:
-        return 1 + sum(other[side].score < pair[side].score for other in sound) if pair in sound else None
-
-    designs = (
-        Comparison(design=p[0].design, first=p[0], second=p[1], first_rank=rank(p, 0), second_rank=rank(p, 1))
-        for p in pairs
+def compare(store: Store, ranking: Ranking, simulator: str, reruns: Mapping[str, Sequence[Trial]]) -> Confirmation:
+    """Each design is judged on the other simulator as the study has judged it, on the seeds that were rerun."""
+    judge, found = Judge(ranking.criteria), []
+    for design, trials in store.fetch([id for id in ranking.entries.ids if id in reruns]):
+        terms, again = ranking.entries.terms(design.id), {(each.seed, each.case): each for each in reruns[design.id]}
+        halfway = {each.seed for each in trials if (each.seed, each.case) not in again}
+        if own := [each for each in trials if each.seed not in halfway]:
+            verdict = assess(judge, design, trials, terms).verdict
+            first = assess(judge, design, own, terms).model_copy(update={"verdict": verdict})
+            second = assess(judge, design, [again[e.seed, e.case]._replace(final=e.final) for e in own], terms)
+            falls_short = second.verdict == "missed" or (not halfway and not second.passes_so_far)
+            found.append((first, second, verdict == "met" and falls_short and second.error is None))
+    sound = [each for each in found if each[0].error is None and each[1].error is None]
+    designs = tuple(
+        Comparison(
+            design=first.design,
+            first=first,
+            second=second,
+            is_refuted=is_refuted,
+            first_rank=None if first.error or second.error else 1 + sum(e[0].score < first.score for e in sound),
+            second_rank=None if first.error or second.error else 1 + sum(e[1].score < second.score for e in sound),
+        )
+        for first, second, is_refuted in found
     )
-    return Confirmation(simulators=simulators, criteria=criteria, designs=tuple(designs))
+    simulators, best = (next(store.runs()).simulator, simulator), ranking.best.design.id if ranking.best else None
+    return Confirmation(simulators=simulators, criteria=ranking.criteria, designs=designs, best=best)
 
 
-def on_seeds(trials: Sequence[Trial], seeds: Container[int]) -> list[Trial]:
-    """Under the same seed both simulators meet the same luck, so a difference is theirs."""
-    return [trial._replace(final=False) for trial in trials if trial.seed in seeds]
-
-
-def stored_confirmations(store: Store, criteria: Criteria, order: Sequence[str]) -> list[Confirmation]:
-    """What `confirm` has stored, for each other simulator. `order` is the ranking's."""
+def stored_confirmations(store: Store, ranking: Ranking, only: str | None = None) -> list[Confirmation]:
+    """What `confirm` has stored, for each other simulator; of all designs, or of the one with that id."""
     reruns: dict[str, dict[str, list[Trial]]] = defaultdict(lambda: defaultdict(list))
-    for run in store.runs(CONFIRMING):
+    for run in store.runs(CONFIRMING, only):
         reruns[run.simulator][run.design.id].append(Trial.of(dict(run)))
-    judge, found = Judge(criteria), []
-    for simulator, by_design in reruns.items():
-        pairs = []
-        for design, trials in store.fetch([id for id in order if id in by_design]):
-            again = by_design[design.id]
-            if seeds := {trial.seed for trial in trials} & {trial.seed for trial in again}:
-                pairs.append(
-                    (judge.verdict(design, on_seeds(trials, seeds)), judge.verdict(design, on_seeds(again, seeds)))
-                )
-        found += [compare((next(store.runs()).simulator, simulator), criteria, pairs)] if pairs else []
-    return found
+    found = (compare(store, ranking, simulator, by_design) for simulator, by_design in reruns.items())
+    return [each for each in found if each.designs]
+
+
+def refutations(store: Store, ranking: Ranking) -> dict[str, Miss]:
+    """What the best design misses on other simulators."""
+    confirmations = stored_confirmations(store, ranking, ranking.best.design.id) if ranking.best else []
+    return {
+        confirmation.simulators[1]: Miss.of(each.design, each.second.requirements)
+        for confirmation in confirmations
+        for each in confirmation.designs
+        if each.is_refuted
+    }
 
 
 def _order(one: Score, other: Score) -> int:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from teamsmith.explorer.assessment import assess
 from teamsmith.explorer.judging import Judge
 from teamsmith.explorer.ranking import Miss, RuledOut
 from teamsmith.explorer.trial import Trial
@@ -80,7 +81,7 @@ class Candidates:
         if self._nearest is None:
             return RuledOut()
         design = self._nearest[1]
-        margins = self._judge.margins(design.parameters, self._without_run(design))
+        margins = assess(self._judge, design, self._without_run(design)).requirements
         return RuledOut(count=self._count, nearest=Miss.of(design, margins))
 
     def _admitted(self, designs: Iterable[Design]) -> Iterator[Design]:

@@ -1,36 +1,89 @@
 """Requirements and objectives as functions of a design's runs."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
+from teamsmith.model.censoring import Censored, censored, limit_of
 from teamsmith.model.criteria import STATISTICS
-from teamsmith.model.expressions import AGGREGATES, COMPARISONS, Call, Expression, Reference, as_function, nearly_equal
+from teamsmith.model.expressions import (
+    COMPARISONS,
+    Call,
+    Constant,
+    Expression,
+    Reference,
+    apply,
+    as_function,
+    nearly_equal,
+    references,
+)
 
-# One run's metrics, readings, parameters and conditions, in SI units.
+# One run's metrics, readings, parameters and conditions, in SI units, and under CASE its conditions as one key.
 Sample: TypeAlias = Mapping[str, Any]
+CASE = "#case"
 
 
 class Outcome(NamedTuple):
-    met: bool
+    holds: bool
     relative: float
     margin: float
     yes_or_no: bool = False
+    never: bool = False  # it fails because a goal was never met
+
+
+class Statistic(NamedTuple):
+    function: str  # mean, which is also a probability; percentile; min; or max
+    read: Callable[[Sample], Any]
+    share: float  # of a percentile
+
+    @property
+    def is_extreme(self) -> bool:
+        return self.function in ("min", "max")
+
+    def estimate(self, samples: Sequence[Sample]) -> Any:
+        values = list(map(self.read, samples))
+        if self.function != "percentile":
+            return apply(self.function, values)
+        if any(value != value for value in values):
+            return math.nan
+        place = math.ceil(self.share * len(values) - 1e-9) - 1  # the least value that this share of runs stays within
+        return censored(float(sorted(values)[place]), sorted(map(limit_of, values))[place])
 
 
 class Formula:
-    def __init__(self, expression: Expression) -> None:
-        self._statistics: dict[str, tuple[str, Callable[[Sample], Any]]] = {}  # inner ones first
-        plain = self._without_statistics(expression)
-        self._value, self._outcome = _reader(plain), _tester(plain)
-        self.has_statistics = bool(self._statistics)
-        self.is_a_mean = all(function == "mean" for function, _ in self._statistics.values())
+    def __init__(self, expression: Expression, *, in_each_case: bool = False) -> None:
+        """With `in_each_case`, a mean, probability or percentile is taken over the seeds of one case at a time."""
+        self.statistics: dict[str, Statistic] = {}  # inner ones first
+        self.outer = self._without_statistics(expression)
+        read = {each.name for each in references(self.outer) if each.source != "variable"}
+        self.outer_statistics = {name: each for name, each in self.statistics.items() if name in read}
+        self.reads_single_runs = bool(read - self.statistics.keys())
+        self.is_a_mean = all(each.function == "mean" for each in self.statistics.values())
+        self._in_each_case = in_each_case
+        self._value, self._outcome = _reader(self.outer), _tester(self.outer)
 
     def mean(self, samples: Sequence[Sample]) -> float:
-        return sum(map(float, map(self._value, self._completed(samples)))) / len(samples)
+        values = list(map(self._value, self.completed(samples)))
+        return apply("mean", values) if Censored in map(type, values) else sum(map(float, values)) / len(values)
 
     def outcomes(self, samples: Sequence[Sample]) -> list[Outcome]:
-        return list(map(self._outcome, self._completed(samples)))
+        completed = self.completed(samples)
+        if self.reads_single_runs:
+            return list(map(self._outcome, completed))
+        in_case = {case: self._outcome(alike[0]) for case, alike in by_case(completed).items()}
+        return [in_case[sample[CASE]] for sample in completed]
+
+    def completed(self, samples: Sequence[Sample]) -> Sequence[Sample]:
+        """With the statistics' estimates added."""
+        for name, statistic in self.statistics.items():
+            if self._in_each_case and not statistic.is_extreme:
+                in_case = {case: statistic.estimate(alike) for case, alike in by_case(samples).items()}
+                samples = [{**sample, name: in_case[sample[CASE]]} for sample in samples]
+            else:
+                value = statistic.estimate(samples)
+                samples = [{**sample, name: value} for sample in samples]
+        return samples
 
     def _without_statistics(self, expression: Expression) -> Expression:
         if not isinstance(expression, Call):
@@ -38,22 +91,23 @@ class Formula:
         arguments = tuple(map(self._without_statistics, expression.arguments))
         if expression.function not in STATISTICS:
             return Call(function=expression.function, arguments=arguments)
-        name = f"#{len(self._statistics)}"
-        self._statistics[name] = expression.function.removesuffix("_of_runs"), _reader(arguments[0])
+        name, last = f"#{len(self.statistics)}", arguments[-1]
+        share = last.value if isinstance(last, Constant) and isinstance(last.value, float) else 0.0
+        self.statistics[name] = Statistic(expression.function.removesuffix("_of_runs"), _reader(arguments[0]), share)
         return Reference(source="metric", name=name)
 
-    def _completed(self, samples: Sequence[Sample]) -> Sequence[Sample]:
-        for name, (function, read) in self._statistics.items():
-            values = [float(read(sample)) for sample in samples]
-            value = math.nan if any(map(math.isnan, values)) else AGGREGATES[function](values)
-            samples = [{**sample, name: value} for sample in samples]
-        return samples
+
+def by_case(samples: Iterable[Sample]) -> dict[Hashable, list[Sample]]:
+    groups = defaultdict(list)
+    for sample in samples:
+        groups[sample[CASE]].append(sample)
+    return groups
 
 
 def worst(outcomes: Sequence[Outcome]) -> Outcome:
     if len(outcomes) == 1:
         return outcomes[0]
-    return min(outcomes, key=lambda outcome: (not math.isnan(outcome.margin), outcome.met, outcome.margin))
+    return min(outcomes, key=lambda each: (not math.isnan(each.margin), each.holds, not each.never, each.margin))
 
 
 def _reader(expression: Expression) -> Callable[[Sample], Any]:
@@ -81,17 +135,19 @@ def _tester(expression: Expression) -> Callable[[Sample], Outcome]:
 def _joined(function: str, sides: list[Outcome]) -> Outcome:
     """Sides may differ in unit, so a compound requirement's margin is relative."""
     if function in ("implies", "not"):
-        sides[0] = Outcome(not sides[0].met, -sides[0].relative, -sides[0].margin)
-    met, relative, *_ = min(sides) if function == "and" else max(sides)
-    return Outcome(met, relative, math.nan if any(math.isnan(side.margin) for side in sides) else relative, True)
+        sides[0] = Outcome(not sides[0].holds, -sides[0].relative, -sides[0].margin)
+    deciding = min(sides) if function == "and" else max(sides)
+    is_undefined = any(math.isnan(side.margin) for side in sides)
+    return deciding._replace(margin=math.nan if is_undefined else deciding.relative, yes_or_no=True)
 
 
 def _compared(function: str, left: Any, right: Any) -> Outcome:
     if left != left or right != right:
         return Outcome(False, -1.0, math.nan)
-    holds = bool(COMPARISONS[function](left, right))
-    if isinstance(left, bool | str):
-        return Outcome(holds, 1.0 if holds else -1.0, 1.0 if holds else -1.0, True)
+    is_censored = type(left) is Censored or type(right) is Censored
+    holds = bool(apply(function, (left, right)) if is_censored else COMPARISONS[function](left, right))
+    if isinstance(left, bool | str) or is_censored:
+        return Outcome(holds, 1.0 if holds else -1.0, 1.0 if holds else -1.0, True, is_censored and not holds)
     gap = 0.0 if nearly_equal(left, right) else left - right
     margin = -abs(gap) if function == "==" else abs(gap) if function == "!=" else gap if ">" in function else -gap
     return Outcome(holds, margin / (abs(left) + abs(right)) if margin else 0.0, margin)

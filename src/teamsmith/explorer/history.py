@@ -1,6 +1,7 @@
 """How a study's designs were picked, which says what they are a sample of and how to make them again."""
 
 import shlex
+from itertools import pairwise
 from typing import Any
 
 from teamsmith.explorer.store import Store
@@ -22,6 +23,10 @@ class PastSearch(Frozen):
         """Whether results had no say in which designs it tried, and none was left out for its place in the order."""
         return self.exhausted or self.strategy == _FAIR_IN_PART
 
+    @property
+    def settles(self) -> bool:
+        return ("--final-repeats", "0") not in pairwise(self.arguments)
+
 
 class History(Frozen):
     designs: str = ""  # in the whole space, in decimal; empty if a parameter is continuous
@@ -33,6 +38,13 @@ class History(Frozen):
     @classmethod
     def of(cls, store: Store) -> "History":
         return cls.model_validate(store.fact("history") or {})
+
+    @property
+    def settles(self) -> bool:
+        """As the last search of the whole space asked. A search of a part does not change the rules for the rest."""
+        searches = [each for each in self.searches if each.strategy != SINGLE_CHANGES]
+        deciding = [each for each in searches if not each.narrowed][-1:] or searches
+        return not deciding or any(each.settles for each in deciding)
 
     def commands(self, study: str) -> list[str]:
         explore, explain = ("explore", self.model, "--study", study), ("explain", study)

@@ -1,151 +1,249 @@
-"""Settles a close result under noise: more seeds for the contenders, then fresh ones for the finalists."""
+"""Chooses the runs that decide a noisy study's answer. The choice follows from the stored runs alone, so it resumes."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from statistics import fmean
-from typing import Protocol
+from typing import Literal, NamedTuple
 
-from teamsmith.explorer.judging import BySeed, Judge
-from teamsmith.explorer.trial import Trial
-from teamsmith.explorer.uncertainty import differences, variance
-from teamsmith.model.design import Design
+from teamsmith.explorer.finals import Finals
+from teamsmith.explorer.judging import Judge, Judgement, Score
+from teamsmith.explorer.ordering import Comparer, Fetch, Standing, dominates, most_tested, reigning
+from teamsmith.explorer.sequential import clean_runs
+from teamsmith.explorer.uncertainty import variance
+from teamsmith.explorer.verdicts import Terms
+from teamsmith.model.criteria import COST
+from teamsmith.model.expressions import references
 
-SHORTLIST = 64
 _PILOT_DESIGNS, _PILOT_SEEDS = 6, 4  # to learn how large the noise is
-_RACE_SEEDS = 16
-_MOST_RACE_SEEDS_IN_ALL = 600
+_WIDEST = 64  # designs in one step
+_RIVAL_SEEDS, _DEEPLY_RACED = 32, 8  # so many rivals get that many seeds, twice as many get half, and so on
 _DOUBT = 2.3  # standard errors by which a design may trail and stay in the race
 _POOLED_WEIGHT = 4  # how many of its own seeds the others' noise is worth to a design
-_FEWEST_FINALISTS, _MOST_FINALISTS = 3, 8
-_MOST_FINALS = 3
+_DEPTHS = (1 / 8, 1 / 4, 1 / 2, 1)  # of a design's allowance: easy questions are settled before hard ones
+_BENEFIT = 1 / 4  # of a depth, which a design gets however it looks
 
 
-class Measure(Protocol):
-    def __call__(self, wanted: Sequence[tuple[Design, range]], *, final: bool = False) -> Iterable[list[Trial]]: ...
+class Allowance(NamedTuple):
+    """Of seeds, for one command."""
+
+    each: int
+    in_all: int
+    for_the_best: int  # fresh ones, in this command and earlier ones together
 
 
-def fresh_seeds(first_seed: int, count: int) -> range:
-    """Far from any that a search with this seed uses."""
-    start = 1_000_000 + first_seed * 1000 % 2**61
-    return range(start, start + count)
-
-
-class _Entrant:
-    def __init__(self, design: Design, judge: Judge) -> None:
-        self.design = design
-        self.trials: list[Trial] = []
-        self.seeds = 0
-        self._judge = judge
-
-    def add(self, trials: list[Trial]) -> None:
-        self.trials += trials
-        self.seeds = len({trial.seed for trial in self.trials})
-        self.score = self._judge.score(self.design.parameters, self.trials)
-        self.objectives = self._judge.objectives_by_seed(self.design.parameters, self.trials)
-        self.margins = self._judge.margins_by_seed(self.design.parameters, self.trials)
+class Step(NamedTuple):
+    purpose: Literal["screen", "race", "final"]
+    seeds: dict[str, int]  # by design
 
 
 class Race:
-    """Designs are compared on the seeds that both have met. It reads only what it asks for, so it resumes alike."""
+    """It goes down the designs in the order of their objectives, and works on the first that may be the answer."""
 
-    def __init__(self, judge: Judge, measure: Measure, seeds: range, has_time_for: Callable[[int], bool]) -> None:
-        self._judge = judge
-        self._measure = measure
-        self._seeds = seeds
-        self._has_time_for = has_time_for  # that many more seeds
-        self._most_seeds = max(_RACE_SEEDS, len(seeds))
-        self._allowance = _MOST_RACE_SEEDS_IN_ALL
+    def __init__(
+        self,
+        judge: Judge,
+        standings: Iterable[Standing],
+        fetch: Fetch,
+        terms: Callable[[str], Terms],
+        finals: Finals,
+        allowance: Allowance,
+        race_seeds: range,
+    ) -> None:
+        self.standings = {each.id: each for each in standings}
+        self.left_out: set[str] = set()  # of this race, though they may hold stakes
+        self._judge, self._fetch, self._terms, self._finals = judge, fetch, terms, finals
+        self._allowance, self._race_seeds = allowance, race_seeds
+        self._comparer = Comparer(judge, fetch)
+        self._judgements: dict[str, Judgement] = {}
+        self._forecasts: dict[tuple[str, float | None], int] = {}
+        read = (references(each.expression) for each in judge.criteria.objectives)
+        self._measured = [any(each.source == "metric" and each.name != COST for each in own) for own in read]
 
-    def settle(self, shortlist: Sequence[Design], final_repeats: int) -> list[Design]:
-        """Returns the finalists."""
-        finalists: list[_Entrant] = []
-        field = [_Entrant(design, self._judge) for design in shortlist]
-        self._extend([(entrant, len(self._seeds)) for entrant in field])
-        for _ in range(_MOST_FINALS):
-            field = sorted((entrant for entrant in field if entrant.score[0] < 2), key=lambda entrant: entrant.score)
-            if not field:
-                break
-            finalists = self._race(field, final_repeats)
-            wanted = [(entrant.design, fresh_seeds(self._seeds.start, final_repeats)) for entrant in finalists]
-            for entrant, trials in zip(finalists, self._measure(wanted, final=True), strict=True):
-                entrant.add(trials)
-            field = [entrant for entrant in field if entrant not in finalists]
-            settled = any(not entrant.score[0] for entrant in finalists) or all(entrant.score[0] for entrant in field)
-            if settled or not self._has_time_for(final_repeats):
-                break
-        return [entrant.design for entrant in finalists]
+    def update(self, ids: Iterable[str]) -> None:
+        """These have new runs."""
+        for id in ids:
+            self._judgements.pop(id, None)
+            self._forecasts = {key: seeds for key, seeds in self._forecasts.items() if key[0] != id}
+            self.standings[id] = Standing.of(id, self._judgement(id))
 
-    def _race(self, field: Sequence[_Entrant], final_repeats: int) -> list[_Entrant]:
-        wanted = [(entrant, _PILOT_SEEDS) for entrant in field[:_PILOT_DESIGNS]]
-        while True:
-            cost = sum(max(0, seeds - entrant.seeds) for entrant, seeds in wanted)
-            stops = cost > self._allowance or not self._has_time_for(cost + _FEWEST_FINALISTS * final_repeats)
-            if not stops:
-                self._allowance -= cost
-                self._extend(wanted)
-            most = max(entrant.seeds for entrant in field)
-            leader = min((entrant for entrant in field if entrant.seeds == most), key=lambda entrant: entrant.score)
-            close = self._contenders(field, leader)
-            behind = [entrant for entrant in close if entrant.seeds < most]
-            # A worst case shows only with many seeds, even where nobody seems close.
-            goes_on = most < self._most_seeds and (close or not all(each.is_a_mean for each in self._judge.objectives))
-            racing = behind or ([leader, *close] if goes_on else [])
-            wanted = [(entrant, min(2 * entrant.seeds, most if behind else self._most_seeds)) for entrant in racing]
-            if stops or not wanted:
-                break
-        order = sorted(field, key=lambda e: (e is not leader, e not in close, e.score[0], -e.seeds, e.score))
-        count = min(max(1 + len(close), _FEWEST_FINALISTS), _MOST_FINALISTS)
-        count = next((number for number in range(count, 1, -1) if self._has_time_for(number * final_repeats)), 1)
-        return order[:count]
+    def next_stake(self) -> float:
+        return self._finals.next_stake(e.id for e in self.standings.values() if e.fresh_seeds and e.verdict != "met")
 
-    def _extend(self, wanted: Sequence[tuple[_Entrant, int]]) -> None:
-        lacking = [(entrant, seeds) for entrant, seeds in wanted if seeds > entrant.seeds]
-        start = self._seeds.start
-        ranges = [(entrant.design, range(start + entrant.seeds, start + seeds)) for entrant, seeds in lacking]
-        for (entrant, _), trials in zip(lacking, self._measure(ranges), strict=True):
-            entrant.add(trials)
+    def forecast(self, standing: Standing) -> int:
+        key = standing.id, None if standing.fresh_seeds or standing.score[0] else self.next_stake()
+        if key not in self._forecasts:
+            self._forecasts[key] = self._judgement(standing.id).seeds_to_decide(key[1])
+        return self._forecasts[key]
 
-    def _contenders(self, field: Sequence[_Entrant], leader: _Entrant) -> list[_Entrant]:
-        rivals = [entrant for entrant in field if entrant is not leader and entrant.score[0] < 2]
-        if leader.score[0] == 2:
-            return rivals[:_PILOT_DESIGNS]
-        gaps = {rival: list(map(differences, rival.objectives, leader.objectives)) for rival in rivals}
-        gap_noise = [_pooled(column) for column in zip(*gaps.values(), strict=True)]
-        margins = ([list(each.values()) for each in entrant.margins] for entrant in (leader, *rivals))
-        margin_noise = [_pooled(column) for column in zip(*margins, strict=True)]
-        leader_may_miss = bool(leader.score[0]) or not self._margins_allow(leader, margin_noise, -1)
-        close = [
-            rival
-            for rival in rivals
-            if self._margins_allow(rival, margin_noise, 1) and self._may_beat(rival, leader, gaps[rival], gap_noise)
+    def winner(self) -> Standing | None:
+        return next((each for each in self._field()[0] if each.verdict == "met"), None)
+
+    def next_step(self) -> Step | None:
+        """First for the best design, and then for the rest of the Pareto front."""
+        field, scores = self._field()
+        depths = [math.ceil(share * self._allowance.each) for share in _DEPTHS]
+        for whole_front in (False, True)[: 1 + (len(self._judge.objectives) > 1)]:
+            for depth in depths if self._left() > 0 else ():
+                if step := self._step(field, scores, depth, whole_front):
+                    return step
+            if not whole_front and (step := self._measure_the_best(field)):
+                return step
+        return None
+
+    def is_spent(self) -> bool:
+        """Whether the allowance has run out, for all designs or for one that is still undecided."""
+        undecided = (each for each in self.standings.values() if each.verdict == "undecided")
+        return self._left() <= 0 or any(self._spent(each) >= self._allowance.each for each in undecided)
+
+    def _field(self) -> tuple[list[Standing], dict[str, Score]]:
+        """The designs that are not missed, by their objectives alone."""
+        field = [
+            each
+            for each in self.standings.values()
+            if each.verdict != "missed" and not each.has_failed and each.id not in self.left_out
         ]
-        # A leader that may miss a requirement needs understudies, however much worse they are.
-        safe = [rival for rival in rivals if leader_may_miss and not rival.score[0] and rival not in close]
-        return close + safe[:_FEWEST_FINALISTS]
+        if not field:
+            return [], {}
+        scores = self._comparer.scores(field, most_tested(field))
+        field.sort(key=lambda e: (scores[e.id][2:], e.verdict != "met", e.score[0], -len(e.seeds), e.id))
+        leader = reigning(self._finals.leaders, (each for each in field if each.verdict == "met"))
+        return self._comparer.with_leader_first(field, leader) if leader else field, scores
 
-    def _margins_allow(self, entrant: _Entrant, noise: Sequence[float], benefit: int) -> bool:
-        """Whether it meets the requirements, given or denied the benefit of the doubt. One miss breaks a plain one."""
-        by_requirement: Iterable[tuple[BySeed, float]] = zip(entrant.margins, noise, strict=True)
-        for formula, (margins, pooled) in zip(self._judge.requirements, by_requirement, strict=True):
-            values = list(margins.values())
-            if formula.has_statistics and formula.is_a_mean:
-                if fmean(values) + benefit * _DOUBT * _standard_error(values, pooled) < 0:
-                    return False
-            elif entrant.score[0] and min(values) < 0:
-                return False
-        return True
+    def _step(
+        self, field: Sequence[Standing], scores: Mapping[str, Score], depth: int, whole_front: bool
+    ) -> Step | None:
+        front: list[Score] = []
+        doubtful: list[Standing] = []
+        finalists = [each for each in field if each.fresh_seeds and self._is_promising(each, depth)]
+        for standing in field:
+            if any(dominates(other, scores[standing.id]) for other in reversed(front)):
+                continue
+            if self._is_promising(standing, depth):
+                further = (each for each in finalists if each.fresh_seeds > standing.fresh_seeds)
+                if standing.verdict != "met" and any(self._comparer.is_as_good(each, standing) for each in further):
+                    continue
+                step = (
+                    self._pilot(standing) or (None if front else self._race(standing, field)) or self._final(standing)
+                )
+                # The first pass comes before doubts about others, so that there is an answer if the runs give out.
+                if step and not (front and doubtful):
+                    return step
+                if step or not whole_front:
+                    break
+                front.append(scores[standing.id])
+            elif self._deserves_more(standing, depth):
+                doubtful.append(standing)
+        nearest = sorted(doubtful, key=lambda each: each.score[:2])[:_WIDEST]
+        return self._within_allowance("screen", {each.id: self._next_seeds(each) for each in nearest})
+
+    def _is_promising(self, standing: Standing, depth: int) -> bool:
+        if standing.score[0]:
+            return False
+        if standing.verdict == "met" or len(standing.seeds) < _PILOT_SEEDS or self._judgement(standing.id).is_clean:
+            return True
+        return self._spent(standing) + self.forecast(standing) <= depth
+
+    def _deserves_more(self, standing: Standing, depth: int) -> bool:
+        spent = self._spent(standing)
+        return spent < _BENEFIT * depth or spent + self.forecast(standing) <= depth
+
+    def _next_seeds(self, standing: Standing) -> int:
+        """At most twice as many as so far, so that a design is dropped soon after its runs turn against it."""
+        seeds = len(standing.seeds)
+        least = 1 if self._judgement(standing.id).is_clean else 1 + seeds // 10
+        return min(max(self.forecast(standing), least), max(seeds, _PILOT_SEEDS - 1))
+
+    def _pilot(self, standing: Standing) -> Step | None:
+        wanted = _PILOT_SEEDS - len(standing.seeds) if standing.noisy else 0
+        return self._within_allowance("screen", {standing.id: wanted})
+
+    def _final(self, standing: Standing) -> Step | None:
+        if standing.verdict == "met":
+            return None
+        return self._within_allowance("final", {standing.id: self._next_seeds(standing)})
+
+    def _measure_the_best(self, field: Sequence[Standing]) -> Step | None:
+        """On fresh seeds, since the ones that it was chosen by flatter it."""
+        met = (each for each in field if each.verdict == "met")
+        best = next(met, None) or next((each for each in field if not each.score[0]), None)
+        if not best or not best.noisy or self._left() <= -self._allowance.for_the_best:
+            return None
+        wanted, criteria = self._allowance.for_the_best, self._judge.criteria
+        timed = (each for each in criteria.objectives if each.name in criteria.timed_objectives)
+        if not all(map(criteria.tolerates_misses, timed)):  # it wins by always finishing, which must be shown too
+            wanted = max(wanted, min(clean_runs(1 - criteria.confidence), self._allowance.each))
+        lacking = min(wanted - best.fresh_seeds, max(len(best.seeds), _RIVAL_SEEDS))
+        return Step("final", {best.id: lacking}) if lacking > 0 else None
+
+    def _race(self, leader: Standing, field: Sequence[Standing]) -> Step | None:
+        """Those that may beat the leader meet more of its seeds."""
+        if not any(self._measured):
+            return None
+        others = [each for each in field[: _WIDEST + 1] if each is not leader and (each.noisy or leader.noisy)]
+        others = [each for each in others if not each.score[0] or field.index(each) > field.index(leader)]
+        gaps = [self._comparer.paired(each, leader) for each in others]
+        noise = [_pooled(column) for column in zip(*gaps, strict=True)]
+        rivals = [
+            each
+            for place, (each, paired) in enumerate(zip(others, gaps, strict=True))
+            if self._may_beat(each, leader, paired, noise, is_near=place < _PILOT_DESIGNS - 1)
+        ]
+        deepest, wanted = max(_RIVAL_SEEDS, self._allowance.for_the_best), dict[str, int]()
+        for place, rival in enumerate(rivals):
+            shared = len(rival.seeds & leader.seeds)
+            more = min(max(shared, _PILOT_SEEDS - shared), (deepest >> (place // _DEEPLY_RACED).bit_length()) - shared)
+            both = more + min(map(self._raced, (rival, leader)))
+            if more > 0 and all(both - self._raced(each) <= self._room(each) for each in (rival, leader)):
+                wanted |= {each.id: max(both - self._raced(each), wanted.get(each.id, 0)) for each in (leader, rival)}
+        return self._within_allowance("race", wanted)
 
     def _may_beat(
-        self, rival: _Entrant, leader: _Entrant, gaps: Sequence[Sequence[float]], noise: Sequence[float]
+        self,
+        rival: Standing,
+        leader: Standing,
+        gaps: Sequence[Sequence[float]],
+        noise: Sequence[float],
+        *,
+        is_near: bool,
     ) -> bool:
         """By the first objective in which they can differ."""
-        figures = zip(self._judge.objectives, gaps, noise, rival.score[2:], leader.score[2:], strict=True)
-        for formula, paired, pooled, own, leading in figures:
-            if not formula.is_a_mean and own != leading:
-                return own < leading  # a worst case only grows with more seeds
-            if formula.is_a_mean and (any(paired) or (pooled and len(paired) < _PILOT_SEEDS)):
-                return bool(paired) and fmean(paired) <= _DOUBT * _standard_error(paired, pooled)
-        return True
+        if rival.penalties != leader.penalties:
+            return False
+        for index, (formula, paired) in enumerate(zip(self._judge.objectives, gaps, strict=True)):
+            if not paired or (self._measured[index] and is_near and len(paired) < _PILOT_SEEDS):
+                return True
+            if not formula.is_a_mean and any(paired):
+                return is_near or ((gap := self._comparer.gap(rival, leader)) is not None and gap.size < 0)
+            if any(paired) or (noise[index] and len(paired) < _PILOT_SEEDS):
+                return fmean(paired) <= _DOUBT * _standard_error(paired, noise[index]) and self._measured[index]
+        # Twins agree on values that vary. Agreeing on a few counts or truths says little.
+        varied = max(len(set(values.values())) for values in self._comparer.by_seed(leader))
+        return is_near and varied < _PILOT_SEEDS
+
+    def _within_allowance(self, purpose: Literal["screen", "race", "final"], wanted: Mapping[str, int]) -> Step | None:
+        seeds, left = {}, self._left()
+        for id, count in wanted.items():
+            if (granted := min(count, self._room(self.standings[id]), left)) > 0:
+                seeds[id], left = granted, left - granted
+        return Step(purpose, seeds) if seeds else None
+
+    def _judgement(self, id: str) -> Judgement:
+        if id not in self._judgements:
+            ((design, trials),) = self._fetch([id])
+            self._judgements[id] = Judgement(self._judge, design.parameters, trials, self._terms(id))
+        return self._judgements[id]
+
+    def _raced(self, standing: Standing) -> int:
+        return sum(seed in self._race_seeds for seed in standing.seeds)
+
+    def _spent(self, standing: Standing) -> int:
+        return self._finals.spent.get(standing.id, 0)
+
+    def _room(self, standing: Standing) -> int:
+        return self._allowance.each - self._spent(standing)
+
+    def _left(self) -> int:
+        return self._allowance.in_all - sum(self._finals.spent.values())
 
 
 def _pooled(samples: Iterable[Sequence[float]]) -> float:

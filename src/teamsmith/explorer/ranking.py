@@ -1,36 +1,47 @@
-"""Puts judged designs in order."""
+"""The one snapshot of a study: every design's verdict, and their order. All that is shown of a study reads it."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache
-from operator import le
-from statistics import fmean
-from typing import Any, NamedTuple, TypeAlias, overload
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from heapq import nsmallest
+from typing import Any, NamedTuple, overload
 
-from teamsmith.explorer.judging import BySeed, Judge, Margin, Score, Verdict
-from teamsmith.explorer.trial import Trial
-from teamsmith.explorer.uncertainty import differences, least_telling_gap
+from teamsmith.explorer.assessment import Assessment, Margin, assess
+from teamsmith.explorer.finals import Finals
+from teamsmith.explorer.judging import Judge, Judgement, Score
+from teamsmith.explorer.ordering import (
+    FEWEST_SEEDS_FOR_A_TIE,
+    Comparer,
+    Fetch,
+    Standing,
+    StoredDesigns,
+    dominates,
+    judge_all,
+    most_tested,
+    reigning,
+)
+from teamsmith.explorer.verdicts import Terms
 from teamsmith.model.criteria import Criteria
 from teamsmith.model.design import Design
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.units import from_si
-from teamsmith.model.values import Scalar, tidy
+from teamsmith.model.values import tidy
 
-Fetch: TypeAlias = Callable[[Sequence[str]], Iterable[tuple[Design, list[Trial]]]]
-
-FEWEST_SEEDS_FOR_A_TIE = 10  # with fewer, designs that are far apart would tie
 _PAGE = 1_000
 _RIVALS_TRIED = 16  # the search for ties ends after this many that are none
+_MOST_CONTENDERS = 20  # that get a forecast
+_GROUPS = ("met", "undecided", "missed")  # in the order of the ranking; designs with a failed run come last
 
 
-class RankedDesign(Verdict):
+class RankedDesign(Assessment):
     rank: int
-    pareto: bool  # it meets the requirements, and no other that does is as good on every objective and better on one
+    pareto: bool  # it is met, and no other that is met is as good on every objective and better on one
 
     def to_json(self) -> dict[str, Any]:
         return {
             "rank": self.rank,
             **self.design.to_json(),
+            "verdict": self.verdict,
             "feasible": self.feasible,
             "pareto": self.pareto,
             "finalist": self.finalist,
@@ -42,20 +53,21 @@ class RankedDesign(Verdict):
             "requirements": _margins_json(self.requirements),
             "objectives": self.objectives,
             "intervals": {name: list(interval) for name, interval in self.intervals.items()},
+            "censored": list(self.censored),
             "flags": [{**dict(flag), "conditions": tidy(flag.conditions)} for flag in self.flags],
         }
 
 
 class Miss(Frozen):
-    """A design with the requirements that it misses, the worst first."""
+    """A design with the requirements that its runs fall short of, the worst first."""
 
     design: Design
     missed: dict[str, Margin]
 
     @classmethod
-    def of(cls, design: Design, margins: dict[str, Margin]) -> "Miss":
-        missed = sorted(((name, each) for name, each in margins.items() if not each.met), key=lambda m: -m[1].shortfall)
-        return cls(design=design, missed=dict(missed))
+    def of(cls, design: Design, margins: Mapping[str, Margin]) -> "Miss":
+        missed = [(name, each) for name, each in margins.items() if not each.holds]
+        return cls(design=design, missed=dict(sorted(missed, key=lambda each: -each[1].shortfall)))
 
 
 class RuledOut(Frozen):
@@ -65,23 +77,30 @@ class RuledOut(Frozen):
     nearest: Miss | None = None
 
 
-class _Standing(NamedTuple):
-    """In the order of the ranking."""
+class Contender(NamedTuple):
+    """An undecided design that would be the best if it were met."""
 
-    group: int  # 0 for those that meet the requirements and have not lost to a finalist, 1 for all others
-    score: Score
-    id: str
+    design: Design
+    passes_so_far: bool
+    seeds: int  # about so many more would decide it
+    runs: int  # which those seeds take
+
+    def to_json(self) -> dict[str, Any]:
+        return {**self.design.to_json(), "passes_so_far": self.passes_so_far, "runs_to_decide": self.runs}
 
 
 class Entries(Sequence[RankedDesign]):
     """Past the first thousand they are read from the study when asked for, so that a large one needs little memory."""
 
-    def __init__(self, ids: Sequence[str], ranks: Sequence[int], front: set[str], judge: Judge, fetch: Fetch) -> None:
-        self._ids, self._ranks, self._front, self._judge, self._fetch = ids, ranks, front, judge, fetch
-        self._first = self._read(range(min(_PAGE, len(ids))))
+    def __init__(
+        self, ranks: dict[str, int], front: set[str], judge: Judge, terms: Callable[[str], Terms], fetch: Fetch
+    ) -> None:
+        self.ids, self.terms = list(ranks), terms
+        self._ranks, self._front, self._judge, self._fetch = ranks, front, judge, fetch
+        self._first = self._read(range(min(_PAGE, len(ranks))))
 
     def __len__(self) -> int:
-        return len(self._ids)
+        return len(self.ids)
 
     @overload
     def __getitem__(self, index: int) -> RankedDesign: ...
@@ -95,48 +114,53 @@ class Entries(Sequence[RankedDesign]):
         for start in range(0, len(self), _PAGE):
             yield from self[start : start + _PAGE]
 
-    def standings(self) -> dict[str, tuple[int, bool]]:
-        """By id, best first: the rank, and whether it is on the front. No run is read."""
-        return {id: (rank, id in self._front) for id, rank in zip(self._ids, self._ranks, strict=True)}
-
     def at(self, places: Sequence[int]) -> list[RankedDesign]:
         return [self._first[place] for place in places] if max(places, default=0) < _PAGE else self._read(places)
 
     def _read(self, places: Sequence[int]) -> list[RankedDesign]:
-        verdicts = (self._judge.verdict(*found) for found in self._fetch([self._ids[place] for place in places]))
         return [
-            RankedDesign(**dict(verdict), rank=self._ranks[place], pareto=self._ids[place] in self._front)
-            for place, verdict in zip(places, verdicts, strict=True)
+            RankedDesign(
+                **dict(assess(self._judge, design, trials, self.terms(design.id))),
+                rank=self._ranks[design.id],
+                pareto=design.id in self._front,
+            )
+            for design, trials in self._fetch([self.ids[place] for place in places])
         ]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Ranking:
-    """Every simulated design, best first: those that meet the requirements, near misses, then those that failed."""
+    """Every simulated design, best first: those that are met, undecided and missed, then those with a failed run."""
 
     criteria: Criteria
     entries: Entries
     feasible_count: int
+    undecided_count: int
     failed_count: int
     winner_count: int  # those that share the first rank
     front_places: Sequence[int]  # of the Pareto front in `entries`
     tie_gaps: dict[str, float]  # by objective: the winner could not be told from a rival that is this much worse
-    ruled_out: RuledOut
-    settings: dict[str, str]
+    contenders: Sequence[Contender]  # the likeliest of them
+    contender_count: int
+    settled: bool  # or else designs whose runs pass so far count as met
+    unseeded: bool  # the code uses chance that does not follow the seed
+    ruled_out: RuledOut = field(default_factory=RuledOut)
+    settings: dict[str, str] = field(default_factory=dict)
+    stale: bool = False  # the model or its code has changed since the runs
+    refutations: dict[str, Miss] = field(default_factory=dict)  # what the best design misses, by simulator
 
     @property
     def best(self) -> RankedDesign | None:
-        """None if no design meets the requirements."""
+        """None if no design is shown to meet the requirements."""
         return self.entries[0] if self.feasible_count else None
 
     @property
     def nearest_miss(self) -> Miss | None:
-        """Only if no design meets the requirements."""
-        if self.best:
-            return None
-        if self.entries and self.entries[0].error is None:
-            return Miss.of(self.entries[0].design, self.entries[0].requirements)
-        return None if self.entries else self.ruled_out.nearest
+        """Only if no design passes, even so far."""
+        if not self.entries:
+            return self.ruled_out.nearest
+        first = self.entries[0]
+        return None if first.error or first.passes_so_far else Miss.of(first.design, first.requirements)
 
     def to_json(self) -> dict[str, Any]:
         return {"ranking": [entry.to_json() for entry in self.entries], **self.summary_json()}
@@ -144,6 +168,12 @@ class Ranking:
     def summary_json(self) -> dict[str, Any]:
         miss = self.nearest_miss
         return {
+            "best": self.best and self.best.design.id,
+            "confidence": self.criteria.confidence,
+            "settled": self.settled,
+            "stale": self.stale,
+            "refuted_by": list(self.refutations),
+            "contenders": [each.to_json() for each in self.contenders],
             "units": {name: unit for name, unit in self.criteria.units.items() if unit},
             "tie_gaps": self.tie_gaps,
             "set": self.settings,
@@ -153,116 +183,109 @@ class Ranking:
 
 
 def rank(
-    criteria: Criteria,
-    designs: Iterable[tuple[str, dict[str, Scalar], list[Trial]]],
-    finalists: Sequence[tuple[Design, list[Trial]]],
-    fetch: Fetch,
-    ruled_out: RuledOut,
-    settings: dict[str, str],
+    criteria: Criteria, designs: StoredDesigns, fetch: Fetch, finals: Finals, *, in_all: int, settled: bool
 ) -> Ranking:
-    judge, standings, by_seed = Judge(criteria), [], {}
-    fresh: set[str] = set()
-    final_ids = {design.id for design, _ in finalists}
-    passing = [
-        (design.parameters, trials) for design, trials in finalists if not judge.score(design.parameters, trials)[0]
+    """`in_all` counts the whole study's designs, which share its risk even if only some are ranked."""
+    judge = Judge(criteria)
+
+    def terms(id: str, unseeded: bool = False) -> Terms:
+        return finals.terms(id, in_all)._replace(unsettled=not settled, unseeded=unseeded)
+
+    standings, unseeded = judge_all(judge, designs, terms)
+    comparer = Comparer(judge, fetch)
+    standings, scores = _in_order(standings, comparer, finals.leaders_by(criteria))
+    met = [each for each in standings if each.verdict == "met"]
+    front, (ranks, gaps) = _front(met, scores), _ranks(standings, scores, comparer)
+    contending = [
+        each
+        for each in standings
+        if each.verdict == "undecided" and not each.has_failed
+        if not met or scores[each.id][2:] < scores[met[0].id][2:]
     ]
-
-    @cache
-    def score_to_beat(seeds: frozenset[int]) -> Score:
-        """A design that beats every finalist on its own seeds never lost to them: another search found it."""
-        scores = []
-        for parameters, trials in passing:
-            alike = [trial for trial in trials if trial.seed in seeds]
-            scores.append(
-                judge.score(parameters, alike if len({trial.seed for trial in alike}) == len(seeds) else trials)
-            )
-        return min(scores, default=())
-
-    for id, parameters, trials in designs:
-        score = judge.score(parameters, trials)
-        unbeaten = not score[0] and (
-            id in final_ids or score < score_to_beat(frozenset(trial.seed for trial in trials))
-        )
-        standings.append(_Standing(0 if unbeaten else 1, score, id))
-        if not score[0] and len(trials) >= FEWEST_SEEDS_FOR_A_TIE:
-            by_seed[id] = judge.objectives_by_seed(parameters, trials)
-            fresh |= {id} if any(trial.final for trial in trials) else set()
-    standings.sort()
-    front = _front(standings)
-    ranks, gaps = _ranks(standings, _Evidence(judge, by_seed, fresh))
+    likeliest = nsmallest(_MOST_CONTENDERS, contending, key=lambda each: scores[each.id])
+    stake = finals.next_stake(each.id for each in standings if each.fresh_seeds and each.verdict != "met")
     return Ranking(
         criteria=criteria,
-        entries=Entries([standing.id for standing in standings], ranks, front, judge, fetch),
-        feasible_count=sum(standing.score[0] == 0 for standing in standings),
-        failed_count=sum(standing.score[0] == 2 for standing in standings),
-        winner_count=ranks.count(1),
-        front_places=[place for place, standing in enumerate(standings) if standing.id in front],
+        entries=Entries(ranks, front, judge, lambda id: terms(id, unseeded), fetch),
+        feasible_count=len(met),
+        undecided_count=sum(each.verdict == "undecided" for each in standings),
+        failed_count=sum(each.has_failed for each in standings),
+        winner_count=Counter(ranks.values())[1],
+        front_places=[place for place, id in enumerate(ranks) if id in front],
         tie_gaps={(each := criteria.objectives[index]).name: from_si(gap, each.unit) for index, gap in gaps.items()},
-        ruled_out=ruled_out,
-        settings=settings,
+        contenders=_forecast(judge, likeliest, fetch, lambda id: terms(id, unseeded), stake),
+        contender_count=len(contending),
+        settled=settled,
+        unseeded=unseeded,
     )
 
 
-class _Evidence(NamedTuple):
-    judge: Judge
-    by_seed: dict[str, list[BySeed]]  # the objectives of designs that have met enough seeds
-    fresh: set[str]  # those whose seeds had no part in choosing them
-
-    def compare(self, leader: _Standing, rival: _Standing) -> tuple[int, float, bool]:
-        """The first objective in which they differ at all, the gap that chance explains there, and whether they tie."""
-        for objective, (own, leading) in enumerate(zip(self.by_seed[rival.id], self.by_seed[leader.id], strict=True)):
-            paired = differences(own, leading)
-            is_paired = len(paired) >= FEWEST_SEEDS_FOR_A_TIE
-            if rival.score[2 + objective] == leader.score[2 + objective] and not any(paired):
-                continue
-            both_fresh = {leader.id, rival.id} <= self.fresh and min(len(own), len(leading)) >= FEWEST_SEEDS_FOR_A_TIE
-            if not self.judge.objectives[objective].is_a_mean or not (is_paired or both_fresh):
-                break
-            samples = [paired] if is_paired else [list(own.values()), list(leading.values())]
-            gap = least_telling_gap(*samples)
-            return objective, gap, fmean(samples[0]) - (0 if is_paired else fmean(samples[1])) <= gap
-        return 0, 0.0, False
+def _group(standing: Standing) -> int:
+    return len(_GROUPS) if standing.has_failed else _GROUPS.index(standing.verdict)
 
 
-def _ranks(standings: list[_Standing], evidence: _Evidence) -> tuple[list[int], dict[int, float]]:
+def _in_order(
+    standings: list[Standing], comparer: Comparer, leaders: Sequence[str]
+) -> tuple[list[Standing], dict[str, Score]]:
+    """With the scores that they are sorted by."""
+    scores, leader = {each.id: each.score for each in standings}, None
+    if still_open := [each for each in standings if _group(each) < _GROUPS.index("missed")]:
+        ahead = [each for each in still_open if each.verdict == "met"] or still_open
+        leader = reigning(leaders, (each for each in ahead if not each.score[0]))
+        scores |= comparer.scores(still_open, leader or most_tested(ahead))
+    ordered = sorted(standings, key=lambda each: (_group(each), scores[each.id], each.id))
+    return comparer.with_leader_first(ordered, leader) if leader else ordered, scores
+
+
+def _ranks(
+    ordered: Sequence[Standing], scores: Mapping[str, Score], comparer: Comparer
+) -> tuple[dict[str, int], dict[int, float]]:
     """Each design that is left leads a tie of all those that cannot be told from it, and these move up beside it."""
-    ranks: list[int] = []
+    ranks: dict[str, int] = {}
     gaps: dict[int, float] = {}
-    while (first := len(ranks)) < len(standings):
-        leader, end = standings[first], first + 1
-        while end < len(standings) and standings[end][:2] == leader[:2]:
-            end += 1
-        place, apart = end, 0
-        while leader.id in evidence.by_seed and place < len(standings) and apart < _RIVALS_TRIED:
-            rival = standings[place]
-            objective, gap, is_tied = (
-                evidence.compare(leader, rival) if rival.id in evidence.by_seed else (0, 0.0, False)
-            )
-            if gap and first == 0 and (is_tied or not apart):
-                gaps[objective] = max(gap, gaps.get(objective, 0.0))
+    for first, leader in enumerate(ordered):
+        if leader.id in ranks:
+            continue
+        ranks[leader.id] = rank = len(ranks) + 1
+        may_tie, apart = not leader.score[0] and len(leader.seeds) >= FEWEST_SEEDS_FOR_A_TIE, 0
+        for rival in (ordered[place] for place in range(first + 1, len(ordered)) if ordered[place].id not in ranks):
+            if (_group(rival), rival.score[0]) != (_group(leader), leader.score[0]):
+                break
+            is_tied = scores[rival.id] == scores[leader.id]
+            if not is_tied and may_tie and len(rival.seeds & leader.seeds) >= FEWEST_SEEDS_FOR_A_TIE:
+                gap = comparer.gap(rival, leader)
+                is_tied = gap is None or abs(gap.size) <= gap.doubt
+                if gap and gap.doubt and rank == 1 and (is_tied or not apart):
+                    gaps[gap.objective] = max(gap.doubt, gaps.get(gap.objective, 0.0))
             if is_tied:
-                standings.insert(end, standings.pop(place))
-            place, end, apart = place + 1, end + is_tied, apart + (not is_tied)
-        ranks += [first + 1] * (end - first)
+                ranks[rival.id] = rank
+            elif (apart := apart + 1) >= (_RIVALS_TRIED if may_tie else 1):
+                break
     return ranks, gaps
 
 
-def _front(standings: Iterable[_Standing]) -> set[str]:
+def _front(met: Iterable[Standing], scores: Mapping[str, Score]) -> set[str]:
     """In this order, only an earlier design can dominate a later one."""
     front: dict[Score, list[str]] = {}
-    finalists: list[Score] = []
-    for standing in standings:
-        score = standing.score
-        if score[0]:
-            break
-        if standing.group and any(other[2:3] > score[2:3] for other in finalists[:1]):
-            continue  # it lost the race, and only seems better because it met other seeds
-        finalists += [score] * (not standing.group)
-        if score in front or not any(all(map(le, other, score)) for other in reversed(front)):
+    for standing in met:
+        score = scores[standing.id]
+        if score in front or not any(dominates(other, score) for other in reversed(front)):
             front.setdefault(score, []).append(standing.id)
     return {id for ids in front.values() for id in ids}
 
 
-def _margins_json(margins: dict[str, Margin]) -> dict[str, Any]:
-    shown = {"met", "margin", "unit", "probability", "interval"}
+def _forecast(
+    judge: Judge, standings: Sequence[Standing], fetch: Fetch, terms: Callable[[str], Terms], stake: float
+) -> list[Contender]:
+    """Those that pass so far come first, the soonest decided first."""
+    found = []
+    for standing, (design, trials) in zip(standings, fetch([each.id for each in standings]), strict=True):
+        judgement = Judgement(judge, design.parameters, trials, terms(design.id))
+        seeds = judgement.seeds_to_decide(None if standing.fresh_seeds else stake)
+        found.append(Contender(design, not standing.score[0], seeds, seeds * len(trials) // len(standing.seeds)))
+    return sorted(found, key=lambda each: (not each.passes_so_far, each.seeds if each.passes_so_far else 0))
+
+
+def _margins_json(margins: Mapping[str, Margin]) -> dict[str, Any]:
+    shown = {"verdict", "met", "margin", "unit", "probability", "interval"}
     return {name: margin.model_dump(mode="json", include=shown) for name, margin in margins.items()}

@@ -1,5 +1,7 @@
 """Gets the runs that a search asks for: from the study where it has them, and otherwise from the executor."""
 
+import math
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -7,7 +9,7 @@ from statistics import median
 
 from pydantic_core import from_json
 
-from teamsmith.explorer.jobs import Executor, Job, overran
+from teamsmith.explorer.jobs import Executor, Job, Record
 from teamsmith.explorer.store import RANKED, Store
 from teamsmith.explorer.trial import Trial
 from teamsmith.model.cases import cases
@@ -24,25 +26,24 @@ class Runner:
     testbed: Testbed
     store: Store
     executor: Executor
-    timeout: float
     on_progress: Callable[[], None] = lambda: None
     standing: int = RANKED
     simulated: int = 0
     reused: int = 0
     noisy: bool = False
     _timings: list[float] = field(default_factory=list)
+    _failures: set[tuple[str, int]] = field(default_factory=set)  # by identity and seed
 
-    @property
-    def seconds_per_run(self) -> float | None:
-        return median(self._timings) if self._timings else None
+    def seconds_for(self, runs: int, at_a_time: float = math.inf) -> float:
+        """Of wall time. 0 until a run has been timed."""
+        return runs * median(self._timings or [0.0]) / min(self.executor.workers, at_a_time)
 
     def measure(self, wanted: Sequence[tuple[Design, Sequence[int]]], *, final: bool = False) -> Iterator[list[Trial]]:
         """Each design's runs with those seeds, in every case."""
         keyed, counts = [], []
         for design, seeds in wanted:
-            own = [(self.testbed.identity(design, case), case) for case in cases(self.mission, design)]
-            keyed += [(identity, Job(design, case, seed)) for seed in seeds for identity, case in own]
-            counts.append(len(own) * len(seeds))
+            keyed += (own := self._jobs(design, seeds))
+            counts.append(len(own))
         stored = [self._stored(identity, job.seed, final) for identity, job in keyed]
         missing = [each for each, trial in zip(keyed, stored, strict=True) if trial is None]
         self.reused += len(stored) - len(missing)
@@ -53,19 +54,46 @@ class Runner:
             self.noisy = self.noisy or any(trial.noisy for trial in own_trials)
             yield own_trials
 
+    def varies(self, design: Design, seeds: Sequence[int], seconds: float) -> bool:
+        """Whether further seeds change its results. It tries as many as fit the time, and keeps them only if so."""
+        ((_, trials),) = self.store.fetch([design.id])
+        usual, runs, deadline = {trial.case: trial for trial in trials}, [], None
+        for seed in seeds:
+            jobs = self._jobs(design, [seed])
+            records = [record for some in self.executor.run([job for _, job in jobs]) for record in some]
+            runs += [(*job, record) for job, record in zip(jobs, records, strict=True)]
+            again = [Trial.of(from_json(record.result)) for record in records]
+            if any(not trial.timed_out and not trial.repeats(usual[trial.case]) for trial in again):
+                self._keep(runs, final=False)
+                return True
+            deadline = deadline or time.monotonic() + seconds - sum(record.seconds for record in records)
+            if time.monotonic() + sum(record.seconds for record in records) > deadline:
+                break
+        return False
+
+    def _jobs(self, design: Design, seeds: Sequence[int]) -> list[tuple[str, Job]]:
+        """Each with its identity."""
+        own = [(self.testbed.identity(design, case), case) for case in cases(self.mission, design)]
+        return [(identity, Job(design, case, seed)) for seed in seeds for identity, case in own]
+
     def _stored(self, identity: str, seed: int, final: bool) -> Trial | None:
-        """A failed run is tried again, as its cause may lie outside the model. So is one with another time limit."""
+        """A run that failed or timed out in an earlier command is tried again, as the cause may have gone."""
         run = self.store.find(identity, seed)
-        return Trial.of(run, final) if run and run["error"] in (None, overran(self.timeout)) else None
+        return Trial.of(run, final) if run and (run["error"] is None or (identity, seed) in self._failures) else None
 
     def _simulate(self, jobs: Sequence[tuple[str, Job]], final: bool) -> list[Trial]:
         trials: list[Trial] = []
         for records in self.executor.run([job for _, job in jobs]):
             end = len(trials) + len(records)
             runs = [(*job, record) for job, record in zip(jobs[len(trials) : end], records, strict=True)]
-            self.store.add(runs, final=final, standing=self.standing, up_next=jobs[end][1] if end < len(jobs) else None)
-            trials += [Trial.of(from_json(record.result), final) for record in records]
-            self._timings = [*self._timings[-_TIMED_RUNS:], *(record.seconds for record in records)]
-            self.simulated += len(records)
-            self.on_progress()
+            trials += self._keep(runs, final=final, up_next=jobs[end][1] if end < len(jobs) else None)
+        return trials
+
+    def _keep(self, runs: Sequence[tuple[str, Job, Record]], *, final: bool, up_next: Job | None = None) -> list[Trial]:
+        self.store.add(runs, final=final, standing=self.standing, up_next=up_next)
+        trials = [Trial.of(from_json(record.result), final) for _, _, record in runs]
+        self._failures |= {(run[0], trial.seed) for run, trial in zip(runs, trials, strict=True) if trial.error}
+        self._timings = [*self._timings[-_TIMED_RUNS:], *(record.seconds for _, _, record in runs)]
+        self.simulated += len(runs)
+        self.on_progress()
         return trials

@@ -1,15 +1,14 @@
-"""Drives a strategy within a budget, and then settles the result if there is noise."""
+"""Drives a strategy within a budget."""
 
-import heapq
 import logging
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from teamsmith.explorer.candidates import Candidates
-from teamsmith.explorer.judging import Judge, Score
-from teamsmith.explorer.racing import SHORTLIST, Race
+from teamsmith.explorer.judging import Judge
+from teamsmith.explorer.racing import Allowance
 from teamsmith.explorer.runner import Runner
 from teamsmith.explorer.strategies.contract import Strategy
 from teamsmith.model.cases import cases
@@ -27,8 +26,11 @@ class Budget:
     designs: int
     seconds: float
     seeds: range
-    final_repeats: int
+    settling: Allowance | None
     started: float = field(default_factory=time.monotonic)
+
+    def seconds_left(self) -> float:
+        return self.started + self.seconds - time.monotonic()
 
 
 class Search:
@@ -65,23 +67,6 @@ class Search:
             for design, trials in zip(designs, measured, strict=True):
                 strategy.tell(design, self._judge.score(design.parameters, trials))
 
-    def settle(self, includes: Callable[[Design], bool] | None) -> None:
-        """Among all of the study's designs that have this search's seeds, whichever search found them."""
-        if not self._runner.noisy or not self._budget.final_repeats:
-            return
-        self._planned, self._forecast_due = 0, False
-        ids = [id for _, id in heapq.nsmallest(SHORTLIST, self._screened(includes))]
-        shortlist = [
-            design for id in ids for design in self._runner.store.designs(id) if design in self._candidates.space
-        ]
-        race = Race(self._judge, self._runner.measure, self._budget.seeds, self._has_time_for)
-        self._runner.store.note(finalists=[design.id for design in race.settle(shortlist, self._budget.final_repeats)])
-
-    def _screened(self, includes: Callable[[Design], bool] | None) -> Iterator[tuple[Score, str]]:
-        for id, parameters, trials in self._runner.store.trials_by_design(includes):
-            if own := [trial for trial in trials if trial.seed in self._budget.seeds and not trial.final]:
-                yield self._judge.score(parameters, own), id
-
     def _admit(self, design: Design, fits_batch: bool, trusted: bool) -> None:
         if not trusted and not (isinstance(design, Design) and design in self._candidates.space):
             raise TeamsmithError(f"the strategy proposed {design!r}, which is not a valid design")
@@ -95,18 +80,14 @@ class Search:
         most = min(self._budget.designs - len(self.tried), max(1, _RUNS_PER_BATCH // self._runs_per_design))
         if self._budget.seconds == math.inf or not most:
             return most
-        share = _SHARE_FOR_SEARCH if self._runner.noisy and self._budget.final_repeats else 1.0
-        left, each = share * self._budget.seconds - (time.monotonic() - self._budget.started), self._seconds_for(1)
+        share = _SHARE_FOR_SEARCH if self._runner.noisy and self._budget.settling else 1.0
+        left, each = (
+            share * self._budget.seconds - (time.monotonic() - self._budget.started),
+            self._runner.seconds_for(1),
+        )
         self.out_of_time = left <= 0 and bool(self.tried)
         fitting = int(left / 2 / (each * self._runs_per_design)) if each else 0
         return 0 if self.out_of_time else min(most, max(fitting, self._runner.executor.workers))
-
-    def _seconds_for(self, runs: int, at_a_time: float = math.inf) -> float:
-        return runs * (self._runner.seconds_per_run or 0.0) / min(self._runner.executor.workers, at_a_time)
-
-    def _has_time_for(self, seeds: int) -> bool:
-        runs = seeds * self._runs_per_design // len(self._budget.seeds)
-        return time.monotonic() - self._budget.started + self._seconds_for(runs) <= self._budget.seconds
 
     def _show_progress(self) -> None:
         runner = self._runner
@@ -115,9 +96,9 @@ class Search:
             self._choosing is not None or self._at_a_time == math.inf
         )
         settled = runner.simulated > 2 * runner.executor.workers  # a worker's first run may have compiled something
-        if self._forecast_due and (timed or (settled and self._seconds_for(1) > 0.1)):
+        if self._forecast_due and (timed or (settled and runner.seconds_for(1) > 0.1)):
             self._forecast_due = False
-            seconds = self._seconds_for(max(0, self._planned - done), self._at_a_time * self._runs_per_design)
+            seconds = runner.seconds_for(max(0, self._planned - done), self._at_a_time * self._runs_per_design)
             seconds += (self._choosing or 0.0) * (self._budget.designs - len(self.tried))
             if seconds > self._budget.seconds:
                 _log.info(f"Expected time: {_duration(self._budget.seconds)}, the time budget.")

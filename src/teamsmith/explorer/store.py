@@ -13,13 +13,14 @@ from typing import Any
 from pydantic_core import from_json
 
 from teamsmith.explorer.jobs import Job, Record
+from teamsmith.explorer.migration import from_format_1
 from teamsmith.explorer.trial import Trial
 from teamsmith.model.design import Design
 from teamsmith.model.errors import InputError, TeamsmithError
 from teamsmith.model.run import Run
 from teamsmith.model.values import Scalar
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"Team")
 _SCHEMA = f"""
 BEGIN;
@@ -77,6 +78,10 @@ class Store:
     def has_ranked_runs(self) -> bool:
         return bool(self._connection.execute(f"SELECT 1 FROM runs WHERE standing = {RANKED} LIMIT 1").fetchone())
 
+    def ranked_design_count(self) -> int:
+        query = f"SELECT count(DISTINCT design) FROM runs WHERE standing = {RANKED}"
+        return int(self._connection.execute(query).fetchone()[0])
+
     def find(self, identity: str, seed: int) -> dict[str, Any] | None:
         query = "SELECT result FROM runs WHERE identity = ? AND seed = ?"
         row = self._connection.execute(query, (identity, seed)).fetchone()
@@ -128,10 +133,9 @@ class Store:
         )
         return [Design.model_validate_json(choices) for (choices,) in rows]
 
-    def designs_in_order(self) -> list[Design]:
-        """As the search first came to them."""
-        rows = self._connection.execute("SELECT choices FROM designs ORDER BY rowid")
-        return [Design.model_validate_json(choices) for (choices,) in rows]
+    def ids_in_order(self) -> list[str]:
+        """Of the designs, as the search first came to them."""
+        return [id for (id,) in self._connection.execute("SELECT id FROM designs ORDER BY rowid")]
 
     def trials_by_design(
         self, includes: Callable[[Design], bool] | None = None
@@ -166,6 +170,8 @@ def read_store(path: Path) -> Iterator[Store]:
         raise InputError(f"there is no study {path}{': that is a folder' if path.is_dir() else ''}. {hint}")
     with _connection_to(path, _reading_mode(path)) as connection:
         _check_format(connection, path)
+        if _format_of(connection) == 1:
+            from_format_1(connection, in_place=False)
         yield Store(connection)
 
 
@@ -187,6 +193,8 @@ def write_store(path: Path, mission: str) -> Iterator[Store]:
                 connection.executescript(_SCHEMA)
             connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
             try:
+                if _format_of(connection) == 1:
+                    from_format_1(connection, in_place=True)
                 yield Store(connection)
             finally:
                 # Back to one file, which can be copied, or read from a read-only folder. A reader may prevent it.
@@ -241,10 +249,14 @@ def _connection_to(file: Path, mode: str, study: Path | None = None) -> Iterator
         raise InputError(f"the study {path} is damaged: {error}") from error
 
 
+def _format_of(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
 def _check_format(connection: sqlite3.Connection, path: Path) -> None:
     if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
         raise _not_a_study(path)
-    if (version := connection.execute("PRAGMA user_version").fetchone()[0]) > FORMAT_VERSION:
+    if (version := _format_of(connection)) > FORMAT_VERSION:
         raise InputError(f"{path} has format {version}, and this teamsmith reads up to {FORMAT_VERSION}. Upgrade it.")
 
 

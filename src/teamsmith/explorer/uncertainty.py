@@ -9,7 +9,6 @@ from typing import TypeAlias
 Interval: TypeAlias = tuple[float, float]
 
 _NORMAL_95 = 1.959964
-_TIE_CONFIDENCE = 0.99  # above 95 %, since the winner is compared with several others
 _OUTLYING_DEVIATIONS = 5
 _FEWEST_FOR_OUTLIERS = 5
 
@@ -45,11 +44,6 @@ def differences(first: Mapping[int, float], second: Mapping[int, float]) -> list
     """On the seeds that both have met, so that the luck that they share drops out."""
     pairs = ((value, second[seed]) for seed, value in first.items() if seed in second)
     return [0.0 if math.isclose(a, b, rel_tol=1e-9) else a - b for a, b in pairs]
-
-
-def least_telling_gap(*samples: Sequence[float]) -> float:
-    """A mean difference up to this may be chance. Give the paired differences, or else both designs' values."""
-    return math.hypot(*(half_width(values, _TIE_CONFIDENCE) for values in samples))
 
 
 def outliers(values: Mapping[int, float]) -> list[int]:

@@ -1,30 +1,96 @@
 """A ranking's answer in sentences, the same in the terminal and in a report."""
 
-from teamsmith.explorer.ranking import Miss, Ranking
-from teamsmith.model.criteria import Criteria
-from teamsmith.model.errors import counted
+from teamsmith.explorer.ranking import Contender, Miss, Ranking
+from teamsmith.explorer.verdicts import LONGEST_FORECAST
+from teamsmith.model.criteria import COST, Criteria
+from teamsmith.model.describing import describe
+from teamsmith.model.errors import counted, listed
 from teamsmith.model.units import format_quantity
 
-FEW_SEEDS = 10  # with fewer, a noisy design's result is worth a warning
+FEW_SEEDS = 10  # with fewer, a noisy design's figures are worth a warning
+NEVER = "†"
+NEVER_NOTE = f"{NEVER} A goal was never met in some runs. Its time is counted as the mission's duration there."
+UNSEEDED = (
+    "The code uses chance that does not follow the seed, such as an unseeded generator or the clock. "
+    "Its runs count as noisy, but cannot be repeated. Draw from self.rng instead."
+)
+_MOST_NAMED = 3
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.6g} %"
 
 
 def headline(ranking: Ranking) -> str:
+    designs, undecided = counted(len(ranking.entries), "simulated design"), ranking.undecided_count
+    still_open = f"{undecided:,} {'is' if undecided == 1 else 'are'} undecided"
+    if ranking.best and not ranking.criteria.requirements:
+        return f"{ranking.feasible_count:,} of {designs} ran to the end; nothing is required."
     if ranking.best:
-        outcome = "met the requirements" if ranking.criteria.requirements else "ran to the end; nothing is required"
-        return f"{ranking.feasible_count:,} of {counted(len(ranking.entries), 'simulated design')} {outcome}."
+        return (
+            f"{ranking.feasible_count:,} of {designs} met the requirements{f', and {still_open}' if undecided else ''}."
+        )
+    if undecided:
+        return f"No design is shown to meet the requirements: more runs are needed. Of {designs}, {still_open}."
     if ranking.nearest_miss:
-        return "No design meets the requirements."
+        return "No design meets the requirements: all miss."
     return "Every design has a run that failed." if ranking.entries else "The study has no runs yet."
 
 
-def ties(ranking: Ranking) -> list[str]:
-    return [f"It ties with {counted(ranking.winner_count - 1, 'other')}."] * (ranking.winner_count > 1)
+def about_the_best(ranking: Ranking) -> list[str]:
+    """What must be read beside it: whatever speaks against it, and then what its verdict rests on."""
+    best, criteria = ranking.best, ranking.criteria
+    if not best:
+        return []
+    sentences = [
+        f"Refuted on {simulator}, where it misses {listed(list(miss.missed))}."
+        for simulator, miss in ranking.refutations.items()
+    ]
+    if not ranking.settled:
+        basis = f"passes on {counted(best.seeds, 'seed')}" if best.noisy else "passes, but was not checked for chance"
+        sentences.append(f"This is unsettled: it {basis}, and --final-repeats 0 allowed no more runs.")
+    elif best.noisy and any(each.needs_run for each in criteria.requirements):
+        sentences.append(
+            f"Verdict: met, at {percent(criteria.confidence)} confidence, on {counted(best.seeds, 'seed')}."
+        )
+    elif best.noisy and best.seeds < FEW_SEEDS:
+        sentences.append(f"Its lead rests on {counted(best.seeds, 'seed')}. Explore again to settle it.")
+    if timed := [each.text for each in criteria.objectives if each.name in best.censored]:
+        sentences.append(f"In some runs a goal is never met, and {listed(timed)} counts that as the whole mission.")
+    if ranking.winner_count > 1:
+        sentences.append(f"It ties with {counted(ranking.winner_count - 1, 'other')}.")
+    return sentences
+
+
+def contenders(ranking: Ranking) -> list[str]:
+    """The undecided designs that may yet be the answer. The first line introduces them."""
+    if not ranking.contenders:
+        return []
+    count, objectives = ranking.contender_count, ranking.criteria.objectives
+    better = "cheaper" if objectives and (objectives[0].sense, objectives[0].text) == ("minimize", COST) else "better"
+    opening = (
+        f"{counted(count, f'{better} design')} {'is' if count == 1 else 'are'} undecided."
+        if ranking.best
+        else "These may yet pass."
+    )
+    again = "The same `explore` goes on settling" if ranking.settled else "`explore` without --final-repeats 0 settles"
+    return [f"{opening} {again}:", *(_contender(each, ranking.criteria) for each in ranking.contenders[:_MOST_NAMED])]
 
 
 def misses(miss: Miss, criteria: Criteria) -> list[str]:
-    texts = {each.name: each.text for each in criteria.requirements}
-    return [
-        f"It misses {name}{f' ({texts[name]})' * (texts[name] != name)}"
-        f"{f' by {format_quantity(abs(margin.margin), margin.unit)}' * (not margin.yes_or_no)}."
-        for name, margin in miss.missed.items()
-    ]
+    texts, sentences = {each.name: each.text for each in criteria.requirements}, []
+    for name, margin in miss.missed.items():
+        what = name if texts[name] == name else f"{name} ({texts[name]})"
+        how = "" if margin.yes_or_no else f" by {format_quantity(abs(margin.margin), margin.unit)}"
+        opening = "It misses" if margin.verdict == "missed" else "So far it falls short of"
+        sentences.append(f"{opening} {what}{', since a goal is never met' if margin.never else how}.")
+    return sentences
+
+
+def _contender(contender: Contender, criteria: Criteria) -> str:
+    design, runs = contender.design, int(float(f"{contender.runs:.2g}"))
+    state = "passes so far" if contender.passes_so_far else "falls short so far"
+    outlook = f"about {counted(runs, 'more run')} would decide it"
+    if contender.seeds > LONGEST_FORECAST:
+        outlook = f"it is so near the limit that more than {runs:,} runs would be needed"
+    return f"{describe(design, criteria.shown_units)} (design {design.id}) {state}; {outlook}."

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from teamsmith.model.censoring import Censored
 from teamsmith.model.criteria import Metric
 from teamsmith.model.expressions import Lookup, Reference, as_function
 from teamsmith.model.units import from_si
@@ -43,6 +44,8 @@ class Meter:
         for name, unit, function in self._metrics:
             value = in_si[name] = function(read)
             shown[name] = from_si(value, unit) if unit and value is not None else value
+            if type(value) is Censored:
+                shown[name] = Censored(shown[name], from_si(value.limit, unit))
         return shown
 
     def follow(self, lookup: Lookup) -> dict[str, Any]:

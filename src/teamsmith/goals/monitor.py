@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol
 
 from teamsmith.algorithm import Item, Robot
 from teamsmith.algorithm.goal import GoalState
+from teamsmith.model.censoring import Censored
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.hardware import Footprint
@@ -95,6 +96,8 @@ class Monitor:
         self.robots: dict[str, None] = {}
         self.places: list[Point] = []
         self._state: GoalState = "pending"
+        self._started_at: float | None = None
+        self._changed_at = 0.0
         self._select([area.shape for area in stage.scenario.world.regions if area.name in goal.regions])
         self.prepare()
 
@@ -121,14 +124,26 @@ class Monitor:
         return ()
 
     def result(self, name: str) -> Any:
-        return getattr(self, name)
+        return Censored(self.time) if name == "time" and self._state != "completed" else getattr(self, name)
+
+    def progress(self) -> float:
+        """How far a goal that was not met has got, from 0 to 1. For a rule, that is how long it was kept."""
+        if self._started_at is None:
+            return 0.0
+        if self.state != "violated":
+            return min(1.0, self.share_done())
+        allowed = min(self.goal.latest, self.stage.scenario.clock.duration) - self._started_at
+        return min(1.0, max(0.0, self._changed_at - self._started_at) / allowed) if allowed > 0 else 0.0
+
+    def share_done(self) -> float:
+        return 0.0
 
     def start(self) -> None:
         earlier = self.stage.monitors
         circles = [Shape.circle(at, radius) for goal, radius in self.goal.around.items() for at in earlier[goal].places]
         self._select([*self.regions, *circles])
         self.participants = self._cast()
-        self.watching = True
+        self.watching, self._started_at = True, self.stage.time
         self.change("started")
         self.on_start()
 
@@ -136,6 +151,7 @@ class Monitor:
         """Move on to a later state. The last three states are final."""
         if self._state in ("pending", "started"):
             self._state, time = state, self.stage.time if time is None else time
+            self._changed_at = time
             if state == "completed":
                 self.time = time
             self.stage.goal_changed(self, time, detail)

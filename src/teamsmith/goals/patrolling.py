@@ -39,6 +39,10 @@ class Patrol(Monitor):
     def remaining(self) -> tuple[Site, ...]:
         return tuple(site for site in self.sites if self._passes[site] < self.settings.laps)
 
+    def share_done(self) -> float:
+        laps: int = self.settings.laps
+        return sum(min(laps, self._passes[site]) for site in self.sites) / max(1, laps * len(self.sites))
+
     def on_start(self) -> None:
         for site in self.sites:
             self._leave(site)

@@ -40,6 +40,9 @@ class Discover(Monitor):
     def missing(self) -> int:
         return sum(max(0, self._needed - len(robots)) for robots in self._witnesses.values())
 
+    def share_done(self) -> float:
+        return 1 - self.missing / max(1, self._needed * self.total)
+
     def on_start(self) -> None:
         self.prepare()
         if not self.objects:
@@ -84,6 +87,9 @@ class Cover(Monitor):
     def prepare(self) -> None:
         self.covered = 0.0
         self._seen: set[Point] = set()
+
+    def share_done(self) -> float:
+        return float(self.covered / self.settings.share)
 
     def on_start(self) -> None:
         self._points = list(self._grid())

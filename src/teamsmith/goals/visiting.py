@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from functools import partial
+from statistics import fmean
 from typing import Annotated, Any, ClassVar
 
 from teamsmith.algorithm import TaskDone
 from teamsmith.goals.monitor import Monitor, Task
 from teamsmith.model.frozen import Frozen
+from teamsmith.model.geometry import Point
 from teamsmith.model.hardware import Footprint
 from teamsmith.model.properties import Property
 from teamsmith.model.values import Noisy
@@ -47,6 +49,16 @@ class Visit(Monitor):
         if not self.sites:
             self.change("completed", "there was nothing to do")
 
+    def share_done(self) -> float:
+        """Getting to the next site counts as half of its task, so that even a goal with one site tells teams apart."""
+        robots, way = [self.stage.robots[name] for name in self.participants], 0.0
+        if robots and (remaining := self.remaining):
+            middle = Point(*map(fmean, zip(*(robot.position for robot in robots), strict=True)))
+            site = min(remaining, key=lambda each: each.position.distance_to(middle))
+            if at_first := min(robot.home.distance_to(site.position) for robot in robots):
+                way = max(0.0, 1 - min(robot.distance_to(site) for robot in robots) / at_first)
+        return (self.completed + way / 2) / max(1, self.total)
+
     def task_at(self, robot: str, site: Site) -> Task | None:
         able = not self.settings.needs or self.stage.part_works(robot, self.settings.needs)
         concerned = site.name in self._names and robot in self.participants
@@ -86,6 +98,9 @@ class ReturnHome(Monitor):
     @property
     def completed(self) -> int:
         return self.total - len(self._away.intersection(self.participants))
+
+    def share_done(self) -> float:
+        return self.completed / max(1, self.total)
 
     def on_start(self) -> None:
         # A team that has not set out yet has not returned.

@@ -57,6 +57,7 @@ class Results(Wire):
     error: str | None
     noisy: bool
     metrics: dict[str, bool | int | float]
+    progress: dict[str, float] = {}  # noqa: RUF012 - of the goals that were not met
     robots: list[FinalRobot]
     goals: list[FinalGoal]
     log: list[LogEntry]

@@ -1,12 +1,13 @@
 """What designs are judged by. A study stores this, so that it can be ranked without its model."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from teamsmith.model.expressions import Expression
 from teamsmith.model.frozen import Frozen
+from teamsmith.model.properties import Property
 
 # Functions that turn a value per run into one value per design.
-STATISTICS = ("mean_of_runs", "min_of_runs", "max_of_runs")
+STATISTICS = ("mean_of_runs", "min_of_runs", "max_of_runs", "percentile_of_runs")
 COST = "cost"  # every run of a model with prices measures it
 
 
@@ -37,14 +38,28 @@ class Objective(Frozen):
 
 
 class Criteria(Frozen):
+    confidence: Annotated[float, Property("How sure the verdicts must be", least=0.5, most=0.999999)] = 0.95
     units: dict[str, str]  # of metrics, which runs store in these units, and of parameters and conditions
     written_units: dict[str, str] = {}  # noqa: RUF012 - of parameters and conditions that were not written in SI
     requirements: tuple[Requirement, ...] = ()
     objectives: tuple[Objective, ...] = ()
+    # By requirement or objective: the goals that it reads, and those that these wait for.
+    goals: dict[str, tuple[str, ...]] = {}  # noqa: RUF012
+    tolerated_goals: tuple[str, ...] = ()  # a probability or a percentile lets them go unmet in some runs
+    timed_objectives: tuple[str, ...] = ()  # those that read a goal's time
 
     @property
     def shown_units(self) -> dict[str, str]:
         return self.units | self.written_units
+
+    def asks_the_same_as(self, other: "Criteria") -> bool:
+        written = ("confidence", "requirements", "objectives")
+        return all(getattr(self, name) == getattr(other, name) for name in written)
+
+    def tolerates_misses(self, objective: Objective) -> bool:
+        """Whether the time of a goal that was never met may count in this objective like any other."""
+        goals = self.goals.get(objective.name, ())
+        return bool(goals) and set(goals) <= set(self.tolerated_goals)
 
     @property
     def static_requirements(self) -> tuple[Requirement, ...]:

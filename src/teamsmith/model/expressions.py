@@ -5,6 +5,7 @@ import operator
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal, TypeAlias
 
+from teamsmith.model.censoring import Censored, censored, limit_of
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.values import Distribution, Value
@@ -122,6 +123,8 @@ def apply(function: str, values: Sequence[Any]) -> Any:
         return values[0](*values[1:])
     if function == "list":
         return [value for value in values if value is not None]
+    if Censored in map(type, values):
+        return _apply_to_censored(function, values)
     if function in AGGREGATES:
         present = [value for value in values if value is not None]
         if any(map(operator.ne, present, present)):
@@ -133,6 +136,17 @@ def apply(function: str, values: Sequence[Any]) -> Any:
         if value != value:
             return math.nan  # a comparison must not turn an undefined value into a verdict
     return OPERATIONS[function](*values)
+
+
+def _apply_to_censored(function: str, values: Sequence[Any]) -> Any:
+    """A comparison sees the endless time, so a goal that was never met is within no bound, nor within another such."""
+    limits = list(map(limit_of, values))
+    shown = apply(function, [float(value) if type(value) is Censored else value for value in values])
+    if shown is None or shown != shown:
+        return shown
+    if function in COMPARISONS:
+        return not all(map(math.isinf, limits)) and apply(function, limits)
+    return censored(shown, apply(function, limits))
 
 
 def references(expression: Expression) -> Iterator[Reference]:

@@ -40,6 +40,9 @@ class Run(Frozen):
     metrics: dict[str, bool | int | float]
     readings: dict[str, bool | int | float]  # what requirements and objectives read besides metrics
     units: dict[str, str]
+    # Metrics and readings that hold the time of a goal that was never met, with their values if that time is endless.
+    censored: dict[str, float] = {}  # noqa: RUF012
+    progress: dict[str, float] = {}  # noqa: RUF012 - of the goals that were not met, from 0 to 1
     usage: dict[str, float] = {}  # noqa: RUF012 - empty unless it was asked for, as it never repeats
     log: tuple[LogEntry, ...] = ()
 
@@ -57,6 +60,7 @@ class Run(Frozen):
             "metrics": self.metrics,
             "readings": self.readings,
             "units": self.units,
+            "censored": list(self.censored),
             **({"usage": self.usage} if self.usage else {}),
             "log": [entry._asdict() for entry in self.log],
         }

@@ -8,40 +8,50 @@ from textwrap import wrap
 import numpy as np
 
 from teamsmith.explorer.agreement import Confirmation
-from teamsmith.explorer.explaining.sheet import Result, Row, Sheet
+from teamsmith.explorer.explaining.sheet import Figures, Row, Sheet
 from teamsmith.model.errors import InputError
 from teamsmith.report.plotting import INK, Figure, Trace, colour, figure, numbers, text, titled
 
 MOST_POINTS = 1_500
 _BINS = 24
 _MOST_BOXES = 8
+# With their opacities. Those that are met are drawn last, and so on top.
+_SYMBOLS = {"missed": ("x-thin-open", 0.6), "undecided": ("diamond-open", 0.7), "met": ("circle", 0.9)}
 
 
 def front(sheet: Sheet, x: str, y: str) -> Figure:
     rows = [row for row in sheet.rows if x in row.ranked.values and y in row.ranked.values]
     traces = _points(sheet, _thinned(rows), attrgetter("ranked"), lambda row: row.ranked.values[x], y)
-    if best := sorted((row for row in rows if row.pareto), key=lambda row: row.ranked.values[x]):
+    if best := sorted((row for row in rows if row.entry.pareto), key=lambda row: row.ranked.values[x]):
         ring = {"size": 17, "symbol": "circle-open", "color": INK}
         traces.append(_marks("Pareto front", _thinned(best), x, y, ring))
-    if rows and rows[0].rank == 1 and rows[0].ranked.feasible:
-        traces.append(_marks("best", rows[:1], x, y, {"size": 24, "symbol": "star-open", "color": INK}))
+    if rows and rows[0].entry is sheet.ranking.best:
+        traces.append(
+            _marks(
+                "best, but refuted" if sheet.ranking.refutations else "best",
+                rows[:1],
+                x,
+                y,
+                {"size": 24, "symbol": "star-open", "color": INK},
+            )
+        )
     return figure(traces, titled(x, sheet.units[x]), titled(y, sheet.units[y]))
 
 
 def progress(sheet: Sheet, y: str) -> Figure:
     """On the seeds that the search saw."""
-    rows = sorted((row for row in sheet.rows if y in row.even.values), key=lambda row: row.order)
+    rows = sorted((row for row in sheet.rows if y in row.shared.values), key=lambda row: row.order)
     places = {row.order: place for place, row in enumerate(sorted(sheet.rows, key=lambda row: row.order), 1)}
-    traces = _points(sheet, _thinned(rows), attrgetter("even"), lambda row: places[row.order], y)
+    traces = _points(sheet, _thinned(rows), attrgetter("shared"), lambda row: places[row.order], y)
     senses = {each.text: each.sense for each in sheet.criteria.objectives}
-    if y in senses and (passing := [row for row in rows if row.even.feasible]):
-        records = accumulate((row.even.values[y] for row in passing), min if senses[y] == "minimize" else max)
+    if y in senses and (passing := [row for row in rows if row.entry.feasible]):
+        records = accumulate((row.shared.values[y] for row in passing), min if senses[y] == "minimize" else max)
         steps: dict[float, int] = {}
         for row, record in zip(passing, records, strict=True):
             steps.setdefault(record, places[row.order])
         line = {"x": [*steps.values(), len(places)], "y": numbers([*steps, list(steps)[-1]])}
         style = {"mode": "lines", "line": {"shape": "hv", "color": INK, "width": 1.5}, "hoverinfo": "skip"}
-        traces.append({"type": "scatter", "name": "best so far that passes", **line, **style})
+        traces.append({"type": "scatter", "name": "best so far that is met", **line, **style})
     return figure(traces, "designs simulated", titled(y, sheet.units[y]))
 
 
@@ -70,7 +80,7 @@ def histogram(sheet: Sheet, x: str) -> Figure:
 
 def repeated(sheet: Sheet) -> list[Row]:
     """The best designs that have met several seeds."""
-    return [row for row in sheet.rows if row.ranked.seeds > 1 and row.ranked.values][:_MOST_BOXES]
+    return [row for row in sheet.rows if row.entry.seeds > 1 and row.ranked.values][:_MOST_BOXES]
 
 
 def spread(sheet: Sheet, y: str, rows: Sequence[Row]) -> Figure:
@@ -118,20 +128,19 @@ def _marks(name: str, rows: Sequence[Row], x: str, y: str, marker: Trace) -> Tra
 
 
 def _points(
-    sheet: Sheet, rows: Sequence[Row], result: Callable[[Row], Result], x: Callable[[Row], float], y: str
+    sheet: Sheet, rows: Sequence[Row], result: Callable[[Row], Figures], x: Callable[[Row], float], y: str
 ) -> list[Trace]:
-    """Those that pass are drawn last, and so on top."""
     traces = []
-    for passes in (False, True):
+    for verdict, (symbol, opacity) in _SYMBOLS.items():
         for index, algorithm in enumerate(sheet.by_algorithm):
-            own = [row for row in rows if (row.design.algorithm or "", result(row).feasible) == (algorithm, passes)]
+            own = [row for row in rows if (row.design.algorithm or "", row.entry.verdict) == (algorithm, verdict)]
             size = max(6, 10 - 4 * index)  # so that the first shows round another with the same result
-            marker = {"symbol": "circle" if passes else "x-thin-open", "size": size, "opacity": 0.9 if passes else 0.6}
+            marker = {"symbol": symbol, "size": size, "opacity": opacity}
             traces += [
                 {
                     "type": "scatter",
                     "mode": "markers",
-                    "name": text(algorithm) + ", misses" * (not passes),
+                    "name": text(algorithm) if verdict == "met" else f"{text(algorithm)}, {verdict}",
                     "x": numbers(map(x, own)),
                     "y": numbers(result(row).values[y] for row in own),
                     "hovertext": [_caption(sheet, row) for row in own],
@@ -143,4 +152,6 @@ def _points(
 
 
 def _caption(sheet: Sheet, row: Row) -> str:
-    return "<br>".join([f"#{row.rank} {row.design.id}", *map(text, wrap(sheet.describe(row.design), 44, max_lines=4))])
+    return "<br>".join(
+        [f"#{row.entry.rank} {row.design.id}", *map(text, wrap(sheet.describe(row.design), 44, max_lines=4))]
+    )

@@ -13,6 +13,7 @@ from teamsmith.explorer.explaining.advice import advice_from
 from teamsmith.explorer.explaining.explanation import Explanation
 from teamsmith.explorer.explaining.factors import Factor
 from teamsmith.explorer.explaining.sheet import Sheet
+from teamsmith.explorer.wording import NEVER_NOTE
 from teamsmith.model.describing import as_settings, describe
 from teamsmith.model.errors import counted
 from teamsmith.model.film import Film
@@ -86,5 +87,5 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    environment.globals |= {"counted": counted, "quantity": format_quantity}
+    environment.globals |= {"counted": counted, "quantity": format_quantity, "never_note": NEVER_NOTE}
     return environment

@@ -4,10 +4,13 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from teamsmith.explorer.explaining.sheet import Row, Sheet
+from teamsmith.explorer.wording import NEVER
 from teamsmith.model.describing import members
 from teamsmith.model.run import USAGE_PREFIX, Run
 from teamsmith.model.values import tidy
 from teamsmith.report.plotting import numbers
+
+_STATUSES = {"met": "passes", "undecided": "undecided", "missed": "misses"}
 
 
 def design_table(sheet: Sheet) -> dict[str, Any]:
@@ -30,16 +33,16 @@ def design_table(sheet: Sheet) -> dict[str, Any]:
     ]
 
     def cells(row: Row) -> list[Any]:
-        result = row.ranked
-        status = "failed" if result.error else "front" if row.pareto else "passes" if result.feasible else "misses"
+        entry = row.entry
+        status = "failed" if entry.error else "front" if entry.pareto else _STATUSES[entry.verdict]
         return [
-            [row.rank, status, *filter(None, [result.error])],
+            [entry.rank, status, *filter(None, [entry.error])],
             row.design.id,
             row.design.algorithm,
             members(row.design, criteria.shown_units),
             *(_figure(row, name) for name in stakes),
             *(_margin(row, each.name) for each in criteria.requirements),
-            result.seeds,
+            entry.seeds,
             *(_figure(row, name) for name in others),
         ]
 
@@ -47,19 +50,21 @@ def design_table(sheet: Sheet) -> dict[str, Any]:
 
 
 def _figure(row: Row, name: str) -> Any:
-    """A value, or a value and its interval's half width."""
+    """A value. Where they matter, its interval's half width follows, and then a mark if a goal was never met."""
     if (value := row.ranked.values.get(name)) is None:
         return None
     half = row.ranked.half_widths.get(name, 0.0)
+    if name in row.ranked.censored:
+        return [*numbers((value, half)), NEVER]
     return numbers((value, half)) if half > 1e-9 * abs(value) else numbers([value])[0]
 
 
 def _margin(row: Row, name: str) -> list[Any] | None:
-    """The margin, whether it is met, whether the margin is worth showing, and the chance to pass with its interval."""
-    if (margin := row.ranked.margins.get(name)) is None:
+    """The margin, the verdict, whether the margin is worth showing, and the chance to pass with its interval."""
+    if (margin := row.entry.requirements.get(name)) is None:
         return None
     chances = (round(chance, 3) for chance in (margin.probability, *margin.interval))
-    return [*numbers([margin.margin]), int(margin.met), int(not margin.yes_or_no), *chances]
+    return [*numbers([margin.margin]), margin.verdict, int(not margin.yes_or_no), *chances]
 
 
 def run_records(runs: Iterable[Run]) -> list[dict[str, Any]]:
@@ -88,19 +93,20 @@ def design_records(sheet: Sheet) -> list[dict[str, Any]]:
     return [
         _joined(
             {
-                "rank": row.rank,
+                "rank": row.entry.rank,
                 "design": row.design.id,
                 "algorithm": row.design.algorithm,
                 "selected": row.design.selected,
-                "feasible": row.ranked.feasible,
-                "pareto": row.pareto,
-                "seeds": row.ranked.seeds,
-                "error": row.ranked.error,
+                "verdict": row.entry.verdict,
+                "feasible": row.entry.feasible,
+                "pareto": row.entry.pareto,
+                "seeds": row.entry.seeds,
+                "error": row.entry.error,
             },
             parameters=tidy(row.design.parameters),
             metrics={name: value for name, value in row.ranked.values.items() if name not in row.design.parameters},
-            margins={f"{name}.margin": each.margin for name, each in row.ranked.margins.items()},
-            chances={f"{name}.probability": each.probability for name, each in row.ranked.margins.items()},
+            margins={f"{name}.margin": each.margin for name, each in row.entry.requirements.items()},
+            chances={f"{name}.probability": each.probability for name, each in row.entry.requirements.items()},
         )
         for row in sheet.rows
     ]

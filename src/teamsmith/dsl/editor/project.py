@@ -18,6 +18,7 @@ from teamsmith.goals.actions import ACTIONS
 from teamsmith.goals.metrics import ROBOT_RESULTS
 from teamsmith.goals.monitor import COMMON_RESULTS
 from teamsmith.model import limits
+from teamsmith.model.criteria import Criteria
 from teamsmith.model.errors import InputError
 from teamsmith.model.mission import SETTLED_TYPES
 from teamsmith.model.properties import Property, Slot, slots
@@ -25,8 +26,11 @@ from teamsmith.model.scenario import Clock
 from teamsmith.model.world import Plots
 
 _HOLDERS = {**SETTLED_TYPES, "mission": Clock, "region": Plots}
-_FILES = {
-    "mission": {"data": Slot(Property("Files or folders that your Python reads", form="text"), False, None)},
+_OTHER_PROPERTIES = {
+    "mission": {
+        **slots(Criteria),
+        "data": Slot(Property("Files or folders that your Python reads", form="text"), False, None),
+    },
     "world": {"map": Slot(Property("The YAML file of an occupancy map", form="text"), False, None)},
 }
 _CLAUSE_RULES = {"at": PLACE, "from": PLACE, "to": PLACE, "facing": HEADING, "during": TIMING["for"][1]}
@@ -89,7 +93,7 @@ class Project:
     def properties(self, block: Entry) -> dict[str, Slot]:
         kind = self.kind_of(block)
         holder = ACTIONS[block.value].Options if kind == "goal" and block.value in ACTIONS else _HOLDERS.get(kind)
-        return {**(slots(holder) if holder else {}), **_FILES.get(kind, {})}
+        return {**(slots(holder) if holder else {}), **_OTHER_PROPERTIES.get(kind, {})}
 
     def rule_for(self, token: Token) -> Property | None:
         """Of the property or clause that the token is in."""

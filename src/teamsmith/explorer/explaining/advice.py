@@ -1,9 +1,11 @@
 """The answer: which design to take, the cheapest that would do, or else the nearest miss."""
 
+from functools import partial
+from operator import itemgetter
 from typing import Any
 
 from teamsmith.explorer.explaining.sheet import Row, Sheet
-from teamsmith.explorer.wording import FEW_SEEDS, headline, misses, ties
+from teamsmith.explorer.wording import about_the_best, contenders, headline, misses
 from teamsmith.model.criteria import COST
 from teamsmith.model.design import Design
 from teamsmith.model.errors import counted, listed
@@ -32,36 +34,39 @@ class Candidate(Frozen):
 
 class Advice(Frozen):
     best: Candidate | None = None
-    cheapest: Candidate | None = None  # of those that pass; None also if the model has no prices
+    cheapest: Candidate | None = None  # of those that are met; None also if the model has no prices
     nearest_miss: Candidate | None = None
     headline: str
+    contenders: tuple[str, ...]  # an opening sentence, and one for each undecided design that may be the answer
 
 
 def advice_from(sheet: Sheet) -> Advice:
     ranking, rows = sheet.ranking, sheet.rows
+    advice = partial(Advice, headline=headline(ranking), contenders=tuple(contenders(ranking)))
     if ranking.best:
-        best = _candidate(sheet, rows[0], ties(ranking))
-        return Advice(best=best, cheapest=_cheapest(sheet), headline=headline(ranking))
+        return advice(best=_candidate(sheet, rows[0], about_the_best(ranking)), cheapest=_cheapest(sheet))
     if not (miss := ranking.nearest_miss):
-        return Advice(headline=headline(ranking))
+        return advice()
     remarks, description = misses(miss, sheet.criteria), sheet.describe(miss.design)
     unrun = Candidate(design=miss.design, description=description, figures={}, values={}, remarks=tuple(remarks))
-    return Advice(nearest_miss=_candidate(sheet, rows[0], remarks) if rows else unrun, headline=headline(ranking))
+    return advice(nearest_miss=_candidate(sheet, rows[0], remarks) if rows else unrun)
 
 
 def _cheapest(sheet: Sheet) -> Candidate | None:
-    priced = [row for row in sheet.rows if row.ranked.feasible and COST in row.ranked.values]
-    if not priced:
+    priced = [(row.ranked.values[COST], row) for row in sheet.rows if COST in row.ranked.values]
+    if not (met := [(cost, row) for cost, row in priced if row.entry.feasible]):
         return None
-    row = min(priced, key=lambda each: each.ranked.values[COST])
-    saving = sheet.rows[0].ranked.values[COST] - row.ranked.values[COST]
-    return _candidate(sheet, row, [f"It costs {format_quantity(saving)} less than the best."] * bool(saving))
+    least, row = min(met, key=itemgetter(0))
+    remarks = [] if row is not sheet.rows[0] else about_the_best(sheet.ranking)
+    if saving := sheet.rows[0].ranked.values[COST] - least:
+        remarks.append(f"It costs {format_quantity(saving)} less than the best.")
+    if untested := sum(cost < least and other.entry.verdict == "undecided" for cost, other in priced):
+        remarks.append(f"{counted(untested, 'cheaper design')} not yet decided may pass too.")
+    return _candidate(sheet, row, remarks)
 
 
 def _candidate(sheet: Sheet, row: Row, remarks: list[str]) -> Candidate:
     result = row.ranked
-    if result.feasible and result.seeds < FEW_SEEDS and any(trial.noisy for trial in row.trials):
-        remarks = [*remarks, f"It has met only {counted(result.seeds, 'seed')}, and chance plays a part."]
     cases = [trial.conditions for trial in row.trials]
     if varied := [name for name, value in cases[0].items() if any(case.get(name) != value for case in cases)]:
         means = [name for name in sheet.stakes if name != COST and sheet.is_a_mean(name)]

@@ -1,5 +1,6 @@
 """Which choices decide each requirement and objective."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -31,8 +32,9 @@ class Causes(Frozen):
     text: str
     kind: Literal["requirement", "objective", "errors"]
     designs: int
-    passes: int | None
-    only_passing: bool = False  # it is about the designs that meet the requirements
+    passes: int | None  # those whose verdict is met
+    undecided: int = 0
+    only_passing: bool = False  # it is about the designs that pass so far
     findings: tuple[Finding, ...]
     same_as: str | None = None  # an earlier one with the same findings
 
@@ -42,15 +44,20 @@ class Causes(Frozen):
         if self.passes is None:
             return f"{title}, over the {counted(self.designs, 'design')}{' that pass' * self.only_passing}"
         verb = "run to the end without an error" if self.kind == "errors" else "meet it"
-        return f"{'Errors' if self.kind == 'errors' else title}: {self.passes:,} of {self.designs:,} designs {verb}"
+        counts = f"{self.passes:,} of {self.designs:,} designs {verb}"
+        still_open = (
+            f", and {self.undecided:,} {'is' if self.undecided == 1 else 'are'} undecided" if self.undecided else ""
+        )
+        return f"{'Errors' if self.kind == 'errors' else title}: {counts}{still_open}"
 
     @property
     def sentences(self) -> list[str]:
         if self.same_as:
             return [f"As for {self.same_as}."]
-        if self.findings or self.passes in (0, self.designs):
+        not_missed = (self.passes or 0) + self.undecided
+        if self.findings or (self.passes is not None and not_missed in (0, self.designs)):
             return list(map(str, self.findings[:_MOST_TOLD]))
-        fewest = self.designs // 3 if self.passes is None else min(self.passes, self.designs - self.passes)
+        fewest = self.designs // 3 if self.passes is None else min(not_missed, self.designs - not_missed)
         if fewest < _FEW_ON_A_SIDE:
             return ["The sample is too thin to tell a cause from chance."]
         return ["No choice stands out from chance."]
@@ -65,7 +72,7 @@ class Inquiry:
         self._contrasts = contrasts_of(factors, sheet.menu)
         names = np.array([row.design.algorithm or "" for row in sheet.rows])
         self._algorithms = {name: names == name for name in sheet.by_algorithm}
-        self._sound = np.array([row.even.error is None for row in sheet.rows], bool)
+        self._sound = np.array([row.entry.error is None for row in sheet.rows], bool)
         criteria = sheet.criteria
         self._requirements = [each for each in criteria.requirements if each.needs_run]
         self._objectives = [each for each in criteria.objectives if self._is_measured(each)]
@@ -88,13 +95,16 @@ class Inquiry:
         return self._answered(RUNS_TO_THE_END, RUNS_TO_THE_END, "errors", question)
 
     def _of_requirement(self, requirement: Requirement) -> Causes:
-        met = np.array([row.even.meets(requirement.name) for row in self._sheet.rows], float)
+        met = np.array([requirement.name not in (row.shared.broken or ()) for row in self._sheet.rows], float)
         read = [each.name for each in references(requirement.expression) if each.name in self._sheet.units]
         question = self._about_passing(met, self._sound, read)
-        return self._answered(requirement.name, requirement.text, "requirement", question)
+        sound = (row.entry for row in self._sheet.rows if row.entry.error is None)
+        verdicts = Counter(entry.requirements[requirement.name].verdict for entry in sound)
+        causes = self._answered(requirement.name, requirement.text, "requirement", question)
+        return causes.model_copy(update={"passes": verdicts["met"], "undecided": verdicts["undecided"]})
 
     def _of_objective(self, objective: Objective) -> Causes:
-        passing = np.array([row.even.feasible for row in self._sheet.rows], bool)
+        passing = np.array([row.entry.passes_so_far for row in self._sheet.rows], bool)
         among, values = passing if passing.sum() >= _FEWEST_PASSING else self._sound, self._column(objective.text)
         question = Question(
             outcome=values,
@@ -139,7 +149,7 @@ class Inquiry:
         return bool({None, lever.algorithm} & covered) or covered >= self._algorithms.keys()
 
     def _column(self, name: str) -> Column:
-        return np.array([row.even.values.get(name, np.nan) for row in self._sheet.rows], float)
+        return np.array([row.shared.values.get(name, np.nan) for row in self._sheet.rows], float)
 
     def _is_measured(self, objective: Objective) -> bool:
         """Nobody needs to be told which choices decide the price, or a parameter."""

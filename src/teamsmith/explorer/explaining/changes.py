@@ -6,6 +6,7 @@ from typing import Any
 
 from teamsmith.explorer.explaining.comparing import Difference, between, worth_telling
 from teamsmith.explorer.explaining.sheet import Row, Sheet
+from teamsmith.explorer.verdicts import Verdict
 from teamsmith.model.describing import in_unit
 from teamsmith.model.design import Design, kind_of, place_of
 from teamsmith.model.errors import listed
@@ -16,6 +17,7 @@ from teamsmith.model.menu import Menu
 class Change(Frozen):
     change: str
     design: str
+    verdict: Verdict
     feasible: bool
     error: str | None
     comparable: bool  # both designs have figures
@@ -24,18 +26,19 @@ class Change(Frozen):
     differences: dict[str, Difference]
 
     @property
-    def verdict(self) -> str:
+    def outcome(self) -> str:
         if self.error:
             return "a run fails"
         mended = f"mends {listed(self.mended)} {'but' if self.missed else 'and'} " * bool(self.mended)
-        return mended + (f"misses {listed(self.missed)}" if self.missed else "passes")
+        outcome = mended + (f"misses {listed(self.missed)}" if self.missed else "passes")
+        return f"{outcome} so far, undecided" if self.verdict == "undecided" else outcome
 
     @property
     def effects(self) -> str:
         return ", ".join(f"{name} {gap}" for name, gap in self.differences.items()) or "no difference"
 
     def __str__(self) -> str:
-        return f"{self.change}: {self.verdict}{f'; {self.effects}' * self.comparable}."
+        return f"{self.change}: {self.outcome}{f'; {self.effects}' * self.comparable}."
 
     def to_json(self) -> dict[str, Any]:
         return {"text": str(self), **self.model_dump(mode="json")}
@@ -46,15 +49,18 @@ def changes_to(sheet: Sheet, row: Row) -> Iterator[Change]:
     for other in sheet.rows:
         if change := change_between(row.design, other.design, sheet.menu, sheet.criteria.shown_units):
             gaps = {name: between(sheet, row, other, name) for name in sheet.stakes}
-            margins = other.ranked.margins
+            broken, was_broken = other.ranked.broken, row.ranked.broken or ()
             yield Change(
                 change=change,
                 design=other.design.id,
-                feasible=other.ranked.feasible,
-                error=other.ranked.error,
-                comparable=bool(row.ranked.values and not other.ranked.error),
-                missed=tuple(name for name, margin in margins.items() if not margin.met),
-                mended=tuple(n for n, was in row.ranked.margins.items() if not was.met and other.ranked.meets(n)),
+                verdict=other.entry.verdict,
+                feasible=other.entry.feasible,
+                error=other.entry.error,
+                comparable=bool(row.ranked.values and not other.entry.error),
+                missed=tuple(name for name, margin in other.entry.requirements.items() if not margin.holds),
+                mended=tuple(
+                    n for n in row.entry.requirements if n in was_broken and broken is not None and n not in broken
+                ),
                 differences=worth_telling(gaps),
             )
 

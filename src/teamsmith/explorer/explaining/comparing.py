@@ -32,9 +32,9 @@ def between(sheet: Sheet, row: Row, other: Row, name: str) -> Difference | None:
         return None
     if sheet.is_a_mean(name) and (paired := differences(sheet.by_seed(other, name), sheet.by_seed(row, name))):
         return Difference.of(paired, sheet.units[name])
-    if name not in row.even.values or name not in other.even.values:
+    if name not in row.shared.values or name not in other.shared.values:
         return None
-    return Difference.of([other.even.values[name] - row.even.values[name]], sheet.units[name])
+    return Difference.of([other.shared.values[name] - row.shared.values[name]], sheet.units[name])
 
 
 def worth_telling(gaps: Mapping[str, Difference | None]) -> dict[str, Difference]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from teamsmith.explorer.explaining.sheet import Sheet
 from teamsmith.explorer.history import SINGLE_CHANGES
+from teamsmith.explorer.wording import UNSEEDED
 from teamsmith.model.design import place_of
 from teamsmith.model.errors import counted, listed
 from teamsmith.model.frozen import Frozen
@@ -58,11 +59,14 @@ def coverage_of(sheet: Sheet) -> Coverage:
             f"Chance plays a part, and the designs share {counted(len(sheet.shared_seeds), 'seed')}, "
             "so a cause or a place on the Pareto front may rest on that luck. `explore --repeats 5` adds more."
         )
-    if (passing := sum(row.even.feasible for row in sheet.rows)) != sheet.ranking.feasible_count:
+    if sheet.is_noisy and sheet.criteria.requirements and any(row.shared is not row.ranked for row in sheet.rows):
         caveats.append(
-            f"Causes and algorithms are judged on the seeds that all designs share, on which {passing:,} pass. "
-            "The ranking also counts the seeds that only some have met."
+            "Rules and levers count the designs whose runs pass on the seeds that all share. Those are no verdicts."
         )
+    if sheet.ranking.unseeded:
+        caveats.append(UNSEEDED)
+    if sheet.ranking.stale:
+        caveats.append("The model or its code has changed since these runs. Explore it again.")
     return Coverage(
         simulated=simulated,
         designs=size or None,

@@ -1,5 +1,6 @@
 """Algorithms against each other, on the configurations that both have run."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import Any, Literal
@@ -17,9 +18,10 @@ class Duel(Frozen):
     algorithm: str
     against: str
     configurations: int
-    passes: tuple[int, int] | None  # of each; None if there is no requirement
+    passes: tuple[int, int] | None  # those that are met, with each; None if there is no requirement
+    undecided: tuple[int, int]
     compared: int  # configurations that the differences are over
-    only_passing: bool  # those that pass with both
+    only_passing: bool  # those that pass with both, so far
     over: Literal["configurations", "seeds"]
     differences: dict[str, Difference]  # the first algorithm's values less the other's
 
@@ -27,13 +29,16 @@ class Duel(Frozen):
         names = f"{self.algorithm} against {self.against}"
         if not self.configurations:
             return f"{names}: no configuration has run with both, so they cannot be compared."
-        passes = (
-            f" {self.algorithm} passes in {self.passes[0]:,}, {self.against} in {self.passes[1]:,}."
-            if self.passes
-            else ""
-        )
+        passes = ""
+        if self.passes and any(self.undecided):
+            own, other = (self.configurations - a - b for a, b in zip(self.passes, self.undecided, strict=True))
+            passes = f" {self.algorithm} misses in {own:,}, {self.against} in {other:,}."
+        elif self.passes:
+            passes = f" {self.algorithm} passes in {self.passes[0]:,}, {self.against} in {self.passes[1]:,}."
         gaps = [f"{name} {gap}{' (may be chance)' * (not gap.is_clear)}" for name, gap in self.differences.items()]
-        where = f"In the {self.compared:,} where both pass," if self.only_passing else "On average"
+        where = "On average"
+        if self.only_passing:
+            where = f"In the {self.compared:,} where both pass{' so far' if any(self.undecided) else ''},"
         outcome = f"{self.algorithm} has {', '.join(gaps)}" if gaps else "there is no difference"
         single = any(gap.half_width is None for gap in self.differences.values())
         ending = f" {where} {outcome}{', from a single pair of results' * single}." * bool(self.compared)
@@ -57,16 +62,17 @@ def duels_in(sheet: Sheet) -> Iterator[Duel]:
 
 
 def _duel(sheet: Sheet, first: str, second: str, pairs: Sequence[tuple[Row, Row]]) -> Duel:
-    sound = [pair for pair in pairs if all(row.even.error is None for row in pair)]
-    passing = [pair for pair in sound if all(row.even.feasible for row in pair)]
+    sound = [pair for pair in pairs if all(row.entry.error is None for row in pair)]
+    passing = [pair for pair in sound if all(row.entry.passes_so_far for row in pair)]
     compared = passing if len(passing) > 1 else sound  # the time of a mission that was not done means little
     gaps = {name: _difference(sheet, compared, name) for name in sheet.stakes if compared}
-    passes = (sum(a.even.feasible for a, _ in pairs), sum(b.even.feasible for _, b in pairs))
+    own, other = (Counter(pair[side].entry.verdict for pair in pairs) for side in (0, 1))
     return Duel(
         algorithm=first,
         against=second,
         configurations=len(pairs),
-        passes=passes if sheet.criteria.requirements else None,
+        passes=(own["met"], other["met"]) if sheet.criteria.requirements else None,
+        undecided=(own["undecided"], other["undecided"]),
         compared=len(compared),
         only_passing=len(compared) < len(sound),
         over="configurations" if len(compared) > 1 else "seeds",
@@ -77,5 +83,5 @@ def _duel(sheet: Sheet, first: str, second: str, pairs: Sequence[tuple[Row, Row]
 def _difference(sheet: Sheet, pairs: Sequence[tuple[Row, Row]], name: str) -> Difference | None:
     if len(pairs) == 1:
         return between(sheet, pairs[0][1], pairs[0][0], name)
-    own, other = ({place: pair[side].even.values[name] for place, pair in enumerate(pairs)} for side in (0, 1))
+    own, other = ({place: pair[side].shared.values[name] for place, pair in enumerate(pairs)} for side in (0, 1))
     return Difference.of(differences(own, other), sheet.units[name])

@@ -45,6 +45,7 @@ class Explanation:
         return {
             "headline": self.advice.headline,
             **{name: candidate and candidate.to_json() for name, candidate in candidates.items()},
+            "contenders": list(self.advice.contenders[1:]),
             "causes": [each.to_json() for each in self.causes],
             "subject": self.subject and self.subject.id,
             "changes": [each.to_json() for each in self.changes],
@@ -64,11 +65,13 @@ class Explanation:
         yield advice.headline, []
         is_cheapest = advice.best and advice.cheapest and advice.best.design == advice.cheapest.design
         titled = (
-            ("Best, and the cheapest that passes" if is_cheapest else "Best", advice.best),
-            ("Cheapest that passes", None if is_cheapest else advice.cheapest),
+            ("Best, and the cheapest shown to pass" if is_cheapest else "Best", advice.best),
+            ("Cheapest shown to pass", None if is_cheapest else advice.cheapest),
             ("Nearest miss", advice.nearest_miss),
         )
         yield from ((f"{title}: {each}", [each.summary] * bool(each.summary)) for title, each in titled if each)
+        if advice.contenders:
+            yield advice.contenders[0].removesuffix(":"), advice.contenders[1:]
         yield from ((each.heading, each.sentences) for each in self.causes)
         if self.subject:
             lines, more = list(map(str, self.changes[:_MOST_CHANGES_SHOWN])), self.changes[_MOST_CHANGES_SHOWN:]
@@ -106,10 +109,9 @@ def explain(
 def _typical_failures(sheet: Sheet) -> list[Row]:
     """For each of the commonest ways to fail, the design in the middle of those that fail like that."""
     ways: dict[object, list[Row]] = {}
-    for row in (each for each in sheet.rows if not each.ranked.feasible):
-        missed = tuple(name for name, margin in row.ranked.margins.items() if not margin.met)
-        ways.setdefault(row.ranked.error is not None or missed, []).append(row)
-    commonest = sorted(ways.values(), key=lambda rows: (rows[0].ranked.error is None, -len(rows)))
-    nearest = [row for row in sheet.rows[:1] if not row.ranked.feasible]
+    for row in (each for each in sheet.rows if not each.entry.passes_so_far):
+        ways.setdefault(row.ranked.broken, []).append(row)
+    commonest = sorted(ways.values(), key=lambda rows: (rows[0].entry.error is None, -len(rows)))
+    nearest = [row for row in sheet.rows[:1] if not row.entry.passes_so_far]
     typical = [rows[len(rows) // 2] for rows in commonest if not (nearest and rows[0] is nearest[0])]
     return [*nearest, *typical][:_MOST_STORIES]

@@ -1,17 +1,19 @@
-"""A study in memory, with a row for each design: what explanations, plots and reports read."""
+"""A ranking in memory, with each design's runs and figures: what explanations, plots and reports read."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
 
+from teamsmith.explorer.assessment import Assessment, assess, reported_trials
 from teamsmith.explorer.history import History
-from teamsmith.explorer.judging import Judge, Margin, Verdict
-from teamsmith.explorer.ranking import Ranking
+from teamsmith.explorer.judging import Judge
+from teamsmith.explorer.ranking import RankedDesign, Ranking
 from teamsmith.explorer.store import Store
 from teamsmith.explorer.trial import Trial
+from teamsmith.explorer.wording import NEVER
 from teamsmith.model.criteria import COST, Criteria
 from teamsmith.model.describing import describe, with_doubt
 from teamsmith.model.design import Design, only_design
@@ -21,28 +23,25 @@ from teamsmith.model.menu import Menu
 from teamsmith.model.run import USAGE, USAGE_PREFIX
 
 
-class Result(NamedTuple):
-    """A design's figures on some of its seeds."""
+class Figures(NamedTuple):
+    """What a design's runs have measured, on some of its seeds."""
 
-    feasible: bool
-    error: str | None
-    margins: dict[str, Margin]
     values: dict[str, float]  # of metrics and readings by name, and of objectives by their text
     half_widths: dict[str, float]
-    seeds: int
-
-    def meets(self, requirement: str) -> bool:
-        return self.error is None and self.margins[requirement].met
+    censored: frozenset[str]  # those that hold the time of a goal that was never met
+    broken: frozenset[str] | None  # the requirements that these runs fall short of; None if one of them failed
 
 
 class Row(NamedTuple):
-    design: Design
-    rank: int
-    pareto: bool
+    entry: RankedDesign  # with the design's one verdict
     order: int  # in which the search came to it
     trials: list[Trial]
-    ranked: Result  # as the ranking shows it
-    even: Result  # on the seeds that all designs have met, since more seeds are more chances to fail
+    ranked: Figures  # as the ranking shows them
+    shared: Figures  # on the seeds that all designs have met, since a race gives good ones more chances to fail
+
+    @property
+    def design(self) -> Design:
+        return self.entry.design
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,18 +57,19 @@ class Sheet:
     @classmethod
     @no_collection()
     def read(cls, store: Store, ranking: Ranking, includes: Callable[[Design], bool] | None) -> "Sheet":
-        judge, standings = Judge(ranking.criteria), ranking.entries.standings()
-        designs = {design.id: (order, design) for order, design in enumerate(store.designs_in_order())}
-        trials = {id: own for id, _, own in store.trials_by_design() if id in standings}
+        judge, entries = Judge(ranking.criteria), {entry.design.id: entry for entry in ranking.entries}
+        order = {id: place for place, id in enumerate(store.ids_in_order())}
+        trials = {id: own for id, _, own in store.trials_by_design() if id in entries}
         seed_sets = [frozenset(trial.seed for trial in own if not trial.final) for own in trials.values()]
         shared = frozenset.intersection(*seed_sets) if seed_sets else frozenset[int]()
         rows = []
-        for id, (rank, pareto) in standings.items():
-            (order, design), own = designs[id], trials[id]
+        for id, entry in entries.items():
+            own = trials[id]
             alike = [trial for trial in own if trial.seed in shared] or own
-            ranked = result_of(judge, design, own)
-            even = ranked if len(alike) == len(own) else result_of(judge, design, alike)
-            rows.append(Row(design, rank, pareto, order, own, ranked, even))
+            figures = on_shared = _figures(judge, entry, own)
+            if len(alike) < len(own):
+                on_shared = _figures(judge, assess(judge, entry.design, alike, flags=False), alike)
+            rows.append(Row(entry, order[id], own, figures, on_shared))
         return cls(
             mission=store.fact("mission") or "",
             ranking=ranking,
@@ -111,7 +111,7 @@ class Sheet:
 
     @cached_property
     def is_noisy(self) -> bool:
-        return any(trial.noisy for row in self.rows for trial in row.trials)
+        return any(row.entry.noisy for row in self.rows)
 
     def row(self, id_start: str) -> Row:
         found = {row.design: row for row in self.rows if row.design.id.startswith(id_start.lower())}
@@ -128,8 +128,9 @@ class Sheet:
     def describe(self, design: Design) -> str:
         return describe(design, self.criteria.shown_units)
 
-    def figure(self, result: Result, name: str) -> str:
-        return with_doubt(result.values[name], result.half_widths.get(name, 0.0), self.units[name])
+    def figure(self, figures: Figures, name: str) -> str:
+        shown = with_doubt(figures.values[name], figures.half_widths.get(name, 0.0), self.units[name])
+        return f"{shown} {NEVER}" if name in figures.censored else shown
 
     def is_a_mean(self, name: str) -> bool:
         """False for an objective such as `worst(...)`, which one seed has no share of."""
@@ -149,17 +150,16 @@ class Sheet:
         return self.judge.objective_in(name, design.parameters, trial)
 
 
-def result_of(judge: Judge, design: Design, trials: Sequence[Trial]) -> Result:
-    verdict = judge.verdict(design, trials, flags=False)
+def _figures(judge: Judge, assessed: Assessment, trials: Sequence[Trial]) -> Figures:
     texts = {each.name: each.text for each in judge.criteria.objectives}
-    values = verdict.metrics | {texts[name]: value for name, value in verdict.objectives.items()}
-    sound = [trial.readings for trial in trials if trial.error is None]
+    values = assessed.metrics | {texts[name]: value for name, value in assessed.objectives.items()}
+    sound = [trial.readings for trial in reported_trials([each for each in trials if each.error is None])]
     for name in (name for first in sound[:1] for name, value in first.items() if not isinstance(value, bool)):
         values.setdefault(name, fmean(readings[name] for readings in sound if name in readings))
-    return Result(
-        verdict.feasible, verdict.error, verdict.requirements, values, _half_widths(verdict, texts), verdict.seeds
+    broken = (name for name, margin in assessed.requirements.items() if not margin.holds)
+    return Figures(
+        values,
+        {texts.get(name, name): (high - low) / 2 for name, (low, high) in assessed.intervals.items()},
+        frozenset(texts.get(name, name) for name in assessed.censored),
+        None if assessed.error else frozenset(broken),
     )
-
-
-def _half_widths(verdict: Verdict, texts: Mapping[str, str]) -> dict[str, float]:
-    return {texts.get(name, name): (high - low) / 2 for name, (low, high) in verdict.intervals.items()}

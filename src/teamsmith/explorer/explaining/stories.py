@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from teamsmith.explorer.explaining.sheet import Sheet
-from teamsmith.explorer.judging import Judge
+from teamsmith.explorer.judging import Judge, Judgement
 from teamsmith.explorer.trial import Trial
 from teamsmith.model.describing import as_settings
 from teamsmith.model.errors import counted, listed
@@ -51,8 +51,9 @@ class Story(Frozen):
 
 def missed_in(judge: Judge, run: Run) -> dict[str, float]:
     """The requirements, each with its shortfall."""
-    margins = {} if run.error else judge.margins(run.design.parameters, [Trial.of(dict(run))])
-    return {name: margin.shortfall for name, margin in margins.items() if not margin.met}
+    tests = Judgement(judge, run.design.parameters, [Trial.of(dict(run))]).tests
+    named = zip(judge.criteria.requirements, tests, strict=False)
+    return {requirement.name: test.shortfall for requirement, test in named if test.shortfall}
 
 
 def worst_run(judge: Judge, runs: Sequence[Run]) -> Run:
@@ -71,7 +72,10 @@ def story_of(sheet: Sheet, run: Run) -> Story:
     for requirement in (each for each in sheet.criteria.requirements if each.name in missed):
         values = run.metrics | run.readings
         read = {each.name: values[each.name] for each in references(requirement.expression) if each.name in values}
-        facts = listed([f"{name} is {format_quantity(value, units.get(name, ''))}" for name, value in read.items()])
+        shown = {name: format_quantity(value, units.get(name, "")) for name, value in read.items()}
+        facts = listed(
+            [f"{n} is {'unknown, as a goal was never met' if n in run.censored else v}" for n, v in shown.items()]
+        )
         events.append(f"This run misses {requirement.name}{f': {facts}' * bool(facts)}.")
     under = "".join(f", {setting}" for setting in as_settings(run.conditions, units))
     return Story(

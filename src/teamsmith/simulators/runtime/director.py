@@ -130,6 +130,10 @@ class Director:
             return as_number(value, f"{reference.name}.{reference.field}")
         return self._stage.reading(reference.name, reference.field)
 
+    def progress(self) -> dict[str, float]:
+        """Of the goals that were not met."""
+        return {name: round(goal.progress(), 6) for name, goal in self._stage.monitors.items() if not goal.met}
+
     def _measure_usage(self) -> None:
         """From now until just before the simulator is closed, so that starting it does not count."""
         from teamsmith.simulators.runtime.usage import Stopwatch

@@ -100,6 +100,7 @@ class Recorder:
                 error=run.error,
                 noisy=run.noisy,
                 metrics=run.metrics,
+                progress=run.progress,
                 robots=self._robots,
                 goals=self._goals,
                 log=list(whole_log),

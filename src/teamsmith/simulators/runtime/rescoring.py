@@ -14,6 +14,7 @@ from teamsmith.goals.outcome import Outcome
 from teamsmith.middleware.messages import RobotState, Start
 from teamsmith.middleware.mirror import Mirror, MirroredRobot
 from teamsmith.middleware.recording import Header, Recording, Results, read_recording
+from teamsmith.model.censoring import Censored
 from teamsmith.model.errors import InputError, RefusedError
 from teamsmith.model.expressions import Reference
 from teamsmith.model.frozen import digest
@@ -51,6 +52,7 @@ def rescore(mission: Mission, path: Path, warn: Callable[[str], None]) -> Run:
         simulator=header.simulator,
         simulated_seconds=results.time,
         noisy=results.noisy or code.drew_globally,
+        progress=results.progress,
         log=stored_log(results.log, {goal.name for goal in (recording.start.goals if recording.start else ())}),
         **scored(header.design, mission.metrics, values, error),
     )
@@ -93,6 +95,8 @@ class _EndedRun(Mirror):
                 "Simulate it again."
             )
         value = subject.results[reference.field]
+        if reference.field == "time" and isinstance(value, float) and not subject.results["met"]:
+            return Censored(value)
         return float(value) if isinstance(value, str) else value
 
     def call_metric(self, functions: Mapping[str, Any], name: str, *arguments: Any) -> Any:

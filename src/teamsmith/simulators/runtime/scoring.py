@@ -7,6 +7,7 @@ import numpy as np
 
 from teamsmith.goals.metrics import undefined
 from teamsmith.model import limits
+from teamsmith.model.censoring import Censored
 from teamsmith.model.criteria import Metric
 from teamsmith.model.design import Design
 from teamsmith.model.errors import InputError
@@ -38,4 +39,5 @@ def scored(design: Design, metrics: Sequence[Metric], values: Mapping[str, Any],
         "metrics": {metric.name: values[metric.name] for metric in measured if metric.declared},
         "readings": {metric.name: values[metric.name] for metric in measured if not metric.declared},
         "units": {metric.name: metric.unit for metric in measured if metric.unit},
+        "censored": {name: value.limit for name, value in values.items() if type(value) is Censored},
     }

@@ -177,12 +177,12 @@ class MissionTestbed:
         if camera:
             camera.measure = partial(self._meter.follow, lookup)
         values: dict[str, Any] = {}
-        error = None
+        progress, error = {}, None
         try:
             with self._code.loaded(codes, seed) as code:
                 with closing(director):
                     director.play(scenario, code, reach)
-                values = self._meter.measure(lookup)
+                values, progress = self._meter.measure(lookup), director.progress()
         except RefusedError:
             raise
         except (Exception, SystemExit) as failure:
@@ -196,6 +196,7 @@ class MissionTestbed:
             noisy=director.met_chance or self._code.drew_globally or self._reads_usage,
             usage=director.usage,
             log=director.log,
+            progress=progress,
             **scored(design, self._metrics, values, error),
         )
         if recorder:

@@ -16,13 +16,13 @@
         ? element("td", { class: "rank missed", title: error }, `${rank} failed`)
         : element("td", { class: "rank" }, `${rank}${status === "front" ? " ★" : ""}`),
     figure: (cell, { unit }) => {
-      const [value, half] = [cell].flat();
-      return element("td", {}, `${quantity(value)}${half ? ` ±${quantity(half, "", 2)}` : ""} ${unit}`);
+      const [value, half, mark = ""] = [cell].flat();
+      return element("td", {}, `${quantity(value)}${half ? ` ±${quantity(half, "", 2)}` : ""} ${unit} ${mark}`.trimEnd());
     },
-    margin: ([margin, met, hasSize, chance, low, high], { unit }) => {
+    margin: ([margin, verdict, hasSize, chance, low, high], { unit }) => {
       const size = hasSize && margin ? ` ${margin > 0 ? "+" : ""}${quantity(margin, unit)}` : "";
       const odds = low < high ? [element("small", {}, `${percent(chance)}% (${percent(low)}–${percent(high)})`)] : [];
-      return element("td", { class: met ? "met" : "missed" }, `${met ? "met" : "missed"}${size}`, ...odds);
+      return element("td", { class: verdict }, `${verdict}${size}`, ...odds);
     },
   };
 

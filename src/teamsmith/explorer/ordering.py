@@ -1,0 +1,155 @@
+"""Compares designs on the seeds that they share, since a design that has met other seeds has had other luck."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, lru_cache
+from operator import le
+from statistics import fmean
+from typing import NamedTuple, TypeAlias
+
+from teamsmith.explorer.judging import BySeed, Judge, Judgement, Score, rounded
+from teamsmith.explorer.trial import Trial
+from teamsmith.explorer.uncertainty import differences, half_width
+from teamsmith.explorer.verdicts import Terms, Verdict
+from teamsmith.model.design import Design
+from teamsmith.model.values import Scalar
+
+Fetch: TypeAlias = Callable[[Sequence[str]], Iterable[tuple[Design, list[Trial]]]]
+StoredDesigns: TypeAlias = Callable[[], Iterable[tuple[str, dict[str, Scalar], list[Trial]]]]
+
+FEWEST_SEEDS_FOR_A_TIE = 10  # with fewer, designs that are far apart would tie
+_TIE_CONFIDENCE = 0.99  # above 95 %, since the winner is compared with several others
+
+
+class Standing(NamedTuple):
+    """The little that is kept of every design in a study."""
+
+    id: str
+    verdict: Verdict
+    score: Score
+    penalties: tuple[float, ...]  # that are in the score's objectives
+    seeds: frozenset[int]
+    fresh_seeds: int
+    noisy: bool
+
+    @classmethod
+    def of(cls, id: str, judgement: Judgement) -> "Standing":
+        seeds = _one_copy(frozenset(trial.seed for trial in judgement.sound))
+        fresh = len({trial.seed for trial in judgement.sound if trial.final})
+        penalties = judgement.penalties if any(judgement.penalties) else ()
+        return cls(id, judgement.verdict, judgement.score, penalties, seeds, fresh, bool(judgement.noisy_cases))
+
+    @property
+    def has_failed(self) -> bool:
+        return self.score[0] == 2
+
+
+@lru_cache(maxsize=1024)
+def _one_copy(seeds: frozenset[int]) -> frozenset[int]:
+    return seeds
+
+
+def judge_all(
+    judge: Judge, designs: StoredDesigns, terms: Callable[[str], Terms], *, unseeded: bool = False
+) -> tuple[list[Standing], bool]:
+    """Also whether any design has used chance that ignores the seed. Then no design's single run is trusted."""
+    standings = []
+    for id, parameters, trials in designs():
+        judgement = Judgement(judge, parameters, trials, terms(id)._replace(unseeded=unseeded))
+        if not unseeded and judgement.is_unseeded:
+            return judge_all(judge, designs, terms, unseeded=True)
+        standings.append(Standing.of(id, judgement))
+    return standings, unseeded
+
+
+class Gap(NamedTuple):
+    """Between a rival and a leader, in the first objective in which they differ. Above 0 the rival is worse."""
+
+    objective: int
+    size: float
+    doubt: float  # a gap up to this may be chance
+    seeds: int
+
+
+class Comparer:
+    """It reads runs only where it must, and remembers what it has worked out from them until more are added."""
+
+    def __init__(self, judge: Judge, fetch: Fetch) -> None:
+        self._judge = judge
+        self._runs = lru_cache(maxsize=256)(lambda id, seeds: next(iter(fetch([id]))))
+        self._values = cache(self._values_on)
+        self._by_seed = lru_cache(maxsize=256)(self._values_by_seed)
+
+    def scores(self, standings: Iterable[Standing], reference: Standing) -> dict[str, Score]:
+        """Each objective is the reference's value, plus the design's gap to it on the seeds that both have met."""
+        return {each.id: self._score(each, reference) for each in standings}
+
+    def by_seed(self, standing: Standing) -> list[BySeed]:
+        return self._by_seed(standing.id, standing.seeds)
+
+    def paired(self, rival: Standing, leader: Standing) -> list[list[float]]:
+        """For each objective, the rival's value less the leader's on each seed that both have met."""
+        return list(map(differences, self.by_seed(rival), self.by_seed(leader)))
+
+    def gap(self, rival: Standing, leader: Standing) -> Gap | None:
+        """None if they are alike in all."""
+        shared = rival.seeds & leader.seeds
+        if rival.penalties != leader.penalties or not shared:
+            return Gap(0, 1.0 if rival.score[2:] > leader.score[2:] else -1.0, 0.0, len(shared))
+        own, leading = (self._values(each.id, each.seeds, shared) for each in (rival, leader))
+        for index, paired in enumerate(self.paired(rival, leader)):
+            if not self._judge.objectives[index].is_a_mean:
+                if size := rounded(own[index]) - rounded(leading[index]):
+                    return Gap(index, size, 0.0 if len(shared) >= FEWEST_SEEDS_FOR_A_TIE else abs(size), len(shared))
+            elif any(paired):
+                varies = len(set(self.by_seed(leader)[index].values())) > 1
+                doubt = half_width(paired, _TIE_CONFIDENCE) if len(paired) > 1 else abs(paired[0]) * varies
+                return Gap(index, fmean(paired), doubt, len(shared))
+        return None
+
+    def is_as_good(self, standing: Standing, other: Standing) -> bool:
+        """On every objective."""
+        return dominates(self._score(standing, other), other.score)
+
+    def with_leader_first(self, ordered: list[Standing], leader: Standing) -> list[Standing]:
+        """A race's winner gives way only to those that are shown to be better."""
+        ahead, behind = ordered[: (place := ordered.index(leader))], ordered[place + 1 :]
+        better = {each.id for each in ahead if (gap := self.gap(each, leader)) and gap.size < -gap.doubt}
+        return [*(e for e in ahead if e.id in better), leader, *(e for e in ahead if e.id not in better), *behind]
+
+    def _score(self, standing: Standing, reference: Standing) -> Score:
+        if standing.has_failed or standing.seeds == reference.seeds or standing.seeds.isdisjoint(reference.seeds):
+            return standing.score
+        penalties = standing.penalties or (0.0,) * len(self._judge.objectives)
+        is_within = standing.seeds <= reference.seeds
+        shared = standing.seeds if is_within else standing.seeds & reference.seeds
+        own = (
+            standing.score[2:]
+            if is_within and not standing.penalties
+            else self._values(standing.id, standing.seeds, shared)
+        )
+        usual, there = (self._values(reference.id, reference.seeds, seeds) for seeds in (reference.seeds, shared))
+        figures = zip(own, usual, there, penalties, strict=True)
+        return *standing.score[:2], *(rounded(rounded(a) - rounded(c) + b) + penalty for a, b, c, penalty in figures)
+
+    def _values_on(self, id: str, all_seeds: frozenset[int], seeds: frozenset[int]) -> list[float]:
+        design, trials = self._runs(id, all_seeds)
+        return self._judge.values(design.parameters, [each for each in trials if each.seed in seeds and not each.error])
+
+    def _values_by_seed(self, id: str, seeds: frozenset[int]) -> list[BySeed]:
+        design, trials = self._runs(id, seeds)
+        return self._judge.values_by_seed(design.parameters, [each for each in trials if not each.error])
+
+
+def reigning(leaders: Sequence[str], standings: Iterable[Standing]) -> Standing | None:
+    """The first of these past winners that is among the designs, with the runs that it won by."""
+    found = {each.id: each for each in standings if each.fresh_seeds}
+    return next((found[id] for id in leaders if id in found), None)
+
+
+def most_tested(standings: Iterable[Standing]) -> Standing:
+    return min(standings, key=lambda each: (each.fresh_seeds - len(each.seeds), -each.fresh_seeds, each.score, each.id))
+
+
+def dominates(score: Score, other: Score) -> bool:
+    """Whether it is at least as good on every objective."""
+    return all(map(le, score[2:], other[2:]))

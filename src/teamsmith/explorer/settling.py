@@ -1,0 +1,170 @@
+"""After a search: retries what failed, finds out whether chance plays a part, and carries out the race."""
+
+import logging
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from teamsmith.explorer.finals import POT, Batch, Finals
+from teamsmith.explorer.judging import Judge
+from teamsmith.explorer.ordering import Standing, judge_all
+from teamsmith.explorer.racing import Allowance, Race, Step
+from teamsmith.explorer.runner import Runner
+from teamsmith.explorer.sequential import clean_runs
+from teamsmith.explorer.verdicts import Terms
+from teamsmith.explorer.wording import percent
+from teamsmith.model.cases import cases
+from teamsmith.model.describing import describe
+from teamsmith.model.design import Design
+from teamsmith.model.errors import counted
+
+_log = logging.getLogger("teamsmith")
+_SEED_BLOCK = 1_000_000
+_GROWTH = 10  # a winner keeps its verdict if the study later has this many times the designs
+_PROBING_SECONDS = 0.25
+_MOST_ANNOUNCED = 8
+
+
+@dataclass(kw_only=True)
+class Settling:
+    runner: Runner
+    allowance: Allowance
+    seed: int
+    may_run: Callable[[Design], bool]  # whether it has what was picked and set
+    most_designs: float  # in the whole space
+    seconds_left: Callable[[], float]
+    progress: Callable[[int, int], None]
+
+    def __post_init__(self) -> None:
+        self._store, self._criteria = self.runner.store, self.runner.mission.criteria
+        self._judge = Judge(self._criteria)
+        self._finals = finals = Finals.of(self._store)
+        finals.first_seed = self.seed if finals.first_seed is None else finals.first_seed
+        start = _SEED_BLOCK * (1 + 2 * (finals.first_seed % 2**31))  # no two studies share these, nor does a search
+        self._fresh_seeds, self._race_seeds = (range(s, s + _SEED_BLOCK) for s in (start, start + _SEED_BLOCK))
+        in_all = self._store.ranked_design_count()
+        self._designs = int(max(1, in_all, min(_GROWTH * in_all, self.most_designs)))
+        finals.pot = POT if self._designs > 1 else finals.pot
+        finals.contest(self._criteria)
+        self._unseeded, self._announced = False, 0
+
+    def carry_out(self) -> None:
+        finals, runner = self._finals, self.runner
+        before, runner.on_progress = runner.simulated, lambda: None
+        self._run([batch for batch in finals.pending if self.may_run(self._design(batch.design))])
+        standings = self._standings()
+        if self._retry(standings):
+            standings = self._standings()
+        if not self._unseeded and self._probe(standings):
+            standings = self._standings()
+        race = Race(self._judge, standings, self._store.fetch, self._terms, finals, self.allowance, self._race_seeds)
+        race.left_out = {each.id for each in standings if each.fresh_seeds and not self.may_run(self._design(each.id))}
+        out_of_time = False
+        while any(each.noisy for each in standings) and (step := race.next_step()):
+            if out_of_time := not (batches := self._batches(race, step)):
+                break
+            self._announce(race, step)
+            self._enter(race, batches)
+            self._run(batches)
+            race.update(step.seeds)
+        if (winner := race.winner()) and winner.fresh_seeds:
+            finals.crown(winner.id, race.standings.keys() - race.left_out)
+        if runner.simulated > before:
+            ending = " The time budget is spent." if out_of_time else " The cap is reached." if race.is_spent() else ""
+            _log.info(f"Settling took {counted(runner.simulated - before, 'more run')}.{ending}")
+        finals.spent, finals.pending = {}, []
+        finals.save(self._store)
+
+    def _terms(self, id: str) -> Terms:
+        return self._finals.terms(id, self._designs)._replace(unseeded=self._unseeded)
+
+    def _standings(self) -> list[Standing]:
+        def counts(design: Design) -> bool:
+            return design.id in self._finals.stakes or self.may_run(design)
+
+        standings, self._unseeded = judge_all(self._judge, lambda: self._store.trials_by_design(counts), self._terms)
+        return [
+            each
+            for each in standings
+            if each.fresh_seeds or each.id not in self._finals.stakes or self.may_run(self._design(each.id))
+        ]
+
+    def _design(self, id: str) -> Design:
+        return self._store.designs(id)[0]
+
+    def _retry(self, standings: Sequence[Standing]) -> bool:
+        """The cause of a failed run may lie outside the model. The search has already retried its own."""
+        before = self.runner.simulated
+        for design, trials in self._store.fetch([each.id for each in standings if each.has_failed]):
+            if self.may_run(design) and self.seconds_left() > 0:
+                list(self.runner.measure([(design, sorted({trial.seed for trial in trials if trial.error}))]))
+        return self.runner.simulated > before
+
+    def _probe(self, standings: Sequence[Standing]) -> bool:
+        """Runs each algorithm's first design again, if it drew nothing from its seed. True if a result differs."""
+        first: dict[str | None, Design] = {}
+        algorithms = len(self.runner.mission.of_kind("algorithm"))
+        for standing in sorted(
+            (e for e in standings if not e.noisy and not e.has_failed), key=lambda e: (e.score, e.id)
+        ):
+            if len(first) < algorithms and self.may_run(design := self._design(standing.id)):
+                first.setdefault(design.algorithm, design)
+        for design in first.values():
+            identity = self.runner.testbed.identity(design, cases(self.runner.mission, design)[0])
+            if identity in self._finals.probed or self.seconds_left() <= 0:
+                continue
+            # Rare chance takes many runs to show, so quick runs are repeated more. Those that agree are not kept.
+            seeds = self._race_seeds[: clean_runs(1 - self._criteria.confidence)]
+            if self.runner.varies(design, seeds, _PROBING_SECONDS):
+                return True
+            self._finals.probed.append(identity)
+        return False
+
+    def _batches(self, race: Race, step: Step) -> list[Batch]:
+        """As much of the step as there is time for."""
+        batches, left = [], self.seconds_left()
+        for id, count in step.seeds.items():
+            standing = race.standings[id]
+            each = self.runner.seconds_for(self._cases(id))
+            count = count if left == math.inf or (left > 0 and not each) else min(count, int(left / (each or 1)))
+            fresh = step.purpose == "final" or (step.purpose == "screen" and bool(standing.fresh_seeds))
+            if count > 0:
+                batches.append(Batch(id, list(islice(self._unmet_seeds(standing, fresh), count)), fresh))
+                left -= count * each
+        return batches
+
+    def _unmet_seeds(self, standing: Standing, fresh: bool) -> Iterator[int]:
+        return (seed for seed in (self._fresh_seeds if fresh else self._race_seeds) if seed not in standing.seeds)
+
+    def _cases(self, id: str) -> int:
+        return len(cases(self.runner.mission, self._design(id)))
+
+    def _enter(self, race: Race, batches: list[Batch]) -> None:
+        """A finalist's stake is set down before any of its fresh runs is seen."""
+        finals = self._finals
+        for id, seeds, fresh in batches:
+            if fresh and not race.standings[id].fresh_seeds:
+                finals.stakes[id] = race.next_stake()
+            finals.spent[id] = finals.spent.get(id, 0) + len(seeds)
+        finals.pending = batches
+        finals.save(self._store)
+
+    def _run(self, batches: Sequence[Batch]) -> None:
+        for fresh in (False, True):
+            wanted = [(self._design(id), seeds) for id, seeds, is_fresh in batches if is_fresh == fresh]
+            list(self.runner.measure(wanted, final=fresh))
+
+    def _announce(self, race: Race, step: Step) -> None:
+        first = race.standings[next(iter(step.seeds))]
+        cases, confidence = self._cases(first.id), percent(self._criteria.confidence)
+        if not self._announced:
+            self._announced, runner, done = 1, self.runner, self.runner.simulated + self.runner.reused
+            most = max(0, self.allowance.in_all - sum(self._finals.spent.values())) * cases
+            question = f"which design passes at {confidence} confidence" if self._criteria.requirements else "the order"
+            _log.info(f"Chance plays a part. Settling {question}, with at most about {counted(most, 'more run')}.")
+            runner.on_progress = lambda: self.progress(now := runner.simulated + runner.reused - done, max(now, most))
+        if step.purpose == "final" and not first.fresh_seeds and self._announced <= _MOST_ANNOUNCED:
+            self._announced += 1
+            needs = f": about {counted(race.forecast(first) * cases, 'run')}" if first.verdict != "met" else ""
+            _log.info(f"  Fresh seeds for {describe(self._design(first.id), self._criteria.shown_units)}{needs}.")

@@ -1,0 +1,132 @@
+"""Whether a design's runs show that a requirement is met or missed, and how many more would."""
+
+from bisect import bisect_left
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Literal, NamedTuple, TypeAlias
+
+from teamsmith.explorer.formulas import Formula, Sample, Statistic, by_case
+from teamsmith.explorer.ranges import ANY, Range, range_of
+from teamsmith.explorer.sequential import Bounds, clean_runs
+from teamsmith.model.censoring import limit_of
+
+Verdict: TypeAlias = Literal["met", "missed", "undecided"]
+
+LONGEST_FORECAST = 100_000  # seeds
+_FORECASTS = sorted({0, *(round(LONGEST_FORECAST * 0.95**step) for step in range(230))})
+_FEWEST_TO_MISS_A_MEAN = 8
+
+
+class Terms(NamedTuple):
+    """What a design is judged on. Its shares are of the study's one risk of calling a design met that is not."""
+
+    share: float = 1.0  # for all of its runs together
+    stake: float = 0.0  # for its fresh runs alone
+    unsettled: bool = False  # runs that pass so far count as enough
+    unseeded: bool = False  # the code uses chance that runs do not report
+    all_cases: bool = True  # or else its runs leave some out
+
+
+ALONE = Terms()  # of a design that shares the risk with no other
+
+
+def overall(verdicts: Iterable[Verdict]) -> Verdict:
+    found = set(verdicts)
+    return "missed" if "missed" in found else "undecided" if "undecided" in found else "met"
+
+
+class Evidence:
+    """One design's runs, as they bear on one requirement."""
+
+    def __init__(
+        self,
+        formula: Formula,
+        samples: Sequence[Sample],
+        fresh: Sequence[bool],  # by sample
+        noisy_cases: frozenset[Hashable],
+        *,
+        holds: bool,
+        by_a_hair: bool,  # every run passes, and yet there is no margin, as in `probability(x) >= 100 %`
+    ) -> None:
+        self._formula, self._samples, self._fresh, self._noisy_cases = formula, samples, fresh, noisy_cases
+        self._holds, self._is_plain = holds, by_a_hair or not formula.statistics
+
+    def verdict(self, terms: Terms, risk: float, risk_of_a_miss: float, more_seeds: int = 0) -> Verdict:
+        """With `more_seeds`, what it would be after so many fresh ones that go like those so far."""
+        if not self._holds:
+            is_shown = self._is_plain or self._is_shown_missed(risk_of_a_miss, more_seeds)
+            return "missed" if is_shown else "undecided"
+        if not terms.all_cases:
+            return "undecided"
+        if terms.unsettled or not self._noisy_cases:
+            return "met"
+        seeds, fresh_seeds = (_seeds_in(cases) for cases in (self._cases, self._fresh_cases))
+        like_fresh = self._fresh_cases if 2 * fresh_seeds >= seeds or not more_seeds else self._cases
+        ways = ((like_fresh, fresh_seeds, terms.stake), (self._cases, seeds, terms.share))
+        is_shown = any(
+            self._is_shown_met(cases, count + more_seeds, share * risk)
+            for cases, count, share in ways
+            if share and count + more_seeds
+        )
+        return "met" if is_shown else "undecided"
+
+    def seeds_to_decide(self, terms: Terms, risk: float, risk_of_a_miss: float) -> int:
+        """If further runs go like those so far. It errs on the low side."""
+        place = bisect_left(
+            _FORECASTS, True, key=lambda more: self.verdict(terms, risk, risk_of_a_miss, more) != "undecided"
+        )
+        return _FORECASTS[place - 1] + 1 if place else 0
+
+    @cached_property
+    def _completed(self) -> Sequence[Sample]:
+        return self._formula.completed(self._samples)
+
+    @cached_property
+    def _cases(self) -> Mapping[Hashable, list[Sample]]:
+        return by_case(self._completed)
+
+    @cached_property
+    def _fresh_cases(self) -> Mapping[Hashable, list[Sample]]:
+        return by_case(sample for sample, fresh in zip(self._completed, self._fresh, strict=True) if fresh)
+
+    def _is_shown_met(self, cases: Mapping[Hashable, list[Sample]], seeds: int, risk: float) -> bool:
+        """A design that misses does so in one case at least, so the cases need not share the risk."""
+        if (self._is_plain or self._formula.reads_single_runs) and seeds < clean_runs(risk):
+            return False
+        if self._is_plain:
+            return True
+        bounds = Bounds(risk / len(self._formula.outer_statistics), seeds, clean_runs(risk))
+        return all(truth == (True, True) for truth in self._truths(cases, bounds))
+
+    def _is_shown_missed(self, risk: float, more_seeds: int) -> bool:
+        tests = max(1, len(self._noisy_cases)) * len(self._formula.outer_statistics)
+        bounds = Bounds(risk / tests, _seeds_in(self._cases) + more_seeds, _FEWEST_TO_MISS_A_MEAN)
+        return not self._noisy_cases or any(truth == (False, False) for truth in self._truths(self._cases, bounds))
+
+    def _truths(self, cases: Mapping[Hashable, list[Sample]], bounds: Bounds) -> Iterable[Range]:
+        """What the requirement can be worth in each case, or in each run if it reads single runs too."""
+        for case, samples in cases.items():
+            ranges = {
+                name: _range_of_statistic(statistic, samples[0][name], samples, bounds)
+                for name, statistic in self._formula.outer_statistics.items()
+                if case in self._noisy_cases or statistic.is_extreme
+            }
+            for sample in samples if self._formula.reads_single_runs else samples[:1]:
+                known = {name: (limit_of(value),) * 2 for name, value in sample.items()} | ranges
+                yield range_of(self._formula.outer, known.__getitem__)
+
+
+def _seeds_in(cases: Mapping[Hashable, list[Sample]]) -> int:
+    return min(map(len, cases.values()), default=0)
+
+
+def _range_of_statistic(statistic: Statistic, estimate: float, samples: Sequence[Sample], bounds: Bounds) -> Range:
+    if statistic.is_extreme:
+        extreme = limit_of(estimate)
+        if bounds.seeds >= clean_runs(bounds.risk):
+            return extreme, extreme
+        return (extreme, ANY[1]) if statistic.function == "max" else (ANY[0], extreme)
+    values = [limit_of(statistic.read(sample)) for sample in samples]
+    if statistic.function == "percentile":
+        return bounds.of_a_percentile(sorted(values), statistic.share)
+    return bounds.of_a_share(sum(values), len(values)) if isinstance(values[0], bool) else bounds.of_a_mean(values)
