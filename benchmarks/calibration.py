@@ -46,14 +46,18 @@ PROBLEMS = {
     "1 point apart, 90 % required": Problem(30, LIKELY(90), lambda n: n >= 20, "0.70 + 0.01 * n"),
     "all at 80 %, 95 % required": Problem(100, LIKELY(95), lambda n: False, "0.8"),
     "a front of 5, and 25 at 50 %": Problem(30, LIKELY(90), lambda n: n <= 5, "if(n <= 5, 1, 0.5)", more="maximize n"),
-    "exponential, 1 s apart, mean of 17 s": Problem(20, "mean(job.time) <= 17 s", lambda n: n >= 8, delay="(25 - n) * 1 s"),
+    "exponential, 1 s apart, mean of 17 s": Problem(
+        20, "mean(job.time) <= 17 s", lambda n: n >= 8, delay="(25 - n) * 1 s"
+    ),
     "1.5 points apart, 80 % required": Problem(20, LIKELY(80), lambda n: n >= 7, "0.70 + 0.015 * n"),
     "a clear gap": Problem(30, LIKELY(90), lambda n: n >= 12, "if(n >= 12, 1, 0.5)"),
     # Every design only just misses, which is where a wrong pick is likeliest.
     "edge: plain, all at 94.9 %": Problem(30, "job.met", lambda n: False, "0.949"),
     "edge: all at 89.9 %, shared luck": Problem(10, LIKELY(90), lambda n: False, "0.889 + 0.001 * n", luck="0"),
     "edge: exponential, all at 17.1 s": Problem(10, "mean(job.time) <= 17 s", lambda n: False, delay="17.1 s"),
-    "edge: percentile, all at 30.1 s": Problem(10, "percentile(job.time, 90 %) <= 30 s", lambda n: False, delay="13.07 s"),
+    "edge: percentile, all at 30.1 s": Problem(
+        10, "percentile(job.time, 90 %) <= 30 s", lambda n: False, delay="13.07 s"
+    ),
 }
 
 

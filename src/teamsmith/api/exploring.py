@@ -40,7 +40,7 @@ from teamsmith.space.space import DesignSpace
 _log = logging.getLogger("teamsmith")
 _EXHAUSTIVE_UP_TO = 1_000
 _DEFAULT_BUDGET = 100
-_SETTLING = Allowance(each=1_000, in_all=4_000, for_the_best=20)
+_SETTLING = Allowance(each=1_000, in_all=5_000, for_the_best=20)
 _ANNEALING_LIMITS = {"temperature": 1e100, "cooling": 1, "neighbourhood": 1e100}
 
 
@@ -78,7 +78,7 @@ def plan_budget(designs: int, time: float | str | None, seed: int, repeats: int,
         settling = _SETTLING._replace(for_the_best=min(max(_SETTLING.for_the_best, repeats), _SETTLING.each))
     else:
         check_number("final repeats", final_repeats, 0, limits.FINAL_REPEATS)
-        settling = Allowance(final_repeats, max(_SETTLING.in_all, 4 * final_repeats), final_repeats)
+        settling = Allowance(final_repeats, max(_SETTLING.in_all, 5 * final_repeats), final_repeats)
     return Budget(
         designs=designs,
         seconds=math.inf if time is None else as_seconds("the time budget", time),

@@ -2,7 +2,7 @@
 
 from teamsmith.explorer import wording
 from teamsmith.explorer.agreement import Comparison, Confirmation
-from teamsmith.explorer.assessment import Assessment, Margin
+from teamsmith.explorer.assessment import NEVER, Assessment, Margin
 from teamsmith.explorer.ranking import RankedDesign, Ranking
 from teamsmith.model.describing import as_settings, describe, members, with_doubt
 from teamsmith.model.design import Design
@@ -10,6 +10,7 @@ from teamsmith.model.run import Run
 from teamsmith.model.units import format_quantity
 
 __all__ = [
+    "NEVER",
     "Assessment",
     "Comparison",
     "Confirmation",

@@ -72,8 +72,10 @@ def _summary(confirmation: "Confirmation") -> list[str]:
         lines.append(f"{second} refutes the best design, {confirmation.best}. Do not rely on it.")
     elif confirmation.best is None:
         lines.append("The study shows no design to meet the requirements.")
+    still_open = any(each.second.verdict == "undecided" != each.first.verdict for each in confirmation.compared)
+    same = "outcome so far" if still_open else "verdict"
     lines.append(
-        f"{first} and {second} agree on whether {confirmation.same_verdicts} of {counted(count, 'design')} pass."
+        f"{first} and {second} give the same {same} on {confirmation.same_verdicts} of {counted(count, 'design')}."
     )
     if count > 1:
         best, tau = next(each for each in confirmation.designs if each.second_rank == 1), confirmation.rank_agreement

@@ -4,7 +4,7 @@ import typer
 
 import teamsmith
 from teamsmith.api.mission import case_count, shown_units
-from teamsmith.api.results import Margin, Run, as_settings, describe, format_quantity, wording
+from teamsmith.api.results import NEVER, Margin, Run, as_settings, describe, format_quantity
 
 
 def show_run(run: Run, mission: "teamsmith.Mission", *, with_log: bool) -> None:
@@ -15,14 +15,16 @@ def show_run(run: Run, mission: "teamsmith.Mission", *, with_log: bool) -> None:
     )
     judged, cases = mission.judge([run]), case_count(mission, run.design)
     rows = [
-        (name, format_quantity(value, run.units.get(name, "")) + (f" {wording.NEVER}" if name in run.censored else ""))
+        (name, format_quantity(value, run.units.get(name, "")) + (f" {NEVER}" if name in run.censored else ""))
         for name, value in run.metrics.items()
     ]
     rows += [(f"require {name}", _outcome(margin)) for name, margin in judged.requirements.items()]
     width = max((len(name) for name, _ in rows), default=0)
     typer.echo("".join(f"\n  {name:{width}}  {value}" for name, value in rows))
-    if run.censored.keys() & run.metrics.keys():
-        typer.echo(f"\n  {wording.NEVER} A goal was never met. Its time is counted as the mission's duration.")
+    if any(NEVER in value for _, value in rows):
+        typer.echo(
+            f"\n  {NEVER} A goal was never met. Its time fails any upper bound, and shows as the mission's duration."
+        )
     if cases > 1 or any(margin.verdict == "undecided" for margin in judged.requirements.values()):
         extent = f"1 of {cases:,} cases" if cases > 1 else "one seed, and chance plays a part"
         typer.echo(f"\n  This is {extent}. `teamsmith explore` gives the design's verdict.")

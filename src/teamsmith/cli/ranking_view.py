@@ -12,6 +12,7 @@ from rich.text import Text
 
 from teamsmith.api.errors import counted
 from teamsmith.api.results import (
+    NEVER,
     RankedDesign,
     Ranking,
     as_settings,
@@ -92,6 +93,9 @@ def _table(ranking: Ranking, entries: Sequence[RankedDesign], width: int) -> Ren
         columns[each.text] = [
             _figure(entry, each.name, entry.objectives.get(each.name), each.unit) for entry in entries
         ]
+    if _is_out_of_order(ranking, entries):
+        unit = criteria.objectives[0].unit
+        columns["behind "] = [Text(format_quantity(entry.behind, unit) if entry.behind else "") for entry in entries]
     for requirement in criteria.requirements:
         columns[f"{requirement.name} "] = [_margin(entry, requirement.name) for entry in entries]
     if any(entry.seeds > 1 for entry in entries):
@@ -148,7 +152,7 @@ def _figure(entry: RankedDesign, name: str, value: float | None, unit: str, *, d
     if value is None:
         return Text()
     low, high = entry.intervals.get(name, (value, value))
-    mark = f" {wording.NEVER}" if name in entry.censored else ""
+    mark = f" {NEVER}" if name in entry.censored else ""
     return Text(with_doubt(value, (high - low) / 2 if doubt else 0.0, unit) + mark)
 
 
@@ -159,12 +163,26 @@ def _margin(entry: RankedDesign, name: str) -> Text:
     return Text(f"{margin}{chance}", _COLOURS[margin.verdict])
 
 
+def _is_marked(entry: RankedDesign) -> bool:
+    figures = entry.metrics.keys() | entry.objectives.keys()
+    return not figures.isdisjoint(entry.censored) or any(margin.never for margin in entry.requirements.values())
+
+
+def _is_out_of_order(ranking: Ranking, entries: Sequence[RankedDesign]) -> bool:
+    """Whether the luck of other seeds makes a design's first objective look better than that of one above it."""
+    if not ranking.criteria.objectives or not (compared := [each for each in entries if each.behind is not None]):
+        return False
+    objective = ranking.criteria.objectives[0]
+    sign, first = 1 if objective.sense == "minimize" else -1, compared[0].objectives[objective.name]
+    return any(sign * (each.objectives[objective.name] - first) < 0 <= (each.behind or 0) for each in compared)
+
+
 def _notes(ranking: Ranking, shown: Sequence[RankedDesign]) -> list[str]:
     criteria, entries = ranking.criteria, ranking.entries
     notes = [f"{each.name}: {each.text}" for each in criteria.requirements if each.name != each.text and entries]
     if len(criteria.objectives) > 1 and ranking.best:
         notes.append("* Pareto front: no other design that is met is as good on every objective and better on one.")
-    if any(entry.censored for entry in shown):
+    if any(_is_marked(entry) for entry in shown):
         notes.append(wording.NEVER_NOTE)
     if entries and not criteria.objectives:
         notes.append("The model has no objective. Add `minimize` or `maximize` to put the designs in order.")
@@ -185,8 +203,9 @@ def _notes_on_noise(ranking: Ranking, shown: Sequence[RankedDesign]) -> list[str
     notes = ["± is the 95 % interval of a mean. (90%) is the share of runs that pass, where not all do."]
     if any(entry.verdict == "undecided" for entry in shown):
         notes.append("Undecided: it has too few runs for a verdict. Runs go only to designs that may be the answer.")
-    if len({entry.seeds for entry in shown}) > 1:
-        notes.append("Designs are ordered on the seeds that they share, so their figures may be out of order.")
+    if _is_out_of_order(ranking, shown):
+        first = ranking.criteria.objectives[0].text
+        notes.append(f"behind: the gap in {first} to the first design, on the seeds that both have met.")
     for objective in (each for each in ranking.criteria.objectives if each.name in ranking.tie_gaps):
         gap = format_quantity(float(f"{ranking.tie_gaps[objective.name]:.2g}"), objective.unit)
         notes.append(f"Gaps to the best of up to {gap} in {objective.text} can be chance, and then count as ties.")

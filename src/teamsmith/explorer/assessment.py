@@ -16,6 +16,7 @@ from teamsmith.model.frozen import Frozen
 from teamsmith.model.units import format_quantity, from_si
 from teamsmith.model.values import Scalar
 
+NEVER = "†"  # marks what rests on a goal that was never met
 _MOST_FLAGS = 3  # for each requirement and objective
 
 
@@ -41,7 +42,7 @@ class Margin(Frozen):
         return f"{'+' if self.holds else '-'}{format_quantity(abs(self.margin), self.unit)}"
 
     def __str__(self) -> str:
-        return f"{self.verdict} {self.size}".rstrip()
+        return f"{self.verdict} {NEVER if self.never else self.size}".rstrip()
 
 
 class Flag(Frozen):
@@ -171,7 +172,9 @@ def _flags(judge: Judge, judgement: Judgement) -> Iterator[Flag]:
     if len(seeds := {trial.seed for trial in (*sound, *judgement.failed)}) == 1:
         return
     failures: Mapping[str, Sequence[Trial]] = {"a run failed": judgement.failed} | {
-        f"it misses {each.name}": [trial for trial, passes in zip(sound, judgement.alone(i), strict=True) if not passes]
+        f"it falls short of {each.name}": [
+            trial for trial, passes in zip(sound, judgement.alone(i), strict=True) if not passes
+        ]
         for i, each in enumerate(judge.criteria.requirements)
     }
     for detail, failed in failures.items():

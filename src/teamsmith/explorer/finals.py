@@ -1,12 +1,12 @@
 """What a study remembers of settling: how its one risk is shared out, who leads, and what was under way."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Container
 from typing import NamedTuple
 
 from pydantic import BaseModel
 
 from teamsmith.explorer.store import Store
-from teamsmith.explorer.verdicts import Terms
+from teamsmith.explorer.verdicts import Terms, Verdict
 from teamsmith.model.criteria import Criteria
 from teamsmith.model.frozen import digest
 
@@ -28,12 +28,14 @@ class Finals(BaseModel):
 
     pot: float = 0.0  # with none, the designs share all of the risk equally
     stakes: dict[str, float] = {}
+    holding: list[str] = []  # the finalists that have not put theirs back
     first_seed: int | None = None  # of the first search that was settled; all later ones go on with its seeds
     leaders: list[str] = []  # the winners of races. The first that is in a ranking keeps its place in a tie
     objectives: str = ""  # a hash of what they won by
     probed: list[str] = []  # identities of runs that gave the same result on other seeds
     # So that a command which was interrupted ends as if it had not been:
     spent: dict[str, int] = {}  # seeds, by design
+    spent_in_all: int = 0
     pending: list[Batch] = []
 
     @classmethod
@@ -57,8 +59,24 @@ class Finals(BaseModel):
     def terms(self, id: str, designs: int) -> Terms:
         return Terms(share=(1 - self.pot) / designs, stake=self.stakes.get(id, 0.0))
 
-    def next_stake(self, not_met: Iterable[str]) -> float:
-        return _STAKED * max(0.0, self.pot - sum(self.stakes.get(id, 0.0) for id in not_met))
+    @property
+    def next_stake(self) -> float:
+        return _STAKED * max(0.0, self.pot - sum(self.stakes[id] for id in self.holding))
+
+    def enter(self, id: str) -> None:
+        self.stakes[id] = self.next_stake
+        self.holding.append(id)
+
+    def note_verdict(self, id: str, verdict: Verdict) -> None:
+        self.holding = [each for each in self.holding if each != id] + [id] * (verdict != "met" and id in self.stakes)
+
+    def spend(self, batches: list[Batch]) -> None:
+        for batch in batches:
+            self.spent[batch.design] = self.spent.get(batch.design, 0) + len(batch.seeds)
+        self.spent_in_all, self.pending = sum(self.spent.values()), batches
+
+    def close(self) -> None:
+        self.spent, self.spent_in_all, self.pending = {}, 0, []
 
 
 def _hash_of_objectives(criteria: Criteria) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple, TypeAlias
@@ -138,10 +138,10 @@ class Judgement:
             return "missed"
         return overall([*self.verdicts, "undecided" if self.failed or not self.terms.all_cases else "met"])
 
-    def alone(self, requirement: int) -> list[bool]:
+    def alone(self, requirement: int) -> Iterator[bool]:
         """Whether each run, taken by itself, would pass."""
         formula = self._judge.requirements[requirement]
-        return [formula.outcomes([sample])[0].holds for sample in self.samples]
+        return (formula.outcomes([sample])[0].holds for sample in self.samples)
 
     @cached_property
     def is_clean(self) -> bool:

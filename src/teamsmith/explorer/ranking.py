@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, overload
 
 from teamsmith.explorer.assessment import Assessment, Margin, assess
 from teamsmith.explorer.finals import Finals
-from teamsmith.explorer.judging import Judge, Judgement, Score
+from teamsmith.explorer.judging import Judge, Judgement, Score, rounded
 from teamsmith.explorer.ordering import (
     FEWEST_SEEDS_FOR_A_TIE,
     Comparer,
@@ -36,6 +36,9 @@ _GROUPS = ("met", "undecided", "missed")  # in the order of the ranking; designs
 class RankedDesign(Assessment):
     rank: int
     pareto: bool  # it is met, and no other that is met is as good on every objective and better on one
+    behind: (
+        float | None
+    )  # in the first objective, after the first design on shared seeds; None if it is out of the race
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -52,6 +55,7 @@ class RankedDesign(Assessment):
             "metrics": self.metrics,
             "requirements": _margins_json(self.requirements),
             "objectives": self.objectives,
+            "behind": self.behind,
             "intervals": {name: list(interval) for name, interval in self.intervals.items()},
             "censored": list(self.censored),
             "flags": [{**dict(flag), "conditions": tidy(flag.conditions)} for flag in self.flags],
@@ -89,15 +93,19 @@ class Contender(NamedTuple):
         return {**self.design.to_json(), "passes_so_far": self.passes_so_far, "runs_to_decide": self.runs}
 
 
+class _Place(NamedTuple):
+    rank: int
+    pareto: bool
+    behind: float | None
+
+
 class Entries(Sequence[RankedDesign]):
     """Past the first thousand they are read from the study when asked for, so that a large one needs little memory."""
 
-    def __init__(
-        self, ranks: dict[str, int], front: set[str], judge: Judge, terms: Callable[[str], Terms], fetch: Fetch
-    ) -> None:
-        self.ids, self.terms = list(ranks), terms
-        self._ranks, self._front, self._judge, self._fetch = ranks, front, judge, fetch
-        self._first = self._read(range(min(_PAGE, len(ranks))))
+    def __init__(self, places: dict[str, _Place], judge: Judge, terms: Callable[[str], Terms], fetch: Fetch) -> None:
+        self.ids, self.terms = list(places), terms
+        self._places, self._judge, self._fetch = places, judge, fetch
+        self._first = self._read(range(min(_PAGE, len(places))))
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -118,14 +126,9 @@ class Entries(Sequence[RankedDesign]):
         return [self._first[place] for place in places] if max(places, default=0) < _PAGE else self._read(places)
 
     def _read(self, places: Sequence[int]) -> list[RankedDesign]:
-        return [
-            RankedDesign(
-                **dict(assess(self._judge, design, trials, self.terms(design.id))),
-                rank=self._ranks[design.id],
-                pareto=design.id in self._front,
-            )
-            for design, trials in self._fetch([self.ids[place] for place in places])
-        ]
+        found = self._fetch([self.ids[place] for place in places])
+        assessed = (assess(self._judge, design, trials, self.terms(design.id)) for design, trials in found)
+        return [RankedDesign(**dict(each), **self._places[each.design.id]._asdict()) for each in assessed]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -203,17 +206,18 @@ def rank(
         if not met or scores[each.id][2:] < scores[met[0].id][2:]
     ]
     likeliest = nsmallest(_MOST_CONTENDERS, contending, key=lambda each: scores[each.id])
-    stake = finals.next_stake(each.id for each in standings if each.fresh_seeds and each.verdict != "met")
+    behind = _behind(criteria, standings, scores)
+    places = {id: _Place(rank, id in front, behind.get(id)) for id, rank in ranks.items()}
     return Ranking(
         criteria=criteria,
-        entries=Entries(ranks, front, judge, lambda id: terms(id, unseeded), fetch),
+        entries=Entries(places, judge, lambda id: terms(id, unseeded), fetch),
         feasible_count=len(met),
         undecided_count=sum(each.verdict == "undecided" for each in standings),
         failed_count=sum(each.has_failed for each in standings),
         winner_count=Counter(ranks.values())[1],
         front_places=[place for place, id in enumerate(ranks) if id in front],
         tie_gaps={(each := criteria.objectives[index]).name: from_si(gap, each.unit) for index, gap in gaps.items()},
-        contenders=_forecast(judge, likeliest, fetch, lambda id: terms(id, unseeded), stake),
+        contenders=_forecast(judge, likeliest, fetch, lambda id: terms(id, unseeded), finals.next_stake),
         contender_count=len(contending),
         settled=settled,
         unseeded=unseeded,
@@ -262,6 +266,13 @@ def _ranks(
             elif (apart := apart + 1) >= (_RIVALS_TRIED if may_tie else 1):
                 break
     return ranks, gaps
+
+
+def _behind(criteria: Criteria, ordered: Sequence[Standing], scores: Mapping[str, Score]) -> dict[str, float]:
+    racing = [each.id for each in ordered if _group(each) < _GROUPS.index("missed") and not each.penalties]
+    if not criteria.objectives or not racing or racing[0] != ordered[0].id:
+        return {}
+    return {id: from_si(rounded(scores[id][2] - scores[racing[0]][2]), criteria.objectives[0].unit) for id in racing}
 
 
 def _front(met: Iterable[Standing], scores: Mapping[str, Score]) -> set[str]:

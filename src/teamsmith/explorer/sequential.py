@@ -8,12 +8,12 @@ estimation of quantiles with applications to A/B testing and best-arm identifica
 
 import math
 from bisect import bisect_left
-from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from teamsmith.explorer.ranges import ANY, Range
 
@@ -49,15 +49,11 @@ class Bounds(NamedTuple):
             return (mean, mean) if math.isinf(mean) else ANY
         if self.seeds < self.fewest_for_a_mean:
             return ANY
-        counts = Counter(values)
-        step = float(all(float(value).is_integer() for value in counts))  # a count that never varied may still do so
-        floor, ceiling = min(counts), max(counts)
-        floor, ceiling = floor - max(mean - floor, step), ceiling + max(ceiling - mean, step)
-        above, below = [value - floor for value in counts], [ceiling - value for value in counts]
-        least_above, least_below = (
-            _least_mean(each, counts.values(), self.seeds, self.risk) for each in (above, below)
-        )
-        return floor + least_above, ceiling - least_below
+        seen, counts = np.unique(np.array(values, float), return_counts=True)
+        step = float((seen % 1 == 0).all())  # a count that never varied may still do so
+        floor, ceiling = float(seen[0] - max(mean - seen[0], step)), float(seen[-1] + max(seen[-1] - mean, step))
+        above, below = (_least_mean(each, counts, self.seeds, self.risk) for each in (seen - floor, ceiling - seen))
+        return floor + above, ceiling - below
 
     def of_a_percentile(self, ordered: Sequence[float], share: float) -> Range:
         """The values that enough runs are shown to reach, and to stay within."""
@@ -76,20 +72,19 @@ class Bounds(NamedTuple):
 
 @lru_cache(maxsize=65_536)
 def _least_share(hits: int, tries: int, seeds: int, risk: float) -> float:
-    return _least_mean((1.0, 0.0), (hits, tries - hits), seeds, risk)
+    return _least_mean(np.array([1.0, 0.0]), np.array([hits, tries - hits]), seeds, risk)
 
 
-def _least_mean(values: Sequence[float], counts: Collection[int], seeds: int, risk: float) -> float:
+def _least_mean(values: NDArray[Any], counts: NDArray[Any], seeds: int, risk: float) -> float:
     """The highest mean that is ruled out, for values that cannot be negative.
 
     The log of the wealth is convex in minus the log of the mean, so Newton's method closes in from the safe side.
     """
-    weights = np.array(list(counts), float) * seeds / sum(counts)
-    seen, weights = np.array(values)[weights > 0], weights[weights > 0]
+    seen, weights = values[counts > 0], counts[counts > 0] * (seeds / counts.sum())
     if (mean := float(seen @ weights) / seeds) <= 0:
         return 0.0
     staked, kept = np.outer(_BETS, seen / mean), 1 - _BETS[:, None]
-    shrink = 1.0
+    shrink = min(1.0, 2 / math.sqrt(seeds))
     for _ in range(40):
         won = staked * math.exp(shrink)
         returns = np.maximum(kept + won, 1e-300)

@@ -4,6 +4,7 @@ import logging
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 from teamsmith.explorer.finals import POT, Batch, Finals
@@ -59,7 +60,7 @@ class Settling:
         if not self._unseeded and self._probe(standings):
             standings = self._standings()
         race = Race(self._judge, standings, self._store.fetch, self._terms, finals, self.allowance, self._race_seeds)
-        race.left_out = {each.id for each in standings if each.fresh_seeds and not self.may_run(self._design(each.id))}
+        self._count_stakes(standings)
         out_of_time = False
         while any(each.noisy for each in standings) and (step := race.next_step()):
             if out_of_time := not (batches := self._batches(race, step)):
@@ -69,26 +70,27 @@ class Settling:
             self._run(batches)
             race.update(step.seeds)
         if (winner := race.winner()) and winner.fresh_seeds:
-            finals.crown(winner.id, race.standings.keys() - race.left_out)
+            finals.crown(winner.id, race.standings)
         if runner.simulated > before:
             ending = " The time budget is spent." if out_of_time else " The cap is reached." if race.is_spent() else ""
             _log.info(f"Settling took {counted(runner.simulated - before, 'more run')}.{ending}")
-        finals.spent, finals.pending = {}, []
+        finals.close()
         finals.save(self._store)
 
     def _terms(self, id: str) -> Terms:
         return self._finals.terms(id, self._designs)._replace(unseeded=self._unseeded)
 
     def _standings(self) -> list[Standing]:
-        def counts(design: Design) -> bool:
-            return design.id in self._finals.stakes or self.may_run(design)
+        designs = partial(self._store.trials_by_design, self.may_run)
+        standings, self._unseeded = judge_all(self._judge, designs, self._terms)
+        return standings
 
-        standings, self._unseeded = judge_all(self._judge, lambda: self._store.trials_by_design(counts), self._terms)
-        return [
-            each
-            for each in standings
-            if each.fresh_seeds or each.id not in self._finals.stakes or self.may_run(self._design(each.id))
-        ]
+    def _count_stakes(self, standings: Sequence[Standing]) -> None:
+        """A stake is back if its design is met now, or if the model has outgrown the runs that it was for."""
+        finalists = self._store.finalists()
+        self._finals.holding = [id for id in self._finals.holding if id in finalists]
+        for standing in (each for each in standings if each.fresh_seeds):
+            self._finals.note_verdict(standing.id, standing.verdict)
 
     def _design(self, id: str) -> Design:
         return self._store.designs(id)[0]
@@ -142,13 +144,11 @@ class Settling:
 
     def _enter(self, race: Race, batches: list[Batch]) -> None:
         """A finalist's stake is set down before any of its fresh runs is seen."""
-        finals = self._finals
-        for id, seeds, fresh in batches:
-            if fresh and not race.standings[id].fresh_seeds:
-                finals.stakes[id] = race.next_stake()
-            finals.spent[id] = finals.spent.get(id, 0) + len(seeds)
-        finals.pending = batches
-        finals.save(self._store)
+        for batch in batches:
+            if batch.fresh and not race.standings[batch.design].fresh_seeds:
+                self._finals.enter(batch.design)
+        self._finals.spend(batches)
+        self._finals.save(self._store)
 
     def _run(self, batches: Sequence[Batch]) -> None:
         for fresh in (False, True):
@@ -160,7 +160,7 @@ class Settling:
         cases, confidence = self._cases(first.id), percent(self._criteria.confidence)
         if not self._announced:
             self._announced, runner, done = 1, self.runner, self.runner.simulated + self.runner.reused
-            most = max(0, self.allowance.in_all - sum(self._finals.spent.values())) * cases
+            most = max(0, self.allowance.in_all - self._finals.spent_in_all) * cases
             question = f"which design passes at {confidence} confidence" if self._criteria.requirements else "the order"
             _log.info(f"Chance plays a part. Settling {question}, with at most about {counted(most, 'more run')}.")
             runner.on_progress = lambda: self.progress(now := runner.simulated + runner.reused - done, max(now, most))

@@ -82,6 +82,10 @@ class Store:
         query = f"SELECT count(DISTINCT design) FROM runs WHERE standing = {RANKED}"
         return int(self._connection.execute(query).fetchone()[0])
 
+    def finalists(self) -> set[str]:
+        query = f"SELECT DISTINCT design FROM runs WHERE standing = {RANKED} AND final"
+        return {id for (id,) in self._connection.execute(query)}
+
     def find(self, identity: str, seed: int) -> dict[str, Any] | None:
         query = "SELECT result FROM runs WHERE identity = ? AND seed = ?"
         row = self._connection.execute(query, (identity, seed)).fetchone()

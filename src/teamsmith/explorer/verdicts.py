@@ -1,9 +1,9 @@
 """Whether a design's runs show that a requirement is met or missed, and how many more would."""
 
 from bisect import bisect_left
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from teamsmith.explorer.formulas import Formula, Sample, Statistic, by_case
 from teamsmith.explorer.ranges import ANY, Range, range_of
@@ -33,6 +33,27 @@ ALONE = Terms()  # of a design that shares the risk with no other
 def overall(verdicts: Iterable[Verdict]) -> Verdict:
     found = set(verdicts)
     return "missed" if "missed" in found else "undecided" if "undecided" in found else "met"
+
+
+class _Case:
+    """The runs under one set of conditions, with the statistics' estimates added."""
+
+    def __init__(self, samples: list[Sample], *, noisy: bool) -> None:
+        self.samples, self.noisy = samples, noisy
+        self._ordered: dict[str, list[Any]] = {}
+
+    def range(self, name: str, statistic: Statistic, bounds: Bounds) -> Range:
+        estimate = limit_of(self.samples[0][name])
+        if statistic.is_extreme and bounds.seeds < clean_runs(bounds.risk):
+            return (estimate, ANY[1]) if statistic.function == "max" else (ANY[0], estimate)
+        if statistic.is_extreme or not self.noisy:
+            return estimate, estimate
+        if name not in self._ordered:
+            self._ordered[name] = sorted(limit_of(statistic.read(sample)) for sample in self.samples)
+        values = self._ordered[name]
+        if statistic.function == "percentile":
+            return bounds.of_a_percentile(values, statistic.share)
+        return bounds.of_a_share(sum(values), len(values)) if isinstance(values[0], bool) else bounds.of_a_mean(values)
 
 
 class Evidence:
@@ -82,14 +103,17 @@ class Evidence:
         return self._formula.completed(self._samples)
 
     @cached_property
-    def _cases(self) -> Mapping[Hashable, list[Sample]]:
-        return by_case(self._completed)
+    def _cases(self) -> list[_Case]:
+        return self._by_case(self._completed)
 
     @cached_property
-    def _fresh_cases(self) -> Mapping[Hashable, list[Sample]]:
-        return by_case(sample for sample, fresh in zip(self._completed, self._fresh, strict=True) if fresh)
+    def _fresh_cases(self) -> list[_Case]:
+        return self._by_case(sample for sample, fresh in zip(self._completed, self._fresh, strict=True) if fresh)
 
-    def _is_shown_met(self, cases: Mapping[Hashable, list[Sample]], seeds: int, risk: float) -> bool:
+    def _by_case(self, samples: Iterable[Sample]) -> list[_Case]:
+        return [_Case(alike, noisy=case in self._noisy_cases) for case, alike in by_case(samples).items()]
+
+    def _is_shown_met(self, cases: Sequence[_Case], seeds: int, risk: float) -> bool:
         """A design that misses does so in one case at least, so the cases need not share the risk."""
         if (self._is_plain or self._formula.reads_single_runs) and seeds < clean_runs(risk):
             return False
@@ -103,30 +127,14 @@ class Evidence:
         bounds = Bounds(risk / tests, _seeds_in(self._cases) + more_seeds, _FEWEST_TO_MISS_A_MEAN)
         return not self._noisy_cases or any(truth == (False, False) for truth in self._truths(self._cases, bounds))
 
-    def _truths(self, cases: Mapping[Hashable, list[Sample]], bounds: Bounds) -> Iterable[Range]:
+    def _truths(self, cases: Sequence[_Case], bounds: Bounds) -> Iterable[Range]:
         """What the requirement can be worth in each case, or in each run if it reads single runs too."""
-        for case, samples in cases.items():
-            ranges = {
-                name: _range_of_statistic(statistic, samples[0][name], samples, bounds)
-                for name, statistic in self._formula.outer_statistics.items()
-                if case in self._noisy_cases or statistic.is_extreme
-            }
-            for sample in samples if self._formula.reads_single_runs else samples[:1]:
+        for case in cases:
+            ranges = {name: case.range(name, each, bounds) for name, each in self._formula.outer_statistics.items()}
+            for sample in case.samples if self._formula.reads_single_runs else case.samples[:1]:
                 known = {name: (limit_of(value),) * 2 for name, value in sample.items()} | ranges
                 yield range_of(self._formula.outer, known.__getitem__)
 
 
-def _seeds_in(cases: Mapping[Hashable, list[Sample]]) -> int:
-    return min(map(len, cases.values()), default=0)
-
-
-def _range_of_statistic(statistic: Statistic, estimate: float, samples: Sequence[Sample], bounds: Bounds) -> Range:
-    if statistic.is_extreme:
-        extreme = limit_of(estimate)
-        if bounds.seeds >= clean_runs(bounds.risk):
-            return extreme, extreme
-        return (extreme, ANY[1]) if statistic.function == "max" else (ANY[0], extreme)
-    values = [limit_of(statistic.read(sample)) for sample in samples]
-    if statistic.function == "percentile":
-        return bounds.of_a_percentile(sorted(values), statistic.share)
-    return bounds.of_a_share(sum(values), len(values)) if isinstance(values[0], bool) else bounds.of_a_mean(values)
+def _seeds_in(cases: Sequence[_Case]) -> int:
+    return min((len(case.samples) for case in cases), default=0)

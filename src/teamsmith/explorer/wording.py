@@ -1,5 +1,6 @@
 """A ranking's answer in sentences, the same in the terminal and in a report."""
 
+from teamsmith.explorer.assessment import NEVER
 from teamsmith.explorer.ranking import Contender, Miss, Ranking
 from teamsmith.explorer.verdicts import LONGEST_FORECAST
 from teamsmith.model.criteria import COST, Criteria
@@ -8,8 +9,7 @@ from teamsmith.model.errors import counted, listed
 from teamsmith.model.units import format_quantity
 
 FEW_SEEDS = 10  # with fewer, a noisy design's figures are worth a warning
-NEVER = "†"
-NEVER_NOTE = f"{NEVER} A goal was never met in some runs. Its time is counted as the mission's duration there."
+NEVER_NOTE = f"{NEVER} A goal was never met in some runs. Its time there fails any upper bound, and shows as the mission's duration."
 UNSEEDED = (
     "The code uses chance that does not follow the seed, such as an unseeded generator or the clock. "
     "Its runs count as noisy, but cannot be repeated. Draw from self.rng instead."

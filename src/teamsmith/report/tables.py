@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from teamsmith.explorer.assessment import NEVER
 from teamsmith.explorer.explaining.sheet import Row, Sheet
-from teamsmith.explorer.wording import NEVER
 from teamsmith.model.describing import members
 from teamsmith.model.run import USAGE_PREFIX, Run
 from teamsmith.model.values import tidy

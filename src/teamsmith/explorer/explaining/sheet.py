@@ -7,13 +7,12 @@ from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
 
-from teamsmith.explorer.assessment import Assessment, assess, reported_trials
+from teamsmith.explorer.assessment import NEVER, Assessment, assess, reported_trials
 from teamsmith.explorer.history import History
 from teamsmith.explorer.judging import Judge
 from teamsmith.explorer.ranking import RankedDesign, Ranking
 from teamsmith.explorer.store import Store
 from teamsmith.explorer.trial import Trial
-from teamsmith.explorer.wording import NEVER
 from teamsmith.model.criteria import COST, Criteria
 from teamsmith.model.describing import describe, with_doubt
 from teamsmith.model.design import Design, only_design
