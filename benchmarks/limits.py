@@ -266,7 +266,7 @@ TRIALS = (
     ("data items", limits.DATA_ITEMS, items, 500_000),
     ("events", limits.EVENTS_AT_ONE_TIME, events),
     ("repeats", limits.REPEATS, noisy("--repeats"), 2_000),
-    ("final repeats", limits.FINAL_REPEATS, noisy("--final-repeats")),
+    ("final repeats", limits.FINAL_REPEATS, noisy("--final-repeats"), 2_000),
     ("workers", limits.WORKERS, noisy("--workers"), 2),
 )
 

@@ -64,10 +64,40 @@ def test_differences_and_rank_agreement(cli, study):
     assert [each["differences"]["finish"] for each in result["designs"]] == pytest.approx([24, 0, 0, 0], abs=0.11)
     assert result["rank_agreement"] == pytest.approx(kendalltau([1, 2, 3, 4], [4, 1, 2, 3]).statistic)
     assert (result["same_best"], result["same_verdicts"], result["simulators"]) == (False, 3, ["embedded", "mud"])
-    assert study.rank().to_json() == ranking
+    assert study.rank().to_json() == ranking | {"refuted_by": ["mud"]}
     shown = cli("confirm", "m.study", "--simulator", "mud")
     assert f"mud puts {result['designs'][1]['design']} first" in shown.out and "misses soon  differs" in shown.out
-    assert "0 new runs, 4 reused" in shown.err
+    assert "0 new runs, 8 reused" in shown.err
+
+
+def test_a_refutation_exits_with_3_and_shows_wherever_the_best_does(cli, study):
+    cli("explore", "m.mission", "--workers", 1)
+    assert cli("confirm", "m.study", "--simulator", "mud", "--top", 1, "--repeats", 1).code == 3
+    cli("report", "m.study", "--no-replay")
+    report = Path("m.html").read_text(encoding="utf-8").partition('id="best"')[2].partition('id="designs"')[0]
+    for shown in (
+        cli("rank", "m.study").out.splitlines()[1],
+        cli("explain", "m.study").out,
+        report,
+        study._repr_html_(),
+    ):
+        assert "Refuted on mud, where it misses soon" in shown
+
+
+def test_it_reruns_the_seeds_behind_each_verdict(cli, study):
+    write(RACE.replace("20 s", "13.8 s").replace("minimize finish", "minimize pace"), GO)
+    ranking = cli("explore", "m.mission", "--workers", 1, "--json").json["ranking"]
+    result = cli("confirm", "m.study", "--simulator", "mud", "--option", "limit=9", "--json")
+    sides = [
+        [(each[side]["verdict"], each[side]["runs"]) for each in result.json["designs"]] for side in ("first", "second")
+    ]
+    assert sides[0] == sides[1] == [(entry["verdict"], entry["runs"]) for entry in ranking] and result.code == 0
+    assert [verdict for verdict, _ in sides[1]] == ["met", "undecided", "missed", "missed"]
+
+
+def test_it_exits_with_3_if_the_study_has_no_best(cli, study):
+    write(RACE.replace("20 s", "2 s"), GO)
+    assert cli("confirm", "m.study", "--simulator", "mud", "--option", "limit=9").code == 3
 
 
 def test_a_simulator_that_agrees(study):
@@ -81,7 +111,7 @@ def test_its_runs_are_exported_until_the_model_changes(cli, study):
     def exported():
         return [run["simulator"] for run in json.loads(cli("export", "m.study").out)]
 
-    study.confirm("mud", top=2)
+    study.confirm("mud", top=2, repeats=1)
     assert exported() == ["embedded"] * 8 + ["mud"] * 2
     write(RACE, GO + "; self.unused = 1")
     assert "has changed since these runs" in cli("confirm", "m.study", "--simulator", "mud").err
@@ -90,10 +120,10 @@ def test_its_runs_are_exported_until_the_model_changes(cli, study):
 
 
 def test_a_failed_run_is_shown_as_one_and_has_no_values(cli, study):
-    result = cli("confirm", "m.study", "--simulator", "mud", "--option", "limit=3", "--json")
+    result = cli("confirm", "m.study", "--simulator", "mud", "--option", "limit=4", "--json")
     assert result.code == 1 and "1 design failed on mud" in result.err and "the mud has dried" in result.err
     assert result.json["compared"] == 3
-    assert (result.json["designs"][1]["second"]["metrics"], result.json["designs"][1]["second"]["rank"]) == ({}, None)
+    assert (result.json["designs"][0]["second"]["metrics"], result.json["designs"][0]["second"]["rank"]) == ({}, None)
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,9 @@ def test_the_standard_hospital_algorithm_needs_the_large_battery_on_every_robot(
     smaller = changes["Take the standard battery on tb3_0 in place of high"]
     assert smaller["differences"]["cost"]["mean"] == -120 and smaller["missed"] == ["R1", "R2"]
     assert changes["Drop robot tb3_1"]["differences"]["completion_time"]["mean"] > 0
-    assert document["algorithms"][0]["passes"] == [12, 48]
+    duel = document["algorithms"][0]
+    assert [met + undecided for met, undecided in zip(duel["passes"], duel["undecided"], strict=True)] == [12, 48]
+    assert sum(duel["passes"]) == len(passing) and "standard misses in 48, energy_aware in 12" in duel["text"]
     assert document["sample"]["complete"] and not document["sample"]["biased"] and document["untried_changes"] == 0
 
 

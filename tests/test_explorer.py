@@ -65,12 +65,12 @@ def test_a_price_cap_rules_designs_out_without_a_run(cli):
         ("reach.time <= 10 s", -2),
         ("worst(reach.time) <= 10 s", -2),
         ("10 s >= worst(reach.time)", -2),
-        ("mean(reach.time) <= 10 s", 10 - 22 / 3),
+        ("mean(reach.time) <= 10 s", -2),
         ("min(reach.time) <= 10 s", 6),
-        ("probability(reach.time <= 10 s) >= 50 %", 1 / 6),
+        ("probability(reach.time <= 10 s) >= 50 %", -0.5),
     ],
 )
-def test_a_requirement_holds_in_every_run_unless_it_asks_for_a_statistic(requirement, margin):
+def test_a_requirement_holds_in_every_case_unless_it_asks_for_the_best(requirement, margin):
     body = RACE.replace("param pace in 1 m/s .. 4 m/s", "condition pace in 1 m/s .. 3 m/s")
     (entry,) = ranked(f"require r: {requirement}", body, repeats=2).entries
     assert (entry.runs, entry.requirements["r"].margin, entry.feasible) == (6, pytest.approx(margin), margin > 0)

@@ -75,7 +75,7 @@ def test_the_best_hospital_team_is_confirmed(cli):
 def test_runs_at_the_same_time_are_apart_and_repeat_exactly():
     code = "def on_start(self): self.robots[0].go_to((2, 1))"
     mission = load(f"{ROVER}\nparam spare in {{1, 2}}\nmaximize driven", code, "5 s")
-    one, other = mission.explore(simulator="gazebo", workers=2, options={"keep": "kept"}).runs()
+    one, other = mission.explore(simulator="gazebo", workers=2, final_repeats=0, options={"keep": "kept"}).runs()
     assert one.metrics == other.metrics and one.metrics["driven"] == pytest.approx(5**0.5, abs=0.1)
     assert len(list(Path("kept").glob("*/world.sdf"))) == 2 and Path("m-gazebo.study").exists()
 

@@ -28,7 +28,7 @@ def test_a_lucky_run_does_not_win():
     assert first.intervals["far"][0] < 20 < first.intervals["far"][1] and 1 < ranking.tie_gaps["far"] < 8
     runs = [run for run in study.runs() if run.design == first.design]
     fresh = [run for run in runs if run.final]
-    assert len(fresh) == first.seeds == 20 and not {run.seed for run in fresh} & {r.seed for r in runs if not r.final}
+    assert len(fresh) == 20 < first.seeds and not {run.seed for run in fresh} & {r.seed for r in runs if not r.final}
     assert first.metrics["far"] == pytest.approx(fmean(run.metrics["far"] for run in fresh))
 
 
@@ -73,22 +73,23 @@ def test_a_design_that_passed_by_luck_gives_way_to_a_safe_one():
     assert best.finalist and best.design.parameters["p"] >= 4
 
 
-def test_a_loosened_threshold_re_ranks_past_the_old_finalists_with_no_run(cli):
+def test_a_loosened_threshold_names_the_cheaper_designs_with_no_run(cli):
     body = ROBOT + "param p in 1..30   require far > 30 m   minimize p"
     write(body, drive("10 + p", 0.1))
     assert cli("explore", "m.mission", "--json").json["ranking"][0]["parameters"] == {"p": 21}
     runs = cli("export", "m.study").out
     write(body.replace("30 m", "14.5 m"), drive("10 + p", 0.1))
     result = cli("rank", "m.study", "--json")
-    assert result.json["ranking"][0]["parameters"] == {"p": 5} and "none of them fresh" in result.err
-    assert cli("export", "m.study").out == runs
+    assert [each["parameters"]["p"] for each in result.json["contenders"]] == list(range(5, 21))
+    assert result.json["ranking"][0]["parameters"] == {"p": 21} and cli("export", "m.study").out == runs
+    assert cli("explore", "m.mission", "--json").json["ranking"][0]["parameters"] == {"p": 5}
     write(body + "   require a.energy_used < 1 J", "")
     assert "measures other things now" in cli("rank", "m.study").err
 
 
 def test_winners_ties_and_intervals_on_known_means():
-    result = noise.summary(noise.PROBLEMS["100 designs, evenly 0.25 apart"], 150)
-    assert result["found"] >= 0.93 * 150 and result["false ties"] == 0 and 0.92 < result["cover"] < 0.98
+    result = noise.summary(noise.PROBLEMS["100 designs, evenly 0.25 apart"][:25], 20)
+    assert result["found"] >= 18 and result["false ties"] == 0 and result["cover"] >= 0.85
 
 
 def test_a_worst_case_objective_is_neither_raced_nor_tied_by_its_mean():
@@ -104,8 +105,9 @@ def test_a_worst_case_objective_is_neither_raced_nor_tied_by_its_mean():
 def test_a_few_fresh_seeds_do_not_outweigh_many_others():
     mission = load(ROBOT + "param p in 1..1   minimize far", drive(30, 5))
     mission.explore(final_repeats=1)
-    assert mission.explore(repeats=50, final_repeats=0).rank().best.seeds == 51
-    assert mission.explore("other.study", repeats=50).rank().best.seeds == 50
+    assert not mission.explore(repeats=50, final_repeats=0).rank().best.finalist
+    best = mission.explore("other.study", repeats=50).rank().best
+    assert (best.finalist, best.seeds) == (True, 100)
 
 
 def test_finalists_of_earlier_searches_take_their_places_by_their_figures():

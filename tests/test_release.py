@@ -101,6 +101,25 @@ def test_its_model_has_the_same_designs_and_goes_on_with_its_study(release):
     assert ranking.best.design.id == stored[0]["design"]
 
 
+@pytest.mark.parametrize("with_model", [True, False])
+def test_a_noisy_study_of_format_1_gets_verdicts_from_its_runs(cli, with_model):
+    shutil.copytree(ROOT / "tests" / "releases" / "0.1.0", ".", dirs_exist_ok=True)
+    if not with_model:
+        Path("noisy.mission").unlink()
+    result = cli("rank", "noisy.study", "--json")
+    verdicts = {each["parameters"]["pace"]: (each["verdict"], each["runs"]) for each in result.json["ranking"]}
+    assert verdicts == {1: ("met", 90), 2: ("undecided", 30), 0.2: ("missed", 90), 0.1: ("missed", 90)}
+    assert (result.code, result.json["stale"], result.err) == (0, False, "")
+
+
+def test_writing_to_a_study_of_format_1_upgrades_it_and_loses_nothing(cli):
+    shutil.copytree(ROOT / "tests" / "releases" / "0.1.0", ".", dirs_exist_ok=True)
+    before = cli("export", "noisy.study", "--json").json
+    assert cli("explore", "noisy.mission", "--json").json["ranking"][0]["parameters"] == {"pace": 1}
+    after = cli("export", "noisy.study", "--superseded", "--json").json
+    assert all(run in after or run | {"superseded": True} in after for run in before) and len(before) == 300
+
+
 if __name__ == "__main__":
     os.chdir(ROOT / "tests" / "releases" / teamsmith.__version__)  # which has a sample.mission and its code
     Path("names.txt").write_text("\n".join(surface()) + "\n", encoding="utf-8")

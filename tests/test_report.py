@@ -43,17 +43,20 @@ def column(page, name):
 def test_the_table_sorts_and_filters(hospital, visit, width):
     page = visit(hospital, width)
     assert page.locator("section").first.get_attribute("id") == "answer"
-    assert column(page, "R1")[0].split() == ["met", "100%", "(84–100)"]
+    assert column(page, "R1")[0].split() == ["met", "100%", "(95–100)"]
     page.get_by_role("button", name="cost", exact=True).click()
     assert column(page, "cost")[0] == "1,320"
     page.get_by_role("button", name="cost", exact=True).click()
     assert column(page, "cost")[0] == "2,340"
     page.select_option("#status", "passes front")
-    assert page.inner_text("#matches") == "60 of 120 designs"
+    assert page.inner_text("#matches") == "4 of 120 designs"
+    page.select_option("#status", "undecided")
+    assert page.inner_text("#matches") == "56 of 120 designs"
+    assert {cell.split()[0] for cell in column(page, "R1")} == {"undecided"}
     page.fill("#filter", "energy_aware cost <= 1,440")
     assert set(column(page, "algorithm")) == {"energy_aware"} and set(column(page, "cost")) == {"1,440"}
     page.click("#more")
-    assert len(column(page, "cost")) == 18
+    assert len(column(page, "cost")) == 17
 
 
 def test_every_view_draws_and_saves_as_svg(hospital, visit):
@@ -180,7 +183,7 @@ def test_confirmed_designs_show_how_far_the_simulators_agree(visit):
     study = load(body, GO, "30 s", set={"load": "light"}).explore(workers=1)
     study.confirm("gazebo", top=2)
     study.report("m.html")
-    assert "On gazebo, 2 of 2 designs get the same verdict" in visit("m.html").inner_text("#trust")
+    assert "On gazebo, 2 of 2 designs pass or fall short as on embedded" in visit("m.html").inner_text("#trust")
     designs = study.plot("agreement", "time").data[1]
     assert designs.y == pytest.approx(designs.x, rel=0.2) and designs.y != designs.x
 

@@ -75,7 +75,7 @@ def test_a_crash_or_an_endless_loop_costs_one_run(cli, workers):
     assert result.code == 0 and "3 designs failed" in result.err and len(exported("m.study")) == 40
     assert {p: run["status"] for p, run in lost.items()} == {3: "failed", 4: "failed", 20: "timeout"}
     assert "exit code 7" in lost[3]["error"] and "signal 9" in lost[4]["error"] and "--timeout" in lost[20]["error"]
-    assert "2 new runs, 38 reused" in cli(*command).err
+    assert "3 new runs, 37 reused" in cli(*command).err
 
 
 def test_a_second_writer_is_refused_and_a_reader_is_not(cli):

@@ -52,11 +52,11 @@ def test_designs_are_counted_by_make_up(mission):
 
 def test_the_default_design_treats_everyone_within_the_cap(mission):
     run = mission.run()
-    assert mission.judge([run]).feasible and run.metrics["cost"] <= CAP and run.metrics["treated"] == 22
+    assert mission.judge([run]).passes_so_far and run.metrics["cost"] <= CAP and run.metrics["treated"] == 22
 
 
 def test_a_good_design_meets_the_requirements_on_every_seed(mission):
-    assert mission.judge([mission.run(GOOD, seed=seed) for seed in range(10)]).feasible
+    assert mission.judge([mission.run(GOOD, seed=seed) for seed in range(10)]).passes_so_far
 
 
 @pytest.mark.parametrize("name", OBVIOUS)
@@ -79,4 +79,4 @@ def test_nobody_is_treated_before_being_found(mission):
 def test_a_benchmark_space_is_large_and_has_no_noise(name):
     space = teamsmith.load(ROOT / "benchmarks" / "spaces" / name)
     first, second = space.run(seed=0), space.run(seed=1)
-    assert space.design_count >= 10**9 and space.judge([first]).feasible and first.metrics == second.metrics
+    assert space.design_count >= 10**9 and space.judge([first]).passes_so_far and first.metrics == second.metrics

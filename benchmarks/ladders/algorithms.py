@@ -13,3 +13,13 @@ class Gamble(Algorithm):
         if self.rng.random() < self.chance:
             self.robots[0].wait(self.rng.exponential(self.delay))
             self.robots[0].visit(self.sites[0])
+
+
+class Drive(Algorithm):
+    means: str  # of each design's distance, in order
+    luck: int
+
+    def on_start(self) -> None:
+        shared = self.rng.normal()
+        self.rng.bit_generator.advance(int(self.luck) << 32)
+        self.robots[0].go_to((float(self.means.split()[int(self.luck) - 1]) + shared + self.rng.normal(), 0))

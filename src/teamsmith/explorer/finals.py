@@ -22,8 +22,8 @@ class Batch(NamedTuple):
 
 class Finals(BaseModel):
     """All designs share a part of the risk equally, by Bonferroni's rule. The rest is a pot, from which a finalist
-    takes a stake before it meets its fresh seeds. One that is shown to pass puts its stake back, as in Wiens's
-    fallback procedure (2003), so the designs that truly miss never hold more than the whole risk between them.
+    takes a stake before it meets its fresh seeds. One that is met puts its stake back, as in the online fallback
+    procedure of Tian and Ramdas (2021), so the designs that truly miss never hold more than the whole risk.
     """
 
     pot: float = 0.0  # with none, the designs share all of the risk equally

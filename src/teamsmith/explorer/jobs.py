@@ -15,6 +15,7 @@ class Job(NamedTuple):
     design: Design
     conditions: dict[str, Scalar]
     seed: int
+    record: bool = True  # if runs are being recorded
 
     @property
     def key(self) -> tuple[str, int]:
@@ -46,7 +47,7 @@ class Executor(Protocol):
 
 def carry_out(testbed: Testbed, job: Job) -> Record:
     started = time.perf_counter()
-    run = testbed.run(*job)
+    run = testbed.run(job.design, job.conditions, job.seed, record=job.record)
     return Record.of(run, time.perf_counter() - started)
 
 

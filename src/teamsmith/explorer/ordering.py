@@ -1,6 +1,7 @@
 """Compares designs on the seeds that they share, since a design that has met other seeds has had other luck."""
 
 from collections.abc import Callable, Iterable, Sequence
+from enum import IntEnum
 from functools import cache, lru_cache
 from operator import le
 from statistics import fmean
@@ -20,11 +21,21 @@ FEWEST_SEEDS_FOR_A_TIE = 10  # with fewer, designs that are far apart would tie
 _TIE_CONFIDENCE = 0.99  # above 95 %, since the winner is compared with several others
 
 
+class Group(IntEnum):
+    """In the order of a ranking."""
+
+    MET = 0
+    UNDECIDED = 1
+    MISSED = 2
+    FAILED = 3
+
+
 class Standing(NamedTuple):
     """The little that is kept of every design in a study."""
 
     id: str
     verdict: Verdict
+    group: Group
     score: Score
     penalties: tuple[float, ...]  # that are in the score's objectives
     seeds: frozenset[int]
@@ -36,11 +47,28 @@ class Standing(NamedTuple):
         seeds = _one_copy(frozenset(trial.seed for trial in judgement.sound))
         fresh = len({trial.seed for trial in judgement.sound if trial.final})
         penalties = judgement.penalties if any(judgement.penalties) else ()
-        return cls(id, judgement.verdict, judgement.score, penalties, seeds, fresh, bool(judgement.noisy_cases))
+        return cls(
+            id,
+            judgement.verdict,
+            _group(judgement),
+            judgement.score,
+            penalties,
+            seeds,
+            fresh,
+            bool(judgement.noisy_cases),
+        )
 
     @property
     def has_failed(self) -> bool:
-        return self.score[0] == 2
+        return self.group == Group.FAILED
+
+
+def _group(judgement: Judgement) -> Group:
+    if judgement.score[0] == 2:
+        return Group.FAILED
+    if judgement.terms.unsettled and judgement.score[0]:
+        return Group.MISSED  # the runs so far are all that the order goes by
+    return Group[judgement.verdict.upper()]
 
 
 @lru_cache(maxsize=1024)

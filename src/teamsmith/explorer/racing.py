@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from teamsmith.explorer.finals import Finals
 from teamsmith.explorer.judging import Judge, Judgement, Score
-from teamsmith.explorer.ordering import Comparer, Fetch, Standing, dominates, most_tested, reigning
+from teamsmith.explorer.ordering import Comparer, Fetch, Group, Standing, dominates, most_tested, reigning
 from teamsmith.explorer.rivals import PILOT_SEEDS, WIDEST, Rivals
 from teamsmith.explorer.sequential import clean_runs
 from teamsmith.explorer.verdicts import Terms
@@ -18,8 +18,9 @@ from teamsmith.explorer.verdicts import Terms
 Purpose: TypeAlias = Literal["screen", "race", "final"]
 
 _INVESTED = 16  # seeds, from which a design is a real attempt
-# Rounds of a share of a design's allowance, and the benefit of the doubt in about four standard errors.
-_ROUNDS = ((0.5, 0.25), (1.0, 0.25), (1.0, 0.5))
+_BENEFIT = 0.25  # of the doubt. In the measure of distance that is used here, this is about one standard error
+_ROUNDS = ((0.5, _BENEFIT), (1.0, _BENEFIT), (1.0, 2 * _BENEFIT))  # each with a share of a design's allowance
+_SOONER_MISSED = 0.7  # a miss bears no share of the study's risk, so one that takes as long is nearer to the limit
 _LAST_LOOK = 1 / 8  # of its allowance, which any design that could be the answer gets in the end
 _KEPT_TO_CLEAR_UP = 0.2  # of all seeds, first for designs that are soon shown to miss
 
@@ -97,7 +98,7 @@ class Race:
 
     def _field(self) -> tuple[list[Standing], dict[str, Score]]:
         """The designs that are not missed, by their objectives alone."""
-        field = [each for each in self.standings.values() if each.verdict != "missed" and not each.has_failed]
+        field = [each for each in self.standings.values() if each.group < Group.MISSED]
         if not field:
             return [], {}
         scores = self._comparer.scores(field, most_tested(field))
@@ -165,14 +166,16 @@ class Race:
         return any(self._comparer.is_as_good(each, standing) for each in further)
 
     def _is_hopeful(self, standing: Standing, depth: int, benefit: float) -> bool:
-        """Whether it could be met within this depth, were it better than it looks.
-
-        The seeds that a verdict takes fall with the square of a design's distance from the limit.
-        """
-        seeds, room = len(standing.seeds), min(depth - self._spent(standing), self._left())
-        if seeds < PILOT_SEEDS or self._is_clean(standing):
+        """Whether it could be met within this depth, were it better than it looks."""
+        if len(standing.seeds) < PILOT_SEEDS or self._is_clean(standing):
             return not standing.score[0] and self._room(standing) > 0
-        distance = (-0.7 if standing.score[0] else 1) / math.sqrt(seeds + self.forecast(standing))
+        room = min(depth - self._spent(standing), self._left())
+        return self._is_within_reach(standing, room, benefit, -_SOONER_MISSED if standing.score[0] else 1)
+
+    def _is_within_reach(self, standing: Standing, room: int, benefit: float, side: float = 1) -> bool:
+        """The seeds that a verdict takes fall with the square of a design's distance from the limit."""
+        seeds = len(standing.seeds)
+        distance = side / math.sqrt(seeds + self.forecast(standing))
         return room > 0 and distance + benefit / math.sqrt(seeds) >= 1 / math.sqrt(seeds + room)
 
     def _is_clean(self, standing: Standing) -> bool:
@@ -186,7 +189,7 @@ class Race:
         return self._screen(
             each
             for each in {each.id: each for each in candidates}.values()
-            if self._spent(each) < self._last_look or self.forecast(each) <= self._room(each)
+            if self._spent(each) < self._last_look or self._is_within_reach(each, self._room(each), _BENEFIT)
             if not self._is_outdone(each, finalists)
         )
 

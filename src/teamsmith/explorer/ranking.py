@@ -13,6 +13,7 @@ from teamsmith.explorer.ordering import (
     FEWEST_SEEDS_FOR_A_TIE,
     Comparer,
     Fetch,
+    Group,
     Standing,
     StoredDesigns,
     dominates,
@@ -30,7 +31,6 @@ from teamsmith.model.values import tidy
 _PAGE = 1_000
 _RIVALS_TRIED = 16  # the search for ties ends after this many that are none
 _MOST_CONTENDERS = 20  # that get a forecast
-_GROUPS = ("met", "undecided", "missed")  # in the order of the ranking; designs with a failed run come last
 
 
 class RankedDesign(Assessment):
@@ -224,20 +224,16 @@ def rank(
     )
 
 
-def _group(standing: Standing) -> int:
-    return len(_GROUPS) if standing.has_failed else _GROUPS.index(standing.verdict)
-
-
 def _in_order(
     standings: list[Standing], comparer: Comparer, leaders: Sequence[str]
 ) -> tuple[list[Standing], dict[str, Score]]:
     """With the scores that they are sorted by."""
     scores, leader = {each.id: each.score for each in standings}, None
-    if still_open := [each for each in standings if _group(each) < _GROUPS.index("missed")]:
+    if still_open := [each for each in standings if each.group < Group.MISSED]:
         ahead = [each for each in still_open if each.verdict == "met"] or still_open
         leader = reigning(leaders, (each for each in ahead if not each.score[0]))
         scores |= comparer.scores(still_open, leader or most_tested(ahead))
-    ordered = sorted(standings, key=lambda each: (_group(each), scores[each.id], each.id))
+    ordered = sorted(standings, key=lambda each: (each.group, scores[each.id], each.id))
     return comparer.with_leader_first(ordered, leader) if leader else ordered, scores
 
 
@@ -253,7 +249,7 @@ def _ranks(
         ranks[leader.id] = rank = len(ranks) + 1
         may_tie, apart = not leader.score[0] and len(leader.seeds) >= FEWEST_SEEDS_FOR_A_TIE, 0
         for rival in (ordered[place] for place in range(first + 1, len(ordered)) if ordered[place].id not in ranks):
-            if (_group(rival), rival.score[0]) != (_group(leader), leader.score[0]):
+            if (rival.group, rival.score[0]) != (leader.group, leader.score[0]):
                 break
             is_tied = scores[rival.id] == scores[leader.id]
             if not is_tied and may_tie and len(rival.seeds & leader.seeds) >= FEWEST_SEEDS_FOR_A_TIE:
@@ -269,7 +265,7 @@ def _ranks(
 
 
 def _behind(criteria: Criteria, ordered: Sequence[Standing], scores: Mapping[str, Score]) -> dict[str, float]:
-    racing = [each.id for each in ordered if _group(each) < _GROUPS.index("missed") and not each.penalties]
+    racing = [each.id for each in ordered if each.group < Group.MISSED and not each.penalties]
     if not criteria.objectives or not racing or racing[0] != ordered[0].id:
         return {}
     return {id: from_si(rounded(scores[id][2] - scores[racing[0]][2]), criteria.objectives[0].unit) for id in racing}

@@ -53,7 +53,8 @@ class Rivals:
             if not paired or (self._measured[index] and is_near and len(paired) < PILOT_SEEDS):
                 return True
             if not formula.is_a_mean and any(paired):
-                return is_near or ((gap := self._comparer.gap(rival, leader)) is not None and gap.size < 0)
+                gap, looks_better = self._comparer.gap(rival, leader), rival.score[2 + index] < leader.score[2 + index]
+                return is_near or looks_better or (gap is not None and gap.size < 0)  # a worst case shows late
             if any(paired) or (noise[index] and len(paired) < PILOT_SEEDS):
                 return self._measured[index] and fmean(paired) <= _DOUBT * _standard_error(paired, noise[index])
         # Twins agree on values that vary. Agreeing on a few counts or truths says little.

@@ -59,7 +59,7 @@ class Runner:
         ((_, trials),) = self.store.fetch([design.id])
         usual, runs, deadline = {trial.case: trial for trial in trials}, [], None
         for seed in seeds:
-            jobs = self._jobs(design, [seed])
+            jobs = [(identity, job._replace(record=False)) for identity, job in self._jobs(design, [seed])]
             records = [record for some in self.executor.run([job for _, job in jobs]) for record in some]
             runs += [(*job, record) for job, record in zip(jobs, records, strict=True)]
             again = [Trial.of(from_json(record.result)) for record in records]

@@ -9,7 +9,7 @@ from teamsmith.model.errors import counted, listed
 from teamsmith.model.units import format_quantity
 
 FEW_SEEDS = 10  # with fewer, a noisy design's figures are worth a warning
-NEVER_NOTE = f"{NEVER} A goal was never met in some runs. Its time there fails any upper bound, and shows as the mission's duration."
+NEVER_NOTE = f"{NEVER} A goal was not always met. Its time then fails any upper bound, and shows as the whole mission."
 UNSEEDED = (
     "The code uses chance that does not follow the seed, such as an unseeded generator or the clock. "
     "Its runs count as noisy, but cannot be repeated. Draw from self.rng instead."

@@ -21,10 +21,8 @@ _MOST_JOINED = 30  # values on an axis; more are not joined by lines
 
 
 def effects(sheet: Sheet, factors: Sequence[Factor], x: str | None) -> Figure:
-    """The choices with the largest effects first. Without `x`, on the share of designs that miss."""
-    values = np.array(
-        [row.shared.values.get(x, np.nan) if x else row.entry.verdict == "missed" for row in sheet.rows], float
-    )
+    """The choices with the largest effects first. Without `x`, on the share of designs that pass so far."""
+    values = np.array([row.shared.values.get(x, np.nan) if x else row.entry.passes_so_far for row in sheet.rows], float)
     known = np.isfinite(values)
     plain = (factor for factor in factors if factor.form != "total" or factor.levels[0].at_least)
     grouped = [(factor, list(_groups(factor, known))) for factor in plain]
@@ -53,7 +51,8 @@ def effects(sheet: Sheet, factors: Sequence[Factor], x: str | None) -> Figure:
         labels += [text(label) for label, _ in groups]
     lines = {line: label for line, label in enumerate(labels) if label}
     ticks = {"tickvals": list(lines), "ticktext": list(lines.values()), "range": [len(labels) - 0.3, -0.7]}
-    title, axis = (titled(x, sheet.units[x]), {}) if x else ("designs that miss", {"tickformat": ".0%"})
+    passing = "designs that pass so far" if sheet.ranking.undecided_count else "designs that pass"
+    title, axis = (titled(x, sheet.units[x]), {}) if x else (passing, {"tickformat": ".0%"})
     height = 100 + 19 * len(labels)
     return figure(traces, title, "", yaxis=ticks, xaxis=axis, annotations=headings, showlegend=False, height=height)
 

@@ -34,9 +34,9 @@ def galleries(sheet: Sheet, factors: Sequence[Factor], confirmations: Sequence[C
     pairs = [*combinations(objectives, 2), *((varying[0], name) for name in varying[1:])]
     measures = _outcomes(sheet, varying)
     effects: list[tuple[str, str | None]] = [(name, name) for name in measures]
-    missing = sum(row.entry.verdict == "missed" for row in sheet.rows)
-    if rarer := min(missing, len(sheet.rows) - missing):
-        effects.insert(0 if 10 * rarer > len(sheet.rows) else 1, ("designs that miss", None))
+    passing = sum(row.entry.passes_so_far for row in sheet.rows)
+    if rarer := min(passing, len(sheet.rows) - passing):
+        effects.insert(0 if 10 * rarer > len(sheet.rows) else 1, ("designs that pass", None))
     repeated = design_plots.repeated(sheet)
     single = {
         "front": {f"{y} against {x}": design_plots.front(sheet, x, y) for y, x in dict.fromkeys(pairs)},

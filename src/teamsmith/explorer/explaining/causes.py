@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
@@ -34,6 +35,7 @@ class Causes(Frozen):
     designs: int
     passes: int | None  # those whose verdict is met
     undecided: int = 0
+    on_shared_seeds: bool = False  # its findings count runs that are too few for verdicts
     only_passing: bool = False  # it is about the designs that pass so far
     findings: tuple[Finding, ...]
     same_as: str | None = None  # an earlier one with the same findings
@@ -42,13 +44,15 @@ class Causes(Frozen):
     def heading(self) -> str:
         title = self.name if self.name == self.text else f"{self.name} ({self.text})"
         if self.passes is None:
-            return f"{title}, over the {counted(self.designs, 'design')}{' that pass' * self.only_passing}"
+            passing = " that pass so far" if self.undecided else " that pass"
+            return f"{title}, over the {counted(self.designs, 'design')}{passing if self.only_passing else ''}"
         verb = "run to the end without an error" if self.kind == "errors" else "meet it"
         counts = f"{self.passes:,} of {self.designs:,} designs {verb}"
         still_open = (
             f", and {self.undecided:,} {'is' if self.undecided == 1 else 'are'} undecided" if self.undecided else ""
         )
-        return f"{'Errors' if self.kind == 'errors' else title}: {counts}{still_open}"
+        basis = ". Going by the seeds that all have met" if self.on_shared_seeds and self.findings else ""
+        return f"{'Errors' if self.kind == 'errors' else title}: {counts}{still_open}{basis}"
 
     @property
     def sentences(self) -> list[str]:
@@ -101,7 +105,8 @@ class Inquiry:
         sound = (row.entry for row in self._sheet.rows if row.entry.error is None)
         verdicts = Counter(entry.requirements[requirement.name].verdict for entry in sound)
         causes = self._answered(requirement.name, requirement.text, "requirement", question)
-        return causes.model_copy(update={"passes": verdicts["met"], "undecided": verdicts["undecided"]})
+        counts = {"passes": verdicts["met"], "undecided": verdicts["undecided"]}
+        return causes.model_copy(update={**counts, "on_shared_seeds": causes.passes != verdicts["met"]})
 
     def _of_objective(self, objective: Objective) -> Causes:
         passing = np.array([row.entry.passes_so_far for row in self._sheet.rows], bool)
@@ -116,7 +121,8 @@ class Inquiry:
             most_chance=self._most_chance,
         )
         causes = self._answered(objective.name, objective.text, "objective", question)
-        return causes.model_copy(update={"only_passing": bool((among != self._sound).any())})
+        undecided = sum(row.entry.verdict == "undecided" for row in compress(self._sheet.rows, among))
+        return causes.model_copy(update={"only_passing": bool((among != self._sound).any()), "undecided": undecided})
 
     def _about_passing(self, met: Column, among: np.ndarray, metrics: Sequence[str]) -> Question:
         return Question(

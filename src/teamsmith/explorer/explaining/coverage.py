@@ -59,10 +59,6 @@ def coverage_of(sheet: Sheet) -> Coverage:
             f"Chance plays a part, and the designs share {counted(len(sheet.shared_seeds), 'seed')}, "
             "so a cause or a place on the Pareto front may rest on that luck. `explore --repeats 5` adds more."
         )
-    if sheet.is_noisy and sheet.criteria.requirements and any(row.shared is not row.ranked for row in sheet.rows):
-        caveats.append(
-            "Rules and levers count the designs whose runs pass on the seeds that all share. Those are no verdicts."
-        )
     if sheet.ranking.unseeded:
         caveats.append(UNSEEDED)
     if sheet.ranking.stale:

@@ -72,10 +72,9 @@ def story_of(sheet: Sheet, run: Run) -> Story:
     for requirement in (each for each in sheet.criteria.requirements if each.name in missed):
         values = run.metrics | run.readings
         read = {each.name: values[each.name] for each in references(requirement.expression) if each.name in values}
-        shown = {name: format_quantity(value, units.get(name, "")) for name, value in read.items()}
-        facts = listed(
-            [f"{n} is {'unknown, as a goal was never met' if n in run.censored else v}" for n, v in shown.items()]
-        )
+        shown = {name: f"is {format_quantity(value, units.get(name, ''))}" for name, value in read.items()}
+        shown |= dict.fromkeys(run.censored.keys() & shown.keys(), "rests on a goal that was never met")
+        facts = listed([f"{name} {words}" for name, words in shown.items()])
         events.append(f"This run misses {requirement.name}{f': {facts}' * bool(facts)}.")
     under = "".join(f", {setting}" for setting in as_settings(run.conditions, units))
     return Story(

@@ -120,9 +120,11 @@ class MissionTestbed:
         simulator = [self.simulator_name, self.simulator_version, self.simulator.settings]
         return digest(plans, metrics, self._code.data_hashes, simulator)
 
-    def run(self, design: Design, conditions: Mapping[str, Scalar], seed: int, *, usage: bool = False) -> Run:
+    def run(
+        self, design: Design, conditions: Mapping[str, Scalar], seed: int, *, usage: bool = False, record: bool = True
+    ) -> Run:
         scenario = self._resolver.scenario(design, conditions)
-        if not self._record:
+        if not (self._record and record):
             return self._run(scenario, design, conditions, seed, usage, None)
         from teamsmith.middleware.recording import Header
         from teamsmith.simulators.runtime.recorder import Recorder
