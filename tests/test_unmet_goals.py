@@ -60,7 +60,7 @@ def test_as_an_objective_it_is_marked_and_loses_to_a_design_that_always_finishes
     steady, flaky = cli("explore", "m.mission", "--workers", 1, "--seed", 1, "--json").json["ranking"]
     assert (steady["selected"], steady["censored"], flaky["censored"]) == (["steady"], [], ["job.time"])
     assert flaky["objectives"]["job.time"] < steady["objectives"]["job.time"] and not flaky["pareto"]
-    assert " s †" in cli("rank", "m.study").out
+    assert " s †" in cli("rank", "m.study").out and "but does not always finish" in cli("explain", "m.study").out
 
 
 def test_a_requirement_can_allow_for_the_misses(cli):

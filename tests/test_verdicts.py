@@ -190,7 +190,11 @@ DRAW = "def on_start(self): self.robots[0].go_to((self.rng.uniform(10, 20), 0))"
         ("worst(far) <= 19 m", "missed"),
         ("min(far) <= 11 m", "met"),
         ("min(far) <= 9 m", "missed"),
+        ("mean(far) / probability(far > 18 m) <= 900 m", "met"),
         ("mean(far) <= 15 m", "undecided"),
+        ("percentile(round(far / 100 m), 99.9 %) <= 0", "undecided"),
+        ("probability(far > 5 m) >= 99.9 % and mean(round(far / 100 m)) <= 0", "undecided"),
+        ("probability(far > 5 m) >= 80 % and mean(round(far / 100 m)) <= 0", "met"),
     ],
 )
 def test_any_formula_of_statistics_gets_its_true_verdict(requirement, verdict):
@@ -203,11 +207,40 @@ def test_a_count_that_was_always_zero_may_still_be_one_now_and_then():
     assert explored(ladder(1, criteria), gamble(1)).best.runs > 298  # 0.99 ** 298 is 5 %
 
 
+@pytest.mark.parametrize("noise", ["", "; self.rng.random()"])
+def test_a_case_that_is_added_later_must_be_met_too(noise):
+    def study(values, **options):
+        fault = f"condition c in {{{values}}}\nfault mud when c == 3 and n < 4 {{ fail a at 0 s }}\n"
+        return load(ladder(5, fault + "require job.met\nminimize cost"), GO + noise).explore(workers=1, **options)
+
+    assert study("1, 2").rank().best.design.parameters == {"n": 1}
+    assert study("1, 2, 3", strategy="exhaustive", budget=2).rank().best is None
+    best = study("1, 2, 3").rank().best
+    assert best.design.parameters == {"n": 4} and best.runs == 3 * best.seeds
+    assert study("1, 2").rank().best.design.parameters == {"n": 1}
+
+
+def test_the_cap_is_not_used_up_on_the_hopeless_end_of_a_large_space():
+    ranking = explored(
+        ladder(1000, "require probability(job.met) >= 90 %\nminimize cost"), gamble("(0.7 if n < 800 else 1)")
+    )
+    assert 800 <= ranking.best.design.parameters["n"] < 850
+
+
 def test_one_run_decides_where_chance_plays_no_part(cli):
     write(ladder(3, "require probability(job.met) >= 99 %\nminimize cost"), GO)
     result = cli("explore", "m.mission", "--json")
     assert [(each["verdict"], each["runs"]) for each in result.json["ranking"]] == [("met", 1)] * 3
     assert "warning" not in result.err and "Chance plays no part" in cli("rank", "m.study").out
+
+
+@pytest.mark.parametrize("options", [(), ("--time", "0.01s")])
+def test_unseeded_chance_is_looked_for_however_short_the_time(cli, options):
+    write(
+        ladder(3, "require job.time <= 30 s"),
+        GO.replace("self.robots", "self.robots[0].wait(random.Random().uniform(0, 9)); self.robots"),
+    )
+    assert "does not follow the seed" in cli("explore", "m.mission", *options).err
 
 
 def test_an_unseeded_generator_is_found_by_running(cli):
@@ -224,8 +257,8 @@ def test_a_run_that_timed_out_decides_nothing_and_is_tried_again():
     mission = load(
         ladder(1, "require job.met"), f"def on_start(self):\n    {stall}\n    self.robots[0].visit(self.sites[0])"
     )
-    (entry,) = mission.explore(workers=1, timeout=3).rank().entries
-    assert (entry.verdict, entry.failed_runs) == ("undecided", 1) and entry.seeds > 1
+    (entry,) = (ranking := mission.explore(workers=1, timeout=3).rank()).entries
+    assert (entry.verdict, entry.failed_runs) == ("undecided", 1) and ranking.timed_out == [entry.design]
     (entry,) = mission.explore(workers=1, timeout=3).rank().entries
     assert (entry.verdict, entry.failed_runs) == ("met", 0)
 

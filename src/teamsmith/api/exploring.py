@@ -141,7 +141,9 @@ class Exploration:
             candidates = Candidates(self.space, self.testbed, deadline=budget.started + budget.seconds)
             strategy = find_strategy(strategy_name)(candidates, options)
             with write_store(path, mission.name) as store:
-                if superseded := store.take_on(self.testbed.version(), self._is_current, **self.facts, ruled_out={}):
+                if superseded := store.take_on(
+                    self.testbed.version(), self._is_current, self._case_count, **self.facts, ruled_out={}
+                ):
                     kept = counted(superseded, "stored run")
                     _log.warning(f"The model or a --set value has changed: {kept} kept, but no longer ranked.")
                 past = PastSearch(strategy=strategy_name, arguments=self.arguments, narrowed=bool(self.includes))
@@ -157,6 +159,7 @@ class Exploration:
                         allowance=budget.settling,
                         seed=budget.seeds.start,
                         may_run=self._may_run,
+                        narrowed=bool(self.includes),
                         most_designs=math.inf if self._widest_space.continuous else self._widest_space.most,
                         seconds_left=budget.seconds_left,
                         progress=self.progress,
@@ -167,6 +170,9 @@ class Exploration:
     @property
     def _widest_space(self) -> DesignSpace:
         return (self.unset_space() if self.includes else None) or self.whole_space
+
+    def _case_count(self, design: Design) -> int:
+        return len(cases(self.space.mission, design))
 
     def _may_run(self, design: Design) -> bool:
         return (not self.includes or self.includes(design)) and design in self.space

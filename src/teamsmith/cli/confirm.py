@@ -69,7 +69,9 @@ def _summary(confirmation: "Confirmation") -> list[str]:
         return [f"No design ran to its end on {second}."]
     lines = []
     if confirmation.refutes_best:
-        lines.append(f"{second} refutes the best design, {confirmation.best}. Do not rely on it.")
+        lines.append(
+            f"{second} refutes the best design, {confirmation.best}. `explore --simulator {second}` chooses there."
+        )
     elif confirmation.best is None:
         lines.append("The study shows no design to meet the requirements.")
     still_open = any(each.second.verdict == "undecided" != each.first.verdict for each in confirmation.compared)

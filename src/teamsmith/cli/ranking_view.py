@@ -215,6 +215,6 @@ def _notes_on_noise(ranking: Ranking, shown: Sequence[RankedDesign]) -> list[str
         changed += as_settings(flag.conditions, ranking.criteria.shown_units)
         settings = "".join(f" --set {shlex.quote(each)}" for each in changed)
         notes.append(
-            f"{flag.kind.capitalize()}: {flag.detail} in `run --design {entry.design.id} --seed {flag.seed}{settings}`."
+            f"{flag.kind.capitalize()}: {flag.detail}: `run --design {entry.design.id} --seed {flag.seed}{settings}`."
         )
     return notes

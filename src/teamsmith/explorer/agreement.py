@@ -9,7 +9,7 @@ from statistics import median
 from typing import Any
 
 from teamsmith.explorer.assessment import Assessment, assess
-from teamsmith.explorer.judging import Judge, Score
+from teamsmith.explorer.judging import Judge, Judgement, Score
 from teamsmith.explorer.ranking import Miss, Ranking
 from teamsmith.explorer.store import CONFIRMING, Store
 from teamsmith.explorer.trial import Trial
@@ -116,13 +116,16 @@ def compare(store: Store, ranking: Ranking, simulator: str, reruns: Mapping[str,
     judge, found = Judge(ranking.criteria), []
     for design, trials in store.fetch([id for id in ranking.entries.ids if id in reruns]):
         terms, again = ranking.entries.terms(design.id), {(each.seed, each.case): each for each in reruns[design.id]}
-        halfway = {each.seed for each in trials if (each.seed, each.case) not in again}
-        if own := [each for each in trials if each.seed not in halfway]:
-            verdict = assess(judge, design, trials, terms).verdict
-            first = assess(judge, design, own, terms).model_copy(update={"verdict": verdict})
+        lacking = {each.seed for each in trials if (each.seed, each.case) not in again}
+        if own := [each for each in trials if each.seed not in lacking]:
+            verdict, first = (
+                Judgement(judge, design.parameters, trials, terms).verdict,
+                assess(judge, design, own, terms),
+            )
             second = assess(judge, design, [again[e.seed, e.case]._replace(final=e.final) for e in own], terms)
-            falls_short = second.verdict == "missed" or (not halfway and not second.passes_so_far)
-            found.append((first, second, verdict == "met" and falls_short and second.error is None))
+            falls_short = second.verdict == "missed" or (first.feasible and not second.passes_so_far)
+            is_refuted = verdict == "met" and falls_short and second.error is None
+            found.append((first.model_copy(update={"verdict": verdict}), second, is_refuted))
     sound = [each for each in found if each[0].error is None and each[1].error is None]
     designs = tuple(
         Comparison(

@@ -172,7 +172,7 @@ def _flags(judge: Judge, judgement: Judgement) -> Iterator[Flag]:
     if len(seeds := {trial.seed for trial in (*sound, *judgement.failed)}) == 1:
         return
     failures: Mapping[str, Sequence[Trial]] = {"a run failed": judgement.failed} | {
-        f"it falls short of {each.name}": [
+        f"a single run falls short of {each.name}": [
             trial for trial, passes in zip(sound, judgement.alone(i), strict=True) if not passes
         ]
         for i, each in enumerate(judge.criteria.requirements)
@@ -188,5 +188,5 @@ def _flags(judge: Judge, judgement: Judgement) -> Iterator[Flag]:
         conditions: dict[Hashable, dict[str, Scalar]] = {trial.case: trial.conditions for trial in sound}
         far = [(case, seed, values[seed]) for case, values in by_case.items() for seed in outliers(values)]
         for case, seed, value in far[:_MOST_FLAGS]:
-            detail = f"{objective.text} is {format_quantity(value, objective.unit)}"
+            detail = f"a single run gives {format_quantity(value, objective.unit)} for {objective.text}"
             yield Flag(kind="outlier", seed=seed, conditions=conditions[case], detail=detail)

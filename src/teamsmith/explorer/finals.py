@@ -35,7 +35,6 @@ class Finals(BaseModel):
     probed: list[str] = []  # identities of runs that gave the same result on other seeds
     # So that a command which was interrupted ends as if it had not been:
     spent: dict[str, int] = {}  # seeds, by design
-    spent_in_all: int = 0
     pending: list[Batch] = []
 
     @classmethod
@@ -64,6 +63,7 @@ class Finals(BaseModel):
         return _STAKED * max(0.0, self.pot - sum(self.stakes[id] for id in self.holding))
 
     def enter(self, id: str) -> None:
+        self.holding = [each for each in self.holding if each != id]
         self.stakes[id] = self.next_stake
         self.holding.append(id)
 
@@ -73,10 +73,10 @@ class Finals(BaseModel):
     def spend(self, batches: list[Batch]) -> None:
         for batch in batches:
             self.spent[batch.design] = self.spent.get(batch.design, 0) + len(batch.seeds)
-        self.spent_in_all, self.pending = sum(self.spent.values()), batches
+        self.pending = batches
 
     def close(self) -> None:
-        self.spent, self.spent_in_all, self.pending = {}, 0, []
+        self.spent, self.pending = {}, []
 
 
 def _hash_of_objectives(criteria: Criteria) -> str:

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from itertools import permutations
 from typing import Any, NamedTuple, TypeAlias
 
 from teamsmith.model.censoring import Censored, censored, limit_of
@@ -36,6 +37,7 @@ class Statistic(NamedTuple):
     function: str  # mean, which is also a probability; percentile; min; or max
     read: Callable[[Sample], Any]
     share: float  # of a percentile
+    limits: list[Any]  # the constants that it is compared with
 
     @property
     def is_extreme(self) -> bool:
@@ -74,6 +76,11 @@ class Formula:
         in_case = {case: self._outcome(alike[0]) for case, alike in by_case(completed).items()}
         return [in_case[sample[CASE]] for sample in completed]
 
+    def has_estimates(self, samples: Sequence[Sample]) -> bool:
+        """Whether it has statistics, and each of them has a value."""
+        estimates = [sample[name] for sample in self.completed(samples) for name in self.statistics]
+        return bool(estimates) and not any(map(math.isnan, estimates))
+
     def completed(self, samples: Sequence[Sample]) -> Sequence[Sample]:
         """With the statistics' estimates added."""
         for name, statistic in self.statistics.items():
@@ -89,11 +96,15 @@ class Formula:
         if not isinstance(expression, Call):
             return expression
         arguments = tuple(map(self._without_statistics, expression.arguments))
+        for one, other in permutations(arguments) if expression.function in COMPARISONS else ():
+            if isinstance(one, Reference) and one.name in self.statistics and isinstance(other, Constant):
+                self.statistics[one.name].limits.append(other.value)
         if expression.function not in STATISTICS:
             return Call(function=expression.function, arguments=arguments)
         name, last = f"#{len(self.statistics)}", arguments[-1]
         share = last.value if isinstance(last, Constant) and isinstance(last.value, float) else 0.0
-        self.statistics[name] = Statistic(expression.function.removesuffix("_of_runs"), _reader(arguments[0]), share)
+        function = expression.function.removesuffix("_of_runs")
+        self.statistics[name] = Statistic(function, _reader(arguments[0]), share, [])
         return Reference(source="metric", name=name)
 
 

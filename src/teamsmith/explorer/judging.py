@@ -8,6 +8,7 @@ from statistics import fmean
 from typing import NamedTuple, TypeAlias
 
 from teamsmith.explorer.formulas import CASE, Formula, Outcome, Sample, worst
+from teamsmith.explorer.sequential import clean_runs
 from teamsmith.explorer.trial import Trial
 from teamsmith.explorer.verdicts import ALONE, Evidence, Terms, Verdict, overall
 from teamsmith.model.censoring import Censored
@@ -170,8 +171,7 @@ class Judgement:
         for index, (outcome, _) in enumerate(self.tests):
             formula, requirement = self._judge.requirements[index], self._judge.criteria.requirements[index]
             noisy = self.noisy_cases if requirement.needs_run else frozenset()
-            by_a_hair = bool(noisy and formula.statistics) and outcome.margin == 0 and all(self.alone(index))
-            found.append(Evidence(formula, self.samples, fresh, noisy, holds=outcome.holds, by_a_hair=by_a_hair))
+            found.append(Evidence(formula, self.samples, fresh, noisy, holds=outcome.holds))
         return found
 
     def _evaluate(self) -> None:
@@ -186,10 +186,17 @@ class Judgement:
             names = [each.name for each in criteria.requirements] + [each.name for each in criteria.objectives]
             self.undefined = next(name for name, value in zip(names, figures, strict=True) if not math.isfinite(value))
 
+    def _may_yet_have_a_value(self, formula: Formula, seeds: int) -> bool:
+        """As when it divides by a probability that is 0 so far."""
+        is_early = bool(self.noisy_cases) and seeds < clean_runs(1 - self._judge.criteria.confidence)
+        return is_early and formula.has_estimates(self.samples)
+
     def _test(self, formula: Formula, goals: Sequence[str]) -> Test:
         """The shortfall is a mean over the seeds, so that a rare miss is nearer than a usual one."""
         outcomes = formula.outcomes(self.samples)
         shortfalls = dict.fromkeys((trial.seed for trial in self.sound), 0.0)
+        if math.isnan(worst(outcomes).margin) and self._may_yet_have_a_value(formula, len(shortfalls)):
+            outcomes = [Outcome(False, -1.0, -1.0, yes_or_no=True)] * len(outcomes)
         for trial, outcome in zip(self.sound, outcomes, strict=True):
             if not outcome.holds:
                 shortfall = max(-outcome.relative, 1e-9) + _left_undone(trial, goals)

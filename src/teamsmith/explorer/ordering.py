@@ -1,5 +1,6 @@
 """Compares designs on the seeds that they share, since a design that has met other seeds has had other luck."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
 from functools import cache, lru_cache
@@ -107,9 +108,13 @@ class Comparer:
         self._values = cache(self._values_on)
         self._by_seed = lru_cache(maxsize=256)(self._values_by_seed)
 
-    def scores(self, standings: Iterable[Standing], reference: Standing) -> dict[str, Score]:
-        """Each objective is the reference's value, plus the design's gap to it on the seeds that both have met."""
-        return {each.id: self._score(each, reference) for each in standings}
+    def scores(self, standings: Sequence[Standing], reference: Standing) -> dict[str, Score]:
+        """As if all had met the usual seeds. The reference tells how much luckier a design's own seeds are."""
+        ((usual, _),) = Counter(each.seeds for each in standings).most_common(1)
+        usual = usual if usual <= reference.seeds else reference.seeds
+        return {
+            each.id: each.score if each.seeds is usual else self._score(each, reference, usual) for each in standings
+        }
 
     def by_seed(self, standing: Standing) -> list[BySeed]:
         return self._by_seed(standing.id, standing.seeds)
@@ -136,7 +141,7 @@ class Comparer:
 
     def is_as_good(self, standing: Standing, other: Standing) -> bool:
         """On every objective."""
-        return dominates(self._score(standing, other), other.score)
+        return dominates(self._score(standing, other, other.seeds), other.score)
 
     def with_leader_first(self, ordered: list[Standing], leader: Standing) -> list[Standing]:
         """A race's winner gives way only to those that are shown to be better."""
@@ -144,8 +149,8 @@ class Comparer:
         better = {each.id for each in ahead if (gap := self.gap(each, leader)) and gap.size < -gap.doubt}
         return [*(e for e in ahead if e.id in better), leader, *(e for e in ahead if e.id not in better), *behind]
 
-    def _score(self, standing: Standing, reference: Standing) -> Score:
-        if standing.has_failed or standing.seeds == reference.seeds or standing.seeds.isdisjoint(reference.seeds):
+    def _score(self, standing: Standing, reference: Standing, usual: frozenset[int]) -> Score:
+        if standing.has_failed or standing.seeds == usual or standing.seeds.isdisjoint(reference.seeds):
             return standing.score
         penalties = standing.penalties or (0.0,) * len(self._judge.objectives)
         is_within = standing.seeds <= reference.seeds
@@ -155,8 +160,8 @@ class Comparer:
             if is_within and not standing.penalties
             else self._values(standing.id, standing.seeds, shared)
         )
-        usual, there = (self._values(reference.id, reference.seeds, seeds) for seeds in (reference.seeds, shared))
-        figures = zip(own, usual, there, penalties, strict=True)
+        as_usual, there = (self._values(reference.id, reference.seeds, seeds) for seeds in (usual, shared))
+        figures = zip(own, as_usual, there, penalties, strict=True)
         return *standing.score[:2], *(rounded(rounded(a) - rounded(c) + b) + penalty for a, b, c, penalty in figures)
 
     def _values_on(self, id: str, all_seeds: frozenset[int], seeds: frozenset[int]) -> list[float]:

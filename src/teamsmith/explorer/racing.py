@@ -5,7 +5,8 @@ The verdicts hold whatever is chosen here. The choices only decide how good an a
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import takewhile
+from functools import partial
+from itertools import chain, takewhile
 from typing import Literal, NamedTuple, TypeAlias
 
 from teamsmith.explorer.finals import Finals
@@ -17,10 +18,11 @@ from teamsmith.explorer.verdicts import Terms
 
 Purpose: TypeAlias = Literal["screen", "race", "final"]
 
-_INVESTED = 16  # seeds, from which a design is a real attempt
-_BENEFIT = 0.25  # of the doubt. In the measure of distance that is used here, this is about one standard error
+_INVESTED = 16  # seeds, from which a design is seen through before another is begun
+_WASTE_PER_LEAP = 128  # seeds
+_BENEFIT = 0.25  # a design may be this much better than it looks, times its noise; that is about one standard error
 _ROUNDS = ((0.5, _BENEFIT), (1.0, _BENEFIT), (1.0, 2 * _BENEFIT))  # each with a share of a design's allowance
-_SOONER_MISSED = 0.7  # a miss bears no share of the study's risk, so one that takes as long is nearer to the limit
+_SOONER_MISSED = 0.7  # a miss takes about half the seeds of a pass that is as far from the limit
 _LAST_LOOK = 1 / 8  # of its allowance, which any design that could be the answer gets in the end
 _KEPT_TO_CLEAR_UP = 0.2  # of all seeds, first for designs that are soon shown to miss
 
@@ -50,10 +52,12 @@ class Race:
         finals: Finals,
         allowance: Allowance,
         race_seeds: range,
+        leaders: Sequence[str] = (),  # earlier winners that keep their places in a tie
     ) -> None:
         self.standings = {each.id: each for each in standings}
         self._judge, self._fetch, self._terms, self._finals = judge, fetch, terms, finals
-        self._allowance, self._race_seeds = allowance, race_seeds
+        self._allowance, self._race_seeds, self._leaders = allowance, race_seeds, leaders
+        self._left = allowance.in_all
         self._last_look = _LAST_LOOK * allowance.each
         self._comparer = Comparer(judge, fetch)
         self._rivals = Rivals(judge, self._comparer, allowance.for_the_best)
@@ -81,11 +85,12 @@ class Race:
 
     def next_step(self) -> Step | None:
         """First for the best design, then for the rest of the Pareto front, and last to clear up."""
+        self._left = self._allowance.in_all - sum(self._finals.spent.values())
         field, scores = self._field()
         ahead = list(takewhile(lambda each: not self._holds_its_place(each), field))
         leader = field[len(ahead)] if len(ahead) < len(field) else None
         step = leader and (self._pilot(leader) or self._race(leader, field))
-        if leader and not step and self._left() < _KEPT_TO_CLEAR_UP * self._allowance.in_all:
+        if leader and not step and self._left < _KEPT_TO_CLEAR_UP * self._allowance.in_all:
             step = self._screen(e for e in ahead if e.score[0] and self._spent(e) + self.forecast(e) <= self._last_look)
         if step := step or self._advance(ahead, field, for_the_best=True) or self._measure(leader):
             return step
@@ -94,20 +99,26 @@ class Race:
 
     def is_spent(self) -> bool:
         """Whether the allowance has run out, for all designs or for one that is still undecided."""
-        return self._left() <= 0 or any(e.verdict == "undecided" and not self._room(e) for e in self.standings.values())
+        return self._left <= 0 or any(e.verdict == "undecided" and not self._room(e) for e in self.standings.values())
 
     def _field(self) -> tuple[list[Standing], dict[str, Score]]:
         """The designs that are not missed, by their objectives alone."""
         field = [each for each in self.standings.values() if each.group < Group.MISSED]
         if not field:
             return [], {}
-        scores = self._comparer.scores(field, most_tested(field))
-        field.sort(key=lambda e: (scores[e.id][2:], e.verdict != "met", e.score[0], -len(e.seeds), e.id))
-        leader = reigning(self._finals.leaders, (each for each in field if each.verdict == "met"))
+        scores = self._sort(field, reference := most_tested(field))
+        if (first := next((each for each in field if each.verdict == "met"), reference)) is not reference:
+            scores = self._sort(field, first)  # as the ranking will
+        leader = reigning(self._leaders, (each for each in field if each.verdict == "met"))
         return self._comparer.with_leader_first(field, leader) if leader else field, scores
 
+    def _sort(self, field: list[Standing], reference: Standing) -> dict[str, Score]:
+        scores = self._comparer.scores(field, reference)
+        field.sort(key=lambda e: (scores[e.id][2:], e.group, e.score[0], -len(e.seeds), e.id))
+        return scores
+
     def _holds_its_place(self, standing: Standing) -> bool:
-        """If it has run out of seeds without a fault, no worse design would be met with as few."""
+        """Whether worse designs need no runs: it is met, or has passed every run that it may have."""
         return standing.verdict == "met" or (not self._room(standing) and self._judgement(standing.id).is_clean)
 
     def _undominated(self, field: Sequence[Standing], scores: Mapping[str, Score]) -> list[Standing]:
@@ -122,13 +133,14 @@ class Race:
         return found
 
     def _advance(self, candidates: Sequence[Standing], field: Sequence[Standing], *, for_the_best: bool) -> Step | None:
-        finalists = [each for each in field if each.fresh_seeds]
-        for share, benefit in _ROUNDS if self._left() > 0 else ():
-            depth = math.ceil(share * self._allowance.each)
-            if not (chosen := self._choose(candidates, finalists, depth, benefit)):
+        for share, benefit in _ROUNDS if candidates and self._left > 0 else ():
+            is_hopeful = partial(self._is_hopeful, depth=math.ceil(share * self._allowance.each), benefit=benefit)
+            if not (chosen := self._choose(candidates, is_hopeful)):
                 continue
-            unlucky = (e for e in takewhile(chosen.__ne__, candidates) if e.score[0] and len(e.seeds) < PILOT_SEEDS)
-            step = self._screen(unlucky) if 2 * self._left() > self._allowance.in_all else None
+            before = takewhile(lambda each: each is not chosen, candidates)
+            unlucky = [each for each in before if each.score[0] and len(each.seeds) < PILOT_SEEDS]
+            has_time_for_them = len(unlucky) <= WIDEST or self._left > 0.75 * self._allowance.in_all
+            step = self._screen(unlucky) if has_time_for_them else None
             step = step or self._pilot(chosen) or (self._race(chosen, field) if for_the_best else None)
             purpose: Purpose = "final" if self._deserves_a_stake(chosen) else "screen"
             return step or self._step(purpose, {chosen.id: self._next_seeds(chosen)})
@@ -140,25 +152,28 @@ class Race:
             return False
         return self._is_clean(standing) or self.forecast(standing) <= self._room(standing)
 
-    def _choose(
-        self, candidates: Sequence[Standing], finalists: Sequence[Standing], depth: int, benefit: float
-    ) -> Standing | None:
-        """Designs near a failed attempt are often as near the limit, so each failure doubles the leap to the next."""
-        hopeful: list[Standing] = []
-        failures = since_the_last = 0
-        finalists = [each for each in finalists if each.verdict == "met" or self._is_hopeful(each, depth, benefit)]
-        for standing in candidates:
-            is_attempt = len(standing.seeds) >= _INVESTED and self._spent(standing) > 0
-            if not self._is_hopeful(standing, depth, benefit):
-                failures, since_the_last = failures + is_attempt, len(hopeful) if is_attempt else since_the_last
-            elif not (is_attempt and self._is_outdone(standing, finalists)):
-                if is_attempt:
-                    return standing
-                hopeful.append(standing)
-        beyond = hopeful[since_the_last:]
-        leap = min(2 ** min(failures, 20) // 2, len(beyond) // 2)
-        in_turn = (*beyond[leap:], *reversed(beyond[:leap]), *hopeful[:since_the_last])
-        return next((each for each in in_turn if not self._is_outdone(each, finalists)), None)
+    def _choose(self, candidates: Sequence[Standing], is_hopeful: Callable[[Standing], bool]) -> Standing | None:
+        """The first, unless seeds were wasted on others. Neighbours are often alike, so then it leaps further on."""
+        tried = [self.standings[id] for id in self._finals.spent if id in self.standings]
+        alive = [each for each in self._finalists() if each.verdict == "met" or is_hopeful(each)]
+        hopeful = list(filter(is_hopeful, candidates))
+        begun = (each for each in hopeful if len(each.seeds) >= _INVESTED and self._spent(each))
+        failed = [
+            each
+            for each in tried
+            if not each.has_failed and each.score[2:] <= candidates[-1].score[2:]
+            if each.verdict == "missed" or (each.verdict == "undecided" and not is_hopeful(each))
+        ]
+        leap = 2 ** min(sum(map(self._spent, failed)) // _WASTE_PER_LEAP, 30) // 2
+        furthest = max((each.score[2:] for each in failed), default=()) if leap else ()
+        beyond = [each for each in hopeful if each.score[2:] >= furthest]
+        leap = min(leap, len(beyond) // 2)
+        in_turn = chain(begun, beyond[leap:], reversed(beyond[:leap]), hopeful)
+        return next((each for each in in_turn if not self._is_outdone(each, alive)), None)
+
+    def _finalists(self) -> list[Standing]:
+        known = (self.standings[id] for id in self._finals.stakes if id in self.standings)
+        return [each for each in known if each.fresh_seeds and each.group < Group.MISSED]
 
     def _is_outdone(self, standing: Standing, finalists: Iterable[Standing]) -> bool:
         """By one that has come further. Without this, twins would be tested in turn."""
@@ -169,11 +184,14 @@ class Race:
         """Whether it could be met within this depth, were it better than it looks."""
         if len(standing.seeds) < PILOT_SEEDS or self._is_clean(standing):
             return not standing.score[0] and self._room(standing) > 0
-        room = min(depth - self._spent(standing), self._left())
+        room = min(depth - self._spent(standing), self._left)
         return self._is_within_reach(standing, room, benefit, -_SOONER_MISSED if standing.score[0] else 1)
 
     def _is_within_reach(self, standing: Standing, room: int, benefit: float, side: float = 1) -> bool:
-        """The seeds that a verdict takes fall with the square of a design's distance from the limit."""
+        """The seeds that a verdict takes go as one over the square of the distance from the limit.
+
+        So a forecast tells that distance. `side` makes it negative where only a pass counts, and it falls short.
+        """
         seeds = len(standing.seeds)
         distance = side / math.sqrt(seeds + self.forecast(standing))
         return room > 0 and distance + benefit / math.sqrt(seeds) >= 1 / math.sqrt(seeds + room)
@@ -183,14 +201,14 @@ class Race:
 
     def _clear_up(self, candidates: Sequence[Standing]) -> Step | None:
         """Shows that the designs which were passed over do miss, where that is within reach."""
-        if self._left() <= 0:
+        if self._left <= 0:
             return None
-        finalists = [each for each in self.standings.values() if each.fresh_seeds and each.verdict == "met"]
+        met = [each for each in self._finalists() if each.verdict == "met"]
         return self._screen(
             each
             for each in {each.id: each for each in candidates}.values()
             if self._spent(each) < self._last_look or self._is_within_reach(each, self._room(each), _BENEFIT)
-            if not self._is_outdone(each, finalists)
+            if not self._is_outdone(each, met)
         )
 
     def _screen(self, standings: Iterable[Standing]) -> Step | None:
@@ -210,7 +228,7 @@ class Race:
 
     def _measure(self, best: Standing | None) -> Step | None:
         """On fresh seeds, since the ones that it was chosen by flatter it."""
-        if not best or not best.noisy or self._left() <= -self._allowance.for_the_best:
+        if not best or not best.noisy or self._left <= -self._allowance.for_the_best:
             return None
         wanted, criteria = self._allowance.for_the_best, self._judge.criteria
         timed = (each for each in criteria.objectives if each.name in criteria.timed_objectives)
@@ -230,7 +248,7 @@ class Race:
 
     def _step(self, purpose: Purpose, wanted: Mapping[str, int]) -> Step | None:
         """As much of it as is allowed."""
-        seeds, left = {}, self._left()
+        seeds, left = {}, self._left
         for id, count in wanted.items():
             if (granted := min(count, self._room(self.standings[id]), left)) > 0:
                 seeds[id], left = granted, left - granted
@@ -250,6 +268,3 @@ class Race:
 
     def _room(self, standing: Standing) -> int:
         return max(0, self._allowance.each - self._spent(standing))
-
-    def _left(self) -> int:
-        return self._allowance.in_all - self._finals.spent_in_all

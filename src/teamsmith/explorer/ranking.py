@@ -145,6 +145,7 @@ class Ranking:
     tie_gaps: dict[str, float]  # by objective: the winner could not be told from a rival that is this much worse
     contenders: Sequence[Contender]  # the likeliest of them
     contender_count: int
+    timed_out: Sequence[Design]  # the first few that are undecided for that reason
     settled: bool  # or else designs whose runs pass so far count as met
     unseeded: bool  # the code uses chance that does not follow the seed
     ruled_out: RuledOut = field(default_factory=RuledOut)
@@ -177,6 +178,7 @@ class Ranking:
             "stale": self.stale,
             "refuted_by": list(self.refutations),
             "contenders": [each.to_json() for each in self.contenders],
+            "timed_out": [design.id for design in self.timed_out],
             "units": {name: unit for name, unit in self.criteria.units.items() if unit},
             "tie_gaps": self.tie_gaps,
             "set": self.settings,
@@ -206,6 +208,7 @@ def rank(
         if not met or scores[each.id][2:] < scores[met[0].id][2:]
     ]
     likeliest = nsmallest(_MOST_CONTENDERS, contending, key=lambda each: scores[each.id])
+    stalled = [each.id for each in standings if each.has_failed and each.verdict == "undecided"]
     behind = _behind(criteria, standings, scores)
     places = {id: _Place(rank, id in front, behind.get(id)) for id, rank in ranks.items()}
     return Ranking(
@@ -219,6 +222,7 @@ def rank(
         tie_gaps={(each := criteria.objectives[index]).name: from_si(gap, each.unit) for index, gap in gaps.items()},
         contenders=_forecast(judge, likeliest, fetch, lambda id: terms(id, unseeded), finals.next_stake),
         contender_count=len(contending),
+        timed_out=[design for design, _ in fetch(stalled[:_MOST_CONTENDERS])],
         settled=settled,
         unseeded=unseeded,
     )
@@ -272,7 +276,7 @@ def _behind(criteria: Criteria, ordered: Sequence[Standing], scores: Mapping[str
 
 
 def _front(met: Iterable[Standing], scores: Mapping[str, Score]) -> set[str]:
-    """In this order, only an earlier design can dominate a later one."""
+    """Only an earlier design can put a later one off the front, so a winner that has kept its place is on it."""
     front: dict[Score, list[str]] = {}
     for standing in met:
         score = scores[standing.id]

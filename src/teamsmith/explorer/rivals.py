@@ -52,9 +52,11 @@ class Rivals:
         for index, (formula, paired) in enumerate(zip(self._judge.objectives, gaps, strict=True)):
             if not paired or (self._measured[index] and is_near and len(paired) < PILOT_SEEDS):
                 return True
+            # The leader's other seeds may have shown a rare bad run, which the few shared ones lack.
+            if self._measured[index] and rival.score[2 + index] < leader.score[2 + index]:
+                return True
             if not formula.is_a_mean and any(paired):
-                gap, looks_better = self._comparer.gap(rival, leader), rival.score[2 + index] < leader.score[2 + index]
-                return is_near or looks_better or (gap is not None and gap.size < 0)  # a worst case shows late
+                return is_near or ((gap := self._comparer.gap(rival, leader)) is not None and gap.size < 0)
             if any(paired) or (noise[index] and len(paired) < PILOT_SEEDS):
                 return self._measured[index] and fmean(paired) <= _DOUBT * _standard_error(paired, noise[index])
         # Twins agree on values that vary. Agreeing on a few counts or truths says little.

@@ -55,7 +55,7 @@ class Runner:
             yield own_trials
 
     def varies(self, design: Design, seeds: Sequence[int], seconds: float) -> bool:
-        """Whether further seeds change its results. It tries as many as fit the time, and keeps them only if so."""
+        """Whether further seeds change its results. It tries one and as many as fit the time, and keeps them if so."""
         ((_, trials),) = self.store.fetch([design.id])
         usual, runs, deadline = {trial.case: trial for trial in trials}, [], None
         for seed in seeds:

@@ -9,7 +9,7 @@ from itertools import islice
 
 from teamsmith.explorer.finals import POT, Batch, Finals
 from teamsmith.explorer.judging import Judge
-from teamsmith.explorer.ordering import Standing, judge_all
+from teamsmith.explorer.ordering import Standing, dominates, judge_all
 from teamsmith.explorer.racing import Allowance, Race, Step
 from teamsmith.explorer.runner import Runner
 from teamsmith.explorer.sequential import clean_runs
@@ -23,7 +23,8 @@ from teamsmith.model.errors import counted
 _log = logging.getLogger("teamsmith")
 _SEED_BLOCK = 1_000_000
 _GROWTH = 10  # a winner keeps its verdict if the study later has this many times the designs
-_PROBING_SECONDS = 0.25
+_PROBING_SECONDS = (2.0, 0.1)  # for the first design, and for each other
+_MOST_PROBED = 4  # of the Pareto front, and of the misses
 _MOST_ANNOUNCED = 8
 
 
@@ -33,6 +34,7 @@ class Settling:
     allowance: Allowance
     seed: int
     may_run: Callable[[Design], bool]  # whether it has what was picked and set
+    narrowed: bool
     most_designs: float  # in the whole space
     seconds_left: Callable[[], float]
     progress: Callable[[int, int], None]
@@ -42,7 +44,7 @@ class Settling:
         self._judge = Judge(self._criteria)
         self._finals = finals = Finals.of(self._store)
         finals.first_seed = self.seed if finals.first_seed is None else finals.first_seed
-        start = _SEED_BLOCK * (1 + 2 * (finals.first_seed % 2**31))  # no two studies share these, nor does a search
+        start = _SEED_BLOCK * (1 + 2 * (finals.first_seed % 2**31))  # far from other studies' seeds
         self._fresh_seeds, self._race_seeds = (range(s, s + _SEED_BLOCK) for s in (start, start + _SEED_BLOCK))
         in_all = self._store.ranked_design_count()
         self._designs = int(max(1, in_all, min(_GROWTH * in_all, self.most_designs)))
@@ -59,7 +61,10 @@ class Settling:
             standings = self._standings()
         if not self._unseeded and self._probe(standings):
             standings = self._standings()
-        race = Race(self._judge, standings, self._store.fetch, self._terms, finals, self.allowance, self._race_seeds)
+        leaders = finals.leaders if self.narrowed else ()  # only a search of the whole space may reorder a tie
+        race = Race(
+            self._judge, standings, self._store.fetch, self._terms, finals, self.allowance, self._race_seeds, leaders
+        )
         self._count_stakes(standings)
         out_of_time = False
         while any(each.noisy for each in standings) and (step := race.next_step()):
@@ -104,24 +109,32 @@ class Settling:
         return self.runner.simulated > before
 
     def _probe(self, standings: Sequence[Standing]) -> bool:
-        """Runs each algorithm's first design again, if it drew nothing from its seed. True if a result differs."""
-        first: dict[str | None, Design] = {}
-        algorithms = len(self.runner.mission.of_kind("algorithm"))
-        for standing in sorted(
-            (e for e in standings if not e.noisy and not e.has_failed), key=lambda e: (e.score, e.id)
-        ):
-            if len(first) < algorithms and self.may_run(design := self._design(standing.id)):
-                first.setdefault(design.algorithm, design)
-        for design in first.values():
+        """Runs the designs that matter again, if they drew nothing from their seeds. True if a result differs."""
+        seeds = self._race_seeds[: clean_runs(1 - self._criteria.confidence)]
+        for place, design in enumerate(self._worth_probing(standings)):
             identity = self.runner.testbed.identity(design, cases(self.runner.mission, design)[0])
-            if identity in self._finals.probed or self.seconds_left() <= 0:
+            if identity in self._finals.probed or (place and self.seconds_left() <= 0):
                 continue
-            # Rare chance takes many runs to show, so quick runs are repeated more. Those that agree are not kept.
-            seeds = self._race_seeds[: clean_runs(1 - self._criteria.confidence)]
-            if self.runner.varies(design, seeds, _PROBING_SECONDS):
+            if self.runner.varies(design, seeds, _PROBING_SECONDS[bool(place)]):
                 return True
             self._finals.probed.append(identity)
         return False
+
+    def _worth_probing(self, standings: Sequence[Standing]) -> list[Design]:
+        """The best with each algorithm, the front, and the nearest misses that would have been better."""
+        quiet = sorted((e for e in standings if not e.noisy and not e.has_failed), key=lambda e: (e.score, e.id))
+        best: dict[str | None, Design] = {}
+        front: list[Standing] = []
+        algorithms = len(self.runner.mission.of_kind("algorithm"))
+        for standing in quiet:
+            if len(best) < algorithms:
+                design = self._design(standing.id)
+                best.setdefault(design.algorithm, design)
+            has_room = len(front) < _MOST_PROBED and standing.verdict == "met"
+            if has_room and not any(dominates(other.score, standing.score) for other in front):
+                front.append(standing)
+        misses = (each for each in quiet if each.score[0] and (not front or each.score[2:] < front[0].score[2:]))
+        return [*best.values(), *(self._design(each.id) for each in (*front, *islice(misses, _MOST_PROBED)))]
 
     def _batches(self, race: Race, step: Step) -> list[Batch]:
         """As much of the step as there is time for."""
@@ -160,9 +173,11 @@ class Settling:
         cases, confidence = self._cases(first.id), percent(self._criteria.confidence)
         if not self._announced:
             self._announced, runner, done = 1, self.runner, self.runner.simulated + self.runner.reused
-            most = max(0, self.allowance.in_all - self._finals.spent_in_all) * cases
+            seeds = self.allowance.in_all - sum(self._finals.spent.values())
+            most = max(0, min(seeds, self.allowance.each * len(race.standings))) * cases
+            cap = f"{counted(most, 'more run')}, and {self.allowance.each * cases:,} for one design"
             question = f"which design passes at {confidence} confidence" if self._criteria.requirements else "the order"
-            _log.info(f"Chance plays a part. Settling {question}, with at most about {counted(most, 'more run')}.")
+            _log.info(f"Chance plays a part. Settling {question}, with up to about {cap}.")
             runner.on_progress = lambda: self.progress(now := runner.simulated + runner.reused - done, max(now, most))
         if step.purpose == "final" and not first.fresh_seeds and self._announced <= _MOST_ANNOUNCED:
             self._announced += 1

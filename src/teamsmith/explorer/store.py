@@ -5,6 +5,7 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
@@ -61,7 +62,13 @@ class Store:
             rows = ((name, json.dumps(value)) for name, value in facts.items())
             self._connection.executemany("INSERT OR REPLACE INTO facts VALUES (?, ?)", rows)
 
-    def take_on(self, version: str, is_current: Callable[[Design, dict[str, Scalar], str], bool], **facts: Any) -> int:
+    def take_on(
+        self,
+        version: str,
+        is_current: Callable[[Design, dict[str, Scalar], str], bool],
+        case_count: Callable[[Design], int],
+        **facts: Any,
+    ) -> int:
         """Take on the model as it is now, in one transaction. Returns the number of runs that this supersedes."""
         changes, superseded = [], 0
         if self.fact("version") != version:
@@ -71,9 +78,21 @@ class Store:
                 if (after := RANKED if fits else SUPERSEDED) != before:
                     changes.append((after, identity))
                     superseded += count * (before == RANKED)
-        self._connection.executemany("UPDATE runs SET standing = ? WHERE identity = ?", changes)
+            self._connection.executemany("UPDATE runs SET standing = ? WHERE identity = ?", changes)
+            self._half_done = set(self._lacking_a_case(case_count))
+            facts["half_done"] = sorted(self._half_done)
         self.note(version=version, **facts)
         return superseded
+
+    def _lacking_a_case(self, case_count: Callable[[Design], int]) -> Iterator[tuple[str, int]]:
+        """As when the model has gained a condition's value, or a victim."""
+        query = (
+            f"SELECT design, choices, seed, count(*) FROM {_WITH_DESIGNS} WHERE standing = {RANKED} "
+            "GROUP BY design, seed ORDER BY design"
+        )
+        for (id, choices), rows in groupby(self._connection.execute(query), key=itemgetter(0, 1)):
+            expected = case_count(Design.model_validate_json(choices))
+            yield from ((id, seed) for _, _, seed, count in rows if count < expected)
 
     def has_ranked_runs(self) -> bool:
         return bool(self._connection.execute(f"SELECT 1 FROM runs WHERE standing = {RANKED} LIMIT 1").fetchone())
@@ -101,11 +120,12 @@ class Store:
     ) -> None:
         """`up_next` is the job after these. If it has the last one's design and seed, that seed is not ranked yet."""
         designs, seeds = {job.design.id: job.design for _, job, _ in runs}, {job.key for _, job, _ in runs}
-        before = self._half_done()
+        before = self._half_done
         half_done = (before - seeds) | (seeds & {up_next.key} if up_next else set())
         with self._connection:
             if half_done != before and standing == RANKED:
                 self._connection.execute("REPLACE INTO facts VALUES ('half_done', ?)", [json.dumps(sorted(half_done))])
+                self._half_done = half_done
             self._connection.executemany(
                 "INSERT OR IGNORE INTO designs VALUES (?, ?)",
                 [(id, design.model_dump_json()) for id, design in designs.items()],
@@ -149,7 +169,7 @@ class Store:
             f"SELECT design, choices, final, result, seed FROM {_WITH_DESIGNS} WHERE standing = {RANKED} "
             "ORDER BY design, seed, number"
         )
-        half_done = self._half_done()
+        half_done = self._half_done
         whole = (row for row in self._connection.execute(query) if (row[0], row[4]) not in half_done)
         for (id, choices), rows in groupby(whole, key=itemgetter(0, 1)):
             if includes is None or includes(Design.model_validate_json(choices)):
@@ -157,11 +177,12 @@ class Store:
 
     def fetch(self, ids: Iterable[str]) -> Iterator[tuple[Design, list[Trial]]]:
         query = f"SELECT result, final, seed FROM runs WHERE standing = {RANKED} AND design = ? ORDER BY seed, number"
-        half_done = self._half_done()
+        half_done = self._half_done
         for id in ids:
             rows = (row for row in self._connection.execute(query, (id,)) if (id, row[2]) not in half_done)
             yield self.designs(id)[0], [Trial.of(from_json(result), bool(final)) for result, final, _ in rows]
 
+    @cached_property
     def _half_done(self) -> set[tuple[str, int]]:
         """Designs and seeds that have run under only some conditions, which may be the easy ones."""
         return {(id, seed) for id, seed in self.fact("half_done") or ()}

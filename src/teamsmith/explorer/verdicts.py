@@ -9,6 +9,7 @@ from teamsmith.explorer.formulas import Formula, Sample, Statistic, by_case
 from teamsmith.explorer.ranges import ANY, Range, range_of
 from teamsmith.explorer.sequential import Bounds, clean_runs
 from teamsmith.model.censoring import limit_of
+from teamsmith.model.expressions import nearly_equal
 
 Verdict: TypeAlias = Literal["met", "missed", "undecided"]
 
@@ -53,6 +54,10 @@ class _Case:
         values = self._ordered[name]
         if statistic.function == "percentile":
             return bounds.of_a_percentile(values, statistic.share)
+        # No number of runs could show `probability(x) >= 100 %`, so it counts as the plain `x`.
+        is_at_a_limit = values[0] == values[-1] and any(nearly_equal(estimate, each) for each in statistic.limits)
+        if is_at_a_limit and bounds.seeds >= clean_runs(bounds.risk):
+            return estimate, estimate
         return bounds.of_a_share(sum(values), len(values)) if isinstance(values[0], bool) else bounds.of_a_mean(values)
 
 
@@ -67,10 +72,9 @@ class Evidence:
         noisy_cases: frozenset[Hashable],
         *,
         holds: bool,
-        by_a_hair: bool,  # every run passes, and yet there is no margin, as in `probability(x) >= 100 %`
     ) -> None:
         self._formula, self._samples, self._fresh, self._noisy_cases = formula, samples, fresh, noisy_cases
-        self._holds, self._is_plain = holds, by_a_hair or not formula.statistics
+        self._holds, self._is_plain = holds, not formula.statistics
 
     def verdict(self, terms: Terms, risk: float, risk_of_a_miss: float, more_seeds: int = 0) -> Verdict:
         """With `more_seeds`, what it would be after so many fresh ones that go like those so far."""

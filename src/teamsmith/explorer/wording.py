@@ -5,6 +5,7 @@ from teamsmith.explorer.ranking import Contender, Miss, Ranking
 from teamsmith.explorer.verdicts import LONGEST_FORECAST
 from teamsmith.model.criteria import COST, Criteria
 from teamsmith.model.describing import describe
+from teamsmith.model.design import Design
 from teamsmith.model.errors import counted, listed
 from teamsmith.model.units import format_quantity
 
@@ -23,7 +24,7 @@ def percent(share: float) -> str:
 
 def headline(ranking: Ranking) -> str:
     designs, undecided = counted(len(ranking.entries), "simulated design"), ranking.undecided_count
-    still_open = f"{undecided:,} {'is' if undecided == 1 else 'are'} undecided"
+    still_open = f"{undecided:,} {_are(undecided)} undecided"
     if ranking.best and not ranking.criteria.requirements:
         return f"{ranking.feasible_count:,} of {designs} ran to the end; nothing is required."
     if ranking.best:
@@ -64,17 +65,15 @@ def about_the_best(ranking: Ranking) -> list[str]:
 
 def contenders(ranking: Ranking) -> list[str]:
     """The undecided designs that may yet be the answer. The first line introduces them."""
-    if not ranking.contenders:
-        return []
-    count, objectives = ranking.contender_count, ranking.criteria.objectives
-    better = "cheaper" if objectives and (objectives[0].sense, objectives[0].text) == ("minimize", COST) else "better"
-    opening = (
-        f"{counted(count, f'{better} design')} {'is' if count == 1 else 'are'} undecided."
-        if ranking.best
-        else "These may yet pass."
-    )
+    count, criteria = ranking.contender_count, ranking.criteria
+    lines = [_contender(each, criteria) for each in ranking.contenders[:_MOST_NAMED]]
+    lines += [f"{_named(each, criteria)} has a run that timed out." for each in ranking.timed_out[:_MOST_NAMED]]
+    by_cost = [(each.sense, each.text) for each in criteria.objectives[:1]] == [("minimize", COST)]
+    opening = "These may yet be better." if ranking.best else "These may yet pass."
+    if ranking.best and count:
+        opening = f"{counted(count, 'cheaper design' if by_cost else 'better design')} {_are(count)} undecided."
     again = "The same `explore` goes on settling" if ranking.settled else "`explore` without --final-repeats 0 settles"
-    return [f"{opening} {again}:", *(_contender(each, ranking.criteria) for each in ranking.contenders[:_MOST_NAMED])]
+    return [f"{opening} {again}:", *lines] if lines else []
 
 
 def misses(miss: Miss, criteria: Criteria) -> list[str]:
@@ -93,4 +92,12 @@ def _contender(contender: Contender, criteria: Criteria) -> str:
     outlook = f"about {counted(runs, 'more run')} would decide it"
     if contender.seeds > LONGEST_FORECAST:
         outlook = f"it is so near the limit that more than {runs:,} runs would be needed"
-    return f"{describe(design, criteria.shown_units)} (design {design.id}) {state}; {outlook}."
+    return f"{_named(design, criteria)} {state}; {outlook}."
+
+
+def _named(design: Design, criteria: Criteria) -> str:
+    return f"{describe(design, criteria.shown_units)} (design {design.id})"
+
+
+def _are(count: int) -> str:
+    return "is" if count == 1 else "are"

@@ -35,7 +35,6 @@ class Causes(Frozen):
     designs: int
     passes: int | None  # those whose verdict is met
     undecided: int = 0
-    on_shared_seeds: bool = False  # its findings count runs that are too few for verdicts
     only_passing: bool = False  # it is about the designs that pass so far
     findings: tuple[Finding, ...]
     same_as: str | None = None  # an earlier one with the same findings
@@ -51,7 +50,7 @@ class Causes(Frozen):
         still_open = (
             f", and {self.undecided:,} {'is' if self.undecided == 1 else 'are'} undecided" if self.undecided else ""
         )
-        basis = ". Going by the seeds that all have met" if self.on_shared_seeds and self.findings else ""
+        basis = ". Counting those that pass so far" if self.undecided and self.findings else ""
         return f"{'Errors' if self.kind == 'errors' else title}: {counts}{still_open}{basis}"
 
     @property
@@ -95,18 +94,19 @@ class Inquiry:
         return found
 
     def _of_errors(self) -> Causes:
-        question = self._about_passing(self._sound.astype(float), np.ones_like(self._sound), ())
+        sound = self._sound.astype(float)
+        question = self._about_passing(sound, sound, np.ones_like(self._sound), ())
         return self._answered(RUNS_TO_THE_END, RUNS_TO_THE_END, "errors", question)
 
     def _of_requirement(self, requirement: Requirement) -> Causes:
         met = np.array([requirement.name not in (row.shared.broken or ()) for row in self._sheet.rows], float)
         read = [each.name for each in references(requirement.expression) if each.name in self._sheet.units]
-        question = self._about_passing(met, self._sound, read)
+        passing = np.array([requirement.name not in (row.ranked.broken or ()) for row in self._sheet.rows], float)
+        question = self._about_passing(met, passing, self._sound, read)
         sound = (row.entry for row in self._sheet.rows if row.entry.error is None)
         verdicts = Counter(entry.requirements[requirement.name].verdict for entry in sound)
         causes = self._answered(requirement.name, requirement.text, "requirement", question)
-        counts = {"passes": verdicts["met"], "undecided": verdicts["undecided"]}
-        return causes.model_copy(update={**counts, "on_shared_seeds": causes.passes != verdicts["met"]})
+        return causes.model_copy(update={"passes": verdicts["met"], "undecided": verdicts["undecided"]})
 
     def _of_objective(self, objective: Objective) -> Causes:
         passing = np.array([row.entry.passes_so_far for row in self._sheet.rows], bool)
@@ -114,7 +114,6 @@ class Inquiry:
         question = Question(
             outcome=values,
             among=among,
-            is_requirement=False,
             higher_is_better=objective.sense == "maximize",
             unit=objective.unit,
             measures={objective.text: (values, objective.unit)},
@@ -124,11 +123,11 @@ class Inquiry:
         undecided = sum(row.entry.verdict == "undecided" for row in compress(self._sheet.rows, among))
         return causes.model_copy(update={"only_passing": bool((among != self._sound).any()), "undecided": undecided})
 
-    def _about_passing(self, met: Column, among: np.ndarray, metrics: Sequence[str]) -> Question:
+    def _about_passing(self, met: Column, passing: Column, among: np.ndarray, metrics: Sequence[str]) -> Question:
         return Question(
             outcome=met,
             among=among,
-            is_requirement=True,
+            passing=passing,
             higher_is_better=True,
             unit="",
             measures={name: (self._column(name), self._sheet.units[name]) for name in metrics},

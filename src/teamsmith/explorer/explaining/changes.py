@@ -20,6 +20,7 @@ class Change(Frozen):
     verdict: Verdict
     feasible: bool
     error: str | None
+    censored: bool  # a goal is not always met, and its time is in the differences
     comparable: bool  # both designs have figures
     missed: tuple[str, ...]
     mended: tuple[str, ...]  # requirements that the unchanged design misses
@@ -31,7 +32,8 @@ class Change(Frozen):
             return "a run fails"
         mended = f"mends {listed(self.mended)} {'but' if self.missed else 'and'} " * bool(self.mended)
         outcome = mended + (f"misses {listed(self.missed)}" if self.missed else "passes")
-        return f"{outcome} so far, undecided" if self.verdict == "undecided" else outcome
+        outcome = f"{outcome} so far, undecided" if self.verdict == "undecided" else outcome
+        return f"{outcome}, but does not always finish" if self.censored and not self.missed else outcome
 
     @property
     def effects(self) -> str:
@@ -56,6 +58,7 @@ def changes_to(sheet: Sheet, row: Row) -> Iterator[Change]:
                 verdict=other.entry.verdict,
                 feasible=other.entry.feasible,
                 error=other.entry.error,
+                censored=not other.ranked.censored.isdisjoint(sheet.stakes),
                 comparable=bool(row.ranked.values and not other.entry.error),
                 missed=tuple(name for name, margin in other.entry.requirements.items() if not margin.holds),
                 mended=tuple(

@@ -55,9 +55,10 @@ def coverage_of(sheet: Sheet) -> Coverage:
             f"The sample is too thin to judge {listed(seldom)}, tried in fewer than {_FEWEST_TRIES} designs."
         )
     if sheet.is_noisy and len(sheet.shared_seeds) < _FEW_SEEDS:
+        front = " or a place on the Pareto front" if len(sheet.criteria.objectives) > 1 else ""
         caveats.append(
             f"Chance plays a part, and the designs share {counted(len(sheet.shared_seeds), 'seed')}, "
-            "so a cause or a place on the Pareto front may rest on that luck. `explore --repeats 5` adds more."
+            f"so a cause{front} may rest on that luck. `explore --repeats 5` adds more."
         )
     if sheet.ranking.unseeded:
         caveats.append(UNSEEDED)
