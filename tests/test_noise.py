@@ -127,6 +127,7 @@ def test_finalists_of_earlier_searches_take_their_places_by_their_figures():
 
 @pytest.mark.parametrize("seed", range(8))
 def test_a_leader_s_rare_bad_runs_reopen_the_race(seed):
-    code = "def on_start(self): self.robots[0].go_to((10 if self.parameters['p'] == 2 else self.rng.choice([5] * 4 + [55]), 0))"
+    far = "10 if self.parameters['p'] == 2 else self.rng.choice([5, 5, 5, 5, 55])"
+    code = f"def on_start(self): self.robots[0].go_to(({far}, 0))"
     best = load(ROBOT + "param p in 1..2   minimize far", code).explore(seed=seed, workers=1).rank().best
     assert best.design.parameters == {"p": 2}

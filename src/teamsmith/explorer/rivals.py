@@ -14,6 +14,7 @@ PILOT_SEEDS = 4  # to learn how large the noise is
 WIDEST = 64  # designs in one step of a race
 _NEAREST = 5  # rivals that get the pilot's seeds however far they trail
 _MOST_SEEDS, _DEEPLY_RACED = 32, 8  # so many rivals get that many seeds, twice as many get half, and so on
+_DISPUTED = 4  # times as many
 _DOUBT = 2.3  # standard errors by which a design may trail and stay in the race
 _POOLED_WEIGHT = 4  # how many of its own seeds the others' noise is worth to a design
 
@@ -40,8 +41,15 @@ class Rivals:
         )
         for order, rival in enumerate(rivals):
             shared, most = len(rival.seeds & leader.seeds), self._most_seeds >> (order // _DEEPLY_RACED).bit_length()
+            if order < _NEAREST and self._is_in_dispute(rival, leader):
+                most *= _DISPUTED
             if shared < most:
                 yield rival, min(max(shared, PILOT_SEEDS - shared), most - shared)
+
+    def _is_in_dispute(self, rival: Standing, leader: Standing) -> bool:
+        """Whether the shared seeds cannot tell them apart, and all their seeds put them the other way round."""
+        gap = self._comparer.gap(rival, leader)
+        return gap is not None and gap.size <= gap.doubt and rival.score[2:] < leader.score[2:]
 
     def _may_beat(
         self, rival: Standing, leader: Standing, gaps: Sequence[list[float]], noise: Sequence[float], *, is_near: bool
