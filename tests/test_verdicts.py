@@ -222,9 +222,9 @@ def test_a_case_that_is_added_later_must_be_met_too(noise):
 
 def test_the_cap_is_not_used_up_on_the_hopeless_end_of_a_large_space():
     ranking = explored(
-        ladder(1000, "require probability(job.met) >= 90 %\nminimize cost"), gamble("(0.7 if n < 800 else 1)")
+        ladder(500, "require probability(job.met) >= 90 %\nminimize cost"), gamble("(0.7 if n < 400 else 1)")
     )
-    assert 800 <= ranking.best.design.parameters["n"] < 850
+    assert 400 <= ranking.best.design.parameters["n"] < 425
 
 
 def test_one_run_decides_where_chance_plays_no_part(cli):

@@ -60,6 +60,16 @@ class Standing(NamedTuple):
         )
 
     @property
+    def passes(self) -> bool:
+        """So far."""
+        return not self.score[0]
+
+    @property
+    def objectives(self) -> tuple[float, ...]:
+        """On its own seeds. Lower is better."""
+        return self.score[2:]
+
+    @property
     def has_failed(self) -> bool:
         return self.group == Group.FAILED
 
@@ -127,7 +137,7 @@ class Comparer:
         """None if they are alike in all."""
         shared = rival.seeds & leader.seeds
         if rival.penalties != leader.penalties or not shared:
-            return Gap(0, 1.0 if rival.score[2:] > leader.score[2:] else -1.0, 0.0, len(shared))
+            return Gap(0, 1.0 if rival.objectives > leader.objectives else -1.0, 0.0, len(shared))
         own, leading = (self._values(each.id, each.seeds, shared) for each in (rival, leader))
         for index, paired in enumerate(self.paired(rival, leader)):
             if not self._judge.objectives[index].is_a_mean:
@@ -156,7 +166,7 @@ class Comparer:
         is_within = standing.seeds <= reference.seeds
         shared = standing.seeds if is_within else standing.seeds & reference.seeds
         own = (
-            standing.score[2:]
+            standing.objectives
             if is_within and not standing.penalties
             else self._values(standing.id, standing.seeds, shared)
         )

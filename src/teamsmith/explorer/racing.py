@@ -19,11 +19,12 @@ from teamsmith.explorer.verdicts import Terms
 Purpose: TypeAlias = Literal["screen", "race", "final"]
 
 _INVESTED = 16  # seeds, from which a design is seen through before another is begun
-_WASTE_PER_LEAP = 128  # seeds
+_WASTE_PER_LEAP = 128  # seeds spent in vain, with which the leap to the next design doubles
 _BENEFIT = 0.25  # a design may be this much better than it looks, times its noise; that is about one standard error
 _ROUNDS = ((0.5, _BENEFIT), (1.0, _BENEFIT), (1.0, 2 * _BENEFIT))  # each with a share of a design's allowance
 _SOONER_MISSED = 0.7  # a miss takes about half the seeds of a pass that is as far from the limit
 _LAST_LOOK = 1 / 8  # of its allowance, which any design that could be the answer gets in the end
+_EARLY = 0.25  # of all seeds; after that, a crowd of unlucky designs waits until there is an answer
 _KEPT_TO_CLEAR_UP = 0.2  # of all seeds, first for designs that are soon shown to miss
 
 
@@ -75,7 +76,7 @@ class Race:
 
     def forecast(self, standing: Standing) -> int:
         """The seeds that would decide it, with the stake that it has or would get."""
-        stake = None if standing.fresh_seeds or standing.score[0] else self._finals.next_stake
+        stake = None if standing.fresh_seeds or not standing.passes else self._finals.next_stake
         if stake not in (known := self._forecasts.setdefault(standing.id, {})):
             known[stake] = self._judgement(standing.id).seeds_to_decide(stake)
         return known[stake]
@@ -91,7 +92,9 @@ class Race:
         leader = field[len(ahead)] if len(ahead) < len(field) else None
         step = leader and (self._pilot(leader) or self._race(leader, field))
         if leader and not step and self._left < _KEPT_TO_CLEAR_UP * self._allowance.in_all:
-            step = self._screen(e for e in ahead if e.score[0] and self._spent(e) + self.forecast(e) <= self._last_look)
+            step = self._screen(
+                e for e in ahead if not e.passes and self._spent(e) + self.forecast(e) <= self._last_look
+            )
         if step := step or self._advance(ahead, field, for_the_best=True) or self._measure(leader):
             return step
         undominated = self._undominated(field, scores) if len(self._judge.objectives) > 1 else []
@@ -114,7 +117,7 @@ class Race:
 
     def _sort(self, field: list[Standing], reference: Standing) -> dict[str, Score]:
         scores = self._comparer.scores(field, reference)
-        field.sort(key=lambda e: (scores[e.id][2:], e.group, e.score[0], -len(e.seeds), e.id))
+        field.sort(key=lambda e: (scores[e.id][2:], e.group, not e.passes, -len(e.seeds), e.id))
         return scores
 
     def _holds_its_place(self, standing: Standing) -> bool:
@@ -138,8 +141,8 @@ class Race:
             if not (chosen := self._choose(candidates, is_hopeful)):
                 continue
             before = takewhile(lambda each: each is not chosen, candidates)
-            unlucky = [each for each in before if each.score[0] and len(each.seeds) < PILOT_SEEDS]
-            has_time_for_them = len(unlucky) <= WIDEST or self._left > 0.75 * self._allowance.in_all
+            unlucky = [each for each in before if not each.passes and len(each.seeds) < PILOT_SEEDS]
+            has_time_for_them = len(unlucky) <= WIDEST or self._left > (1 - _EARLY) * self._allowance.in_all
             step = self._screen(unlucky) if has_time_for_them else None
             step = step or self._pilot(chosen) or (self._race(chosen, field) if for_the_best else None)
             purpose: Purpose = "final" if self._deserves_a_stake(chosen) else "screen"
@@ -148,7 +151,7 @@ class Race:
 
     def _deserves_a_stake(self, standing: Standing) -> bool:
         """Each stake that has not come back makes the next one wait for more seeds."""
-        if standing.score[0] or len(standing.seeds) < PILOT_SEEDS << min(len(self._finals.holding), 3):
+        if not standing.passes or len(standing.seeds) < PILOT_SEEDS << min(len(self._finals.holding), 3):
             return False
         return self._is_clean(standing) or self.forecast(standing) <= self._room(standing)
 
@@ -161,12 +164,12 @@ class Race:
         failed = [
             each
             for each in tried
-            if not each.has_failed and each.score[2:] <= candidates[-1].score[2:]
+            if not each.has_failed and each.objectives <= candidates[-1].objectives
             if each.verdict == "missed" or (each.verdict == "undecided" and not is_hopeful(each))
         ]
         leap = 2 ** min(sum(map(self._spent, failed)) // _WASTE_PER_LEAP, 30) // 2
-        furthest = max((each.score[2:] for each in failed), default=()) if leap else ()
-        beyond = [each for each in hopeful if each.score[2:] >= furthest]
+        furthest = max((each.objectives for each in failed), default=()) if leap else ()
+        beyond = [each for each in hopeful if each.objectives >= furthest]
         leap = min(leap, len(beyond) // 2)
         in_turn = chain(begun, beyond[leap:], reversed(beyond[:leap]), hopeful)
         return next((each for each in in_turn if not self._is_outdone(each, alive)), None)
@@ -177,15 +180,15 @@ class Race:
 
     def _is_outdone(self, standing: Standing, finalists: Iterable[Standing]) -> bool:
         """By one that has come further. Without this, twins would be tested in turn."""
-        further = (each for each in finalists if each.fresh_seeds > standing.fresh_seeds and not each.score[0])
+        further = (each for each in finalists if each.fresh_seeds > standing.fresh_seeds and each.passes)
         return any(self._comparer.is_as_good(each, standing) for each in further)
 
     def _is_hopeful(self, standing: Standing, depth: int, benefit: float) -> bool:
         """Whether it could be met within this depth, were it better than it looks."""
         if len(standing.seeds) < PILOT_SEEDS or self._is_clean(standing):
-            return not standing.score[0] and self._room(standing) > 0
+            return standing.passes and self._room(standing) > 0
         room = min(depth - self._spent(standing), self._left)
-        return self._is_within_reach(standing, room, benefit, -_SOONER_MISSED if standing.score[0] else 1)
+        return self._is_within_reach(standing, room, benefit, -_SOONER_MISSED if not standing.passes else 1)
 
     def _is_within_reach(self, standing: Standing, room: int, benefit: float, side: float = 1) -> bool:
         """The seeds that a verdict takes go as one over the square of the distance from the limit.
@@ -197,7 +200,7 @@ class Race:
         return room > 0 and distance + benefit / math.sqrt(seeds) >= 1 / math.sqrt(seeds + room)
 
     def _is_clean(self, standing: Standing) -> bool:
-        return not standing.score[0] and self._judgement(standing.id).is_clean
+        return standing.passes and self._judgement(standing.id).is_clean
 
     def _clear_up(self, candidates: Sequence[Standing]) -> Step | None:
         """Shows that the designs which were passed over do miss, where that is within reach."""

@@ -235,7 +235,7 @@ def _in_order(
     scores, leader = {each.id: each.score for each in standings}, None
     if still_open := [each for each in standings if each.group < Group.MISSED]:
         ahead = [each for each in still_open if each.verdict == "met"] or still_open
-        leader = reigning(leaders, (each for each in ahead if not each.score[0]))
+        leader = reigning(leaders, (each for each in ahead if each.passes))
         scores |= comparer.scores(still_open, leader or most_tested(ahead))
     ordered = sorted(standings, key=lambda each: (each.group, scores[each.id], each.id))
     return comparer.with_leader_first(ordered, leader) if leader else ordered, scores
@@ -251,9 +251,9 @@ def _ranks(
         if leader.id in ranks:
             continue
         ranks[leader.id] = rank = len(ranks) + 1
-        may_tie, apart = not leader.score[0] and len(leader.seeds) >= FEWEST_SEEDS_FOR_A_TIE, 0
+        may_tie, apart = leader.passes and len(leader.seeds) >= FEWEST_SEEDS_FOR_A_TIE, 0
         for rival in (ordered[place] for place in range(first + 1, len(ordered)) if ordered[place].id not in ranks):
-            if (rival.group, rival.score[0]) != (leader.group, leader.score[0]):
+            if (rival.group, rival.passes) != (leader.group, leader.passes):
                 break
             is_tied = scores[rival.id] == scores[leader.id]
             if not is_tied and may_tie and len(rival.seeds & leader.seeds) >= FEWEST_SEEDS_FOR_A_TIE:
@@ -293,7 +293,7 @@ def _forecast(
     for standing, (design, trials) in zip(standings, fetch([each.id for each in standings]), strict=True):
         judgement = Judgement(judge, design.parameters, trials, terms(design.id))
         seeds = judgement.seeds_to_decide(None if standing.fresh_seeds else stake)
-        found.append(Contender(design, not standing.score[0], seeds, seeds * len(trials) // len(standing.seeds)))
+        found.append(Contender(design, standing.passes, seeds, seeds * len(trials) // len(standing.seeds)))
     return sorted(found, key=lambda each: (not each.passes_so_far, each.seeds if each.passes_so_far else 0))
 
 

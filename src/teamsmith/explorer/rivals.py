@@ -30,7 +30,7 @@ class Rivals:
         if not any(self._measured):
             return
         place = field.index(leader)
-        others = [each for each in field[:place] if not each.score[0]][-WIDEST:] + list(field[place + 1 :][:WIDEST])
+        others = [each for each in field[:place] if each.passes][-WIDEST:] + list(field[place + 1 :][:WIDEST])
         others = [each for each in others if each.noisy or leader.noisy]
         gaps = [self._comparer.paired(each, leader) for each in others]
         noise = [_pooled(column) for column in zip(*gaps, strict=True)]
@@ -49,7 +49,7 @@ class Rivals:
     def _is_in_dispute(self, rival: Standing, leader: Standing) -> bool:
         """Whether the shared seeds cannot tell them apart, and all their seeds put them the other way round."""
         gap = self._comparer.gap(rival, leader)
-        return gap is not None and gap.size <= gap.doubt and rival.score[2:] < leader.score[2:]
+        return gap is not None and gap.size <= gap.doubt and rival.objectives < leader.objectives
 
     def _may_beat(
         self, rival: Standing, leader: Standing, gaps: Sequence[list[float]], noise: Sequence[float], *, is_near: bool
@@ -61,7 +61,7 @@ class Rivals:
             if not paired or (self._measured[index] and is_near and len(paired) < PILOT_SEEDS):
                 return True
             # The leader's other seeds may have shown a rare bad run, which the few shared ones lack.
-            if self._measured[index] and rival.score[2 + index] < leader.score[2 + index]:
+            if self._measured[index] and rival.objectives[index] < leader.objectives[index]:
                 return True
             if not formula.is_a_mean and any(paired):
                 return is_near or ((gap := self._comparer.gap(rival, leader)) is not None and gap.size < 0)

@@ -9,7 +9,8 @@ from itertools import islice
 
 from teamsmith.explorer.finals import POT, Batch, Finals
 from teamsmith.explorer.judging import Judge
-from teamsmith.explorer.ordering import Standing, dominates, judge_all
+from teamsmith.explorer.ordering import Standing, judge_all
+from teamsmith.explorer.probing import finds_unseeded_chance
 from teamsmith.explorer.racing import Allowance, Race, Step
 from teamsmith.explorer.runner import Runner
 from teamsmith.explorer.sequential import clean_runs
@@ -23,8 +24,6 @@ from teamsmith.model.errors import counted
 _log = logging.getLogger("teamsmith")
 _SEED_BLOCK = 1_000_000
 _GROWTH = 10  # a winner keeps its verdict if the study later has this many times the designs
-_PROBING_SECONDS = (2.0, 0.1)  # for the first design, and for each other
-_MOST_PROBED = 4  # of the Pareto front, and of the misses
 _MOST_ANNOUNCED = 8
 
 
@@ -59,7 +58,7 @@ class Settling:
         standings = self._standings()
         if self._retry(standings):
             standings = self._standings()
-        if not self._unseeded and self._probe(standings):
+        if not self._unseeded and self._finds_unseeded_chance(standings):
             standings = self._standings()
         leaders = finals.leaders if self.narrowed else ()  # only a search of the whole space may reorder a tie
         race = Race(
@@ -104,37 +103,13 @@ class Settling:
         """The cause of a failed run may lie outside the model. The search has already retried its own."""
         before = self.runner.simulated
         for design, trials in self._store.fetch([each.id for each in standings if each.has_failed]):
-            if self.may_run(design) and self.seconds_left() > 0:
+            if self.seconds_left() > 0:
                 list(self.runner.measure([(design, sorted({trial.seed for trial in trials if trial.error}))]))
         return self.runner.simulated > before
 
-    def _probe(self, standings: Sequence[Standing]) -> bool:
-        """Runs the designs that matter again, if they drew nothing from their seeds. True if a result differs."""
+    def _finds_unseeded_chance(self, standings: Sequence[Standing]) -> bool:
         seeds = self._race_seeds[: clean_runs(1 - self._criteria.confidence)]
-        for place, design in enumerate(self._worth_probing(standings)):
-            identity = self.runner.testbed.identity(design, cases(self.runner.mission, design)[0])
-            if identity in self._finals.probed or (place and self.seconds_left() <= 0):
-                continue
-            if self.runner.varies(design, seeds, _PROBING_SECONDS[bool(place)]):
-                return True
-            self._finals.probed.append(identity)
-        return False
-
-    def _worth_probing(self, standings: Sequence[Standing]) -> list[Design]:
-        """The best with each algorithm, the front, and the nearest misses that would have been better."""
-        quiet = sorted((e for e in standings if not e.noisy and not e.has_failed), key=lambda e: (e.score, e.id))
-        best: dict[str | None, Design] = {}
-        front: list[Standing] = []
-        algorithms = len(self.runner.mission.of_kind("algorithm"))
-        for standing in quiet:
-            if len(best) < algorithms:
-                design = self._design(standing.id)
-                best.setdefault(design.algorithm, design)
-            has_room = len(front) < _MOST_PROBED and standing.verdict == "met"
-            if has_room and not any(dominates(other.score, standing.score) for other in front):
-                front.append(standing)
-        misses = (each for each in quiet if each.score[0] and (not front or each.score[2:] < front[0].score[2:]))
-        return [*best.values(), *(self._design(each.id) for each in (*front, *islice(misses, _MOST_PROBED)))]
+        return finds_unseeded_chance(self.runner, standings, seeds, self._finals.probed, self.seconds_left)
 
     def _batches(self, race: Race, step: Step) -> list[Batch]:
         """As much of the step as there is time for."""
