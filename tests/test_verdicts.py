@@ -58,7 +58,7 @@ def test_designs_that_contend_need_more_and_those_that_cannot_win_get_none():
 def test_one_failing_run_breaks_a_plain_requirement(cli):
     write(ladder(2, "require job.met\nminimize cost"), gamble(0.85))
     result = cli("explore", "m.mission", "--workers", 1)
-    assert result.code == 3 and "No design meets the requirements: all miss" in result.out
+    assert result.code == 3 and "No design meets the requirements: all that were simulated miss" in result.out
 
 
 def test_editing_the_confidence_simulates_nothing(cli):

@@ -36,9 +36,7 @@ _MOST_CONTENDERS = 20  # that get a forecast
 class RankedDesign(Assessment):
     rank: int
     pareto: bool  # it is met, and no other that is met is as good on every objective and better on one
-    behind: (
-        float | None
-    )  # in the first objective, after the first design on shared seeds; None if it is out of the race
+    behind: float | None  # the first design, in the first objective and on shared seeds; None if it is out
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -150,7 +150,8 @@ class Settling:
             self._announced, runner, done = 1, self.runner, self.runner.simulated + self.runner.reused
             seeds = self.allowance.in_all - sum(self._finals.spent.values())
             most = max(0, min(seeds, self.allowance.each * len(race.standings))) * cases
-            cap = f"{counted(most, 'more run')}, and {self.allowance.each * cases:,} for one design"
+            each = self.allowance.each * cases
+            cap = counted(most, "more run") + (f", and {each:,} for one design" if each < most else "")
             question = f"which design passes at {confidence} confidence" if self._criteria.requirements else "the order"
             _log.info(f"Chance plays a part. Settling {question}, with up to about {cap}.")
             runner.on_progress = lambda: self.progress(now := runner.simulated + runner.reused - done, max(now, most))

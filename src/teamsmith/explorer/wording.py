@@ -28,13 +28,13 @@ def headline(ranking: Ranking) -> str:
     if ranking.best and not ranking.criteria.requirements:
         return f"{ranking.feasible_count:,} of {designs} ran to the end; nothing is required."
     if ranking.best:
-        return (
-            f"{ranking.feasible_count:,} of {designs} met the requirements{f', and {still_open}' if undecided else ''}."
-        )
+        ending = f", and {still_open}." if undecided else "."
+        return f"{ranking.feasible_count:,} of {designs} met the requirements{ending}"
     if undecided:
         return f"No design is shown to meet the requirements: more runs are needed. Of {designs}, {still_open}."
     if ranking.nearest_miss:
-        return "No design meets the requirements: all miss."
+        why = "all that were simulated miss" if ranking.entries else "all are ruled out without a run"
+        return f"No design meets the requirements: {why}."
     return "Every design has a run that failed." if ranking.entries else "The study has no runs yet."
 
 
@@ -47,15 +47,14 @@ def about_the_best(ranking: Ranking) -> list[str]:
         f"Refuted on {simulator}, where it misses {listed(list(miss.missed))}."
         for simulator, miss in ranking.refutations.items()
     ]
+    seeds = counted(best.seeds, "seed")
     if not ranking.settled:
-        basis = f"passes on {counted(best.seeds, 'seed')}" if best.noisy else "passes, but was not checked for chance"
+        basis = f"passes on {seeds}" if best.noisy else "passes, but was not checked for chance"
         sentences.append(f"This is unsettled: it {basis}, and --final-repeats 0 allowed no more runs.")
     elif best.noisy and any(each.needs_run for each in criteria.requirements):
-        sentences.append(
-            f"Verdict: met, at {percent(criteria.confidence)} confidence, on {counted(best.seeds, 'seed')}."
-        )
+        sentences.append(f"Verdict: met, at {percent(criteria.confidence)} confidence, on {seeds}.")
     elif best.noisy and best.seeds < FEW_SEEDS:
-        sentences.append(f"Its lead rests on {counted(best.seeds, 'seed')}. Explore again to settle it.")
+        sentences.append(f"Its lead rests on {seeds}. Explore again to settle it.")
     if timed := [each.text for each in criteria.objectives if each.name in best.censored]:
         sentences.append(f"In some runs a goal is never met, and {listed(timed)} counts that as the whole mission.")
     if ranking.winner_count > 1:

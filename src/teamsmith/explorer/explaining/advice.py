@@ -5,7 +5,7 @@ from operator import itemgetter
 from typing import Any
 
 from teamsmith.explorer.explaining.sheet import Row, Sheet
-from teamsmith.explorer.wording import about_the_best, contenders, headline, misses
+from teamsmith.explorer.wording import FEW_SEEDS, about_the_best, contenders, headline, misses
 from teamsmith.model.criteria import COST
 from teamsmith.model.design import Design
 from teamsmith.model.errors import counted, listed
@@ -57,7 +57,11 @@ def _cheapest(sheet: Sheet) -> Candidate | None:
     if not (met := [(cost, row) for cost, row in priced if row.entry.feasible]):
         return None
     least, row = min(met, key=itemgetter(0))
-    remarks = [] if row is not sheet.rows[0] else about_the_best(sheet.ranking)
+    remarks = []
+    if row is sheet.rows[0]:
+        remarks = about_the_best(sheet.ranking)
+    elif row.entry.noisy and row.entry.seeds < FEW_SEEDS:
+        remarks = [f"It has run on only {counted(row.entry.seeds, 'seed')}, and chance plays a part."]
     if saving := sheet.rows[0].ranked.values[COST] - least:
         remarks.append(f"It costs {format_quantity(saving)} less than the best.")
     if untested := sum(cost < least and other.entry.verdict == "undecided" for cost, other in priced):
