@@ -26,7 +26,7 @@ GRAMMAR = json.loads((FOLDER / MANIFEST["contributes"]["grammars"][0]["path"]).r
         ("effect", set(EFFECTS)),
         ("clause", {*CLAUSES, *MARKS, *TIMING, "any"}),
         ("connective", CONNECTIVES),
-        ("function", {*ACTIONS, *FUNCTIONS, "around", "cluster", "percentile", "probability", "worst"}),
+        ("function", {*ACTIONS, *FUNCTIONS, "around", "cluster", "overall", "percentile", "probability", "worst"}),
         ("unit", set(filter(str.isalpha, UNITS))),
     ],
 )

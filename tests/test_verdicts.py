@@ -78,6 +78,7 @@ def test_editing_the_confidence_simulates_nothing(cli):
         ("confidence 100 %", "cannot be above"),
         ("confidence 5 %", "cannot be below"),
         ("confidence 0.9 + n / 100", "cannot depend on a parameter"),
+        ("require overall(job.time) <= 3 s", "takes a mean or a probability"),
         ("require percentile(job.time) <= 3 s", "one value of each run, and a share"),
         ("require percentile(job.time, 95) <= 3 s", "between 0 % and 100 %"),
         ("require percentile(job.time, 0.5 s) <= 3 s", "between 0 % and 100 %"),
@@ -164,6 +165,16 @@ def test_a_statistic_must_hold_for_each_victim(requirement, noise):
     (entry,) = explored(body, GO + noise).entries
     assert (entry.verdict, entry.requirements["it"].probability) == ("missed", 0)
     assert entry.seeds == 1 if not noise else 3 <= entry.seeds <= 8
+
+
+@pytest.mark.parametrize("noise", ["", "; self.rng.random()"])
+@pytest.mark.parametrize("statistic", ["probability(job.met)", "mean(job.completed)"])
+@pytest.mark.parametrize(("limit", "verdict"), [(0.6, "met"), (0.9, "missed")])
+def test_overall_averages_over_the_cases(statistic, noise, limit, verdict):
+    fault = "condition c in 1 .. 4\nfault mud when c == 1 { fail a at 0 s }\n"
+    (entry,) = explored(ladder(1, f"{fault}require it: overall({statistic}) >= {limit}"), GO + noise).entries
+    assert (entry.verdict, entry.requirements["it"].margin) == (verdict, pytest.approx(0.75 - limit))
+    assert (entry.seeds > 1) == bool(noise)
 
 
 DRAW = "def on_start(self): self.robots[0].go_to((self.rng.uniform(10, 20), 0))"

@@ -92,6 +92,8 @@ class CriteriaChecker(Compiler):
             self._worst_is_highest[right.span] = ">" in node.operator.text
         if isinstance(node, Application) and isinstance(node.function, Word):
             function = node.function.text
+            if function == "overall":
+                return self._overall(node)
             if function == "percentile":
                 return self._percentile(node)
             if function in ("worst", "probability") or (function in _OVER_RUNS and self._is_one_value(node)):
@@ -149,6 +151,13 @@ class CriteriaChecker(Compiler):
         return Typed(
             (Call(function=_OVER_RUNS[function], arguments=inner[0].expressions),), "number", inner[0].dimension
         )
+
+    def _overall(self, node: Application) -> Typed:
+        match self.operands(node.arguments):
+            case [Typed(expressions=(Call(function="mean_of_runs", arguments=arguments),)) as mean]:
+                return replace(mean, expressions=(Call(function="overall_of_runs", arguments=arguments),))
+        message = "overall(...) takes a mean or a probability over runs"
+        raise MistakeError(node.span, message, "For example: overall(mean(time))")
 
     def _percentile(self, node: Application) -> Typed:
         hint = "For example: percentile(time, 95 %)"

@@ -20,9 +20,9 @@ from teamsmith.model.expressions import (
     references,
 )
 
-# One run's metrics, readings, parameters and conditions, in SI units, and under CASE its conditions as one key.
+# One run's metrics, readings, parameters and conditions, in SI units; also its seed, and its conditions as one key.
 Sample: TypeAlias = Mapping[str, Any]
-CASE = "#case"
+SEED, CASE = "#seed", "#case"
 
 
 class Outcome(NamedTuple):
@@ -37,6 +37,7 @@ class Statistic(NamedTuple):
     function: str  # mean, which is also a probability; percentile; min; or max
     read: Callable[[Sample], Any]
     share: float  # of a percentile
+    overall: bool  # it is a mean over all cases together
     limits: list[Any]  # the constants that it is compared with
 
     @property
@@ -84,7 +85,7 @@ class Formula:
     def completed(self, samples: Sequence[Sample]) -> Sequence[Sample]:
         """With the statistics' estimates added."""
         for name, statistic in self.statistics.items():
-            if self._in_each_case and not statistic.is_extreme:
+            if self._in_each_case and not (statistic.is_extreme or statistic.overall):
                 in_case = {case: statistic.estimate(alike) for case, alike in by_case(samples).items()}
                 samples = [{**sample, name: in_case[sample[CASE]]} for sample in samples]
             else:
@@ -103,8 +104,8 @@ class Formula:
             return Call(function=expression.function, arguments=arguments)
         name, last = f"#{len(self.statistics)}", arguments[-1]
         share = last.value if isinstance(last, Constant) and isinstance(last.value, float) else 0.0
-        function = expression.function.removesuffix("_of_runs")
-        self.statistics[name] = Statistic(function, _reader(arguments[0]), share, [])
+        overall = (function := expression.function.removesuffix("_of_runs")) == "overall"
+        self.statistics[name] = Statistic("mean" if overall else function, _reader(arguments[0]), share, overall, [])
         return Reference(source="metric", name=name)
 
 

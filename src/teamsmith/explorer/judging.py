@@ -7,7 +7,7 @@ from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple, TypeAlias
 
-from teamsmith.explorer.formulas import CASE, Formula, Outcome, Sample, worst
+from teamsmith.explorer.formulas import CASE, SEED, Formula, Outcome, Sample, worst
 from teamsmith.explorer.sequential import clean_runs
 from teamsmith.explorer.trial import Trial
 from teamsmith.explorer.verdicts import ALONE, Evidence, Terms, Verdict, overall
@@ -57,7 +57,8 @@ class Judge:
     def samples(self, parameters: Mapping[str, Scalar], trials: Sequence[Trial]) -> list[Sample]:
         samples: list[Sample] = []
         for trial in trials:
-            sample = {**parameters, **trial.conditions, **trial.metrics, **trial.readings, CASE: trial.case}
+            sample = {**parameters, **trial.conditions, **trial.metrics, **trial.readings}
+            sample[SEED], sample[CASE] = trial.seed, trial.case
             for name, factor in self._factors.items():
                 if (value := trial.metrics.get(name)) is not None:
                     sample[name] = value * factor

@@ -1,11 +1,13 @@
 """Whether a design's runs show that a requirement is met or missed, and how many more would."""
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
+from operator import itemgetter
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from teamsmith.explorer.formulas import Formula, Sample, Statistic, by_case
+from teamsmith.explorer.formulas import SEED, Formula, Sample, Statistic, by_case
 from teamsmith.explorer.ranges import ANY, Range, range_of
 from teamsmith.explorer.sequential import Bounds, clean_runs
 from teamsmith.model.censoring import limit_of
@@ -133,11 +135,23 @@ class Evidence:
 
     def _truths(self, cases: Sequence[_Case], bounds: Bounds) -> Iterable[Range]:
         """What the requirement can be worth in each case, or in each run if it reads single runs too."""
+        statistics = self._formula.outer_statistics
+        pooled = {name: _overall_range(cases, name, each, bounds) for name, each in statistics.items() if each.overall}
         for case in cases:
-            ranges = {name: case.range(name, each, bounds) for name, each in self._formula.outer_statistics.items()}
+            ranges = {name: pooled.get(name) or case.range(name, each, bounds) for name, each in statistics.items()}
             for sample in case.samples if self._formula.reads_single_runs else case.samples[:1]:
                 known = {name: (limit_of(value),) * 2 for name, value in sample.items()} | ranges
                 yield range_of(self._formula.outer, known.__getitem__)
+
+
+def _overall_range(cases: Sequence[_Case], name: str, statistic: Statistic, bounds: Bounds) -> Range:
+    """The runs of one seed share their luck, so their mean counts as one run."""
+    by_seed = defaultdict(list)
+    for sample in (sample for case in cases for sample in case.samples):
+        by_seed[sample[SEED]].append(sample)
+    means: list[Sample] = [{name: alike[0][name], "mean": statistic.estimate(alike)} for alike in by_seed.values()]
+    together = _Case(means, noisy=any(case.noisy for case in cases))
+    return together.range(name, statistic._replace(read=itemgetter("mean")), bounds)
 
 
 def _seeds_in(cases: Sequence[_Case]) -> int:

@@ -7,7 +7,7 @@ from teamsmith.model.frozen import Frozen
 from teamsmith.model.properties import Property
 
 # Functions that turn a value per run into one value per design.
-STATISTICS = ("mean_of_runs", "min_of_runs", "max_of_runs", "percentile_of_runs")
+STATISTICS = ("mean_of_runs", "overall_of_runs", "min_of_runs", "max_of_runs", "percentile_of_runs")
 COST = "cost"  # every run of a model with prices measures it
 
 

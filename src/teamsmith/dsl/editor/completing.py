@@ -123,7 +123,7 @@ def _values(project: Project, last: Token, rule: Property | None) -> list[Item]:
     if kind in ("goal", *EFFECTS):
         names = [entry for entry in names if entry.kind not in ("metric", "fault", "variable", "algorithm")]
         return _names(names) + _words(["team", *(("any", *TRAFFIC) if kind in EFFECTS else ())], Kind.Variable)
-    over_runs = ("probability", "percentile", "worst") if kind in CRITERIA and kind != "constraint" else ()
+    over_runs = ("probability", "percentile", "overall", "worst") if kind in CRITERIA and kind != "constraint" else ()
     return _names(names) + _words(BUILT_IN, Kind.Variable) + _words((*FUNCTIONS, *over_runs), Kind.Function)
 
 

@@ -9,7 +9,7 @@ from teamsmith.dsl.vocabulary import FORMS, is_name
 _CLAUSES = ("after", "any", "as", "by", "chance", "default", "during", "every", "facing", "for", "step", "to", "when")
 # Some of these would pass in one position and be misread in another, or hide a built-in.
 _AVOIDED = {*FORMS, *FUNCTIONS, *_CLAUSES, "optional", "behavior", "minimise", "maximise"}
-_AVOIDED |= {"team", "cost", "mass", "probability", "percentile", "worst", "none"}
+_AVOIDED |= {"team", "cost", "mass", "probability", "percentile", "overall", "worst", "none"}
 _SPOKEN = str.maketrans({"+": " plus ", "#": " sharp ", "&": " and ", "%": " percent "})
 
 
