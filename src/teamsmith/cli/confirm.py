@@ -107,8 +107,7 @@ def _details(confirmation: "Confirmation") -> list[str]:
     for each in confirmation.designs:
         rows = [("", *confirmation.simulators, "")]
         rows.append(("rank", str(each.first_rank or "-"), str(each.second_rank or "-"), ""))
-        agree = each.first.passes_so_far == each.second.passes_so_far
-        rows.append(("requirements", _outcome(each.first), _outcome(each.second), "" if agree else "differs"))
+        rows.append(("requirements", _outcome(each.first), _outcome(each.second), "" if each.agrees else "differs"))
         for name, gap in each.differences.items():
             before, after = (format_quantity(side.metrics[name], units[name]) for side in (each.first, each.second))
             shown = "+" * (gap > 0) + format_quantity(float(f"{gap:.2g}"), units[name])

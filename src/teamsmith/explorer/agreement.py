@@ -29,6 +29,11 @@ class Comparison:
     second_rank: int | None
 
     @property
+    def agrees(self) -> bool:
+        """Whether its runs on these seeds pass on both, or on neither."""
+        return self.first.passes_so_far == self.second.passes_so_far
+
+    @property
     def differences(self) -> dict[str, float]:
         """Of each metric: the second simulator's value less the first's."""
         first, second = self.first.metrics, self.second.metrics
@@ -83,8 +88,7 @@ class Confirmation:
 
     @property
     def same_verdicts(self) -> int:
-        """Designs whose runs on these seeds pass on both, or on neither."""
-        return sum(each.first.passes_so_far == each.second.passes_so_far for each in self.compared)
+        return sum(each.agrees for each in self.compared)
 
     @property
     def median_differences(self) -> dict[str, float]:
@@ -118,10 +122,8 @@ def compare(store: Store, ranking: Ranking, simulator: str, reruns: Mapping[str,
         terms, again = ranking.entries.terms(design.id), {(each.seed, each.case): each for each in reruns[design.id]}
         lacking = {each.seed for each in trials if (each.seed, each.case) not in again}
         if own := [each for each in trials if each.seed not in lacking]:
-            verdict, first = (
-                Judgement(judge, design.parameters, trials, terms).verdict,
-                assess(judge, design, own, terms),
-            )
+            verdict = Judgement(judge, design.parameters, trials, terms).verdict
+            first = assess(judge, design, own, terms)
             second = assess(judge, design, [again[e.seed, e.case]._replace(final=e.final) for e in own], terms)
             falls_short = second.verdict == "missed" or (first.feasible and not second.passes_so_far)
             is_refuted = verdict == "met" and falls_short and second.error is None

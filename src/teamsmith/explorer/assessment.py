@@ -113,7 +113,7 @@ def assess(
         failed_runs=len(judgement.failed),
         error=error,
         metrics=metrics,
-        requirements=margins(judge, judgement),
+        requirements=_margins(judge, judgement),
         objectives=objectives,
         intervals={name: interval for name, interval in intervals.items() if interval},
         censored=tuple(censored),
@@ -122,7 +122,7 @@ def assess(
     )
 
 
-def margins(judge: Judge, judgement: Judgement) -> dict[str, Margin]:
+def _margins(judge: Judge, judgement: Judgement) -> dict[str, Margin]:
     found = {}
     for index, (outcome, shortfall) in enumerate(judgement.tests):
         requirement, by_case = judge.criteria.requirements[index], defaultdict(list)

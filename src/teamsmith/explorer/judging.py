@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 from teamsmith.explorer.formulas import CASE, SEED, Formula, Outcome, Sample, worst
 from teamsmith.explorer.sequential import clean_runs
 from teamsmith.explorer.trial import Trial
-from teamsmith.explorer.verdicts import ALONE, Evidence, Terms, Verdict, overall
+from teamsmith.explorer.verdicts import ALONE, Evidence, Terms, Verdict
 from teamsmith.model.censoring import Censored
 from teamsmith.model.criteria import Criteria
 from teamsmith.model.units import from_si, parse_unit
@@ -136,9 +136,9 @@ class Judgement:
     @cached_property
     def verdict(self) -> Verdict:
         """A crash counts against the design. A timeout may be the machine's doing."""
-        if self.undefined or not all(trial.timed_out for trial in self.failed):
+        if self.undefined or not all(trial.timed_out for trial in self.failed) or "missed" in self.verdicts:
             return "missed"
-        return overall([*self.verdicts, "undecided" if self.failed or not self.terms.all_cases else "met"])
+        return "undecided" if self.failed or not self.terms.all_cases or "undecided" in self.verdicts else "met"
 
     def alone(self, requirement: int) -> Iterator[bool]:
         """Whether each run, taken by itself, would pass."""
@@ -196,13 +196,15 @@ class Judgement:
         """The shortfall is a mean over the seeds, so that a rare miss is nearer than a usual one."""
         outcomes = formula.outcomes(self.samples)
         shortfalls = dict.fromkeys((trial.seed for trial in self.sound), 0.0)
-        if math.isnan(worst(outcomes).margin) and self._may_yet_have_a_value(formula, len(shortfalls)):
-            outcomes = [Outcome(False, -1.0, -1.0, yes_or_no=True)] * len(outcomes)
+        deciding = worst(outcomes)
+        if math.isnan(deciding.margin) and self._may_yet_have_a_value(formula, len(shortfalls)):
+            deciding = Outcome(False, -1.0, -1.0, yes_or_no=True)
+            outcomes = [deciding] * len(outcomes)
         for trial, outcome in zip(self.sound, outcomes, strict=True):
             if not outcome.holds:
                 shortfall = max(-outcome.relative, 1e-9) + _left_undone(trial, goals)
                 shortfalls[trial.seed] = max(shortfalls[trial.seed], shortfall)
-        return Test(worst(outcomes), sum(shortfalls.values()) / len(shortfalls))
+        return Test(deciding, sum(shortfalls.values()) / len(shortfalls))
 
 
 def rounded(value: float) -> float:

@@ -106,7 +106,6 @@ class Gap(NamedTuple):
     objective: int
     size: float
     doubt: float  # a gap up to this may be chance
-    seeds: int
 
 
 class Comparer:
@@ -137,16 +136,16 @@ class Comparer:
         """None if they are alike in all."""
         shared = rival.seeds & leader.seeds
         if rival.penalties != leader.penalties or not shared:
-            return Gap(0, 1.0 if rival.objectives > leader.objectives else -1.0, 0.0, len(shared))
-        own, leading = (self._values(each.id, each.seeds, shared) for each in (rival, leader))
+            return Gap(0, 1.0 if rival.objectives > leader.objectives else -1.0, 0.0)
         for index, paired in enumerate(self.paired(rival, leader)):
             if not self._judge.objectives[index].is_a_mean:
+                own, leading = (self._values(each.id, each.seeds, shared) for each in (rival, leader))
                 if size := rounded(own[index]) - rounded(leading[index]):
-                    return Gap(index, size, 0.0 if len(shared) >= FEWEST_SEEDS_FOR_A_TIE else abs(size), len(shared))
+                    return Gap(index, size, 0.0 if len(shared) >= FEWEST_SEEDS_FOR_A_TIE else abs(size))
             elif any(paired):
                 varies = len(set(self.by_seed(leader)[index].values())) > 1
                 doubt = half_width(paired, _TIE_CONFIDENCE) if len(paired) > 1 else abs(paired[0]) * varies
-                return Gap(index, fmean(paired), doubt, len(shared))
+                return Gap(index, fmean(paired), doubt)
         return None
 
     def is_as_good(self, standing: Standing, other: Standing) -> bool:

@@ -33,11 +33,6 @@ class Terms(NamedTuple):
 ALONE = Terms()  # of a design that shares the risk with no other
 
 
-def overall(verdicts: Iterable[Verdict]) -> Verdict:
-    found = set(verdicts)
-    return "missed" if "missed" in found else "undecided" if "undecided" in found else "met"
-
-
 class _Case:
     """The runs under one set of conditions, with the statistics' estimates added."""
 

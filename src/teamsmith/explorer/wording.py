@@ -24,7 +24,7 @@ def percent(share: float) -> str:
 
 def headline(ranking: Ranking) -> str:
     designs, undecided = counted(len(ranking.entries), "simulated design"), ranking.undecided_count
-    still_open = f"{undecided:,} {_are(undecided)} undecided"
+    still_open = f"{undecided:,} {is_or_are(undecided)} undecided"
     if ranking.best and not ranking.criteria.requirements:
         return f"{ranking.feasible_count:,} of {designs} ran to the end; nothing is required."
     if ranking.best:
@@ -70,7 +70,7 @@ def contenders(ranking: Ranking) -> list[str]:
     by_cost = [(each.sense, each.text) for each in criteria.objectives[:1]] == [("minimize", COST)]
     opening = "These may yet be better." if ranking.best else "These may yet pass."
     if ranking.best and count:
-        opening = f"{counted(count, 'cheaper design' if by_cost else 'better design')} {_are(count)} undecided."
+        opening = f"{counted(count, 'cheaper design' if by_cost else 'better design')} {is_or_are(count)} undecided."
     again = "The same `explore` goes on settling" if ranking.settled else "`explore` without --final-repeats 0 settles"
     return [f"{opening} {again}:", *lines] if lines else []
 
@@ -98,5 +98,5 @@ def _named(design: Design, criteria: Criteria) -> str:
     return f"{describe(design, criteria.shown_units)} (design {design.id})"
 
 
-def _are(count: int) -> str:
+def is_or_are(count: int) -> str:
     return "is" if count == 1 else "are"

@@ -13,6 +13,7 @@ from teamsmith.explorer.explaining.levers import contrasts_of, find_levers
 from teamsmith.explorer.explaining.question import Question
 from teamsmith.explorer.explaining.rules import find_rules
 from teamsmith.explorer.explaining.sheet import Sheet
+from teamsmith.explorer.wording import is_or_are
 from teamsmith.model.criteria import COST, Objective, Requirement
 from teamsmith.model.errors import counted
 from teamsmith.model.expressions import references
@@ -47,9 +48,7 @@ class Causes(Frozen):
             return f"{title}, over the {counted(self.designs, 'design')}{passing if self.only_passing else ''}"
         verb = "run to the end without an error" if self.kind == "errors" else "meet it"
         counts = f"{self.passes:,} of {self.designs:,} designs {verb}"
-        still_open = (
-            f", and {self.undecided:,} {'is' if self.undecided == 1 else 'are'} undecided" if self.undecided else ""
-        )
+        still_open = f", and {self.undecided:,} {is_or_are(self.undecided)} undecided" if self.undecided else ""
         basis = ". Counting those that pass so far" if self.undecided and self.findings else ""
         return f"{'Errors' if self.kind == 'errors' else title}: {counts}{still_open}{basis}"
 
