@@ -13,7 +13,7 @@ import pytest
 from ros_system import is_private, lacking, python_in_private_network, ros_environment, ros_python
 from support import ROOT, write
 
-from teamsmith.programs import warden
+from teamsmith.programs import supervisor
 from teamsmith.programs.program import Program
 
 
@@ -70,8 +70,8 @@ def command_line_run(model, options):
         family = psutil.Process(process.pid).children(recursive=True)
         process.send_signal(number)
         code = process.wait(30)
-        warden.wait_for(family)
-        assert len(family) >= 2 and not any(map(warden.is_alive, family))
+        supervisor.wait_for(family)
+        assert len(family) >= 2 and not any(map(supervisor.is_alive, family))
         return code
 
     try:

@@ -11,6 +11,9 @@ import pytest
 import teamsmith
 from teamsmith.programs.network import can_isolate
 from teamsmith.simulators.registry import find_simulator
+from teamsmith.usercode.files import Snapshot, UserFile
+from teamsmith.usercode.imports import Importer
+from teamsmith.usercode.ownership import Ownership
 
 ROOT = Path(__file__).resolve().parent.parent
 ROVER = "type Rover { drive { speed 1 m/s } }"
@@ -73,6 +76,13 @@ def when(result, subject, event):
 def printed(capfd):
     """The lines that an algorithm has printed."""
     return [line for line in capfd.readouterr().err.splitlines() if not line.startswith("Compiling")]
+
+
+def defined_in(path, name):
+    """A class or function of a mission's own, imported as a run would."""
+    snapshot = Snapshot()
+    with Importer(snapshot, Ownership(path.parent)).loaded([(UserFile(path, snapshot), name)]) as (found,):
+        return found
 
 
 def descendants():

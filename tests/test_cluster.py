@@ -158,7 +158,7 @@ class Only(Algorithm):
     processes = [*family(worker), *family(cluster.scheduler)]
     listening = [each.laddr.ip for p in processes for each in p.net_connections() if each.status == psutil.CONN_LISTEN]
     assert len(listening) >= 5 and set(listening) == {"127.0.0.1"}
-    assert not cluster.copies() and not [p for p in processes if "teamsmith.explorer.cluster.child" in p.cmdline()]
+    assert not cluster.copies() and not [p for p in processes if "teamsmith.explorer.cluster.node" in p.cmdline()]
 
 
 def test_killing_the_only_worker_midway_costs_nothing(cluster):

@@ -6,18 +6,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import ROOT, published
+from support import ROOT, defined_in, published
 
 import teamsmith
 from teamsmith.algorithm import toolbox
-from teamsmith.algorithm.user_code import UserFile
 
 FOLDER = ROOT / "missions" / "connectivity"
 
 
 def law(name):
-    with UserFile(FOLDER / "law.py").loaded(name) as function:
-        return function
+    return defined_in(FOLDER / "law.py", name)
 
 
 def metrics(seed=0, pick=(), model="connectivity", **settings):

@@ -8,7 +8,7 @@ import pytest
 from support import load, write
 
 import teamsmith
-from teamsmith.explorer.store import FORMAT_VERSION
+from teamsmith.explorer.schema import FORMAT_VERSION
 
 RACE = """
     param pace in 1 m/s .. 4 m/s step 1 m/s
@@ -167,7 +167,7 @@ def test_csv_has_a_row_for_each_run_and_text_stays_text(cli):
     cli("explore", "m.mission")
     rows = list(csv.DictReader(io.StringIO(cli("export", "m.study", "--format", "csv").out)))
     assert len(rows) == 8 and {row["note"] for row in rows} == {"'=1+1", "Zoë"}
-    assert (rows[0]["seed"], rows[0]["metrics.seed"], rows[0]["units"]) == ("0", "-1.0", "time: min; far: m")
+    assert (rows[0]["seed"], rows[0]["metrics.seed"], rows[0]["units"]) == ("0", "-1.0", "pace: m/s; time: min; far: m")
     cli("export", "m.study", "-o", "out.csv")
     assert list(csv.DictReader(Path("out.csv").read_text("utf-8-sig").splitlines())) == rows
     assert cli("export", "m.study", "-o", "m.study").code == 2

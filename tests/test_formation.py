@@ -5,19 +5,17 @@ from functools import cache
 
 import numpy as np
 import pytest
-from support import ROOT, errors, load, needs_simulator, published
+from support import ROOT, defined_in, errors, load, needs_simulator, published
 
 import teamsmith
 from teamsmith.algorithm import toolbox
-from teamsmith.algorithm.user_code import UserFile
 
 FOLDER = ROOT / "missions" / "formation"
 ON_RIM = {5: 4, 10: 6, 15: 8, 20: 9, 30: 12, 40: 14}
 
 
 def dome(robots):
-    with UserFile(FOLDER / "dome.py").loaded("dome") as function:
-        return function(robots, ON_RIM[robots], 1.0)
+    return defined_in(FOLDER / "dome.py", "dome")(robots, ON_RIM[robots], 1.0)
 
 
 @cache

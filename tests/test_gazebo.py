@@ -14,7 +14,7 @@ from support import descendants, eventually, load, needs_simulator, write
 
 import teamsmith
 from teamsmith.programs.program import Program
-from teamsmith.programs.warden import is_alive
+from teamsmith.programs.supervisor import is_alive
 from teamsmith.simulators.gazebo.installation import find_gazebo
 
 pytestmark = needs_simulator("gazebo")

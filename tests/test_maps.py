@@ -24,7 +24,7 @@ def described(image="map.png", **changes):
 
 def outlines(cells, **changes):
     Image.fromarray(np.asarray(cells, np.uint8)).save("map.png")
-    return read_map(described(**changes))
+    return read_map(described(**changes))[1]
 
 
 def is_free(shapes, x, y):
@@ -56,7 +56,7 @@ def two_rooms(door):
 )
 def test_every_format_gives_the_same_free_cells(save):
     save()
-    assert free_columns(read_map(described("map"))) == [0, 4]
+    assert free_columns(read_map(described("map"))[1]) == [0, 4]
 
 
 @pytest.mark.parametrize(
@@ -145,7 +145,7 @@ def test_the_image_is_found_from_the_yaml_even_after_a_move():
     Path("maps").mkdir()
     Image.fromarray(SHADES).save("maps/ward.pgm")
     for image in ("ward.pgm", Path("gone/ward.pgm").absolute(), "..\\maps\\ward.pgm"):
-        assert free_columns(read_map(described(image).replace("maps/ward.yaml"))) == [0, 4]
+        assert free_columns(read_map(described(image).replace("maps/ward.yaml"))[1]) == [0, 4]
 
 
 @pytest.mark.parametrize(

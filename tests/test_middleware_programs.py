@@ -21,7 +21,7 @@ from teamsmith.middleware.activemq import PrivateBroker, broker_status
 from teamsmith.middleware.broker import Address, Connection
 from teamsmith.model import limits
 from teamsmith.programs.network import free_ports
-from teamsmith.programs.warden import is_alive
+from teamsmith.programs.supervisor import is_alive
 
 A = "robot a : Rover at (0, 0) m   metric far = a.distance\n"
 PROGRAM = """\

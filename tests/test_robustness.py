@@ -80,7 +80,7 @@ def test_a_crash_or_an_endless_loop_costs_one_run(cli, workers):
 
 def test_a_second_writer_is_refused_and_a_reader_is_not(cli):
     load("param p in 1..3", "").explore()
-    with write_store(Path("m.study"), "m"):
+    with write_store(Path("m.study")):
         second = subprocess.run(EXPLORE, capture_output=True, text=True)
         assert second.returncode == 2 and "another command is writing" in second.stderr
         assert cli("rank", "m.study").code == 0

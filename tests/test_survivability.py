@@ -6,11 +6,10 @@ from statistics import mean
 from types import SimpleNamespace
 
 import pytest
-from support import ROOT, errors, load, needs_simulator, published
+from support import ROOT, defined_in, errors, load, needs_simulator, published
 
 import teamsmith
 from teamsmith.algorithm import Item, Store
-from teamsmith.algorithm.user_code import UserFile
 
 FOLDER = ROOT / "missions" / "survivability"
 REDUCED = {"areas": 6, "field": "small"}
@@ -18,8 +17,7 @@ PAPERS = ("Br", "BrCBr", "BrCLFl", "AdLH", "AdFH")
 
 
 def code(name, file="formulas.py"):
-    with UserFile(FOLDER / file).loaded(name) as found:
-        return found
+    return defined_in(FOLDER / file, name)
 
 
 def chances(*members):

@@ -2,16 +2,15 @@
 
 import logging
 from collections.abc import Callable
-from contextlib import closing
 from pathlib import Path
 
 from teamsmith.api.checking import check_number
-from teamsmith.api.exploring import find_executor, plan_timeout
-from teamsmith.api.source_model import explored_model
+from teamsmith.api.simulating import Machines, model_to_add_to, plan_timeout, simulating
+from teamsmith.api.source_model import outdated_inputs
 from teamsmith.explorer.agreement import Confirmation, compare
 from teamsmith.explorer.ranking import Ranking
-from teamsmith.explorer.runner import Runner
-from teamsmith.explorer.store import CONFIRMING, read_store, write_store
+from teamsmith.explorer.schema import CONFIRMING
+from teamsmith.explorer.store import read_store
 from teamsmith.model import limits
 from teamsmith.model.cases import cases
 from teamsmith.model.errors import InputError, counted
@@ -35,7 +34,7 @@ def confirm(
     check_number("top", top, 1)
     check_number("repeats", 1 if repeats is None else repeats, 1, limits.REPEATS)
     with read_store(study) as store:
-        mission = explored_model(store, study).mission
+        mission = model_to_add_to(store, study).mission
     ranking = rank()
     shortlist = [entry.design.id for entry in ranking.entries[:top] if entry.error is None]
     if not shortlist:
@@ -50,20 +49,15 @@ def confirm(
         _log.warning(
             f"The study has only {counted(fewest, 'seed')} for some of these designs, and no more are compared."
         )
-    testbed.check_reach(design for design, _ in wanted)
-    seconds = plan_timeout(timeout, testbed.simulator, mission, wanted[0][0])
+    designs = [design for design, _ in wanted]
+    machines = Machines(plan_timeout(timeout, testbed, designs[0]), workers)
     planned = sum(len(seeds) * len(cases(mission, design)) for design, seeds in wanted)
     if repeats is None and any(len(seeds) > 1 for _, seeds in wanted):
         _log.info(f"The verdicts rest on {counted(planned, 'run')}. For a quicker look, give --repeats or --top.")
-    with (
-        closing(testbed),
-        closing(find_executor(testbed, workers, seconds)) as executor,
-        write_store(study, mission.name) as store,
-    ):
-        for design, _ in wanted:
-            for case in cases(mission, design):
-                store.revive(testbed.identity(design, case), CONFIRMING)
-        runner = Runner(mission, testbed, store, executor, standing=CONFIRMING)
+    with simulating(study, testbed, machines, designs, CONFIRMING) as runner:
+        store = runner.store
+        identities = (testbed.identity(design, case) for design in designs for case in cases(mission, design))
+        store.confirm_with(identities, testbed.simulator_hash, outdated_inputs(store, mission.folder))
         runner.on_progress = lambda: progress(runner.simulated + runner.reused, planned)
         again = {design.id: trials for (design, _), trials in zip(wanted, runner.measure(wanted), strict=True)}
         reused = f", {runner.reused:,} reused" if runner.reused else ""

@@ -1,7 +1,6 @@
 """Formats model files, and starts the language server."""
 
 import os
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,7 +24,6 @@ class Formatted:
             raise InputError(f"{self.path} is read-only. Use --stdout, or make it writable.")
         with replacing(self.path) as file:
             file.buffer.write(self.data)
-            shutil.copymode(self.path, file.name)
 
 
 def format_model(model: str | os.PathLike[str]) -> Formatted:

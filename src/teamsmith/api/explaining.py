@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from teamsmith.api.source_model import explored_model
@@ -13,7 +13,8 @@ from teamsmith.explorer.explaining.explanation import Explanation, explain
 from teamsmith.explorer.explaining.factors import Factor
 from teamsmith.explorer.explaining.sheet import Row, Sheet
 from teamsmith.explorer.history import SINGLE_CHANGES, PastSearch, note_search
-from teamsmith.explorer.store import read_store, write_store
+from teamsmith.explorer.store import read_store
+from teamsmith.model.cases import cases
 from teamsmith.model.design import Design
 from teamsmith.model.errors import InputError, counted
 from teamsmith.space.changes import single_changes
@@ -21,6 +22,10 @@ from teamsmith.space.space import DesignSpace
 
 _log = logging.getLogger("teamsmith")
 _MOST_SEEDS = 32
+_MISMATCH = (
+    "new runs would not match this design's: the simulator's version or options, or a --set value, differs. "
+    "Explore the model again, or try a change with `run --pick`."
+)
 
 
 def explanation_of(study: Path, sheet: Sheet, factors: Sequence[Factor], subject: Row | None) -> Explanation:
@@ -34,31 +39,23 @@ def explanation_of(study: Path, sheet: Sheet, factors: Sequence[Factor], subject
 
 def try_changes(study: Path, sheet: Sheet, row: Row, progress: Callable[[int, int], None]) -> None:
     """On the design's own seeds. The runs join the study like any others."""
-    from teamsmith.api.exploring import find_executor, plan_timeout
-    from teamsmith.explorer.runner import Runner
-    from teamsmith.model.cases import cases
+    from teamsmith.api.simulating import Machines, model_to_add_to, plan_timeout, simulating
 
     with read_store(study) as store:
-        model, version = explored_model(store, study), store.fact("version")
-        testbed = make_testbed(model.mission, next(store.runs()).simulator)
-    if testbed.version() != version or row.design not in model.space:
-        raise InputError(
-            "new runs would not match this design's: the simulator's version or options, or a --set value, differs. "
-            "Explore the model again, or try a change with `run --pick`."
-        )
+        model, first = model_to_add_to(store, study), next(store.runs(design=row.design.id))
+    testbed, mismatch = make_testbed(model.mission, first.simulator), InputError(_MISMATCH)
+    if row.design not in model.space:
+        raise mismatch
     seeds = sorted({trial.seed for trial in row.trials if not trial.final})[:_MOST_SEEDS]
-    wanted = [(design, seeds) for design in _untried(sheet, row, model.space)]
-    planned = sum(len(seeds) * len(cases(model.mission, design)) for design, _ in wanted)
-    timeout = plan_timeout(None, testbed.simulator, model.mission, row.design)
-    if not wanted:
+    if not (wanted := [(design, seeds) for design in _untried(sheet, row, model.space)]):
         return
-    with (
-        closing(testbed),
-        closing(find_executor(testbed, None, timeout)) as executor,
-        write_store(study, sheet.mission) as store,
-    ):
-        note_search(store, PastSearch(strategy=SINGLE_CHANGES, arguments=("--design", row.design.id, SINGLE_CHANGES)))
-        runner = Runner(model.mission, testbed, store, executor)
+    planned = sum(len(seeds) * len(cases(model.mission, design)) for design, _ in wanted)
+    samples = list({design.algorithm: design for design, _ in wanted}.values())
+    with simulating(study, testbed, Machines(plan_timeout(None, testbed, row.design)), samples) as runner:
+        if not runner.store.find(testbed.identity(row.design, first.conditions), testbed.simulator_hash, first.seed):
+            raise mismatch
+        past = PastSearch(strategy=SINGLE_CHANGES, arguments=("--design", row.design.id, SINGLE_CHANGES))
+        note_search(runner.store, past)
         runner.on_progress = lambda: progress(runner.simulated + runner.reused, planned)
         list(runner.measure(wanted))
     _log.info(f"{counted(len(wanted), 'single change')}: {counted(runner.simulated, 'new run')}. Study: {study}")

@@ -4,36 +4,38 @@ import logging
 import math
 import platform
 from collections.abc import Callable, Mapping
-from contextlib import closing
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
 
 import numpy
 
 import teamsmith
 from teamsmith.api.checking import as_seconds, check_number
+from teamsmith.api.replaying import keep_trace
+from teamsmith.api.simulating import Machines, simulating
+from teamsmith.api.source_model import MODEL, ModelLink, name_of_model, outdated_inputs, why_not_comparable
+from teamsmith.api.study import rank_store
+from teamsmith.dsl.loader import CheckedModel
 from teamsmith.explorer.candidates import Candidates
-from teamsmith.explorer.executor import LocalExecutor, available_cores
-from teamsmith.explorer.history import PastSearch, note_search
-from teamsmith.explorer.jobs import Executor
+from teamsmith.explorer.finals import FINALS
+from teamsmith.explorer.history import HISTORY, History, PastSearch, note_search
 from teamsmith.explorer.racing import Allowance
+from teamsmith.explorer.ranking import RULED_OUT, RuledOut
 from teamsmith.explorer.runner import Runner
 from teamsmith.explorer.search import Budget, Search
 from teamsmith.explorer.settling import Settling
-from teamsmith.explorer.store import Store, write_store
+from teamsmith.explorer.store import CRITERIA, MENU, MISSION, SETTINGS, Store
 from teamsmith.explorer.strategies import BUILT_IN, find_strategy
 from teamsmith.explorer.strategies.contract import SearchOptions
 from teamsmith.model import limits
-from teamsmith.model.cases import cases, default_case
+from teamsmith.model.cases import cases
 from teamsmith.model.design import Design
 from teamsmith.model.errors import InputError, counted, suggest
-from teamsmith.model.expressions import evaluate
-from teamsmith.model.mission import Mission
-from teamsmith.model.resolve import Choices
+from teamsmith.model.menu import Menu
+from teamsmith.model.run import RESULTS_VERSION
+from teamsmith.model.secrets import masked
 from teamsmith.model.values import Scalar
-from teamsmith.simulators.contract import Simulator, Testbed
 from teamsmith.simulators.runtime.testbed import MissionTestbed
 from teamsmith.space.space import DesignSpace
 
@@ -91,85 +93,72 @@ def as_arguments(flags: Mapping[str, object], pairs: Mapping[str, Mapping[str, o
     """Flags with no value are left out. `pairs` are for flags that take NAME=VALUE."""
     given = [(flag, str(value)) for flag, value in flags.items() if value not in (None, "")]
     given += [(flag, f"{name}={value}") for flag, values in pairs.items() for name, value in values.items()]
-    return tuple(word for flag, value in given for word in (f"--{flag}", value))
-
-
-def plan_timeout(timeout: float | str | None, simulator: Simulator, mission: Mission, design: Design) -> float:
-    if timeout is not None:
-        return as_seconds("the timeout", timeout)
-    duration = evaluate(mission.clock["duration"], Choices(design, default_case(mission, design)))
-    return simulator.usual_timeout(duration, len(mission.of_kind("robot")))
-
-
-def find_executor(
-    testbed: MissionTestbed, workers: int | None, timeout: float, scheduler: str | None = None
-) -> Executor:
-    most = testbed.simulator.most_workers
-    if most and (scheduler is not None or (isinstance(workers, int) and workers > most)):
-        raise InputError(
-            f"the simulator '{testbed.simulator_name}' takes at most {counted(most, 'run')} at a time here"
-        )
-    if scheduler is not None:
-        if workers is not None:
-            raise InputError("--workers does not go with --scheduler: a search uses every thread of the Dask workers")
-        from teamsmith.explorer.cluster.executor import DaskExecutor
-
-        return DaskExecutor(testbed, scheduler, timeout, _log.warning)
-    check_number("workers", 1 if workers is None else workers, 1, limits.WORKERS)
-    return LocalExecutor(testbed, workers or most or available_cores(), timeout, _log.warning)
+    return tuple(word for flag, value in given for word in (f"--{flag}", masked(value)))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Exploration:
-    space: DesignSpace
-    whole_space: DesignSpace  # without picks
-    unset_space: Callable[[], DesignSpace | None]  # and with no parameter set
+    model: CheckedModel
+    space: DesignSpace  # with picks
+    unset_space: Callable[[], DesignSpace | None]  # without them, and with no parameter set
     includes: Callable[[Design], bool] | None  # which of the study's designs have what was picked and set
     overrides: Mapping[str, str]
-    testbed: Testbed
-    executor: Executor
+    testbed: MissionTestbed
+    machines: Machines
     progress: Callable[[int, int], None]
-    facts: Mapping[str, Any]
     arguments: tuple[str, ...]  # of the command that would do the same
-    model: str  # as that command would name it
 
     def carry_out(self, path: Path, strategy_name: str, options: SearchOptions, budget: Budget) -> None:
-        mission = self.space.mission
-        with closing(self.executor):
-            for design in self.space.one_per_algorithm():  # bad code is refused before the study is touched
-                self.testbed.identity(design, cases(mission, design)[0])
-            candidates = Candidates(self.space, self.testbed, deadline=budget.started + budget.seconds)
-            strategy = find_strategy(strategy_name)(candidates, options)
-            with write_store(path, mission.name) as store:
-                if superseded := store.take_on(
-                    self.testbed.version(), self._is_current, self._case_count, **self.facts, ruled_out={}
-                ):
-                    kept = counted(superseded, "stored run")
-                    _log.warning(f"The model or a --set value has changed: {kept} kept, but no longer ranked.")
-                past = PastSearch(strategy=strategy_name, arguments=self.arguments, narrowed=bool(self.includes))
-                self._note(store, past, afresh=not store.has_ranked_runs())
-                runner = Runner(mission, self.testbed, store, self.executor)
-                search = Search(runner, candidates, budget, self.progress)
-                search.explore(strategy, trusted=strategy_name in BUILT_IN)
-                store.note(ruled_out=candidates.ruled_out.model_dump(mode="json"))
-                self._sum_up(strategy_name, search, runner, candidates, path)
-                if budget.settling:
-                    Settling(
-                        runner=runner,
-                        allowance=budget.settling,
-                        seed=budget.seeds.start,
-                        may_run=self._may_run,
-                        narrowed=bool(self.includes),
-                        most_designs=math.inf if self._widest_space.continuous else self._widest_space.most,
-                        seconds_left=budget.seconds_left,
-                        progress=self.progress,
-                    ).carry_out()
+        candidates = Candidates(self.space, self.testbed, deadline=budget.started + budget.seconds)
+        strategy = find_strategy(strategy_name)(candidates, options)
+        with simulating(path, self.testbed, self.machines, self.space.one_per_algorithm()) as runner:
+            store = runner.store
+            past = PastSearch(strategy=strategy_name, arguments=self.arguments, narrowed=bool(self.includes))
+            with store.transaction():
+                self._take_on(store, path)
+                self._note(store, past, path)
+            search = Search(runner, candidates, budget, self.progress)
+            search.explore(strategy, trusted=strategy_name in BUILT_IN)
+            store[RULED_OUT] = candidates.ruled_out
+            self._sum_up(strategy_name, search, runner, candidates, path)
+            if budget.settling:
+                Settling(
+                    runner=runner,
+                    allowance=budget.settling,
+                    seed=budget.seeds.start,
+                    may_run=self._may_run,
+                    narrowed=bool(self.includes),
+                    most_designs=math.inf if self._widest_space.continuous else self._widest_space.most,
+                    seconds_left=budget.seconds_left,
+                    progress=self.progress,
+                ).carry_out()
+            runner.executor.close()
+            views = [(None, None), *[(self.includes, bool(budget.settling))] * bool(self.includes)]
+            for includes, settled in views:  # the whole study's, and this command's
+                ranking = rank_store(store, self.model.mission.criteria, store.fetch, includes, settled)
+                for first in ranking.entries[:1]:
+                    keep_trace(store, self.testbed, first.design, self.machines.timeout)
+            with store.transaction():
                 ending = {"finished": True, "exhausted": self._is_exhausted(search, candidates)}
                 note_search(store, past.model_copy(update=ending))
+                store[FINALS] = store[FINALS].closed() if budget.settling else store[FINALS]
+
+    def _take_on(self, store: Store, path: Path) -> None:
+        mission, testbed, older = self.model.mission, self.testbed, why_not_comparable(store)
+        outdated = outdated_inputs(store, mission.folder)
+        if count := store.take_on(
+            testbed.version(), testbed.simulator_hash, self._is_current, outdated, self._case_count
+        ):
+            cause = older or "The model, a file that it reads, the simulator or a --set value has changed"
+            _log.warning(f"{cause}: {counted(count, 'stored run')} kept, but no longer ranked.")
+        parameters = {each.name for each in mission.parameters}
+        store[SETTINGS] = {name: value for name, value in self.overrides.items() if name not in parameters}
+        store[MISSION], store[CRITERIA], store[MENU] = mission.name, mission.criteria, Menu.of(mission)
+        store[MODEL], store[RULED_OUT] = ModelLink.to(self.model, testbed.code, self.overrides, path), RuledOut()
 
     @property
     def _widest_space(self) -> DesignSpace:
-        return (self.unset_space() if self.includes else None) or self.whole_space
+        return (self.unset_space() if self.includes else None) or self.model.space
 
     def _case_count(self, design: Design) -> int:
         return len(cases(self.space.mission, design))
@@ -177,19 +166,27 @@ class Exploration:
     def _may_run(self, design: Design) -> bool:
         return (not self.includes or self.includes(design)) and design in self.space
 
-    def _note(self, store: Store, search: PastSearch, *, afresh: bool) -> None:
-        if afresh:
-            store.note(history={})
+    def _note(self, store: Store, search: PastSearch, path: Path) -> None:
+        if not store.first_run():
+            store[HISTORY] = History()
         whole = self._widest_space
         versions = {
             "teamsmith": teamsmith.__version__,
+            "results version": str(RESULTS_VERSION),
             f"simulator {self.testbed.simulator_name}": self.testbed.simulator_version,
             "Python": platform.python_version(),
             "NumPy": numpy.__version__,
             "hash of the model and its code": self.testbed.version()[:12],
         }
         size = "" if whole.continuous else f"{Decimal(whole.size):f}"
-        note_search(store, search, designs=size, exact=whole.exact, versions=versions, model=self.model)
+        note_search(
+            store,
+            search,
+            designs=size,
+            exact=whole.exact,
+            versions=versions,
+            model=name_of_model(self.model.path, path),
+        )
 
     def _is_exhausted(self, search: Search, candidates: Candidates) -> bool:
         return not self.space.continuous and len(search.tried) + candidates.ruled_out.count >= self.space.most
@@ -213,7 +210,7 @@ class Exploration:
         alike = Design(algorithm=design.algorithm, selected=design.selected, parameters=design.parameters | fixed)
         if design.parameters.keys() != alike.parameters.keys():
             return False
-        if alike not in self.whole_space and not (
+        if alike not in self.model.space and not (
             fixed and (space := self.unset_space()) is not None and design in space
         ):
             return False

@@ -1,5 +1,6 @@
 """Runs a target of `generate`."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -16,9 +17,14 @@ from teamsmith.model.errors import InputError, suggest
 from teamsmith.model.mission import Mission
 from teamsmith.model.resolve import Resolver
 from teamsmith.model.scenario import Scenario
+from teamsmith.programs.worker import call_apart
+from teamsmith.simulators.runtime.dice import Dice
+from teamsmith.simulators.runtime.layouts import laid_out
+from teamsmith.simulators.runtime.mission_code import MissionCode
 from teamsmith.space.cases import forbidden_cases
 from teamsmith.space.space import DesignSpace
 
+_log = logging.getLogger("teamsmith")
 BESIDE_THE_MODEL = ("python", "uvl")
 # For one design. Each is a function from a `Source` to an `Output`, in a module of `codegen`.
 _FOR_A_DESIGN = {
@@ -65,15 +71,17 @@ def target_output(target: str, space: DesignSpace, design: Design, seed: int, te
 
 def _scenario(mission: Mission, design: Design, seed: int) -> Scenario:
     scenario = Resolver(mission).scenario(design, default_case(mission, design))
-    if not (scenario.layouts or scenario.plots or any(robot.scattered for robot in scenario.robots)):
-        return scenario
-    from teamsmith.algorithm.user_code import describe_failure
-    from teamsmith.simulators.runtime.dice import Dice
-    from teamsmith.simulators.runtime.layouts import laid_out
-    from teamsmith.simulators.runtime.mission_code import MissionCode
+    if not scenario.layouts:
+        return laid_out(scenario, {}, Dice(seed))
+    named = [f"{layout.code.rpartition(':')[0]} for the layout {layout.name}" for layout in scenario.layouts]
+    _log.info(f"Running the model's code: {', '.join(named)}.")
+    return call_apart(partial(_with_layouts, mission, scenario, seed))
 
+
+def _with_layouts(mission: Mission, scenario: Scenario, seed: int) -> Scenario:
+    code = MissionCode(mission)
     try:
-        with MissionCode(mission).loaded([layout.code for layout in scenario.layouts], seed) as code:
-            return laid_out(scenario, code, Dice(seed))
-    except Exception as failure:
-        raise InputError(f"a layout failed: {describe_failure(failure, mission.folder)}") from failure
+        with code.loaded([layout.code for layout in scenario.layouts], seed) as functions:
+            return laid_out(scenario, functions, Dice(seed))
+    except BaseException as failure:
+        raise InputError(f"a layout failed: {code.describe(failure)}") from None

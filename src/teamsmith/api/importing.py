@@ -23,8 +23,10 @@ class Imported:
     code: tuple[Path, ...] = ()  # the Python files beside the mission that it names
 
 
-def import_model(file: str | os.PathLike[str], to: str | os.PathLike[str], *, fixed: bool = False) -> Imported:
-    """Write the model in `file` as a checked mission. A different file at `to` is never overwritten.
+def import_model(
+    file: str | os.PathLike[str], to: str | os.PathLike[str], *, fixed: bool = False, force: bool = False
+) -> Imported:
+    """Write the model in `file` as a checked mission. A different file at `to` is replaced only with `force`.
 
     A starting algorithm may be written beside it, unless a file of that name is there.
 
@@ -34,11 +36,13 @@ def import_model(file: str | os.PathLike[str], to: str | os.PathLike[str], *, fi
     if to.suffix != ".mission":
         raise InputError(f"the file to write needs a name that ends in .mission, not '{to}'")
     conversion = convert(Path(file), to, fixed=fixed)
-    if not os.path.lexists(to):
+    if not os.path.lexists(to) or (force and to.is_file() and not to.samefile(file)):
         with replacing(to) as output:
             output.write(conversion.text)
     elif not to.is_file() or decode(to.read_bytes()) != decode(conversion.text.encode()):
-        raise InputError(f"{to} already exists and differs, so nothing was written. Remove it, or choose another name.")
+        raise InputError(
+            f"{to} already exists and differs, so nothing was written. Choose another name, or give --force."
+        )
     translation = conversion.translation
     code, hints = tuple(to.parent / name for name in translation.files), list(translation.hints)
     for path, (template, values) in zip(code, translation.files.values(), strict=True):
@@ -48,7 +52,7 @@ def import_model(file: str | os.PathLike[str], to: str | os.PathLike[str], *, fi
             with replacing(path) as output:
                 output.write(render(template, **values))
     return Imported(
-        load(to) if code else Mission(to, conversion.checked, [], {}),  # the first check found the code missing
+        load(to) if code else Mission(conversion.checked, [], {}),  # the first check found the code missing
         tuple(conversion.omissions),
         translation.renames,
         tuple(conversion.assumptions),

@@ -4,12 +4,12 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from teamsmith.api.checking import check_number
+from teamsmith.api.checking import as_seconds, check_number
 from teamsmith.dsl.finding import bundled_folder, find_model
 from teamsmith.dsl.loader import CheckedModel, load_model
 from teamsmith.model import limits
@@ -45,16 +45,15 @@ def load(
         name: str(value).lower() if isinstance(value, bool) else str(value) for name, value in (set or {}).items()
     }
     picks = [name.strip() for names in ([pick] if isinstance(pick, str) else pick) for name in names.split(",")]
-    path = find_model(model)
-    return Mission(path, load_model(path, overrides), [name for name in picks if name], overrides)
+    return Mission(load_model(find_model(model), overrides), [name for name in picks if name], overrides)
 
 
 class Mission:
     """A checked model, narrowed by what was picked and set. Get one from `load`."""
 
-    def __init__(self, path: Path, checked: CheckedModel, picks: list[str], overrides: Mapping[str, str]) -> None:
+    def __init__(self, checked: CheckedModel, picks: list[str], overrides: Mapping[str, str]) -> None:
         self.name: str = checked.mission.name
-        self.path: Path = path
+        self.path: Path = checked.path
         self.warnings: tuple[Diagnostic, ...] = tuple(checked.warnings)
         self._checked = checked
         self._picks, self._overrides = picks, overrides
@@ -115,27 +114,40 @@ class Mission:
         middleware: str | None = None,
         record: str | os.PathLike[str] | None = None,
         usage: bool = False,
+        timeout: float | str | None = None,
     ) -> "Run":
         """Simulate one design under the default conditions. If the algorithm raises, the run's status says so.
 
         `middleware` runs the algorithm in a process of its own: "stdio", "activemq" or "stomp://HOST:PORT".
         `record` is a folder for the run's recording. With `usage`, the run notes its time and memory.
+        With a `timeout`, which may be infinite, the model's code runs in a worker and not in this process.
         """
         check_number("the seed", seed, 0, limits.SEED)
         design = self._own_design(design)
         testbed = self._testbed(simulator, options, middleware, record)
         conditions = default_case(self._checked.mission, design)
-        testbed.identity(design, conditions)  # bad code is refused before the wait for the simulator
         testbed.check_reach([design])
+        if timeout is not None:
+            from teamsmith.api.simulating import run_apart
+
+            return run_apart(testbed, design, conditions, seed, as_seconds("the timeout", timeout), usage=usage)
+        testbed.check_code(design)  # before the wait for the simulator
         with closing(testbed):
             testbed.warm_up(_log.warning)
             return testbed.run(design, conditions, seed, usage=usage)
 
     def rescore(self, recording: str | os.PathLike[str]) -> "Run":
         """A recorded run, with the metrics that this model has now. Nothing is simulated."""
+        from teamsmith.programs.worker import call_apart
         from teamsmith.simulators.runtime.rescoring import rescore
 
-        return rescore(self._checked.mission, Path(recording), _log.warning)
+        run, has_same_scenario = call_apart(partial(rescore, self._checked.mission, Path(recording)))
+        if not has_same_scenario:
+            _log.warning(
+                "The model or a --set value has changed since this run. "
+                "Results are the recorded ones; formulas, and the costs and constants in them, are the model's."
+            )
+        return run
 
     def judge(self, runs: Sequence["Run"]) -> "Assessment":
         """What one design's runs show. It is met only if they cover every case, with enough seeds."""
@@ -172,6 +184,7 @@ class Mission:
         record: str | os.PathLike[str] | None = None,
         anneal: Mapping[str, float] | None = None,
         progress: Callable[[int, int], None] | None = None,
+        force: bool = False,
     ) -> "Study":
         """Search the designs and store the runs, by default in NAME.study. Stored runs are reused.
 
@@ -180,18 +193,21 @@ class Mission:
         `anneal` may set `temperature`, `cooling` and `neighbourhood`. `progress` is told the runs done and planned.
         `options` are the simulator's own. `middleware` and `record` are as for `run`.
         `scheduler` is the address of a Dask scheduler, whose workers then simulate in place of local `workers`.
+        `force` takes up a study whose model is no longer where it was, and differs from this one.
         """
         from teamsmith.api import exploring
-        from teamsmith.api.source_model import facts_about, name_of_model
+        from teamsmith.api.simulating import Machines, plan_timeout
+        from teamsmith.api.source_model import model_for_study
         from teamsmith.api.study import Study
+        from teamsmith.api.testbeds import make_testbed
 
         strategy, designs = exploring.plan_search(self._space, strategy, budget, timed=time is not None)
         searching = exploring.search_options(strategy, seed, batch, anneal or {})
         spending = exploring.plan_budget(designs, time, seed, repeats, final_repeats)
         path = Path(study or f"{self.name}{f'-{simulator}' * (simulator != 'embedded')}.study")
-        mission, testbed = self._checked.mission, self._testbed(simulator, options, middleware, record)
-        if scheduler is None:
-            testbed.check_reach(self._space.one_per_algorithm())
+        model = model_for_study(self._checked, self._overrides, path, force=force)
+        space = self._space if model is self._checked else Mission(model, self._picks, self._overrides)._space
+        testbed = make_testbed(model.mission, simulator, options, middleware, record)
         flags = {
             "strategy": strategy,
             "budget": designs if time is None else budget,
@@ -205,25 +221,19 @@ class Mission:
             "simulator": simulator if simulator != "embedded" else None,
             **(anneal or {}),
         }
-        timeout = exploring.plan_timeout(timeout, testbed.simulator, mission, self.design())
-        picked = self._space.picked or self._space.rivals
-        narrowed = picked or any(each.name in self._overrides for each in mission.parameters)
-        includes = self._space.agrees_with if narrowed else None
-        exploration = exploring.Exploration(
-            space=self._space,
-            whole_space=self._checked.space,
+        narrowed = space.picked or space.rivals or any(e.name in self._overrides for e in model.mission.parameters)
+        includes = space.agrees_with if narrowed else None
+        exploring.Exploration(
+            model=model,
+            space=space,
             unset_space=cache(self._unset_space),
             includes=includes,
             overrides=self._overrides,
             testbed=testbed,
+            machines=Machines(plan_timeout(timeout, testbed, self.design()), workers, scheduler),
             progress=progress or (lambda done, planned: None),
-            facts=facts_about(mission, self.path, self._overrides, path),
             arguments=exploring.as_arguments(flags, {"set": self._overrides, "option": options or {}}),
-            model=name_of_model(self.path, path),
-            executor=exploring.find_executor(testbed, workers, timeout, scheduler),  # last, as it may connect
-        )
-        with closing(testbed):
-            exploration.carry_out(path, strategy, searching, spending)
+        ).carry_out(path, strategy, searching, spending)
         return Study(path, includes, settled=final_repeats != 0)
 
     def generate(
@@ -234,11 +244,17 @@ class Mission:
         design: Design | str | None = None,
         seed: int = 0,
         templates: str | os.PathLike[str] | None = None,
+        force: bool = False,
     ) -> "Generated":
-        """Write a target's files, by default beside the model. `templates` is a folder of the user's own."""
+        """Write a target's files, by default beside the model. A simulator's target runs the model's layouts.
+
+        `templates` is a folder of the user's own. `force` replaces edited files, unless the model reads them.
+        """
         from teamsmith.api.generating import BESIDE_THE_MODEL, Generated, target_output
+        from teamsmith.api.source_model import files_of
         from teamsmith.codegen.rendering import Templates
         from teamsmith.codegen.writing import write_unless_edited
+        from teamsmith.simulators.runtime.mission_code import MissionCode
 
         own = Templates(Path(templates) if templates else None)
         output = target_output(target, self._space, self._own_design(design), seed, own)
@@ -247,7 +263,8 @@ class Mission:
             folder = (Path("generated") if bundled else self.path.parent) / (
                 "" if target in BESIDE_THE_MODEL else target
             )
-        return Generated(write_unless_edited(output.files, Path(folder)), output.omissions)
+        inputs = files_of(self._checked, MissionCode(self._checked.mission))
+        return Generated(write_unless_edited(output.files, Path(folder), inputs, force=force), output.omissions)
 
     def _unset_space(self) -> DesignSpace | None:
         parameters = {each.name for each in self._checked.mission.parameters}

@@ -1,26 +1,61 @@
 """Files and objects that results are handed over in."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
+from teamsmith.api.source_model import input_files
+from teamsmith.explorer.export import is_an_export
+from teamsmith.explorer.store import read_store
 from teamsmith.model.errors import InputError, TeamsmithError
-from teamsmith.model.files import replacing
+from teamsmith.model.files import is_among, replacing
+from teamsmith.model.frozen import digest
 
 if TYPE_CHECKING:
     from pandas import DataFrame
     from plotly.graph_objects import Figure
 
+_PAGE_START = re.compile(r"<!doctype html>\n(?:<!-- Written by teamsmith \((\w+)\)\. -->\n)?(<html lang=.*)", re.DOTALL)
+_OUR_HEAD = (
+    """content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:">"""
+)
+
 
 @contextmanager
-def output_file(to: str | os.PathLike[str], study: Path) -> Iterator[TextIO]:
+def output_file(to: str | os.PathLike[str], study: Path, *, force: bool) -> Iterator[TextIO]:
     path = Path(to)
-    if path.exists() and ((study.exists() and path.samefile(study)) or path.suffix in (".study", ".mission", ".py")):
-        raise InputError(f"writing to {to} would destroy it. Name another file.")
+    if path.is_file():
+        with read_store(study) as store:
+            inputs = input_files(store, study)
+        if is_among(path, inputs):
+            raise InputError(f"the model reads {to}, so writing to it would destroy an input. Name another file.")
+        if path.samefile(study) or path.suffix in (".study", ".mission", ".py"):
+            raise InputError(f"writing to {to} would destroy it. Name another file.")
+        if not (force or _is_ours(path)):
+            raise InputError(
+                f"{to} is not as teamsmith wrote it, so it is kept. Name another file, or give --force to replace it."
+            )
     with replacing(path) as file:
         yield file
+
+
+def write_page(page: str, file: TextIO) -> None:
+    """With a stamp that shows whether it has been edited."""
+    first, _, rest = page.partition("\n")
+    file.write(f"{first}\n<!-- Written by teamsmith ({digest(rest)[:12]}). -->\n{rest}")
+
+
+def _is_ours(path: Path) -> bool:
+    """An empty file has nothing to lose. Pages of release 0.1.0 have no stamp."""
+    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        start = file.read(1000)
+        if _OUR_HEAD in start and (page := _PAGE_START.match(start + file.read())):
+            return page[1] in (None, digest(page[2])[:12])
+        file.seek(0)
+        return not start or is_an_export(file)
 
 
 def data_frame(data: Any, units: Mapping[str, str]) -> "DataFrame":

@@ -5,30 +5,33 @@ import logging
 import math
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from teamsmith.api.checking import check_number
-from teamsmith.api.outputs import data_frame, output_file, plotly_figure
-from teamsmith.api.source_model import explored_model
+from teamsmith.api.outputs import data_frame, output_file, plotly_figure, write_page
+from teamsmith.api.source_model import explored_model, lost_password
 from teamsmith.api.testbeds import make_testbed
 from teamsmith.explorer.explaining.stories import worst_run
 from teamsmith.explorer.judging import Judge
-from teamsmith.explorer.store import read_store
+from teamsmith.explorer.store import Store, read_store
 from teamsmith.explorer.trial import Trial
 from teamsmith.model import limits
 from teamsmith.model.cases import default_case
 from teamsmith.model.describing import as_settings, written_as
 from teamsmith.model.design import Design
-from teamsmith.model.errors import InputError, listed, suggest
-from teamsmith.model.film import Film
+from teamsmith.model.errors import InputError, TeamsmithError, listed, suggest
+from teamsmith.model.film import Film, Trace
 from teamsmith.model.mission import Mission
 from teamsmith.model.run import Run
-from teamsmith.report.film_plots import plot_film, series_in
-from teamsmith.report.pages import replay_page
+from teamsmith.programs.worker import call_apart
+from teamsmith.report.scene import trace_of
+from teamsmith.simulators.registry import find_simulator
+from teamsmith.simulators.runtime.testbed import MissionTestbed
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -47,17 +50,21 @@ class Replay:
     def __repr__(self) -> str:
         return f"<replay of design {self.run.design.id}, seed {self.run.seed}>"
 
-    def save(self, to: str | os.PathLike[str]) -> None:
-        """Write the animation, as one HTML file."""
-        with output_file(to, self._study) as file:
-            file.write(self._page())
+    def save(self, to: str | os.PathLike[str], *, force: bool = False) -> None:
+        """Write the animation, as one HTML file. `force` replaces a file that teamsmith did not write."""
+        with output_file(to, self._study, force=force) as file:
+            write_page(self._page(), file)
 
     def plot(self, what: str = "paths") -> "Figure":
         """`paths`, `tilted` to see heights, or over time a metric, a variable, `energy` or `altitude`."""
+        from teamsmith.report.film_plots import plot_film
+
         return plotly_figure(plot_film(self._film, what))
 
     def frame(self, what: str = "paths") -> "DataFrame":
         """`paths` has a row for each time and robot, and `metrics` one for each time."""
+        from teamsmith.report.film_plots import series_in
+
         film, names = self._film, [robot.name for robot in self._film.scenario.robots]
         if what == "metrics":
             series = {name: each for name, each in series_in(film).items() if each.values.ndim == 1}
@@ -76,8 +83,13 @@ class Replay:
         }
         return data_frame(paths, {"time": "s", "x": "m", "y": "m", "z": "m", "heading": "rad", "energy": "J"})
 
+    def _trace(self) -> Trace:
+        return trace_of(self._film)
+
     def _page(self) -> str:
-        return replay_page(self._mission.name, self._film, self._mission.criteria.shown_units)
+        from teamsmith.report.pages import replay_page
+
+        return replay_page(self._mission.name, self._trace(), self._mission.criteria.shown_units)
 
     def _repr_html_(self) -> str:
         page = html.escape(self._page())
@@ -85,31 +97,54 @@ class Replay:
 
 
 def replay(study: Path, design: Design, seed: int | None, conditions: Mapping[str, object], simulator: str) -> Replay:
-    """Of the runs that fit: the worst if the design does not pass, or else the first under the default conditions."""
     with read_store(study) as store:
         mission, runs = explored_model(store, study, design).mission, list(store.runs(design=design.id))
-    fitting, default = _with_conditions(mission, runs, conditions), default_case(mission, design)
-    usual_first = sorted(fitting, key=lambda run: -len(run.conditions.items() & default.items()))
-    with_seed = [run for run in usual_first if run.seed == seed] or usual_first
-    judge = Judge(mission.criteria)
-    passes = not judge.score(design.parameters, [Trial.of(dict(run), run.final) for run in runs])[0]
-    chosen = with_seed[0] if passes else worst_run(judge, with_seed)
+        if reason := lost_password(store):
+            _log.warning(f"The replay may differ, as {reason}.")
+    chosen = _run_to_show(mission, runs, _with_conditions(mission, runs, conditions), seed)
     case, seed = chosen.conditions, chosen.seed if seed is None else seed
     alike = [run for run in runs if run.conditions == case]
     check_number("the seed", seed, 0, limits.SEED)
     stored = next((run for run in alike if (run.seed, run.simulator) == (seed, simulator)), None)
-    if stored and stored.error and not stored.simulated_seconds and not stored.log:
+    if stored and _left_nothing(stored):
         raise InputError(f"this run left nothing to replay: {stored.error}")
     with closing(make_testbed(mission, simulator)) as testbed:
         testbed.check_reach([design])
         testbed.warm_up(_log.warning)
-        film = testbed.film(design, case, seed)
+        film = call_apart(partial(testbed.film, design, case, seed))
     if stored and (differing := [name for name in stored.metrics if not _agrees(stored, film.run, name)]):
         _log.warning(
             f"The replay differs from the stored run in {listed(differing)}. "
             "The simulator may have changed since, or the code uses chance that does not follow the seed."
         )
     return Replay(study, mission, film)
+
+
+def keep_trace(store: Store, testbed: MissionTestbed, design: Design, timeout: float) -> None:
+    """Of the run that a replay would show. It is made on the embedded simulator, so no real robot ever moves for it."""
+    mission, runs = testbed.mission, list(store.runs(design=design.id))
+    run, stored = _run_to_show(mission, runs, runs, None), store.trace(design)
+    if (stored and (stored.run.seed, stored.run.conditions) == (run.seed, run.conditions)) or _left_nothing(run):
+        return
+    with suppress(TeamsmithError), closing(testbed.on(find_simulator("embedded"))) as embedded:
+        embedded.check_reach([design])
+        embedded.warm_up(_log.warning)
+        film = call_apart(partial(embedded.film, design, run.conditions, run.seed), timeout)
+        store.add_trace(testbed.identity(design, run.conditions), testbed.simulator_hash, trace_of(film))
+
+
+def _run_to_show(mission: Mission, runs: Sequence[Run], fitting: Sequence[Run], seed: int | None) -> Run:
+    """Of those that fit: the worst if the design does not pass, or else the first under the default conditions."""
+    design, judge = runs[0].design, Judge(mission.criteria)
+    default = default_case(mission, design)
+    usual_first = sorted(fitting, key=lambda run: -len(run.conditions.items() & default.items()))
+    with_seed = [run for run in usual_first if run.seed == seed] or usual_first
+    passes = not judge.score(design.parameters, [Trial.of(dict(run), run.final) for run in runs])[0]
+    return with_seed[0] if passes else worst_run(judge, with_seed)
+
+
+def _left_nothing(run: Run) -> bool:
+    return bool(run.error) and not run.simulated_seconds and not run.log
 
 
 def _agrees(stored: Run, again: Run, metric: str) -> bool:

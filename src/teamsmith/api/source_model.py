@@ -1,79 +1,174 @@
-"""A study's link to its model, through which `rank` takes up edited thresholds without a new run."""
+"""A study's link to its model. Through it `rank` takes up edited thresholds, and sees whether its runs are stale."""
 
 import logging
-import os
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
+from teamsmith.api import format_1
 from teamsmith.dsl.finding import bundled_folder, bundled_missions
 from teamsmith.dsl.loader import CheckedModel, load_model
-from teamsmith.explorer.store import Store
-from teamsmith.model.criteria import Criteria
+from teamsmith.explorer.database import is_blank
+from teamsmith.explorer.store import CRITERIA, MISSION, Fact, Inputs, Store, read_store
+from teamsmith.model.criteria import Criteria, Metric
 from teamsmith.model.describing import as_settings
 from teamsmith.model.design import Design
-from teamsmith.model.errors import InputError
-from teamsmith.model.frozen import digest
-from teamsmith.model.menu import Menu
+from teamsmith.model.errors import InputError, listed
+from teamsmith.model.files import way_to
+from teamsmith.model.frozen import Frozen
 from teamsmith.model.mission import Mission
+from teamsmith.model.run import RESULTS_VERSION
+from teamsmith.model.secrets import MASK, passwords_in
+from teamsmith.simulators.runtime import identity
+from teamsmith.simulators.runtime.mission_code import MissionCode
+from teamsmith.simulators.runtime.mission_files import named_files
+from teamsmith.usercode.hashing import ABSENT, hash_of_file
 
 _log = logging.getLogger("teamsmith")
 
 
-def facts_about(mission: Mission, model: Path, overrides: Mapping[str, str], study: Path) -> dict[str, Any]:
-    parameters = {each.name for each in mission.parameters}
-    bundled = model.resolve().is_relative_to(bundled_folder())
-    return {
-        "mission": mission.name,
-        "criteria": mission.criteria.model_dump(mode="json"),
-        "menu": Menu.of(mission).model_dump(mode="json"),
-        "settings": {name: value for name, value in overrides.items() if name not in parameters},
-        "model": {
-            "path": _way_to(model, bundled_folder() if bundled else study.resolve().parent),
-            "bundled": bundled,
-            "set": dict(overrides),
-            "metrics": _metric_hashes(mission),
-            "rest": _hash_of_the_rest(mission),
-            "code": _hash_of_the_code(mission),
-        },
-    }
+class _Form(NamedTuple):
+    mission: Callable[[Mission], str]
+    metric: Callable[[Metric], str]
+    code: Callable[[Mission, MissionCode], dict[str, str]]
+
+
+_FORMS = {
+    1: _Form(format_1.mission_hash, format_1.metric_hash, format_1.code_hashes),
+    identity.FORM: _Form(
+        lambda mission: identity.MissionHashes(mission).whole(), identity.metric_hash, lambda _, code: code.hashes()
+    ),
+}
+
+
+class ModelLink(Frozen):
+    """Where the model lies, and its hashes as it was last explored. A study that has not begun has an empty one."""
+
+    path: str = ""  # from the study's folder, or from that of the bundled missions
+    bundled: bool = False
+    set: dict[str, str] = {}  # noqa: RUF012
+    files: tuple[str, ...] = ()  # the files and folders that it names, from its own folder
+    form: int = identity.FORM  # of the hashes
+    rest: str = ""  # all but its metrics and criteria
+    metrics: dict[str, str] = {}  # noqa: RUF012
+    code: dict[str, str] = {}  # noqa: RUF012 - and data, by the model's names for them
+
+    @classmethod
+    def to(cls, model: CheckedModel, code: MissionCode, overrides: Mapping[str, str], study: Path) -> "ModelLink":
+        mission, path, form = model.mission, model.path.resolve(), _FORMS[identity.FORM]
+        bundled = path.is_relative_to(bundled_folder())
+        return cls(
+            path=way_to(path, bundled_folder() if bundled else study.resolve().parent),
+            bundled=bundled,
+            set=dict(overrides),
+            files=tuple(sorted(way_to(file, mission.folder) for file in files_of(model, code))),
+            rest=form.mission(mission),
+            metrics={metric.name: form.metric(metric) for metric in mission.metrics},
+            code=form.code(mission, code),
+        )
+
+    def file(self, study: Path) -> Path:
+        return (bundled_folder() if self.bundled else study.resolve().parent) / self.path
+
+    def load(self, study: Path, overrides: Mapping[str, str] | None = None) -> CheckedModel:
+        return self.respelled(load_model(self.file(study), overrides or self.set), overrides or self.set)
+
+    def respelled(self, model: CheckedModel, overrides: Mapping[str, str]) -> CheckedModel:
+        """A formula without a name goes by its text. If only that has changed, it keeps the name that runs have."""
+        metrics = model.mission.metrics
+        free, hash_of = self.metrics.keys() - {metric.name for metric in metrics}, _FORMS[self.form].metric
+        names = {
+            metric.name: name
+            for metric in metrics
+            if not metric.declared and metric.name not in self.metrics
+            for name in sorted(free)
+            if hash_of(metric.model_copy(update={"name": name})) == self.metrics[name]
+        }
+        return load_model(model.path, overrides, reading_names=names) if names else model
+
+    def has_measured(self, mission: Mission) -> bool:
+        return all(self.metrics.get(metric.name) == _FORMS[self.form].metric(metric) for metric in mission.metrics)
+
+    def is_to(self, mission: Mission) -> bool:
+        """Whether all but the metrics, the criteria and the code are as they were."""
+        return _FORMS[self.form].mission(mission) == self.rest
+
+    def changes(self, mission: Mission) -> list[str]:
+        """The names of the files that differ."""
+        code = _FORMS[self.form].code(mission, MissionCode(mission))
+        edited = [name for name in sorted(self.code) if code.get(name) != self.code[name]]
+        files = (name.rpartition(":")[0] if ".py:" in name else name or "code that the model names" for name in edited)
+        return list(dict.fromkeys(files)) if self.is_to(mission) else [Path(self.path).name]
+
+
+MODEL = Fact("model", ModelLink)
+
+
+class Currency(NamedTuple):
+    """How a study stands to its model."""
+
+    criteria: Criteria  # to rank by
+    stale: bool = False
+    notice: str = ""
 
 
 def name_of_model(model: Path, study: Path) -> str:
     """As a command in the study's folder would name it."""
-    return model.stem if bundled_missions().get(model.stem) == model else _way_to(model, study.resolve().parent)
+    is_bundled = bundled_missions().get(model.stem) == model
+    return model.stem if is_bundled else way_to(model.resolve(), study.resolve().parent)
 
 
-def _way_to(model: Path, start: Path) -> str:
-    same_drive = model.resolve().anchor == start.anchor
-    return os.path.relpath(model.resolve(), start) if same_drive else str(model.resolve())
+def currency(store: Store, study: Path) -> Currency:
+    """With the model's criteria as they are now, if it is there and the runs measured all that these read."""
+    found = _against_the_model(store, study)
+    if older := why_not_comparable(store):
+        return found._replace(stale=True, notice=f"{older}. Explore it again.")
+    return found
 
 
-def stored_criteria(store: Store) -> Criteria:
-    return Criteria.model_validate(store.fact("criteria") or {"units": {}})
-
-
-def current_criteria(store: Store, study: Path) -> tuple[Criteria, bool]:
-    """The model's as it is now, if it is there and the runs measured all that these read; and if the runs are stale."""
-    stored, facts = stored_criteria(store), store.fact("model")
-    path = _model_path(facts, study) if facts else None
-    if not path or not path.is_file():
-        return stored, False
+def _against_the_model(store: Store, study: Path) -> Currency:
+    stored, link = store[CRITERIA], store[MODEL]
+    if not link.path:
+        return Currency(stored)
+    path, as_explored = link.file(study), "so this ranks by the criteria as last explored"
     try:
-        mission = load_model(path, facts["set"]).mission
+        mission = link.load(study).mission if path.is_file() else None
     except InputError:
-        _log.warning(f"{path.name} has errors, so this ranks by the criteria as last explored.")
-        return stored, True
-    if mission.name != store.fact("mission"):
-        return stored, False
-    if not _metric_hashes(mission).items() <= facts["metrics"].items():
-        _log.warning(f"{path.name} measures other things now, so this ranks as last explored. Explore it again.")
-        return stored, True
-    if stale := _has_changed(mission, facts):
-        _log.warning(f"{path.name}, or code that it names, has changed since these runs. Explore it again.")
+        return Currency(stored, True, f"{path.name} has errors, {as_explored}.")
+    if mission is None or mission.name != store[MISSION]:
+        texts = "; ".join(each.text for each in stored.requirements)
+        notice = f"teamsmith cannot find the model at {link.path}, {as_explored}{f' ({texts})' if texts else ''}"
+        return Currency(stored, False, f"{notice}, and cannot tell whether the runs are stale.")
+    if not link.has_measured(mission):
+        return Currency(stored, True, f"{path.name} measures other things now, {as_explored}. Explore it again.")
     if not mission.criteria.asks_the_same_as(stored):
         _log.info(f"Ranking by the requirements and objectives that are in {path.name} now.")
-    return mission.criteria.model_copy(update={"units": stored.units | mission.criteria.units}), stale
+    criteria = mission.criteria.model_copy(update={"units": stored.units | mission.criteria.units})
+    changed = _what_has_changed(store, link, mission)
+    return Currency(criteria, bool(changed), changed and f"{changed}. Explore it again.")
+
+
+def why_not_comparable(store: Store) -> str:
+    """Empty if new runs may be set beside the stored ones."""
+    if (run := store.first_run()) is None or run.results_version == RESULTS_VERSION:
+        return ""
+    age = "an older" if run.results_version < RESULTS_VERSION else "a newer"
+    return f"These runs are from {age} results version of teamsmith: {run.results_version}, not {RESULTS_VERSION}"
+
+
+def _what_has_changed(store: Store, link: ModelLink, mission: Mission) -> str:
+    read = (name for inputs in store.inputs(in_use=True).values() for name in _edited(inputs, mission.folder))
+    names = list(dict.fromkeys((*link.changes(mission), *read)))
+    return f"{listed(names, 4)} {'has' if len(names) == 1 else 'have'} changed since these runs" if names else ""
+
+
+def outdated_inputs(store: Store, folder: Path) -> set[int]:
+    return {id for id, inputs in store.inputs().items() if any(_edited(inputs, folder))}
+
+
+def _edited(inputs: Inputs, folder: Path) -> Iterable[str]:
+    return (name for name, hash in inputs.items() if hash_of_file(folder / name) != hash)
 
 
 def explored_model(store: Store, study: Path, design: Design | None = None) -> CheckedModel:
@@ -81,35 +176,60 @@ def explored_model(store: Store, study: Path, design: Design | None = None) -> C
 
     The last search may have set a parameter to another value than the `design` has; the model is then given that.
     """
-    if not (facts := store.fact("model")) or not (path := _model_path(facts, study)).is_file():
-        raise InputError(f"this needs the model that {study} was made from{f', at {path}' if facts else ''}")
-    mission = (model := load_model(path, facts["set"])).mission
-    if _has_changed(mission, facts) or not _metric_hashes(mission).items() <= facts["metrics"].items():
-        raise InputError(f"{path.name}, or code that it names, has changed since these runs. Explore it again first.")
+    link = store[MODEL]
+    if not link.file(study).is_file():
+        raise InputError(f"this needs the model that {study} was made from{link.path and f', at {link.file(study)}'}")
+    mission = (model := link.load(study)).mission
+    if not link.has_measured(mission):
+        raise InputError(f"{model.path.name} has changed since these runs. Explore it again first.")
+    if changed := _what_has_changed(store, link, mission):
+        raise InputError(f"{changed}. Explore it again first.")
     if design is None or design in model.space:
         return model
     own = (setting.split("=", 1) for setting in as_settings(design.parameters, mission.criteria.units))
-    return load_model(path, facts["set"] | dict(own))
+    return link.load(study, link.set | dict(own))
 
 
-def _has_changed(mission: Mission, facts: Mapping[str, Any]) -> bool:
-    return (facts["rest"], facts.get("code")) != (_hash_of_the_rest(mission), _hash_of_the_code(mission))
+def lost_password(store: Store) -> str:
+    """Empty unless the model cannot be run as it was explored."""
+    names = [name for name, value in store[MODEL].set.items() if MASK in passwords_in(value)]
+    return f"a study does not keep the password that --set gave to {listed(names)}" if names else ""
 
 
-def _model_path(facts: Mapping[str, Any], study: Path) -> Path:
-    return (bundled_folder() if facts["bundled"] else study.resolve().parent) / str(facts["path"])
+def model_for_study(model: CheckedModel, overrides: Mapping[str, str], study: Path, *, force: bool) -> CheckedModel:
+    """With the names that the study has for its formulas. Refuses a model that is not the study's own."""
+    if is_blank(study):
+        return model
+    with read_store(study) as store:
+        _check_ownership(store, study, model, force)
+        return store[MODEL].respelled(model, overrides)
 
 
-def _hash_of_the_code(mission: Mission) -> str:
-    from teamsmith.simulators.runtime.mission_code import MissionCode
+def _check_ownership(store: Store, study: Path, model: CheckedModel, force: bool) -> None:
+    link, name, other = store[MODEL], model.mission.name, store[MISSION]
+    if other not in ("", name):
+        raise InputError(f"{study} is a study of the mission '{other}', not '{name}'. Name another with --study.")
+    if not store.ids_in_order() or ((own := link.file(study)).is_file() and own.samefile(model.path)):
+        return
+    if own.is_file():
+        raise InputError(f"{study} is a study of another model, {link.path}. Name another with --study.")
+    if not (force or link.is_to(model.mission)):
+        raise InputError(
+            f"{study} is a study of another model, which was at {link.path}. Name another with --study. "
+            f"If that model has become {model.path}, give --force."
+        )
 
-    code = MissionCode(mission)
-    return digest(code.version(), code.data_hashes)
+
+def input_files(store: Store, study: Path) -> set[Path]:
+    """The files and folders that the model reads, or that it read when it was explored."""
+    link = store[MODEL]
+    read = (name for inputs in store.inputs().values() for name, hash in inputs.items() if hash != ABSENT)
+    files = {link.file(study).parent / name for name in (*link.files, *read)}
+    with suppress(InputError):
+        model = load_model(link.file(study), link.set)
+        files |= files_of(model, MissionCode(model.mission))
+    return files
 
 
-def _metric_hashes(mission: Mission) -> dict[str, str]:
-    return {metric.name: digest(metric.model_dump_json()) for metric in mission.metrics}
-
-
-def _hash_of_the_rest(mission: Mission) -> str:
-    return digest(mission.model_dump_json(exclude={"folder", "metrics", "criteria"}))
+def files_of(model: CheckedModel, code: MissionCode) -> set[Path]:
+    return {path.resolve() for path in model.files} | named_files(model.mission, code)

@@ -9,15 +9,19 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from teamsmith.api.outputs import data_frame, output_file, plotly_figure
-from teamsmith.api.source_model import current_criteria, stored_criteria
+from teamsmith.api.outputs import data_frame, output_file, plotly_figure, write_page
+from teamsmith.api.source_model import currency
+from teamsmith.explorer import wording
 from teamsmith.explorer.agreement import Confirmation, refutations, stored_confirmations
 from teamsmith.explorer.export import WRITERS
-from teamsmith.explorer.finals import Finals
-from teamsmith.explorer.history import History
-from teamsmith.explorer.ranking import Ranking, RuledOut, rank
-from teamsmith.explorer.store import CONFIRMING, SUPERSEDED, read_store
+from teamsmith.explorer.finals import FINALS
+from teamsmith.explorer.history import HISTORY
+from teamsmith.explorer.ordering import Fetch
+from teamsmith.explorer.ranking import RULED_OUT, Ranking, RuledOut, rank
+from teamsmith.explorer.schema import CONFIRMING, RETRIED, SUPERSEDED
+from teamsmith.explorer.store import CRITERIA, SETTINGS, Store, read_store
 from teamsmith.explorer.trial import Trial
+from teamsmith.model.criteria import Criteria
 from teamsmith.model.design import Design, only_design
 from teamsmith.model.errors import InputError, TeamsmithError, counted, suggest
 from teamsmith.model.run import Run
@@ -30,6 +34,7 @@ if TYPE_CHECKING:
     from teamsmith.api.replaying import Replay
     from teamsmith.explorer.explaining.explanation import Explanation
     from teamsmith.explorer.explaining.sheet import Sheet
+    from teamsmith.model.film import Trace
 
 _log = logging.getLogger("teamsmith")
 
@@ -55,22 +60,16 @@ class Study:
     def rank(self) -> Ranking:
         """By the model's requirements and objectives as they are now, or as last explored if it is gone."""
         with read_store(self.path) as store:
-            (criteria, stale), explored = current_criteria(store, self.path), stored_criteria(store)
-            ruled_out = RuledOut.model_validate(store.fact("ruled_out") or {})
-            if ruled_out.count and criteria.static_requirements != explored.static_requirements:
+            (criteria, stale, notice), ruled_out = currency(store, self.path), store[RULED_OUT]
+            if ruled_out.count and not criteria.rules_out_the_same_as(store[CRITERIA]):
                 untried = counted(ruled_out.count, "design")
                 _log.warning(f"The earlier requirements ruled out {untried} unsimulated. Explore again to try them.")
                 ruled_out = RuledOut()
-            ranking = rank(
-                criteria,
-                partial(store.trials_by_design, self._includes),
-                partial(_fetch, self.path.resolve()),
-                Finals.of(store),
-                in_all=store.ranked_design_count(),
-                settled=History.of(store).settles if self._settled is None else self._settled,
-            )
-            settings, refuted = store.fact("settings") or {}, refutations(store, ranking)
-            return replace(ranking, ruled_out=ruled_out, settings=settings, stale=stale, refutations=refuted)
+            ranking = rank_store(store, criteria, partial(_fetch, self.path.resolve()), self._includes, self._settled)
+            ranking = replace(ranking, ruled_out=ruled_out, settings=store[SETTINGS], stale=stale, notice=notice)
+            if notice:
+                _log.warning(wording.notice(ranking))
+            return replace(ranking, refutations=refutations(store, ranking))
 
     def confirm(
         self,
@@ -127,23 +126,23 @@ class Study:
                 id = changed.design.id
         return explaining.explanation_of(self.path, sheet, factors_of(sheet), sheet.row(id) if id else None)
 
-    def report(self, to: str | os.PathLike[str], *, replay: bool = True) -> None:
-        """Write one HTML file. With `replay` the first design is simulated again, which runs the model's code."""
+    def report(self, to: str | os.PathLike[str], *, replay: bool | None = None, force: bool = False) -> None:
+        """Write one HTML file. It replays the first design if the study has its trace, unless `replay` is false.
+
+        Only if `replay` is true is a missing trace made, which runs the model's code.
+        `force` replaces a file that teamsmith did not write.
+        """
         from teamsmith.api.explaining import explanation_of
         from teamsmith.explorer.explaining.factors import factors_of
         from teamsmith.report.pages import report_page
 
-        with output_file(to, self.path) as file:
-            sheet, film = self._sheet(), None
-            factors, reason = factors_of(sheet), "This report was made without one."
-            try:
-                film = self.replay(sheet.rows[0].design)._film if replay and sheet.rows else None
-            except TeamsmithError as error:
-                _log.warning(f"The report has no replay: {error}")
-                reason = "There is none: the model has changed or is not at hand, or the run cannot be made again."
+        with output_file(to, self.path, force=force) as file:
+            sheet = self._sheet()
+            factors, wanted = factors_of(sheet), sheet.rows and replay is not False
+            trace = self._trace(sheet.rows[0].design, bool(replay)) if wanted else "This report was made without one."
             explanation = explanation_of(self.path, sheet, factors, None)
             confirmations = self._confirmations(sheet)
-            file.write(report_page(self.path.name, sheet, explanation, factors, confirmations, film or reason))
+            write_page(report_page(self.path.name, sheet, explanation, factors, confirmations, trace), file)
 
     def replay(
         self,
@@ -190,11 +189,17 @@ class Study:
             return store.designs("")
 
     def export(
-        self, to: str | os.PathLike[str] | None = None, *, format: str | None = None, superseded: bool = False
+        self,
+        to: str | os.PathLike[str] | None = None,
+        *,
+        format: str | None = None,
+        superseded: bool = False,
+        force: bool = False,
     ) -> None:
-        """Write every run to a file, or to standard output. `superseded` adds those of earlier models.
+        """Write every run to a file, or to standard output. `superseded` adds those that are no longer ranked.
 
         The format is by default `csv` for a .csv file, and otherwise `json`.
+        `force` replaces a file that teamsmith did not write.
         """
         format = format or ("csv" if str(to).lower().endswith(".csv") else "json")
         if format not in WRITERS:
@@ -204,13 +209,13 @@ class Study:
             yield from (run.to_json() for run in self.runs())
             with read_store(self.path) as store:
                 yield from (run.to_json() for run in store.runs(CONFIRMING))
-                if superseded:
-                    yield from ({**run.to_json(), "superseded": True} for run in store.runs(SUPERSEDED))
+                for standing in (SUPERSEDED, RETRIED) if superseded else ():
+                    yield from ({**run.to_json(), "superseded": True} for run in store.runs(standing))
 
         if to is None:
             WRITERS[format](rows, sys.stdout)
             return
-        with output_file(to, self.path) as file:
+        with output_file(to, self.path, force=force) as file:
             if format == "csv" and not all(str(row).isascii() for row in rows()):
                 file.write("\ufeff")  # without this mark, spreadsheets misread accents
             WRITERS[format](rows, file)
@@ -226,6 +231,20 @@ class Study:
         ranking = self.rank()
         with read_store(self.path) as store:
             return Sheet.read(store, ranking, self._includes)
+
+    def _trace(self, design: Design, may_simulate: bool) -> "Trace | str":
+        """Or why there is none."""
+        with read_store(self.path) as store:
+            if trace := store.trace(design):
+                return trace
+        if not may_simulate:
+            _log.info("The study has no trace of the first design. `report --replay` runs the model's code for one.")
+            return "The study has no trace of this design."
+        try:
+            return self.replay(design)._trace()
+        except TeamsmithError as error:
+            _log.warning(f"The report has no replay: {error}")
+            return "There is none: the model has changed or is not at hand, or the run cannot be made again."
 
     def _confirmations(self, sheet: "Sheet") -> list[Confirmation]:
         with read_store(self.path) as store:
@@ -245,6 +264,14 @@ class Study:
         with read_store(self.path) as store:
             found = [each for each in store.designs(id.lower()) if any(store.runs(design=each.id))]
         return only_design(found, id)
+
+
+def rank_store(
+    store: Store, criteria: Criteria, fetch: Fetch, includes: Callable[[Design], bool] | None, settled: bool | None
+) -> Ranking:
+    """By default it is settled if the study's searches were."""
+    designs, settled = partial(store.trials_by_design, includes), store[HISTORY].settles if settled is None else settled
+    return rank(criteria, designs, fetch, store[FINALS], in_all=store.ranked_design_count(), settled=settled)
 
 
 def _fetch(path: Path, ids: Sequence[str]) -> list[tuple[Design, list[Trial]]]:

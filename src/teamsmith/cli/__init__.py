@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 import teamsmith
-from teamsmith.api.errors import InputError, ModelError, TeamsmithError
+from teamsmith.api.errors import InputError, ModelError, TeamsmithError, masked
 from teamsmith.cli import (
     check,
     confirm,
@@ -71,7 +71,7 @@ def _root(
 
 class _ToStandardError(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        sys.stderr.write(f"{record.getMessage()}\n")
+        sys.stderr.write(f"{masked(record.getMessage())}\n")
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -95,7 +95,7 @@ def main(arguments: list[str] | None = None) -> None:
     except Exception as error:
         if "--debug" in arguments:
             raise
-        typer.echo(_message(error), err=True)
+        typer.echo(masked(_message(error)), err=True)
         sys.exit(Exit.BAD_INPUT if isinstance(error, InputError) else Exit.UNFINISHED)
 
 

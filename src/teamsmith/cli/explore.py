@@ -53,6 +53,9 @@ def explore(
     temperature: Annotated[float | None, typer.Option(metavar="X", help="anneal: the starting temperature.")] = None,
     cooling: Annotated[float | None, typer.Option(metavar="X", help="anneal: the share kept each step.")] = None,
     neighbourhood: Annotated[float | None, typer.Option(metavar="X", help="anneal: how fast it narrows.")] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Go on with a study whose model has moved and changed.")
+    ] = False,
     top: Top = 10,
     as_json: AsJson = False,
 ) -> None:
@@ -80,5 +83,6 @@ def explore(
             record=record,
             anneal={name: value for name, value in anneal.items() if value is not None},
             progress=progress,
+            force=force,
         )
     finish_with_ranking(explored.rank(), top, as_json)

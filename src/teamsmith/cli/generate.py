@@ -3,12 +3,12 @@ from typing import Annotated
 import typer
 
 from teamsmith.cli import completion
-from teamsmith.cli.options import AsJson, DesignId, IdStudy, Model, Picks, Settings, load_mission, print_json
+from teamsmith.cli.options import AsJson, DesignId, Force, IdStudy, Model, Picks, Settings, load_mission, print_json
 
 _SAID = {
     "written": "Wrote {}",
     "unchanged": "{} is up to date",
-    "kept": "Kept {} as it is, since it has been edited. For a fresh one, name another folder with -o.",
+    "kept": "Kept {} as it is, since it was edited or the model reads it. For a fresh one, name a folder with -o.",
 }
 
 
@@ -27,12 +27,13 @@ def generate(
     pick: Picks = None,
     settings: Settings = None,
     templates: Annotated[str | None, typer.Option(metavar="FOLDER", help="Templates of your own.")] = None,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write algorithm stubs or a simulator's files. A file that has been edited is never overwritten."""
+    """Write algorithm stubs or a simulator's files. A file that has been edited is kept."""
     mission = load_mission(model, pick, settings, quiet=True)
     generated = mission.generate(
-        target, output, design=mission.design(design, study=study), seed=seed, templates=templates
+        target, output, design=mission.design(design, study=study), seed=seed, templates=templates, force=force
     )
     if generated.omissions:
         typer.echo("\n  ".join(["warning: these files cannot express", *generated.omissions]), err=True)

@@ -5,18 +5,19 @@ from typing import Annotated
 import typer
 
 import teamsmith
-from teamsmith.api.errors import counted
-from teamsmith.cli.options import AsJson, count_json, print_json
+from teamsmith.api.errors import counted, whole_in_json
+from teamsmith.cli.options import AsJson, Force, print_json
 
 
 def import_model(
     file: Annotated[str, typer.Argument(metavar="FILE", help="An ATLAS model (XMI) or a UVL feature model.")],
     output: Annotated[str, typer.Option("--output", "-o", metavar="OUT.mission", help="The mission to write.")],
     fixed: Annotated[bool, typer.Option("--fixed", help="Read a generated ATLAS variant as one design.")] = False,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Make a mission from another tool's model, and list what could not be carried over."""
-    imported = teamsmith.import_model(file, output, fixed=fixed)
+    imported = teamsmith.import_model(file, output, fixed=fixed, force=force)
     mission = imported.mission
     for omission in imported.omissions:
         typer.echo(f"{omission.file}:{omission.line}:{omission.column}: warning: {omission.message}", err=True)
@@ -28,8 +29,8 @@ def import_model(
         print_json(
             {
                 "file": str(mission.path),
-                "configurations": count_json(mission.configuration_count),
-                "designs": count_json(mission.design_count),
+                "configurations": whole_in_json(mission.configuration_count),
+                "designs": whole_in_json(mission.design_count),
                 "omissions": [asdict(omission) for omission in imported.omissions],
                 "renames": dict(imported.renames),
                 "assumptions": [asdict(assumption) for assumption in imported.assumptions],

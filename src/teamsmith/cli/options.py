@@ -55,6 +55,9 @@ Middleware = Annotated[
 Record = Annotated[str | None, typer.Option(metavar="FOLDER", help="Keep each run's messages there, for `rescore`.")]
 WithUsage = Annotated[bool, typer.Option("--usage", help="Measure its CPU time, memory and real-time factor.")]
 WithLog = Annotated[bool, typer.Option("--log", help="Show what happened, and when.")]
+Force = Annotated[
+    bool, typer.Option("--force", help="Replace a file that teamsmith did not write, or that was edited.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
 
@@ -83,11 +86,6 @@ def by_name(pairs: list[str] | None, flag: str, example: str) -> dict[str, str]:
 
 def print_json(document: Any) -> None:
     typer.echo(json.dumps(document, indent=2, allow_nan=False))
-
-
-def count_json(count: int) -> int | str:
-    """Many JSON readers round whole numbers above 2^53."""
-    return count if count <= 2**53 else str(count)
 
 
 def how_many_designs(mission: "teamsmith.Mission") -> str:

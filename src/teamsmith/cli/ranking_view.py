@@ -70,14 +70,15 @@ def _answer(ranking: Ranking) -> list[Text]:
             Text(" ".join([f"{values}."] * bool(values) + wording.about_the_best(ranking))),
             Text(wording.headline(ranking)),
         ]
-        lines[1].highlight_regex(r"Refuted on [^,]+|This is unsettled", "bold red")
+        lines[1].highlight_regex(r"Refuted on [^,]+|This is unsettled|It is unstable", "bold red")
     else:
         lines = [Text(wording.headline(ranking), "bold red")]
     if miss := ranking.nearest_miss:
         lines.append(Text(f"Nearest miss: {describe(miss.design, units)}  (design {miss.design.id})"))
         lines += [Text(f"  {sentence}") for sentence in wording.misses(miss, criteria)]
     lines += [Text(f"  {line}" if place else line) for place, line in enumerate(wording.contenders(ranking))]
-    return [line for line in lines if line]
+    stale = [Text("These results are stale. Explore again before you rely on them.", "bold red")] * ranking.stale
+    return [line for line in (*stale, *lines) if line]
 
 
 def _table(ranking: Ranking, entries: Sequence[RankedDesign], width: int) -> RenderableType:
@@ -192,12 +193,16 @@ def _notes(ranking: Ranking, shown: Sequence[RankedDesign]) -> list[str]:
         notes.append(f"{counted(ranking.ruled_out.count, 'design')} ruled out without a simulation.")
     if len(shown) < len(entries):
         notes.append(f"{len(entries) - len(shown):,} more not shown; --top 0 shows all.")
-    return notes + _notes_on_noise(ranking, shown)
+    return notes + _notes_on_noise(ranking, shown) + _notes_on_flags(ranking, shown)
 
 
 def _notes_on_noise(ranking: Ranking, shown: Sequence[RankedDesign]) -> list[str]:
     if not any(entry.noisy for entry in shown):
-        return ["Chance plays no part in these runs."] if shown and ranking.settled else []
+        return (
+            ["Chance plays no part in these runs."]
+            if shown and ranking.settled and not any(entry.flags for entry in shown)
+            else []
+        )
     if all(entry.seeds == 1 for entry in shown):
         return ["Each design met one seed, and chance plays a part, so close results may swap."]
     notes = ["± is the 95 % interval of a mean. (90%) is the share of runs that pass, where not all do."]
@@ -209,7 +214,11 @@ def _notes_on_noise(ranking: Ranking, shown: Sequence[RankedDesign]) -> list[str
     for objective in (each for each in ranking.criteria.objectives if each.name in ranking.tie_gaps):
         gap = format_quantity(float(f"{ranking.tie_gaps[objective.name]:.2g}"), objective.unit)
         notes.append(f"Gaps to the best of up to {gap} in {objective.text} can be chance, and then count as ties.")
-    flags = [(entry, entry.flags[0]) for entry in shown if entry.flags]
+    return notes
+
+
+def _notes_on_flags(ranking: Ranking, shown: Sequence[RankedDesign]) -> list[str]:
+    notes, flags = [], [(entry, entry.flags[0]) for entry in shown if entry.flags]
     for entry, flag in flags[:_MOST_FLAGS]:
         changed = [f"{name}={text}" for name, text in ranking.settings.items() if name not in flag.conditions]
         changed += as_settings(flag.conditions, ranking.criteria.shown_units)

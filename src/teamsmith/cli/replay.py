@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 import teamsmith
-from teamsmith.cli.options import AsJson, Simulator, StudyFile, by_name, print_json
+from teamsmith.cli.options import AsJson, Force, Simulator, StudyFile, by_name, print_json
 
 
 def replay(
@@ -22,13 +22,14 @@ def replay(
     output: Annotated[
         str | None, typer.Option("--output", "-o", metavar="FILE", help="[default: STUDY-DESIGN.html]")
     ] = None,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Simulate a run again, and write it as an animation in one HTML file."""
     conditions = by_name(settings, "--set", "weather=rain")
     filmed = teamsmith.open_study(study).replay(design, seed=seed, conditions=conditions, simulator=simulator)
     output = output or f"{Path(study).stem}-{filmed.run.design.id}.html"
-    filmed.save(output)
+    filmed.save(output, force=force)
     if as_json:
         print_json({"file": output, "run": filmed.run.to_json()})
     else:

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 import teamsmith
-from teamsmith.cli.options import AsJson, StudyFile, print_json
+from teamsmith.cli.options import AsJson, Force, StudyFile, print_json
 
 
 def report(
@@ -12,15 +12,20 @@ def report(
     output: Annotated[
         str | None, typer.Option("--output", "-o", metavar="FILE", help="[default: the study's name, with .html]")
     ] = None,
-    no_replay: Annotated[
-        bool, typer.Option("--no-replay", help="Leave out the best design's replay, so that nothing is simulated.")
-    ] = False,
+    replay: Annotated[
+        bool | None,
+        typer.Option(
+            "--replay/--no-replay",
+            help="Run the model's code if the study has no trace of the best design; or leave the replay out.",
+        ),
+    ] = None,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Write a report: one HTML file that works offline."""
     opened = teamsmith.open_study(study)
     output = output or f"{Path(study).stem}.html"
-    opened.report(output, replay=not no_replay)
+    opened.report(output, replay=replay, force=force)
     if as_json:
         print_json({"file": output})
     else:

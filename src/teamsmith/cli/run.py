@@ -1,3 +1,5 @@
+from typing import Annotated
+
 import typer
 
 import teamsmith
@@ -35,6 +37,7 @@ def run(
     record: Record = None,
     log: WithLog = False,
     usage: WithUsage = False,
+    timeout: Annotated[str, typer.Option(metavar="T", help="The most wall time for the run.")] = "inf",
     as_json: AsJson = False,
 ) -> None:
     """Simulate one design: the default, changed by --pick and --set, unless --design names one."""
@@ -47,6 +50,7 @@ def run(
         middleware=middleware,
         record=record,
         usage=usage,
+        timeout=timeout,
     )
     finish_with_run(result, mission, log, as_json)
 

@@ -2,14 +2,13 @@ from typing import Annotated, Any
 
 import typer
 
-from teamsmith.api.errors import InputError, counted
+from teamsmith.api.errors import InputError, counted, whole_in_json
 from teamsmith.cli.options import (
     AsJson,
     Model,
     Picks,
     Seed,
     Settings,
-    count_json,
     how_many_designs,
     load_mission,
     print_json,
@@ -37,8 +36,8 @@ def space(
     designs = mission.sample(sample, seed=seed) if sample is not None else mission.designs() if list_all else None
     if as_json:
         counts = {
-            "configurations": count_json(mission.configuration_count),
-            "designs": count_json(mission.design_count),
+            "configurations": whole_in_json(mission.configuration_count),
+            "designs": whole_in_json(mission.design_count),
         }
         continuous = {"continuous": mission.continuous} if mission.continuous else {}
         listing: dict[str, Any] = {} if designs is None else {"list": [design.to_json() for design in designs]}

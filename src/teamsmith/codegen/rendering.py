@@ -55,8 +55,8 @@ class Templates:
             raise InputError(f"{file}:{line}: this template failed: {error}") from error
 
     def hash(self, target: str) -> str:
-        loader = self._environment.loader
-        assert loader
+        """Of the user's own."""
+        loader = FileSystemLoader([self._folder] if self._folder else [], encoding="utf-8-sig")
         names = [name for name in loader.list_templates() if name.startswith(f"{target}/") and name.endswith(".j2")]
         try:
             return digest([loader.get_source(self._environment, name)[0] for name in names])

@@ -1,12 +1,13 @@
 """Writes generated files, and never over one that somebody has edited."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Literal, TypeAlias
 
 from teamsmith.model.errors import InputError
-from teamsmith.model.files import replacing
+from teamsmith.model.files import is_among, replacing
 from teamsmith.model.frozen import digest
+from teamsmith.model.secrets import masked
 
 Outcome: TypeAlias = Literal["written", "unchanged", "kept"]
 
@@ -21,17 +22,20 @@ _COMMENTS = {  # by suffix, where it is not #
 _MUST_COME_FIRST = ("#!", "<?xml", "{\n", "P2\n", "#VRML_SIM")
 
 
-def write_unless_edited(files: Mapping[str, str], folder: Path) -> dict[Path, Outcome]:
+def write_unless_edited(
+    files: Mapping[str, str], folder: Path, inputs: Collection[Path], *, force: bool
+) -> dict[Path, Outcome]:
+    """Not even `force` replaces one of the model's `inputs`, unless that is a Python stub which nobody has touched."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"cannot write into {folder}: it is not a folder")
     outcomes: dict[Path, Outcome] = {}
     for name, body in files.items():
         path = folder / name
-        text = _stamped(path, body)
+        text = _stamped(path, masked(body))
         existing = path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else None
         if existing == text:
             outcomes[path] = "unchanged"
-        elif _is_linked(folder, name) or (existing is not None and existing != _stamped(path, _unstamped(existing))):
+        elif _is_linked(folder, name) or (existing is not None and _must_stay(path, existing, inputs, force)):
             outcomes[path] = "kept"
         else:
             with replacing(path) as file:
@@ -40,6 +44,11 @@ def write_unless_edited(files: Mapping[str, str], folder: Path) -> dict[Path, Ou
                 path.chmod(path.stat().st_mode | 0o111)
             outcomes[path] = "written"
     return outcomes
+
+
+def _must_stay(path: Path, text: str, inputs: Collection[Path], force: bool) -> bool:
+    is_edited = text != _stamped(path, _unstamped(text))
+    return (is_edited or path.suffix != ".py") if is_among(path, inputs) else is_edited and not force
 
 
 def _is_linked(folder: Path, name: str) -> bool:

@@ -1,6 +1,6 @@
 """Checks metrics, requirements and objectives."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import permutations
 
@@ -26,8 +26,9 @@ _OVER_RUNS = {"mean": "mean_of_runs", "min": "min_of_runs", "max": "max_of_runs"
 class CriteriaChecker(Compiler):
     """Whatever a requirement or objective reads becomes a metric, so that thresholds can change without new runs."""
 
-    def __init__(self, scope: Scope, goals: Sequence[GoalPlan]) -> None:
+    def __init__(self, scope: Scope, goals: Sequence[GoalPlan], reading_names: Mapping[str, str]) -> None:
         super().__init__(scope, EVERYTHING)
+        self._reading_names = reading_names
         self._with_earlier: dict[str, set[str]] = {}  # each goal, and all that it waits for
         for goal in goals:
             self._with_earlier[goal.name] = {goal.name}.union(*(self._with_earlier.get(n, ()) for n in goal.after))
@@ -179,7 +180,7 @@ class CriteriaChecker(Compiler):
             return typed
         if isinstance(typed.expression, Reference) and typed.expression.source in ("metric", "variable"):
             return typed
-        name = node.span.text
+        name = self._reading_names.get(node.span.text, node.span.text)
         self._add(Metric(name=name, unit=si_symbol(typed.dimension), expression=typed.expression, declared=False))
         return replace(typed, expressions=(Reference(source="metric", name=name),))
 

@@ -21,12 +21,13 @@ Contents = TypeVar("Contents")
 _SORTS: dict[type, Sort] = {bool: "flag", float: "number", str: "text"}
 
 
-def read_data_file(node: Node, read: Callable[[Path], Contents], example: str) -> Contents:
+def read_data_file(scope: Scope, node: Node, read: Callable[[Path], Contents], example: str) -> Contents:
     """The path starts at the folder of the file that names it."""
     if not isinstance(node, Text):
         raise MistakeError(node.span, "this is not a file name in double quotes", f"Write it like this: {example}")
+    scope.data_files.append(path := Path(node.span.source.name).parent / node.text.replace("\\", "/"))
     try:
-        return read(Path(node.span.source.name).parent / node.text.replace("\\", "/"))
+        return read(path)
     except ModelError as error:
         mistake = MistakeError(node.span, f'"{node.text}" has mistakes')
         mistake.others = error.diagnostics

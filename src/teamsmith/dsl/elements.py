@@ -276,7 +276,8 @@ class ElementChecker:
         from teamsmith.dsl.occupancy import read_map
 
         node = one_value(phrase)
-        outlines = read_data_file(node, read_map, 'map "ward.yaml"')
+        image, outlines = read_data_file(self._scope, node, read_map, 'map "ward.yaml"')
+        self._scope.data_files.append(image)
         for outline in outlines:
             wall = self._declare(Statement(Word(node.span, "wall")), spot, is_choice=False)
             closed = Shape(corners=(*outline.corners, outline.corners[0]))
@@ -288,7 +289,7 @@ class ElementChecker:
         from teamsmith.dsl.place_lists import read_places
 
         node, kind = one_value(clause), spot.context.removesuffix("s")
-        for place in read_data_file(node, read_places, f'{spot.context} rooms from "rooms.csv"'):
+        for place in read_data_file(self._scope, node, read_places, f'{spot.context} rooms from "rooms.csv"'):
             with self._scope.problems.caught():
                 statement = Statement(Word(node.span, kind), Word(node.span, place.name))
                 fill_listed_place(self._declare(statement, spot, is_choice=False), place)

@@ -39,6 +39,8 @@ class CheckedModel(NamedTuple):
     mission: Mission
     space: DesignSpace
     warnings: list[Diagnostic]
+    path: Path
+    files: list[Path]  # that were read: its own, its imports, its maps and its lists of places
 
 
 @no_collection()
@@ -47,8 +49,13 @@ def load_model(
     overrides: Mapping[str, str] | None = None,
     source: Source | None = None,
     read_file: Callable[[Path], Source] = read_source,
+    reading_names: Mapping[str, str] | None = None,
 ) -> CheckedModel:
-    """Raises ModelError with every mistake. `source` stands in for the file's text, and `read_file` reads imports."""
+    """Raises ModelError with every mistake.
+
+    `source` stands in for the file's text, and `read_file` reads imports. A formula that is measured without being a
+    `metric` is named by its text, unless `reading_names` has another name for that.
+    """
     problems = Problems()
     files = read_with_imports(path, source or read_file(path), problems, read_file)
     problems.stop_if_any_error()
@@ -72,7 +79,7 @@ def load_model(
     goals = check_goals(scope, written("goal"))
     faults = check_faults(scope, written("fault"), overrides)
     variables.refuse_unknown_settings(scope, overrides)
-    judge = CriteriaChecker(scope, goals)
+    judge = CriteriaChecker(scope, goals, reading_names or {})
     criteria = judge.check_all(written("metric", "require", "minimize", "maximize"), confidence)
     constraints = elements.rules | _check_constraints(scope, written("constraint"))
     mission = Mission(
@@ -90,6 +97,7 @@ def load_model(
         faults=faults,
         metrics=tuple(judge.metrics.values()),
         criteria=criteria,
+        passwords=scope.passwords,
     )
     # These checks still mean something beside other mistakes, unless a group has lost its rule.
     grouped = {member for group in groups for member in group.members}
@@ -98,7 +106,8 @@ def load_model(
     problems.stop_if_any_error()
     assert space
     warn_of_idle_plans(scope, mission)
-    return CheckedModel(mission, space, problems.diagnostics)
+    read = [Path(file.span.source.name) for file in files] + scope.data_files
+    return CheckedModel(mission, space, problems.diagnostics, path, read)
 
 
 def _top_level(scope: Scope, files: Sequence[Statement]) -> tuple[Statement, list[Statement]]:

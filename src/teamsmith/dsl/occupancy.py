@@ -47,18 +47,19 @@ class _Settings(NamedTuple):
     mode: str
 
 
-def read_map(path: Path) -> tuple[Shape, ...]:
-    """Outlines in metres, none of which cross. A point is free when it lies inside an odd number of them."""
+def read_map(path: Path) -> tuple[Path, tuple[Shape, ...]]:
+    """Its image's file, and outlines in metres that never cross. A point inside an odd number of them is free."""
     if path.suffix.lower() in (".pgm", ".png", ".bmp"):
         raise InputError(f"{path} is an image, which has no scale. Name the map's YAML file instead.")
     try:
         settings = _settings(_entries(read_source(path).text))
-        free = _free_cells(*_read_image(_find_image(path.parent, settings.image)), settings)
+        image = _find_image(path.parent, settings.image)
+        free = _free_cells(*_read_image(image), settings)
         if settings.resolution <= _FINE_CELL:
             free = _without_slits(free)
         if not free.any():
             raise _MapError("the map has no free space. Check negate, mode and free_thresh.")
-        return tuple(_in_world(ring, settings) for ring in _simplified(_traced(free), settings.resolution))
+        return image, tuple(_in_world(ring, settings) for ring in _simplified(_traced(free), settings.resolution))
     except _MapError as error:
         raise InputError(f"{path}: {error}") from None
 

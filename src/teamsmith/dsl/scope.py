@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal, TypeAlias
 
 from teamsmith.dsl.problems import MistakeError, Problems
@@ -104,6 +105,8 @@ class Scope:
     unparked: list[tuple[Draft, Phrase]] = field(default_factory=list)  # robots, each with its `in`
     commands: list[tuple[Command, Span]] = field(default_factory=list)
     maps: list[tuple[tuple[Shape, ...], Span]] = field(default_factory=list)  # the outlines of their free space
+    data_files: list[Path] = field(default_factory=list)  # maps, their images and lists of places
+    passwords: dict[str, str] = field(default_factory=dict)  # as in a `Mission`
     counts_charge: bool = False  # batteries have a charge and no voltage, so all energy is charge
 
     def declare(self, name: str, symbol: Symbol) -> Symbol:

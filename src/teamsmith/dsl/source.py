@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 
 from teamsmith.model import limits
 from teamsmith.model.errors import Diagnostic, InputError
+from teamsmith.model.secrets import masked
 
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -53,13 +54,13 @@ class Span(NamedTuple):
         line_start, line_end = text.rfind("\n", 0, self.start) + 1, text.find("\n", self.start)
         return Diagnostic(
             severity=severity,
-            message=message,
+            message=masked(message),
             file=self.source.name,
             line=self.source.line_of(self.start),
             column=self.start - line_start + 1,
             length=len(text[self.start : self.end].partition("\n")[0].rstrip()),
-            source_line=text[line_start : len(text) if line_end < 0 else line_end],
-            suggestion=suggestion,
+            source_line=masked(text[line_start : len(text) if line_end < 0 else line_end]),
+            suggestion=masked(suggestion),
         )
 
 

@@ -17,6 +17,7 @@ from teamsmith.model import limits
 from teamsmith.model.errors import InputError, closest, suggest
 from teamsmith.model.expressions import Call, Constant, Expression, Reference, nearly_equal
 from teamsmith.model.mission import Range
+from teamsmith.model.secrets import masked
 from teamsmith.model.units import PLAIN, si_symbol
 
 KINDS = ("const", "param", "condition")
@@ -115,9 +116,18 @@ def _ranged(scope: Scope, statement: Statement, override: str | None) -> Typed:
     scope.listed[name] = (*values, default)
     if override is not None:
         values, continuous = [default], False
+    if isinstance(default, str):
+        values, default = _without_passwords(scope, values, node), masked(default)
     unit = si_symbol(like.dimension)
     scope.ranges[name] = Range(name=name, unit=unit, values=tuple(values), default=default, continuous=continuous)
     return Typed((Reference(source="variable", name=name),), like.sort, like.dimension)
+
+
+def _without_passwords(scope: Scope, values: list[str], node: Node) -> list[str]:
+    for value in values:
+        if masked(value) != value and scope.passwords.setdefault(masked(value), value) != value:
+            raise MistakeError(node.span, "two values differ only in their passwords, which a study does not keep")
+    return list(map(masked, values))
 
 
 def _first_unit(node: Node) -> str:

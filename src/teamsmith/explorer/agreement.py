@@ -11,7 +11,8 @@ from typing import Any
 from teamsmith.explorer.assessment import Assessment, assess
 from teamsmith.explorer.judging import Judge, Judgement, Score
 from teamsmith.explorer.ranking import Miss, Ranking
-from teamsmith.explorer.store import CONFIRMING, Store
+from teamsmith.explorer.schema import CONFIRMING
+from teamsmith.explorer.store import Store
 from teamsmith.explorer.trial import Trial
 from teamsmith.model.criteria import Criteria
 from teamsmith.model.design import Design

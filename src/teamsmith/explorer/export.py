@@ -2,12 +2,16 @@
 
 import csv
 import json
+import re
 from collections.abc import Callable, Iterable
 from typing import Any, TextIO, TypeAlias
 
 Rows: TypeAlias = Callable[[], Iterable[dict[str, Any]]]  # can be read twice, so that none need be kept in memory
 
+_FIXED = ("design", "algorithm", "selected", "seed", "simulator", "simulated_seconds", "status", "error", "units")
 _NESTED = ("parameters", "conditions", "metrics", "readings", "usage")
+_ID = re.compile(r"[0-9a-f]{12}")
+_LONGEST_HEADER = 1_000_000
 
 
 def write_json(rows: Rows, out: TextIO) -> None:
@@ -18,13 +22,12 @@ def write_json(rows: Rows, out: TextIO) -> None:
 
 
 def write_csv(rows: Rows, out: TextIO) -> None:
-    fixed = ("design", "algorithm", "selected", "seed", "simulator", "simulated_seconds", "status", "error", "units")
     columns: dict[tuple[str, str], None] = {}
     superseded = False
     for row in rows():
         columns |= {(part, name): None for part in _NESTED for name in row.get(part, ())}
         superseded |= "superseded" in row
-    plain = [*fixed, *["superseded"] * superseded]
+    plain = [*_FIXED, *("superseded", "results_version") * superseded]
     nested = sorted(columns, key=lambda column: _NESTED.index(column[0]))
     names = [*plain, *(name for _, name in nested)]
     writer = csv.writer(out, lineterminator="\n")
@@ -35,6 +38,20 @@ def write_csv(rows: Rows, out: TextIO) -> None:
         row["units"] = "; ".join(f"{name}: {unit}" for name, unit in row["units"].items())
         cells = (*(row.get(name) for name in plain), *(row.get(part, {}).get(name) for part, name in nested))
         writer.writerow(map(_as_cell, cells))
+
+
+def is_an_export(file: TextIO) -> bool:
+    """Whether it has just the shape that these writers give, which a program that saves it again would change."""
+    first = file.readline(_LONGEST_HEADER)
+    if first == "[\n":
+        return all(line.startswith('{"design": "') or line == "]\n" for line in file)
+    if not (first.startswith(",".join(_FIXED)) and first.endswith("\n")) or first.endswith("\r\n"):
+        return False
+    width = len(next(csv.reader([first])))
+    try:
+        return all(len(row) == width and _ID.fullmatch(row[0]) for row in csv.reader(file))
+    except csv.Error:
+        return False
 
 
 def _as_cell(value: Any) -> Any:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from teamsmith.explorer.store import Store
+from teamsmith.explorer.store import Fact
 from teamsmith.explorer.verdicts import Terms, Verdict
 from teamsmith.model.criteria import Criteria
 from teamsmith.model.frozen import digest
@@ -36,13 +36,6 @@ class Finals(BaseModel):
     # So that a command which was interrupted ends as if it had not been:
     spent: dict[str, int] = {}  # seeds, by design
     pending: list[Batch] = []
-
-    @classmethod
-    def of(cls, store: Store) -> "Finals":
-        return cls.model_validate(store.fact("finals") or {})
-
-    def save(self, store: Store) -> None:
-        store.note(finals=self.model_dump(mode="json"))
 
     def leaders_by(self, criteria: Criteria) -> list[str]:
         return self.leaders if self.objectives == _hash_of_objectives(criteria) else []
@@ -75,9 +68,15 @@ class Finals(BaseModel):
             self.spent[batch.design] = self.spent.get(batch.design, 0) + len(batch.seeds)
         self.pending = batches
 
-    def close(self) -> None:
-        self.spent, self.pending = {}, []
+    def closed(self) -> "Finals":
+        """The next command gets a new allowance."""
+        return self.model_copy(update={"spent": {}, "pending": []})
+
+
+FINALS = Fact("finals", Finals)
 
 
 def _hash_of_objectives(criteria: Criteria) -> str:
-    return digest([each.model_dump_json(include={"sense", "expression"}) for each in criteria.objectives])
+    return digest(
+        [each.model_dump_json(include={"sense", "expression"}, exclude_defaults=True) for each in criteria.objectives]
+    )

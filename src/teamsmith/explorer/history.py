@@ -4,7 +4,7 @@ import shlex
 from itertools import pairwise
 from typing import Any
 
-from teamsmith.explorer.store import Store
+from teamsmith.explorer.store import Fact, Store
 from teamsmith.model.frozen import Frozen
 
 SINGLE_CHANGES = "--try-changes"  # in place of a strategy
@@ -35,10 +35,6 @@ class History(Frozen):
     versions: dict[str, str] = {}  # noqa: RUF012 - of teamsmith, the simulator and what else results depend on
     model: str = ""  # as the command line would name it, from the study's folder
 
-    @classmethod
-    def of(cls, store: Store) -> "History":
-        return cls.model_validate(store.fact("history") or {})
-
     @property
     def settles(self) -> bool:
         """As the last search of the whole space asked. A search of a part does not change the rules for the rest."""
@@ -54,8 +50,11 @@ class History(Frozen):
         ]
 
 
+HISTORY = Fact("history", History)
+
+
 def note_search(store: Store, search: PastSearch, **fields: Any) -> None:
     """A command that is given again is listed once. `fields` are the history's."""
-    history = History.of(store)
+    history = store[HISTORY]
     searches = [*(each for each in history.searches if each.arguments != search.arguments), search]
-    store.note(history=history.model_copy(update={"searches": tuple(searches), **fields}).model_dump(mode="json"))
+    store[HISTORY] = history.model_copy(update={"searches": tuple(searches), **fields})

@@ -28,11 +28,13 @@ class Record(NamedTuple):
 
     result: str
     log: str
+    inputs: str
     seconds: float
 
     @classmethod
-    def of(cls, run: Run, seconds: float) -> "Record":
-        return cls(run.model_dump_json(exclude={"design", "log", "final"}), json.dumps(run.log), seconds)
+    def of(cls, run: Run, inputs: dict[str, str], seconds: float) -> "Record":
+        result = run.model_dump_json(exclude={"design", "log", "final", "earlier_error"})
+        return cls(result, json.dumps(run.log), json.dumps(inputs), seconds)
 
 
 class Executor(Protocol):
@@ -47,13 +49,18 @@ class Executor(Protocol):
 
 def carry_out(testbed: Testbed, job: Job) -> Record:
     started = time.perf_counter()
-    run = testbed.run(job.design, job.conditions, job.seed, record=job.record)
-    return Record.of(run, time.perf_counter() - started)
+    with testbed.watching() as inputs:
+        run = testbed.run(job.design, job.conditions, job.seed, record=job.record)
+    return Record.of(run, inputs, time.perf_counter() - started)
 
 
 def lost(testbed: Testbed, job: Job, status: Literal["failed", "timeout"], error: str, seconds: float) -> Record:
+    return Record.of(lost_run(testbed, job, status, error), testbed.known_inputs(), seconds)
+
+
+def lost_run(testbed: Testbed, job: Job, status: Literal["failed", "timeout"], error: str) -> Run:
     """For a run that never came back."""
-    run = Run(
+    return Run(
         design=job.design,
         conditions=job.conditions,
         seed=job.seed,
@@ -63,9 +70,8 @@ def lost(testbed: Testbed, job: Job, status: Literal["failed", "timeout"], error
         error=error,
         metrics={},
         readings={},
-        units={},
+        units=testbed.mission.range_units,
     )
-    return Record.of(run, seconds)
 
 
 def overran(timeout: float) -> str:

@@ -4,26 +4,72 @@ import json
 import math
 import re
 import sqlite3
+from functools import partial
+from typing import Any
 
+from teamsmith.explorer.schema import CONFIRMING, TABLES, create_tables
+from teamsmith.model.secrets import masked
 from teamsmith.model.units import parse_unit
 
 _SECONDS = parse_unit("s").dimension
+# The runs get no simulator. `Store.identify` gives them one, once their model is known to be unchanged.
+_RUNS = (
+    f"SELECT number, identity, '' AS simulator, seed, NULL AS inputs, design, standing, standing = {CONFIRMING} AS "
+    "confirms, final, new_result(result, log) AS result, masked(log) AS log FROM main.{}"
+)
 
 
 def from_format_1(connection: sqlite3.Connection, *, in_place: bool) -> None:
-    """A reader sees the new form through a view, and leaves the file as it is."""
-    connection.create_function("with_unmet_goals", 2, _with_unmet_goals, deterministic=True)
-    connection.executescript(
-        "BEGIN; UPDATE runs SET result = with_unmet_goals(result, log); PRAGMA user_version = 2; COMMIT;"
-        if in_place
-        else "CREATE TEMP VIEW runs AS SELECT number, identity, seed, design, standing, final, "
-        "with_unmet_goals(result, log) AS result, log FROM main.runs"
+    """A reader sees the new form through views, and leaves the file as it is."""
+    row = connection.execute("SELECT value FROM facts WHERE name = 'criteria'").fetchone()
+    units = json.loads(row[0])["units"] if row else {}
+    connection.create_function("masked", 1, masked, deterministic=True)
+    connection.create_function("new_fact", 2, _new_fact, deterministic=True)
+    connection.create_function(
+        "new_result", 2, partial(_new_result, units, _parameters(connection)), deterministic=True
     )
+    if in_place:
+        connection.executescript(f"""
+            PRAGMA secure_delete = ON;
+            BEGIN;
+            DROP INDEX runs_by_design;
+            ALTER TABLE runs RENAME TO old_runs;
+            {create_tables()}
+            INSERT INTO runs {_RUNS.format("old_runs")};
+            DROP TABLE old_runs;
+            UPDATE facts SET value = new_fact(name, value);
+            COMMIT;
+        """)
+    else:
+        connection.executescript(f"""
+            CREATE TEMP VIEW runs AS {_RUNS.format("runs")};
+            CREATE TEMP VIEW facts AS SELECT name, new_fact(name, value) AS value FROM main.facts;
+            CREATE TEMP TABLE inputs ({TABLES["inputs"]});
+            CREATE TEMP TABLE traces ({TABLES["traces"]});
+        """)
 
 
-def _with_unmet_goals(result: str, log: str) -> str:
+def _parameters(connection: sqlite3.Connection) -> list[str]:
+    row = connection.execute("SELECT choices FROM designs ORDER BY rowid DESC").fetchone()
+    return list(json.loads(row[0])["parameters"]) if row else []
+
+
+def _new_fact(name: str, value: str) -> str:
+    if name == "model":
+        link = json.loads(value)
+        value = json.dumps({**link, "form": 1, "code": {"": link["code"]}})
+    return masked(value)
+
+
+def _new_result(units: dict[str, str], parameters: list[str], result: str, log: str) -> str:
+    run = json.loads(result)
+    own = {name: units[name] for name in (*parameters, *run["conditions"]) if units.get(name)}
+    return masked(json.dumps({**run, **_unmet_goals(run, log), "units": own | run["units"], "results_version": 1}))
+
+
+def _unmet_goals(run: dict[str, Any], log: str) -> dict[str, Any]:
     """Format 1 has them only in the log, and gives their times as the mission's duration."""
-    run, progress = json.loads(result), {}
+    progress = {}
     for _, goal, event, detail in json.loads(log):
         if event in ("missed", "violated"):
             done = re.match(r"(\d+) of ([1-9]\d*) |([\d.]+)% covered", detail)
@@ -36,5 +82,4 @@ def _with_unmet_goals(result: str, log: str) -> str:
         return unit.dimension == _SECONDS and math.isclose(value * float(unit.factor), run["simulated_seconds"])
 
     values = (run["metrics"] | run["readings"]).items() if progress else ()
-    censored = {name: math.inf for name, value in values if is_censored(name, value)}
-    return json.dumps({**run, "censored": censored, "progress": progress})
+    return {"censored": {name: math.inf for name, value in values if is_censored(name, value)}, "progress": progress}

@@ -21,9 +21,11 @@ from teamsmith.explorer.ordering import (
     most_tested,
     reigning,
 )
+from teamsmith.explorer.store import Fact
 from teamsmith.explorer.verdicts import Terms
 from teamsmith.model.criteria import Criteria
 from teamsmith.model.design import Design
+from teamsmith.model.errors import whole_in_json
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.units import from_si
 from teamsmith.model.values import tidy
@@ -56,7 +58,10 @@ class RankedDesign(Assessment):
             "behind": self.behind,
             "intervals": {name: list(interval) for name, interval in self.intervals.items()},
             "censored": list(self.censored),
-            "flags": [{**dict(flag), "conditions": tidy(flag.conditions)} for flag in self.flags],
+            "flags": [
+                {**dict(flag), "seed": whole_in_json(flag.seed), "conditions": tidy(flag.conditions)}
+                for flag in self.flags
+            ],
         }
 
 
@@ -77,6 +82,9 @@ class RuledOut(Frozen):
 
     count: int = 0
     nearest: Miss | None = None
+
+
+RULED_OUT = Fact("ruled_out", RuledOut)
 
 
 class Contender(NamedTuple):
@@ -148,7 +156,8 @@ class Ranking:
     unseeded: bool  # the code uses chance that does not follow the seed
     ruled_out: RuledOut = field(default_factory=RuledOut)
     settings: dict[str, str] = field(default_factory=dict)
-    stale: bool = False  # the model or its code has changed since the runs
+    stale: bool = False  # something that the runs have read has changed, or teamsmith's results have
+    notice: str = ""  # why, or else that the model is not there to tell
     refutations: dict[str, Miss] = field(default_factory=dict)  # what the best design misses, by simulator
 
     @property
@@ -174,6 +183,7 @@ class Ranking:
             "confidence": self.criteria.confidence,
             "settled": self.settled,
             "stale": self.stale,
+            "notice": self.notice or None,
             "refuted_by": list(self.refutations),
             "contenders": [each.to_json() for each in self.contenders],
             "timed_out": [design.id for design in self.timed_out],

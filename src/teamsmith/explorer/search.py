@@ -45,8 +45,10 @@ class Search:
         self._candidates = candidates
         self._budget = budget
         self._progress = progress
-        self._judge = Judge(runner.mission.criteria)
-        self._runs_per_design = len(budget.seeds) * len(cases(runner.mission, candidates.space.one_per_algorithm()[0]))
+        self._judge = Judge(runner.testbed.mission.criteria)
+        self._runs_per_design = len(budget.seeds) * len(
+            cases(runner.testbed.mission, candidates.space.one_per_algorithm()[0])
+        )
         self._planned = budget.designs * self._runs_per_design
         self._forecast_due = True
         self._choosing: float | None = None  # seconds for each design; a first batch is no guide to it

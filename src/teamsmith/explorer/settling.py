@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
-from teamsmith.explorer.finals import POT, Batch, Finals
+from teamsmith.explorer.finals import FINALS, POT, Batch
 from teamsmith.explorer.judging import Judge
 from teamsmith.explorer.ordering import Standing, judge_all
 from teamsmith.explorer.probing import finds_unseeded_chance
@@ -39,9 +39,9 @@ class Settling:
     progress: Callable[[int, int], None]
 
     def __post_init__(self) -> None:
-        self._store, self._criteria = self.runner.store, self.runner.mission.criteria
+        self._store, self._criteria = self.runner.store, self.runner.testbed.mission.criteria
         self._judge = Judge(self._criteria)
-        self._finals = finals = Finals.of(self._store)
+        self._finals = finals = self._store[FINALS]
         finals.first_seed = self.seed if finals.first_seed is None else finals.first_seed
         start = _SEED_BLOCK * (1 + 2 * (finals.first_seed % 2**31))  # far from other studies' seeds
         self._fresh_seeds, self._race_seeds = (range(s, s + _SEED_BLOCK) for s in (start, start + _SEED_BLOCK))
@@ -78,8 +78,7 @@ class Settling:
         if runner.simulated > before:
             ending = " The time budget is spent." if out_of_time else " The cap is reached." if race.is_spent() else ""
             _log.info(f"Settling took {counted(runner.simulated - before, 'more run')}.{ending}")
-        finals.close()
-        finals.save(self._store)
+        self._store[FINALS] = finals
 
     def _terms(self, id: str) -> Terms:
         return self._finals.terms(id, self._designs)._replace(unseeded=self._unseeded)
@@ -128,7 +127,7 @@ class Settling:
         return (seed for seed in (self._fresh_seeds if fresh else self._race_seeds) if seed not in standing.seeds)
 
     def _cases(self, id: str) -> int:
-        return len(cases(self.runner.mission, self._design(id)))
+        return len(cases(self.runner.testbed.mission, self._design(id)))
 
     def _enter(self, race: Race, batches: list[Batch]) -> None:
         """A finalist's stake is set down before any of its fresh runs is seen."""
@@ -136,7 +135,7 @@ class Settling:
             if batch.fresh and not race.standings[batch.design].fresh_seeds:
                 self._finals.enter(batch.design)
         self._finals.spend(batches)
-        self._finals.save(self._store)
+        self._store[FINALS] = self._finals
 
     def _run(self, batches: Sequence[Batch]) -> None:
         for fresh in (False, True):

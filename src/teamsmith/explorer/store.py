@@ -1,50 +1,56 @@
-"""A study: one SQLite file that holds every run, and the criteria to rank them by."""
+"""A study's records: every run, and the facts that it takes to rank them."""
 
 import json
-import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeAlias, TypeVar
 
+from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json
 
+from teamsmith.explorer import database
 from teamsmith.explorer.jobs import Job, Record
-from teamsmith.explorer.migration import from_format_1
+from teamsmith.explorer.schema import CONFIRMING, IN_USE, RANKED, RETRIED, SUPERSEDED
 from teamsmith.explorer.trial import Trial
+from teamsmith.model.criteria import Criteria
 from teamsmith.model.design import Design
-from teamsmith.model.errors import InputError, TeamsmithError
-from teamsmith.model.run import Run
+from teamsmith.model.errors import InputError
+from teamsmith.model.film import Trace
+from teamsmith.model.frozen import digest
+from teamsmith.model.menu import Menu
+from teamsmith.model.run import RESULTS_VERSION, Run
+from teamsmith.model.secrets import masked
 from teamsmith.model.values import Scalar
 
-FORMAT_VERSION = 2
-_APPLICATION_ID = int.from_bytes(b"Team")
-_SCHEMA = f"""
-BEGIN;
-PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {FORMAT_VERSION};
-CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE designs (id TEXT PRIMARY KEY, choices TEXT NOT NULL);
-CREATE TABLE runs (
-    number INTEGER PRIMARY KEY,
-    identity TEXT NOT NULL,
-    seed INTEGER NOT NULL,
-    design TEXT NOT NULL REFERENCES designs,
-    standing INTEGER NOT NULL,
-    final INTEGER NOT NULL,
-    result TEXT NOT NULL,
-    log TEXT NOT NULL,
-    UNIQUE (identity, seed)
-);
-CREATE INDEX runs_by_design ON runs (design, seed);
-COMMIT;
-"""
-SUPERSEDED, RANKED, CONFIRMING = 0, 1, 2  # the values of `standing`; the last is for a rerun on another simulator
+Value = TypeVar("Value")
+Inputs: TypeAlias = dict[str, str]  # the hashes of files that a run has read, by the ways from the model's folder
+
 _WITH_DESIGNS = "runs JOIN designs ON design = id"
+_ONE_RUN = f"identity = ? AND simulator = ? AND seed = ? AND {IN_USE}"
+
+
+class Fact(Generic[Value]):
+    """A row of the table `facts`, with its type and what it is before it has been stored."""
+
+    def __init__(self, name: str, kind: type[Value], usual: Callable[[], Value] | None = None) -> None:
+        self.name, self._kind, self.usual = name, kind, usual or kind
+
+    @cached_property
+    def adapter(self) -> TypeAdapter[Value]:
+        return TypeAdapter(self._kind)
+
+
+MISSION = Fact("mission", str)
+CRITERIA = Fact("criteria", Criteria, lambda: Criteria(units={}))
+MENU = Fact("menu", Menu)
+SETTINGS = Fact("settings", dict[str, str])  # what `--set` has changed in the model
+_VERSION = Fact("version", str)  # of all that the standings were worked out from
+_HALF_DONE = Fact("half_done", list[tuple[str, int]])
 
 
 class Store:
@@ -53,36 +59,58 @@ class Store:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
 
-    def fact(self, name: str) -> Any:
-        row = self._connection.execute("SELECT value FROM facts WHERE name = ?", (name,)).fetchone()
-        return json.loads(row[0]) if row else None
+    def __getitem__(self, fact: Fact[Value]) -> Value:
+        row = self._connection.execute("SELECT value FROM facts WHERE name = ?", (fact.name,)).fetchone()
+        return fact.adapter.validate_json(row[0]) if row else fact.usual()
 
-    def note(self, **facts: Any) -> None:
+    def __setitem__(self, fact: Fact[Value], value: Value) -> None:
+        with self.transaction():
+            text = masked(fact.adapter.dump_json(value).decode())
+            self._connection.execute("REPLACE INTO facts VALUES (?, ?)", (fact.name, text))
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All that is written inside is stored, or none of it."""
+        if self._connection.in_transaction:
+            yield
+            return
         with self._connection:
-            rows = ((name, json.dumps(value)) for name, value in facts.items())
-            self._connection.executemany("INSERT OR REPLACE INTO facts VALUES (?, ?)", rows)
+            self._connection.execute("BEGIN")
+            yield
 
     def take_on(
         self,
         version: str,
+        simulator: str,
         is_current: Callable[[Design, dict[str, Scalar], str], bool],
+        outdated: set[int],
         case_count: Callable[[Design], int],
-        **facts: Any,
     ) -> int:
-        """Take on the model as it is now, in one transaction. Returns the number of runs that this supersedes."""
-        changes, superseded = [], 0
-        if self.fact("version") != version:
-            query = f"SELECT identity, standing, choices, result, count(*) FROM {_WITH_DESIGNS} GROUP BY identity"
-            for identity, before, choices, result, count in self._connection.execute(query):
-                fits = is_current(Design.model_validate_json(choices), from_json(result)["conditions"], identity)
-                if (after := RANKED if fits else SUPERSEDED) != before:
-                    changes.append((after, identity))
-                    superseded += count * (before == RANKED)
-            self._connection.executemany("UPDATE runs SET standing = ? WHERE identity = ?", changes)
+        """Sets each run's standing by the model as it is now. Returns the number of runs that this takes out of use."""
+        version = digest(version, sorted(outdated))
+        if self[_VERSION] == version and outdated.isdisjoint(self.inputs(in_use=True)):
+            return 0
+        query = (
+            f"SELECT identity, simulator, inputs, standing, confirms, choices, result, group_concat(number) "
+            f"FROM {_WITH_DESIGNS} WHERE standing != {RETRIED} GROUP BY 1, 2, 3, 4, 5"
+        )
+        changes = []
+        for identity, own_simulator, inputs, before, confirms, choices, result, numbers in self._connection.execute(
+            query
+        ):
+            run, after = from_json(result), RANKED if own_simulator == simulator else CONFIRMING
+            fits = (
+                inputs not in outdated and run["results_version"] == RESULTS_VERSION and (after == RANKED or confirms)
+            )
+            if not (fits and is_current(Design.model_validate_json(choices), run["conditions"], identity)):
+                after = SUPERSEDED
+            changes += [(after, int(number), before) for number in numbers.split(",")] if after != before else []
+        with self.transaction():
+            update = "UPDATE OR IGNORE runs SET standing = ? WHERE number = ?"  # of two that fit, one is enough
+            self._connection.executemany(update, (change[:2] for change in sorted(changes)))
             self._half_done = set(self._lacking_a_case(case_count))
-            facts["half_done"] = sorted(self._half_done)
-        self.note(version=version, **facts)
-        return superseded
+            self[_HALF_DONE], self[_VERSION] = sorted(self._half_done), version
+        return sum(after == SUPERSEDED or before == RANKED for after, _, before in changes)
 
     def _lacking_a_case(self, case_count: Callable[[Design], int]) -> Iterator[tuple[str, int]]:
         """As when the model has gained a condition's value, or a victim."""
@@ -94,8 +122,29 @@ class Store:
             expected = case_count(Design.model_validate_json(choices))
             yield from ((id, seed) for _, _, seed, count in rows if count < expected)
 
-    def has_ranked_runs(self) -> bool:
-        return bool(self._connection.execute(f"SELECT 1 FROM runs WHERE standing = {RANKED} LIMIT 1").fetchone())
+    def identify(self, identity: Callable[[Run], tuple[str, str] | None], inputs: Inputs) -> None:
+        """Gives the runs in use that a migration has left without a simulator their identity and simulator."""
+        query = f"SELECT number, choices, result FROM {_WITH_DESIGNS} WHERE simulator = '' AND {IN_USE}"
+        found = [
+            (identity(_run(choices, result)), number) for number, choices, result in self._connection.execute(query)
+        ]
+        with self.transaction():
+            id = self._id_of(json.dumps(inputs))
+            self._connection.executemany(
+                "UPDATE OR IGNORE runs SET identity = ?, simulator = ?, inputs = ? WHERE number = ?",
+                ((*hashes, id, number) for hashes, number in found if hashes),
+            )
+
+    def inputs(self, *, in_use: bool = False) -> dict[int, Inputs]:
+        """Each set of files that some runs have read, by its id."""
+        only = f" AND id IN (SELECT inputs FROM runs WHERE {IN_USE})" if in_use else ""
+        adapter = TypeAdapter(Inputs)
+        rows = self._connection.execute(f"SELECT id, files FROM inputs WHERE files != '{{}}'{only}")
+        return {id: adapter.validate_json(files) for id, files in rows}
+
+    def first_run(self) -> Run | None:
+        """All that are ranked share its simulator and its results version."""
+        return next(self.runs(), None)
 
     def ranked_design_count(self) -> int:
         query = f"SELECT count(DISTINCT design) FROM runs WHERE standing = {RANKED}"
@@ -105,14 +154,16 @@ class Store:
         query = f"SELECT DISTINCT design FROM runs WHERE standing = {RANKED} AND final"
         return {id for (id,) in self._connection.execute(query)}
 
-    def find(self, identity: str, seed: int) -> dict[str, Any] | None:
-        query = "SELECT result FROM runs WHERE identity = ? AND seed = ?"
-        row = self._connection.execute(query, (identity, seed)).fetchone()
+    def find(self, identity: str, simulator: str, seed: int) -> dict[str, Any] | None:
+        row = self._connection.execute(
+            f"SELECT result FROM runs WHERE {_ONE_RUN}", (identity, simulator, seed)
+        ).fetchone()
         return from_json(row[0]) if row else None
 
     def add(
         self,
         runs: Sequence[tuple[str, Job, Record]],
+        simulator: str,
         *,
         final: bool,
         standing: int = RANKED,
@@ -122,34 +173,72 @@ class Store:
         designs, seeds = {job.design.id: job.design for _, job, _ in runs}, {job.key for _, job, _ in runs}
         before = self._half_done
         half_done = (before - seeds) | (seeds & {up_next.key} if up_next else set())
-        with self._connection:
+        with self.transaction():
             if half_done != before and standing == RANKED:
-                self._connection.execute("REPLACE INTO facts VALUES ('half_done', ?)", [json.dumps(sorted(half_done))])
-                self._half_done = half_done
+                self[_HALF_DONE], self._half_done = sorted(half_done), half_done
             self._connection.executemany(
                 "INSERT OR IGNORE INTO designs VALUES (?, ?)",
                 [(id, design.model_dump_json()) for id, design in designs.items()],
             )
+            for identity, job, record in runs:
+                key, inputs = (identity, simulator, job.seed), self._id_of(record.inputs)
+                row = *key, inputs, job.design.id, standing, standing == CONFIRMING, final, record.result, record.log
+                insert = "INSERT OR IGNORE INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+                if not self._connection.execute(insert, row).rowcount:
+                    self._retry(key, inputs, record)
+
+    def _retry(self, key: tuple[str, str, int], inputs: int, record: Record) -> None:
+        """The new attempt takes the failed one's place in the order. That one is kept, unless it ended the same way."""
+        execute = self._connection.execute
+        number, result = execute(f"SELECT number, result FROM runs WHERE {_ONE_RUN}", key).fetchone()
+        old, new = from_json(result), from_json(record.result)
+        if old["error"] != new["error"]:
+            execute(
+                f"INSERT INTO runs SELECT NULL, identity, simulator, seed, inputs, design, {RETRIED}, confirms, final, "
+                "result, log FROM runs WHERE number = ?",
+                (number,),
+            )
+            execute("DELETE FROM traces WHERE run = ?", (number,))
+        new["earlier_error"] = old["error"] if old["status"] == "failed" else old.get("earlier_error")
+        execute(
+            "UPDATE runs SET inputs = ?, result = ?, log = ? WHERE number = ?",
+            (inputs, json.dumps(new), record.log, number),
+        )
+
+    def _id_of(self, inputs: str) -> int:
+        self._connection.execute("INSERT OR IGNORE INTO inputs VALUES (NULL, ?)", (inputs,))
+        return int(self._connection.execute("SELECT id FROM inputs WHERE files = ?", (inputs,)).fetchone()[0])
+
+    def confirm_with(self, identities: Iterable[str], simulator: str, outdated: set[int]) -> None:
+        """Takes up the runs that an earlier search on that simulator has left."""
+        query = f"SELECT number, identity, inputs FROM runs WHERE simulator = ? AND standing = {SUPERSEDED}"
+        wanted, rows = set(identities), self._connection.execute(query, (simulator,)).fetchall()
+        with self.transaction():
             self._connection.executemany(
-                "INSERT INTO runs (identity, seed, design, standing, final, result, log) VALUES (?, ?, ?, ?, ?, ?, ?) "
-                "ON CONFLICT (identity, seed) DO UPDATE SET result = excluded.result, log = excluded.log",
-                [
-                    (identity, job.seed, job.design.id, standing, final, record.result, record.log)
-                    for identity, job, record in runs
-                ],
+                f"UPDATE OR IGNORE runs SET standing = {CONFIRMING}, confirms = 1 WHERE number = ?",
+                ((number,) for number, identity, inputs in rows if identity in wanted and inputs not in outdated),
             )
 
-    def revive(self, identity: str, standing: int) -> None:
-        with self._connection:
-            query = f"UPDATE runs SET standing = ? WHERE identity = ? AND standing = {SUPERSEDED}"
-            self._connection.execute(query, (standing, identity))
+    def trace(self, design: Design) -> Trace | None:
+        """The last that was stored of its ranked runs."""
+        query = f"SELECT trace FROM runs JOIN traces ON run = number WHERE design = ? AND standing = {RANKED}"
+        rows = self._connection.execute(query, (design.id,)).fetchall()
+        return Trace.model_validate_json(rows[-1][0]) if rows else None
+
+    def add_trace(self, identity: str, simulator: str, trace: Trace) -> None:
+        """In place of the design's earlier one, since any run can be traced again."""
+        with self.transaction():
+            own = f"SELECT number FROM runs WHERE design = ? AND standing = {RANKED}"
+            self._connection.execute(f"DELETE FROM traces WHERE run IN ({own})", (trace.run.design.id,))
+            values = masked(trace.model_dump_json()), identity, simulator, trace.run.seed
+            self._connection.execute(f"REPLACE INTO traces SELECT number, ? FROM runs WHERE {_ONE_RUN}", values)
 
     def runs(self, standing: int = RANKED, design: str | None = None) -> Iterator[Run]:
         """In the order in which the search asked for them."""
         only, values = (" AND design = ?", (standing, design)) if design else ("", (standing,))
-        query = f"SELECT choices, final, result, log FROM {_WITH_DESIGNS} WHERE standing = ?{only} ORDER BY number"
-        for choices, final, result, log in self._connection.execute(query, values):
-            yield Run(**from_json(result), design=Design.model_validate_json(choices), final=final, log=from_json(log))
+        query = f"SELECT choices, result, final, log FROM {_WITH_DESIGNS} WHERE standing = ?{only} ORDER BY number"
+        for row in self._connection.execute(query, values):
+            yield _run(*row)
 
     def designs(self, id_start: str) -> list[Design]:
         rows = self._connection.execute(
@@ -185,106 +274,30 @@ class Store:
     @cached_property
     def _half_done(self) -> set[tuple[str, int]]:
         """Designs and seeds that have run under only some conditions, which may be the easy ones."""
-        return {(id, seed) for id, seed in self.fact("half_done") or ()}
+        return set(self[_HALF_DONE])
+
+
+def _run(choices: str, result: str, final: bool = False, log: str = "[]") -> Run:
+    return Run(**from_json(result), design=Design.model_validate_json(choices), final=final, log=from_json(log))
 
 
 @contextmanager
 def read_store(path: Path) -> Iterator[Store]:
-    if not path.is_file():
-        hint = "`teamsmith explore MODEL` makes one."
-        raise InputError(f"there is no study {path}{': that is a folder' if path.is_dir() else ''}. {hint}")
-    with _connection_to(path, _reading_mode(path)) as connection:
-        _check_format(connection, path)
-        if _format_of(connection) == 1:
-            from_format_1(connection, in_place=False)
+    with database.reading(path) as connection, _damage_named(path):
         yield Store(connection)
 
 
 @contextmanager
-def write_store(path: Path, mission: str) -> Iterator[Store]:
-    """Opens the study of this mission, or makes it. Any other file is left as it is."""
-    if not path.parent.is_dir():
-        raise InputError(f"cannot make the study {path}: there is no folder {path.parent}")
-    with _only_writer(path):
-        is_new = _is_blank(path)
-        if not is_new:
-            with read_store(path) as store:
-                if (other := store.fact("mission")) not in (None, mission):
-                    raise InputError(
-                        f"{path} is a study of the mission '{other}', not '{mission}'. Name another with --study."
-                    )
-        with _connection_to(path, "rwc") as connection:
-            if is_new:
-                connection.executescript(_SCHEMA)
-            connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
-            try:
-                if _format_of(connection) == 1:
-                    from_format_1(connection, in_place=True)
-                yield Store(connection)
-            finally:
-                # Back to one file, which can be copied, or read from a read-only folder. A reader may prevent it.
-                with suppress(sqlite3.OperationalError):
-                    connection.rollback()
-                    connection.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE;")
-
-
-def _reading_mode(path: Path) -> str:
-    """What a killed writer left half done can be undone only with leave to write."""
-    return "rw" if os.path.exists(f"{path}-journal") and os.access(path, os.W_OK) else "ro"  # noqa: PTH110
-
-
-def _is_blank(path: Path) -> bool:
-    if path.is_file() and _reading_mode(path) == "rw":  # killed while it was being made, perhaps
-        with _connection_to(path, "rw") as connection:
-            connection.execute("PRAGMA user_version")
-    return not path.exists() or (path.is_file() and path.stat().st_size == 0)
+def write_store(path: Path) -> Iterator[Store]:
+    with database.writing(path) as connection, _damage_named(path):
+        yield Store(connection)
 
 
 @contextmanager
-def _only_writer(path: Path) -> Iterator[None]:
-    """SQLite's own lock, on a file beside the study. Workers do not inherit it, and it ends with its process."""
-    lock = path.resolve().with_name(f"{path.resolve().name}-lock")
-    with _connection_to(lock, "rwc", path) as connection:
-        try:
-            connection.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorname != "SQLITE_BUSY":
-                raise
-            raise InputError(f"another command is writing to {path}. Wait for it, or name another --study.") from None
-        try:
-            yield
-        finally:
-            with suppress(OSError):
-                lock.unlink()
-
-
-@contextmanager
-def _connection_to(file: Path, mode: str, study: Path | None = None) -> Iterator[sqlite3.Connection]:
-    path = study or file
+def _damage_named(path: Path) -> Iterator[None]:
     try:
-        with closing(sqlite3.connect(f"{file.resolve().as_uri()}?mode={mode}", uri=True, timeout=30)) as connection:
-            yield connection
-    except sqlite3.OperationalError as error:
-        hint = " If the disk is full, make room: the runs stored so far are safe, and the same command resumes."
-        is_write = error.sqlite_errorname.startswith(("SQLITE_FULL", "SQLITE_IOERR"))
-        raise TeamsmithError(f"cannot use the study {path}: {error}.{hint * is_write}") from error
-    except sqlite3.DatabaseError as error:
-        if error.sqlite_errorname == "SQLITE_NOTADB":
-            raise _not_a_study(path) from None
-        raise InputError(f"the study {path} is damaged: {error}") from error
-
-
-def _format_of(connection: sqlite3.Connection) -> int:
-    return int(connection.execute("PRAGMA user_version").fetchone()[0])
-
-
-def _check_format(connection: sqlite3.Connection, path: Path) -> None:
-    if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
-        raise _not_a_study(path)
-    if (version := _format_of(connection)) > FORMAT_VERSION:
-        raise InputError(f"{path} has format {version}, and this teamsmith reads up to {FORMAT_VERSION}. Upgrade it.")
-
-
-def _not_a_study(path: Path) -> InputError:
-    hint = " It is a model; `teamsmith explore` makes a study from it." if path.suffix == ".mission" else ""
-    return InputError(f"{path} is not a teamsmith study.{hint}")
+        yield
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, (error.title, *first["loc"][:4])))
+        raise InputError(f"the study {path} is damaged at '{place}': {first['msg'].lower()}") from error

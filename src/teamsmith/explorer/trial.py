@@ -21,6 +21,7 @@ class Trial(NamedTuple):
     timed_out: bool = False
     censored: Mapping[str, float] = _NONE
     progress: Mapping[str, float] = _NONE
+    earlier_error: str | None = None
 
     @classmethod
     def of(cls, run: Mapping[str, Any], final: bool = False) -> "Trial":
@@ -38,6 +39,7 @@ class Trial(NamedTuple):
             run["status"] == "timeout",
             run["censored"] or _NONE,
             run["progress"] or _NONE,
+            run.get("earlier_error"),
         )
 
     @property

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import ConfigDict
 
 from teamsmith.algorithm import Robot, events
-from teamsmith.algorithm.user_code import with_settings
+from teamsmith.algorithm.settings import with_settings
 from teamsmith.goals.monitor import COMMON_RESULTS, Monitor, Stage
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.geometry import Point, Shape

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from teamsmith.model.errors import InputError, ProgramError
+from teamsmith.model.secrets import BROKER_PASSWORD
 from teamsmith.programs.program import plain
 from teamsmith.programs.status import extra_advice
 
 ADDRESS_FORM = "stomp://[USER:PASSWORD@]HOST:PORT"
-_PASSWORD = "TEAMSMITH_BROKER_PASSWORD"
 _HANDSHAKE_SECONDS = 10.0
 
 logging.getLogger("stomp.py").addHandler(logging.NullHandler())  # its failures are raised from here
@@ -40,7 +40,7 @@ class Address:
             printable = f"{user}{password}".isprintable()
             if parts.scheme == "stomp" and parts.hostname and parts.port and is_bare and printable:
                 parts.hostname.encode("idna")
-                return cls(parts.hostname, parts.port, user, password or (user and os.environ.get(_PASSWORD)))
+                return cls(parts.hostname, parts.port, user, password or (user and os.environ.get(BROKER_PASSWORD)))
         raise InputError(f"a broker's address is {ADDRESS_FORM}. In a password, write / ? # % as %2F %3F %23 %25.")
 
 

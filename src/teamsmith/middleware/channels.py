@@ -8,6 +8,7 @@ from typing import Protocol
 
 from teamsmith.middleware.broker import Connection
 from teamsmith.model.errors import ProgramError
+from teamsmith.model.secrets import masked
 from teamsmith.programs.program import Program
 
 _POLL_SECONDS = 0.25
@@ -49,7 +50,7 @@ class StreamChannel:
 
     def pass_on_log(self) -> None:
         if printed := self._log.read():
-            sys.stderr.write(self._decoder.decode(printed))
+            sys.stderr.write(masked(self._decoder.decode(printed)))
 
     def close(self) -> None:
         self._log.close()

@@ -15,38 +15,47 @@ from pydantic import TypeAdapter
 from teamsmith.algorithm import Algorithm
 from teamsmith.algorithm.base import has_own_hook
 from teamsmith.algorithm.chance import seeded_generator, seeded_globals
-from teamsmith.algorithm.user_code import UserFile, describe_failure, with_settings
+from teamsmith.algorithm.settings import with_settings
 from teamsmith.middleware import commands, messages
 from teamsmith.middleware.describing import EVENT_TYPES
 from teamsmith.middleware.session import Session
+from teamsmith.usercode.failures import describe_failure
+from teamsmith.usercode.files import Snapshot, UserFile
+from teamsmith.usercode.imports import Importer
+from teamsmith.usercode.inputs import watching
+from teamsmith.usercode.ownership import Ownership
 
 
 class _Client:
-    def __init__(self) -> None:
+    def __init__(self, inputs_file: Path) -> None:
         """Takes the standard streams for itself, so that not even a C library or a child can print into them."""
         self._input, self._output = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
         sys.stdout = sys.stderr
+        self._inputs_file = inputs_file
         self._reader: TypeAdapter[Any] = TypeAdapter(messages.ToAlgorithm)
         self._subscribed: list[Any] | None = None
 
-    def serve(self, file: Path, name: str, folder: Path, generators: tuple[Any, Any]) -> None:
-        start = self._hear()
+    def serve(self, file: Path, name: str, folder: Path, snapshot: Snapshot, generators: tuple[Any, Any]) -> None:
+        start, ownership = self._hear(), Ownership(folder)
         self._say(commands.Ready(protocol=messages.PROTOCOL))
         rng, drew_own = seeded_generator(start.seed, "algorithm")
-        with seeded_globals(start.seed) as drew_globally:
+        last: commands.Command
+        with seeded_globals(start.seed) as drew_globally, watching(snapshot, ownership) as inputs:
             try:
-                with UserFile(file).loaded(name) as kind:
+                with Importer(snapshot, ownership).loaded([(UserFile(file, snapshot), name)]) as (kind,):
                     random.setstate(generators[0])
                     np.random.set_state(generators[1])
                     last_turn = self._play(with_settings(kind, start.settings), start, rng)
-            except (Exception, SystemExit) as failure:
-                self._say(
-                    commands.Fail(error=describe_failure(failure, folder), used_seed=drew_own() or drew_globally())
+            except BaseException as failure:
+                last = commands.Fail(
+                    error=describe_failure(failure, ownership), used_seed=drew_own() or drew_globally()
                 )
             else:
-                self._say(commands.Done(turn=last_turn, used_seed=drew_own() or drew_globally()))
+                last = commands.Done(turn=last_turn, used_seed=drew_own() or drew_globally())
+        self._inputs_file.write_bytes(pickle.dumps(inputs))
+        self._say(last)
         signal.signal(signal.SIGTERM, signal.SIG_IGN)  # so that files which the algorithm left open are written out
         self._flush()
 
@@ -97,5 +106,5 @@ class _Client:
 
 
 if __name__ == "__main__":
-    file, name, folder, sys.path[:], generators = pickle.loads(Path(sys.argv[1]).read_bytes())
-    _Client().serve(file, name, folder, generators)
+    sys.path[:], *orders = pickle.loads(Path(sys.argv[1]).read_bytes())
+    _Client(Path(sys.argv[2])).serve(*orders)

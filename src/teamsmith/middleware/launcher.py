@@ -22,10 +22,13 @@ from teamsmith.middleware.outside_code import Command, Queue, outside_code
 from teamsmith.model.errors import InputError, RefusedError, closest
 from teamsmith.model.scenario import NamedCode
 from teamsmith.programs.program import Program
+from teamsmith.usercode.files import Snapshot
+from teamsmith.usercode.inputs import note_input
 
 _PATIENCE = "TEAMSMITH_ALGORITHM_PATIENCE"
 _USUAL_PATIENCE = 30.0
 _RELAY_START_SECONDS = 30.0
+_INPUTS = "inputs.pickle"
 _NAMES = ("stdio", "activemq")
 
 
@@ -69,7 +72,7 @@ class Launcher:
         if private:
             private.close()
 
-    def open(self, algorithm: NamedCode, folder: Path, find: Callable[[str], Path]) -> Channel:
+    def open(self, algorithm: NamedCode, folder: Path, find: Callable[[str], Path], snapshot: Snapshot) -> Channel:
         """`folder` is the model's, and `find` gives the path of a Python file that the model names."""
         self.check(algorithm, folder)
         code, name, run = outside_code(algorithm.code), f"algorithm {algorithm.name}", uuid.uuid4().hex
@@ -83,9 +86,9 @@ class Launcher:
                 assert connection
                 channel = BrokerChannel(name, connection, f"/queue/{code.name}", run)
             else:
-                program = Program(name, self._patience)
+                program = (Program if code else _Client)(name, self._patience)
                 on_failure.callback(program.close)
-                command = code.words if code else _client(program, algorithm.code, folder, find)
+                command = code.words if code else _command(program, algorithm.code, folder, find, snapshot)
                 # Python sees the same working folder as in this process.
                 channel = self._start(program, command, folder if code else Path.cwd(), connection, run)
             on_failure.pop_all()
@@ -103,12 +106,22 @@ class Launcher:
         return BrokerChannel(program.name, connection, relay.TOPIC, run, StreamChannel(program))
 
 
-def _client(program: Program, code: str, folder: Path, find: Callable[[str], Path]) -> list[str]:
+class _Client(Program):
+    """It runs a Python algorithm, and lists the files that this has read."""
+
+    def close(self, keep_in: Path | None = None) -> None:
+        with suppress(FileNotFoundError):
+            for path, hash in pickle.loads((self.folder / _INPUTS).read_bytes()).items():
+                note_input(path, hash)
+        super().close(keep_in)
+
+
+def _command(program: Program, code: str, folder: Path, find: Callable[[str], Path], snapshot: Snapshot) -> list[str]:
     """The global generators go on from where layouts have left them."""
     file, _, name = code.rpartition(":")
-    orders = program.folder / "orders.pickle"
-    orders.write_bytes(pickle.dumps((find(file), name, folder, sys.path, (random.getstate(), np.random.get_state()))))
-    return [sys.executable, "-P", "-m", f"{__package__}.client", str(orders)]
+    orders, generators = program.folder / "orders.pickle", (random.getstate(), np.random.get_state())
+    orders.write_bytes(pickle.dumps((sys.path, find(file), name, folder, snapshot, generators)))
+    return [sys.executable, "-P", "-m", f"{__package__}.client", str(orders), str(program.folder / _INPUTS)]
 
 
 def _address(text: str) -> Address:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 _KIND = re.compile(r"(command|queue)\s*:(.*)", re.DOTALL)
 _FILE_NAME = re.compile(r"[\w./ -]*\w\.[a-z][a-z0-9]{0,3}")
+_SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".lua", ".rb", ".jl", ".pl", ".R", ".m")
 
 
 class Queue(NamedTuple):
@@ -22,6 +23,11 @@ class Command(NamedTuple):
         """Those that it names from the model's folder."""
         # Unlike Path.is_file, this takes any text, however long.
         return [path for name in self._relative_names() if os.path.isfile(path := folder / name)]  # noqa: PTH113
+
+    def likely_helpers(self, folder: Path) -> list[Path]:
+        """The files of the same language beside its scripts."""
+        scripts = (path for path in self.files(folder) if path.suffix in _SCRIPTS)
+        return [other for path in scripts for other in path.parent.glob(f"*{path.suffix}")]
 
     def missing_files(self, folder: Path) -> list[str]:
         """The arguments that look like the names of files, and are not."""

@@ -53,8 +53,14 @@ class Criteria(Frozen):
         return self.units | self.written_units
 
     def asks_the_same_as(self, other: "Criteria") -> bool:
-        written = ("confidence", "requirements", "objectives")
-        return all(getattr(self, name) == getattr(other, name) for name in written)
+        return self._questions() == other._questions()
+
+    def rules_out_the_same_as(self, other: "Criteria") -> bool:
+        return [e.expression for e in self.static_requirements] == [e.expression for e in other.static_requirements]
+
+    def _questions(self) -> tuple[object, ...]:
+        objectives = [(each.sense, each.expression) for each in self.objectives]
+        return self.confidence, [each.expression for each in self.requirements], objectives
 
     def tolerates_misses(self, objective: Objective) -> bool:
         """Whether the time of a goal that was never met may count in this objective like any other."""

@@ -93,3 +93,8 @@ def listed(names: Sequence[str], most: int = 8) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def whole_in_json(number: int) -> int | str:
+    """JavaScript and many other readers round whole numbers above 2^53."""
+    return number if number <= 2**53 else str(number)

@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeAlias
 from teamsmith.model.censoring import Censored, censored, limit_of
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.geometry import Point, Shape
+from teamsmith.model.secrets import masked
 from teamsmith.model.values import Distribution, Value
 
 Source: TypeAlias = Literal["chosen", "variable", "metric", "goal", "robot", "code", "machine"]
@@ -36,7 +37,7 @@ Lookup: TypeAlias = Callable[[Reference], Any]
 
 def nearly_equal(left: Any, right: Any) -> bool:
     if isinstance(left, str) or isinstance(right, str):
-        return bool(left == right)
+        return bool(left == right) or (type(left) is type(right) and masked(left) == masked(right))
     return math.isclose(left, right, rel_tol=1e-9, abs_tol=1e-12)
 
 

@@ -1,7 +1,8 @@
-"""Writes files whole or not at all."""
+"""Writes files whole or not at all, and names one from another's folder."""
 
 import os
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
@@ -11,19 +12,38 @@ from teamsmith.model.errors import InputError
 
 @contextmanager
 def replacing(path: Path) -> Iterator[TextIO]:
-    """A text file that takes the place of `path` only once it is complete."""
+    """A text file that takes the place and the mode of `path` only once it is complete."""
     special = path.exists() and not path.is_file()  # such as /dev/stdout, which must not be replaced
     draft = path if special else path.resolve().with_name(f".{path.name}.{os.getpid()}.part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         file = draft.open("w", encoding="utf-8", newline="")
     except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
+        raise InputError(f"cannot write {path}: {why_unwritable(path.resolve().parent) or error.strerror}") from None
     try:
         with file:
+            if path.is_file():
+                shutil.copymode(path, draft)
             yield file
         if not special:
             draft.replace(path.resolve())
     finally:
         if not special:
             draft.unlink(missing_ok=True)
+
+
+def why_unwritable(path: Path) -> str | None:
+    if not os.path.exists(path) or os.access(path, os.W_OK):  # noqa: PTH110 - it never raises
+        return None
+    return f"the {'folder' if path.is_dir() else 'file'} {path} is read-only"
+
+
+def is_among(path: Path, places: Iterable[Path]) -> bool:
+    """Whether this file, which exists, is one of these or lies in one of them."""
+    real = path.resolve()
+    return any(real.is_relative_to(each.resolve()) for each in places)
+
+
+def way_to(path: Path, start: Path) -> str:
+    """Both are absolute. The way is relative unless they are on different drives."""
+    return Path(os.path.relpath(path, start) if path.anchor == start.anchor else path).as_posix()

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from teamsmith.model.frozen import Frozen
 from teamsmith.model.run import LogEntry, Run
 from teamsmith.model.scenario import Scenario
 from teamsmith.model.track import Floats
@@ -29,3 +30,10 @@ class Film:
     fixed_links: Sequence[tuple[int, int]]  # of robots that talk to nobody else
     series: Mapping[str, Series]  # metrics as they stood, and variables
     log: Sequence[LogEntry]
+
+
+class Trace(Frozen):
+    """What a page needs to play a run. A study stores it, so that a report runs no code."""
+
+    run: Run
+    scene: dict[str, Any]  # as `report/scene.py` lays it out

@@ -131,10 +131,16 @@ class Mission(Frozen):
     faults: tuple[FaultPlan, ...]
     metrics: tuple[Metric, ...]  # each after those that it reads
     criteria: Criteria
+    # Values of parameters and conditions are stored and shown, so they have masked passwords. These are the real ones.
+    passwords: dict[str, str] = {}  # noqa: RUF012
 
     @cached_property
     def by_path(self) -> Mapping[str, Element]:
         return {element.path: element for element in self.elements}
+
+    @cached_property
+    def range_units(self) -> dict[str, str]:
+        return {each.name: each.unit for each in (*self.parameters, *self.conditions) if each.unit}
 
     def of_kind(self, kind: str) -> list[Element]:
         return [element for element in self.elements if element.kind == kind]

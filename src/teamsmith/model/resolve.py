@@ -46,6 +46,9 @@ class Resolver:
         self._unchanging_robots: dict[tuple[str, ...], Robot] = {}  # by their own paths and their parts'
 
     def scenario(self, design: Design, conditions: Mapping[str, Scalar]) -> Scenario:
+        if real := self.mission.passwords:
+            design = design.model_copy(update={"parameters": _revealed(design.parameters, real)})
+            conditions = _revealed(conditions, real)
         try:
             return self._scenario(design, Choices(design, conditions))
         except ValueError as error:
@@ -131,6 +134,10 @@ class Resolver:
         return bare.model_copy(
             update=_totals(bare, [self._build(p, choices) for p in parts if p.kind in SETTLED_TYPES])
         )
+
+
+def _revealed(values: Mapping[str, Scalar], real: Mapping[str, str]) -> dict[str, Scalar]:
+    return {name: real.get(value, value) if isinstance(value, str) else value for name, value in values.items()}
 
 
 def _totals(whole: Robot | Computer, parts: Sequence[Any]) -> dict[str, Any]:

@@ -3,9 +3,12 @@
 from typing import Any, Literal, NamedTuple
 
 from teamsmith.model.design import Design
+from teamsmith.model.errors import whole_in_json
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.values import Scalar, tidy
 
+# Raised by hand whenever a change to teamsmith changes results. Runs of different versions are never ranked together.
+RESULTS_VERSION = 1
 # What a run can take of the machine, with units. Formulas read each with the prefix.
 USAGE = {"wall_time": "s", "cpu_time": "s", "memory": "B", "real_time_factor": ""}
 USAGE_PREFIX = "machine."
@@ -32,14 +35,16 @@ class Run(Frozen):
     conditions: dict[str, Scalar]
     seed: int
     simulator: str
+    results_version: int = RESULTS_VERSION
     simulated_seconds: float
     status: Literal["ok", "failed", "timeout"]
     error: str | None = None
+    earlier_error: str | None = None  # of an attempt at the very same run that failed
     noisy: bool = False  # chance played a part, so another seed may give another result
     final: bool = False  # a finalist's, on a fresh seed
     metrics: dict[str, bool | int | float]
     readings: dict[str, bool | int | float]  # what requirements and objectives read besides metrics
-    units: dict[str, str]
+    units: dict[str, str]  # of parameters and conditions too
     # Metrics and readings that hold the time of a goal that was never met, with their values if that time is endless.
     censored: dict[str, float] = {}  # noqa: RUF012
     progress: dict[str, float] = {}  # noqa: RUF012 - of the goals that were not met, from 0 to 1
@@ -50,8 +55,9 @@ class Run(Frozen):
         return {
             **self.design.to_json(),
             "conditions": tidy(self.conditions),
-            "seed": self.seed,
+            "seed": whole_in_json(self.seed),
             "simulator": self.simulator,
+            "results_version": self.results_version,
             "simulated_seconds": self.simulated_seconds,
             "status": self.status,
             **({} if self.error is None else {"error": self.error}),
@@ -59,7 +65,7 @@ class Run(Frozen):
             "final": self.final,
             "metrics": self.metrics,
             "readings": self.readings,
-            "units": self.units,
+            "units": self.units | {name: USAGE[name] for name in self.usage if USAGE[name]},
             "censored": list(self.censored),
             **({"usage": self.usage} if self.usage else {}),
             "log": [entry._asdict() for entry in self.log],

@@ -5,19 +5,19 @@ import os
 import re
 import select
 import shutil
-import signal
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from teamsmith.model import limits
 from teamsmith.model.errors import ProgramError
-from teamsmith.programs import warden
+from teamsmith.model.secrets import password_withheld
+from teamsmith.programs import supervisor
 
 _LOG_LINES, _LOG_BYTES = 15, 3000
 _POLL_SECONDS = 0.25
@@ -44,18 +44,19 @@ class Program:
         isolated: bool = False,
         talks: bool = True,  # if not, its standard output goes to the log too
     ) -> None:
-        orders = {"command": list(map(str, command)), "parent": os.getpid(), "scratch": str(self.folder)}
-        with self.log.open("ab") as log:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", warden.__name__, json.dumps({**orders, "isolated": isolated})],
+        with self.log.open("ab") as log, password_withheld():
+            self._process = supervisor.start(
+                command,
+                self.folder,
+                isolated=isolated,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE if talks else log,
                 stderr=log,
                 bufsize=0,
                 cwd=working_folder or self.folder,
                 env={**os.environ, **(environment or {})},
-                start_new_session=True,  # Ctrl-C is for teamsmith, which then ends it in good order
             )
+        self._supervisor = psutil.Process(self._process.pid)
         assert self._process.stdin
         os.set_blocking(self._process.stdin.fileno(), False)
 
@@ -101,11 +102,9 @@ class Program:
         """The error for a program that has gone too early."""
         assert self._process
         try:
-            code = self._process.wait(warden.GRACE_SECONDS)
+            return self.failure(supervisor.ending(self._process.wait(supervisor.GRACE_SECONDS)))
         except subprocess.TimeoutExpired:
             return self.failure("closed its standard output")
-        number = -code if code < 0 else code - 128
-        return self.failure(f"was killed by signal {number}" if 0 < number < 65 else f"ended with exit code {code}")
 
     def failure(self, what: str) -> ProgramError:
         with self.log.open("rb") as log:
@@ -119,7 +118,11 @@ class Program:
         process, self._process = self._process, None
         try:
             if process:
-                _end(process)
+                with process:  # which closes its pipes and collects its exit code
+                    assert process.stdin
+                    process.terminate()
+                    process.stdin.close()
+                    supervisor.end(self._supervisor)
             if keep_in and self.folder.exists():
                 shutil.copytree(self.folder, keep_in, dirs_exist_ok=True, symlinks=True)
         finally:
@@ -138,17 +141,3 @@ class Program:
 def plain(text: str) -> str:
     """Without the codes that would colour or steer a terminal."""
     return _CONTROLS.sub("", text)
-
-
-def _end(process: "subprocess.Popen[bytes]") -> None:
-    process.terminate()
-    if process.stdin:
-        process.stdin.close()
-    with suppress(subprocess.TimeoutExpired):
-        process.wait(warden.GRACE_SECONDS + warden.LONGEST_ENDING_SECONDS)
-    if process.returncode is None or process.returncode < 0:  # the warden itself is stuck, or was killed
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
-    if process.stdout:
-        process.stdout.close()

@@ -16,11 +16,10 @@ from teamsmith.explorer.explaining.sheet import Sheet
 from teamsmith.explorer.wording import NEVER_NOTE
 from teamsmith.model.describing import as_settings, describe
 from teamsmith.model.errors import counted
-from teamsmith.model.film import Film
+from teamsmith.model.film import Trace
 from teamsmith.model.units import format_quantity
 from teamsmith.report.design_plots import MOST_POINTS
 from teamsmith.report.gallery import galleries
-from teamsmith.report.scene import scene_of
 from teamsmith.report.tables import design_table
 
 _ROWS_IN_A_NOTEBOOK = 10
@@ -32,9 +31,9 @@ def report_page(
     explanation: Explanation,
     factors: Sequence[Factor],
     confirmations: Sequence[Confirmation],
-    film: Film | str,
+    trace: Trace | str,
 ) -> str:
-    """In place of a film there may be the reason why there is none."""
+    """In place of a trace there may be the reason why there is none."""
     plots = galleries(sheet, factors, confirmations)
     return _render(
         "report.html.j2",
@@ -47,25 +46,25 @@ def report_page(
         table=design_table(sheet),
         plots=plots,
         plotly=_plotly() if any(plots.values()) else "",
-        replay=_replay(film, sheet.criteria.shown_units) if isinstance(film, Film) else None,
-        no_replay=film if isinstance(film, str) else "",
+        replay=_replay(trace, sheet.criteria.shown_units) if isinstance(trace, Trace) else None,
+        no_replay=trace if isinstance(trace, str) else "",
     )
 
 
-def replay_page(mission: str, film: Film, units: dict[str, str]) -> str:
-    return _render("replay.html.j2", mission=mission, replay=_replay(film, units))
+def replay_page(mission: str, trace: Trace, units: dict[str, str]) -> str:
+    return _render("replay.html.j2", mission=mission, replay=_replay(trace, units))
 
 
 def notebook_summary(sheet: Sheet) -> str:
     return _render("notebook.html.j2", sheet=sheet, advice=advice_from(sheet), rows=sheet.rows[:_ROWS_IN_A_NOTEBOOK])
 
 
-def _replay(film: Film, units: dict[str, str]) -> dict[str, Any]:
+def _replay(trace: Trace, units: dict[str, str]) -> dict[str, Any]:
     return {
-        "run": film.run,
-        "description": describe(film.run.design, units),
-        "settings": as_settings(film.run.conditions, units),
-        "scene": scene_of(film),
+        "run": trace.run,
+        "description": describe(trace.run.design, units),
+        "settings": as_settings(trace.run.conditions, units),
+        "scene": trace.scene,
     }
 
 

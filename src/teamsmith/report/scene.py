@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from teamsmith.model.design import kind_of
-from teamsmith.model.film import Film, Series
+from teamsmith.model.film import Film, Series, Trace
 from teamsmith.model.geometry import Shape
 from teamsmith.model.hardware import Footprint
 from teamsmith.model.track import Floats
@@ -19,7 +19,11 @@ _ROOMY = 3  # a region this many times wider than the action is left out of the 
 _LEVELS = 65_535
 
 
-def scene_of(film: Film) -> dict[str, Any]:
+def trace_of(film: Film) -> Trace:
+    return Trace(run=film.run, scene=_scene_of(film))
+
+
+def _scene_of(film: Film) -> dict[str, Any]:
     world, robots = film.scenario.world, film.scenario.robots
     capacities = np.array([robot.capacity if robot.batteries else 1.0 for robot in robots])
     done = _done_at(film)

@@ -6,6 +6,7 @@ Order: within a step, signals come in the order in which the scenario lists the 
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from enum import IntEnum
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Protocol
@@ -14,6 +15,7 @@ from teamsmith.model.design import Design
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.geometry import Point
 from teamsmith.model.hardware import Footprint
+from teamsmith.model.mission import Mission
 from teamsmith.model.run import Run
 from teamsmith.model.scenario import Scenario
 from teamsmith.model.track import Floats, Numbers, Track
@@ -173,7 +175,7 @@ class Simulator(Protocol):
 
     @property
     def version(self) -> str:
-        """Part of each run's identity. Raises `InputError` if the simulator is missing."""
+        """Runs on another are not reused. Raises `InputError` if the simulator is missing."""
 
     @property
     def settings(self) -> Any:
@@ -194,8 +196,10 @@ class Simulator(Protocol):
 class Testbed(Protocol):
     """A mission on a simulator. It can be pickled and sent to a worker."""
 
+    mission: Mission
     simulator_name: str
     simulator_version: str
+    simulator_hash: str  # of its name, version and options, and of teamsmith's results version
 
     def files(self) -> list[Path]:
         """The files and folders that runs are known to read, as absolute paths with their links and `..` intact."""
@@ -205,13 +209,23 @@ class Testbed(Protocol):
 
     def warm_up(self, notify: Callable[[str], None]) -> None: ...
 
+    def close(self) -> None: ...
+
     def version(self) -> str:
         """A hash that changes whenever any design's identity may have."""
 
     def identity(self, design: Design, conditions: Mapping[str, Scalar]) -> str:
-        """A hash of everything but the seed that the run's result depends on."""
+        """A hash of what the model says of the run, with the code and data that it names."""
+
+    def watching(self) -> AbstractContextManager[dict[str, str]]:
+        """For workers. Afterwards it holds the other files that were read: hashes, by ways from the model's folder."""
+
+    def known_inputs(self) -> dict[str, str]:
+        """Likewise, those that are read on import."""
 
     def known_without_run(self, design: Design, conditions: Mapping[str, Scalar]) -> dict[str, Any]:
         """The metrics and readings that need no simulation."""
 
-    def run(self, design: Design, conditions: Mapping[str, Scalar], seed: int, *, record: bool = True) -> Run: ...
+    def run(
+        self, design: Design, conditions: Mapping[str, Scalar], seed: int, *, usage: bool = False, record: bool = True
+    ) -> Run: ...

@@ -16,6 +16,7 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from teamsmith.explorer.cluster.bundle import pack
+from teamsmith.explorer.cluster.node import installation
 from teamsmith.explorer.jobs import Job, Record
 from teamsmith.model.errors import InputError, TeamsmithError
 from teamsmith.simulators.contract import Testbed
@@ -52,7 +53,7 @@ class DaskExecutor:
         self._search = {
             "id": self._id,
             "simulator": testbed.simulator_name,
-            "simulator_version": testbed.simulator_version,
+            "simulator_version": installation(testbed.simulator_version),
             "timeout": timeout,
             "idle_seconds": IDLE_SECONDS,
         }

@@ -7,11 +7,10 @@ from typing import Any
 
 from distributed import get_worker
 
-from teamsmith.explorer.cluster.child import check_version
+from teamsmith.explorer.cluster.node import NodeEndedError, check_installation
 from teamsmith.explorer.cluster.workshop import Workshop
 from teamsmith.explorer.jobs import Record
 from teamsmith.model.errors import TeamsmithError, TooLargeError
-from teamsmith.simulators.registry import find_simulator
 
 _lock = threading.Lock()
 _workshops: dict[str, Workshop] = {}
@@ -19,7 +18,11 @@ _ended: set[str] = set()  # a cancelled task may still arrive
 
 
 def run_chunk(search: dict[str, Any], jobs: bytes, bundle: bytes | None) -> tuple[str, Any]:
-    """One of ("done", pickled records and the error that cut them short), ("unprepared", address), ("refused", why)."""
+    """A kind of answer, and its content.
+
+    "done" has the pickled records and any error that cut them short, "unprepared" the worker's address, "refused" the
+    reason, and "lost" nothing.
+    """
     worker = get_worker()
     records: list[Record] = []
     workshop = None
@@ -31,7 +34,8 @@ def run_chunk(search: dict[str, Any], jobs: bytes, bundle: bytes | None) -> tupl
         return "done", pickle.dumps((records, error))
     except (TeamsmithError, OSError) as error:
         if not (workshop and workshop.closed):
-            return "refused", f"the Dask worker {worker.address} cannot run this search: {error}"
+            reason = f"the Dask worker {worker.address} cannot run this search: {error}"
+            return ("lost", None) if isinstance(error, NodeEndedError) else ("refused", reason)
     if not workshop or workshop.closed:  # closing kills processes, which is no job's fault
         return "unprepared", worker.address
     return "done", pickle.dumps((records, None))
@@ -44,12 +48,12 @@ def end_search(id: str) -> None:
 
 
 def _workshop(search: dict[str, Any], bundle: bytes | None, folder: str) -> Workshop | None:
-    id, simulator = search["id"], search["simulator"]
+    id, wanted = search["id"], search["simulator_version"]
     with _lock:
         if id not in _workshops and id not in _ended:
-            check_version(simulator, search["simulator_version"], find_simulator(simulator).version)
+            check_installation(search["simulator"], wanted)
             if bundle is not None:
-                workshop = _workshops[id] = Workshop(bundle, folder, search["timeout"])
+                workshop = _workshops[id] = Workshop(bundle, folder, wanted, search["timeout"])
                 threading.Thread(target=_expire, args=(id, workshop, search["idle_seconds"]), daemon=True).start()
         if id in _ended:
             _close(id)

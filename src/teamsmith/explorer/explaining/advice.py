@@ -5,7 +5,7 @@ from operator import itemgetter
 from typing import Any
 
 from teamsmith.explorer.explaining.sheet import Row, Sheet
-from teamsmith.explorer.wording import FEW_SEEDS, about_the_best, contenders, headline, misses
+from teamsmith.explorer.wording import FEW_SEEDS, about_the_best, contenders, headline, misses, notice
 from teamsmith.model.criteria import COST
 from teamsmith.model.design import Design
 from teamsmith.model.errors import counted, listed
@@ -37,12 +37,20 @@ class Advice(Frozen):
     cheapest: Candidate | None = None  # of those that are met; None also if the model has no prices
     nearest_miss: Candidate | None = None
     headline: str
+    stale: bool
+    notice: str
     contenders: tuple[str, ...]  # an opening sentence, and one for each undecided design that may be the answer
 
 
 def advice_from(sheet: Sheet) -> Advice:
     ranking, rows = sheet.ranking, sheet.rows
-    advice = partial(Advice, headline=headline(ranking), contenders=tuple(contenders(ranking)))
+    advice = partial(
+        Advice,
+        headline=headline(ranking),
+        stale=ranking.stale,
+        notice=notice(ranking),
+        contenders=tuple(contenders(ranking)),
+    )
     if ranking.best:
         return advice(best=_candidate(sheet, rows[0], about_the_best(ranking)), cheapest=_cheapest(sheet))
     if not (miss := ranking.nearest_miss):

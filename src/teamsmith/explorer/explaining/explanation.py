@@ -44,6 +44,8 @@ class Explanation:
         candidates = {name: getattr(self.advice, name) for name in ("best", "cheapest", "nearest_miss")}
         return {
             "headline": self.advice.headline,
+            "stale": self.advice.stale,
+            "notice": self.advice.notice or None,
             **{name: candidate and candidate.to_json() for name, candidate in candidates.items()},
             "contenders": list(self.advice.contenders[1:]),
             "causes": [each.to_json() for each in self.causes],
@@ -62,7 +64,7 @@ class Explanation:
     def sections(self) -> Iterator[tuple[str, Sequence[str]]]:
         """Headings, each with its sentences."""
         advice = self.advice
-        yield advice.headline, []
+        yield from ((sentence, []) for sentence in (advice.notice, advice.headline) if sentence)
         is_cheapest = advice.best and advice.cheapest and advice.best.design == advice.cheapest.design
         titled = (
             ("Best, and the cheapest shown to pass" if is_cheapest else "Best", advice.best),

@@ -8,10 +8,10 @@ from statistics import fmean
 from typing import NamedTuple
 
 from teamsmith.explorer.assessment import NEVER, Assessment, assess, reported_trials
-from teamsmith.explorer.history import History
+from teamsmith.explorer.history import HISTORY, History
 from teamsmith.explorer.judging import Judge
 from teamsmith.explorer.ranking import RankedDesign, Ranking
-from teamsmith.explorer.store import Store
+from teamsmith.explorer.store import MENU, MISSION, Store
 from teamsmith.explorer.trial import Trial
 from teamsmith.model.criteria import COST, Criteria
 from teamsmith.model.describing import describe, with_doubt
@@ -70,12 +70,12 @@ class Sheet:
                 on_shared = _figures(judge, assess(judge, entry.design, alike, flags=False), alike)
             rows.append(Row(entry, order[id], own, figures, on_shared))
         return cls(
-            mission=store.fact("mission") or "",
+            mission=store[MISSION],
             ranking=ranking,
             rows=rows,
             shared_seeds=shared,
-            menu=Menu.model_validate(store.fact("menu") or {}),
-            history=History.of(store),
+            menu=store[MENU],
+            history=store[HISTORY],
             includes=includes or (lambda design: True),
         )
 

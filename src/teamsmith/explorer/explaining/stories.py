@@ -8,7 +8,7 @@ from teamsmith.explorer.explaining.sheet import Sheet
 from teamsmith.explorer.judging import Judge, Judgement
 from teamsmith.explorer.trial import Trial
 from teamsmith.model.describing import as_settings
-from teamsmith.model.errors import counted, listed
+from teamsmith.model.errors import counted, listed, whole_in_json
 from teamsmith.model.expressions import references
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.run import LogEntry, Run
@@ -46,7 +46,7 @@ class Story(Frozen):
     error: str | None
 
     def to_json(self) -> dict[str, Any]:
-        return {**self.model_dump(mode="json"), "conditions": tidy(self.conditions)}
+        return {**self.model_dump(mode="json"), "seed": whole_in_json(self.seed), "conditions": tidy(self.conditions)}
 
 
 def missed_in(judge: Judge, run: Run) -> dict[str, float]:

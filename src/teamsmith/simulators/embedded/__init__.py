@@ -7,7 +7,6 @@ from teamsmith.model.frozen import Frozen
 from teamsmith.model.scenario import Scenario
 from teamsmith.programs.status import Status
 from teamsmith.simulators.contract import Physics
-from teamsmith.simulators.embedded.sources import source_hash
 
 
 class EmbeddedOptions(Frozen):
@@ -20,13 +19,14 @@ class EmbeddedSimulator:
     name = "embedded"
     Options: ClassVar[type[Frozen]] = EmbeddedOptions
     most_workers: int | None = None
+    version = "built in"
     settings = None
 
     def __init__(self, options: EmbeddedOptions | None = None) -> None:
-        self.version = source_hash()
+        """It has none yet."""
 
     def status(self) -> Status:
-        return Status(self.name, True, "built in")
+        return Status(self.name, True, self.version)
 
     def usual_timeout(self, duration: float, robots: int) -> float:
         return max(60.0, duration * robots / 400)

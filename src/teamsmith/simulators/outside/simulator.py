@@ -1,6 +1,5 @@
 """The base of the outside simulators."""
 
-import sys
 import tempfile
 import time
 from abc import ABC, abstractmethod
@@ -12,13 +11,12 @@ from typing import Annotated, Any, ClassVar, Generic, TypeVar
 from pydantic import AfterValidator, Field
 
 from teamsmith.model.errors import InputError
-from teamsmith.model.frozen import Frozen, digest
+from teamsmith.model.frozen import Frozen
 from teamsmith.model.scenario import Scenario
 from teamsmith.programs.network import can_isolate
 from teamsmith.programs.program import Program
 from teamsmith.programs.status import Status
 from teamsmith.simulators.contract import Physics
-from teamsmith.simulators.embedded.sources import hash_of, source_hash
 
 Seconds = Annotated[float, Field(gt=0, le=1e6)]
 
@@ -65,7 +63,7 @@ class OutsideSimulator(ABC, Generic[OwnOptions]):
         status = self.status()
         if not status.usable:
             raise InputError(f"the simulator '{self.name}' cannot be used: {status.detail}. {status.advice}".strip())
-        return self._own_hash(status.detail)
+        return status.detail
 
     @cached_property
     def settings(self) -> Any:
@@ -94,8 +92,3 @@ class OutsideSimulator(ABC, Generic[OwnOptions]):
 
     @abstractmethod
     def open(self, scenario: Scenario, seed: int) -> Physics: ...
-
-    def _own_hash(self, found: str) -> str:
-        adapter = Path(sys.modules[type(self).__module__].__file__ or "").parent
-        shared = Path(__file__).parent
-        return digest(found, source_hash(), hash_of(adapter, shared, shared.parent.parent / "codegen"))[:12]

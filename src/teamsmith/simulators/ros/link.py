@@ -22,7 +22,7 @@ from teamsmith.simulators.ros.variables import Variables
 REQUEST, END = "request", "end"  # events from teamsmith
 _POLL_SECONDS = 0.05
 _MARK_AGAIN_SECONDS = 0.25  # a new topic loses what is sent before ROS has connected it
-_STOP_SECONDS, _CLOSE_SECONDS = 1.3, 0.3  # together within the warden's grace
+_STOP_SECONDS, _CLOSE_SECONDS = 1.3, 0.3  # together within the supervisor's grace
 _STALE_STEPS = 2
 _BEAT_TYPE = "std_msgs/Float64"
 

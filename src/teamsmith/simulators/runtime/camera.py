@@ -13,6 +13,7 @@ from teamsmith.model.film import Film, Series
 from teamsmith.model.run import Run
 from teamsmith.model.track import Floats
 from teamsmith.simulators.runtime.host import AlgorithmHost
+from teamsmith.simulators.runtime.scoring import storable_entry
 from teamsmith.simulators.runtime.stage import Stage
 
 # Many more are shot than kept, since nobody knows beforehand how early the robots will be done.
@@ -51,7 +52,7 @@ class Camera:
         if not (self._stage and self._frames):
             return None
         times, frames = np.array(self._times), np.array(self._frames)
-        log = sorted(self._stage.log, key=attrgetter("time"))
+        log = sorted(map(storable_entry, self._stage.log), key=attrgetter("time"))
         changes = np.flatnonzero((frames[1:, :, :4] != frames[:-1, :, :4]).any(axis=(1, 2)))
         events = (e.time for e in log if e.time < times[-1] and e.event != "empty")  # parked robots drain, too
         busy = max((times[changes[-1] + 1] if len(changes) else 0.0, *events)) or times[-1]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from teamsmith.algorithm import Algorithm
 from teamsmith.algorithm.base import has_own_hook
-from teamsmith.algorithm.user_code import with_settings
+from teamsmith.algorithm.settings import with_settings
 from teamsmith.goals.outcome import Outcome
 from teamsmith.model import limits
 from teamsmith.model.errors import InputError
@@ -26,7 +26,7 @@ from teamsmith.simulators.runtime.layouts import laid_out
 from teamsmith.simulators.runtime.link import Link
 from teamsmith.simulators.runtime.onboard import Crew
 from teamsmith.simulators.runtime.orders import CommandedRobot
-from teamsmith.simulators.runtime.scoring import as_number, stored_log
+from teamsmith.simulators.runtime.scoring import as_number, storable_entry, stored_log
 from teamsmith.simulators.runtime.sensing import Senses
 from teamsmith.simulators.runtime.stage import Stage
 
@@ -82,7 +82,7 @@ class Director:
     @property
     def whole_log(self) -> list[LogEntry]:
         """Goals that follow the track learn of things late, so their entries are sorted in."""
-        return sorted(self._stage.log, key=attrgetter("time")) if hasattr(self, "_stage") else []
+        return sorted(map(storable_entry, self._stage.log), key=attrgetter("time")) if hasattr(self, "_stage") else []
 
     @property
     def met_chance(self) -> bool:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from teamsmith.algorithm.layout import Layout
-from teamsmith.algorithm.user_code import as_declared
+from teamsmith.algorithm.settings import as_declared
 from teamsmith.model.errors import InputError
 from teamsmith.model.geometry import Point, distance_to_segment
 from teamsmith.model.plots import Spacing, placed, random_spot

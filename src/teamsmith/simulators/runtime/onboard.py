@@ -14,7 +14,7 @@ from teamsmith.algorithm.events import HOOKS
 from teamsmith.algorithm.onboard import Brief
 from teamsmith.algorithm.orders import Command
 from teamsmith.algorithm.payloads import plain_copy
-from teamsmith.algorithm.user_code import with_settings
+from teamsmith.algorithm.settings import with_settings
 from teamsmith.model.values import tidy
 from teamsmith.simulators.runtime.dice import Dice
 from teamsmith.simulators.runtime.host import AlgorithmHost

@@ -1,9 +1,11 @@
 """Writes one run's recording. It only reads what the run has worked out anyway, so that it changes no result."""
 
+import filecmp
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +25,10 @@ from teamsmith.middleware.recording import FinalGoal, FinalRobot, GoalResult, He
 from teamsmith.middleware.values import Values
 from teamsmith.model import hardware
 from teamsmith.model.errors import RefusedError, TeamsmithError
+from teamsmith.model.files import why_unwritable
 from teamsmith.model.frozen import digest
 from teamsmith.model.run import LogEntry, Run
+from teamsmith.model.secrets import masked
 from teamsmith.simulators.runtime.charging import Stations
 from teamsmith.simulators.runtime.host import AlgorithmHost
 from teamsmith.simulators.runtime.link import Link
@@ -33,14 +37,22 @@ from teamsmith.simulators.runtime.stage import Stage
 
 
 class Recorder:
+    """It replaces no file. A recording that repeats an earlier one to the byte is not kept twice."""
+
     def __init__(self, folder: Path, header: Header) -> None:
         case = f"-{digest(header.conditions)[:8]}" * bool(header.conditions)
-        self.path = folder / f"{header.design.id}{case}-{header.simulator}-seed{header.seed}.jsonl"
+        stem = f"{header.design.id}{case}-{header.simulator}-seed{header.seed}"
+        self._namesakes: list[Path] = []
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            self._file = self.path.open("wb")
+            for number in count(1):
+                self.path = folder / (f"{stem}.jsonl" if number == 1 else f"{stem}-{number}.jsonl")
+                with suppress(FileExistsError):
+                    self._file = self.path.open("xb")
+                    break
+                self._namesakes.append(self.path)
         except OSError as error:
-            raise RefusedError(f"cannot record in {folder}: {error.strerror}") from None
+            raise RefusedError(f"cannot record in {folder}: {why_unwritable(folder) or error.strerror}") from None
         self._trouble: Exception | None = None
         self._turn = 0
         self._robots: list[FinalRobot] = []
@@ -51,7 +63,7 @@ class Recorder:
     def write(self, describe: Callable[[], Wire]) -> None:
         """At once, so that a run that is killed leaves what it had. Trouble is raised after the run, not into it."""
         try:
-            self._file.write(describe().line() + b"\n")
+            self._file.write(masked(describe().line().decode()).encode() + b"\n")
             self._file.flush()
         except Exception as error:
             self._trouble = self._trouble or error
@@ -112,6 +124,8 @@ class Recorder:
     def close(self) -> None:
         with suppress(OSError):  # the write that failed has been noted
             self._file.close()
+            if any(filecmp.cmp(self.path, other, shallow=False) for other in self._namesakes):
+                self.path.unlink()
 
     def _overhear(self, algorithm: Algorithm, hook: str, event: Any) -> None:
         self._turn += 1

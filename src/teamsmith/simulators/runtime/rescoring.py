@@ -1,6 +1,6 @@
 """Works out a mission's metrics from a recording, without simulating."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -8,7 +8,6 @@ from typing import Any
 
 from teamsmith.algorithm import Site
 from teamsmith.algorithm.orders import Command
-from teamsmith.algorithm.user_code import describe_failure
 from teamsmith.goals.metrics import Meter, repeatable
 from teamsmith.goals.outcome import Outcome
 from teamsmith.middleware.messages import RobotState, Start
@@ -25,27 +24,23 @@ from teamsmith.simulators.runtime.mission_code import MissionCode
 from teamsmith.simulators.runtime.scoring import as_number, scored, stored_log
 
 
-def rescore(mission: Mission, path: Path, warn: Callable[[str], None]) -> Run:
+def rescore(mission: Mission, path: Path) -> tuple[Run, bool]:
+    """With whether the model still has the scenario that was recorded."""
     header, _, results = recording = read_recording(path)
     if header.mission != mission.name:
         raise InputError(f"{path} is a recording of mission {header.mission}, not of {mission.name}")
-    if not _has_same_scenario(mission, header):
-        warn(
-            "The model or a --set value has changed since this run. "
-            "Results are the recorded ones; formulas, and the costs and constants in them, are the model's."
-        )
     values: dict[str, Any] = {}
     error = None if results.finished else results.error
     code = MissionCode(mission)
-    code.check_metrics()
+    code.check(code.uses(None))
     try:
         if results.finished:
             values = _measure(mission, code, recording)
     except RefusedError:
         raise
-    except (Exception, SystemExit) as failure:
-        error = describe_failure(failure, mission.folder)
-    return Run(
+    except BaseException as failure:  # this is in a worker, which Ctrl-C does not reach
+        error = code.describe(failure)
+    run = Run(
         design=header.design,
         conditions=header.conditions,
         seed=header.seed,
@@ -54,8 +49,9 @@ def rescore(mission: Mission, path: Path, warn: Callable[[str], None]) -> Run:
         noisy=results.noisy or code.drew_globally,
         progress=results.progress,
         log=stored_log(results.log, {goal.name for goal in (recording.start.goals if recording.start else ())}),
-        **scored(header.design, mission.metrics, values, error),
+        **scored(mission, header.design, values, error),
     )
+    return run, _has_same_scenario(mission, header)
 
 
 def _has_same_scenario(mission: Mission, header: Header) -> bool:

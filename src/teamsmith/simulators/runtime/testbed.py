@@ -1,30 +1,33 @@
 """A mission on a simulator: turns a design, conditions and a seed into a run."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from copy import copy
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from teamsmith.algorithm.user_code import describe_failure
 from teamsmith.goals.metrics import Meter, repeatable
 from teamsmith.model.cases import default_case
 from teamsmith.model.design import Design
-from teamsmith.model.errors import RefusedError, TeamsmithError
+from teamsmith.model.errors import InputError, RefusedError, TeamsmithError, listed
 from teamsmith.model.expressions import Reference
+from teamsmith.model.files import way_to
 from teamsmith.model.frozen import digest
 from teamsmith.model.garbage import rare_collection
 from teamsmith.model.mission import Mission
 from teamsmith.model.resolve import Choices, Resolver
-from teamsmith.model.run import Run
+from teamsmith.model.run import RESULTS_VERSION, Run
 from teamsmith.model.scenario import Scenario
 from teamsmith.model.values import Scalar
+from teamsmith.programs.worker import OverranError, Worker, WorkerEndedError
 from teamsmith.simulators.contract import Simulator
 from teamsmith.simulators.runtime.director import Director
-from teamsmith.simulators.runtime.mission_code import MissionCode
-from teamsmith.simulators.runtime.mission_files import mission_files
+from teamsmith.simulators.runtime.identity import MissionHashes, metric_hash
+from teamsmith.simulators.runtime.mission_code import MissionCode, Tried
+from teamsmith.simulators.runtime.mission_files import mentioned_files, named_files
 from teamsmith.simulators.runtime.scoring import scored
+from teamsmith.usercode.failures import is_interrupt
 
 if TYPE_CHECKING:
     from teamsmith.middleware.launcher import Launcher
@@ -43,42 +46,46 @@ class MissionTestbed:
         root: Path | None = None,
         middleware: str | None = None,
         record: Path | None = None,
+        tried: Tried | None = None,
     ) -> None:
-        self._mission = mission
-        self.simulator = simulator
+        self.mission = mission
+        self._use(simulator)
         self._root = root
         self._middleware = middleware
         self._record = record
         self._resolver = Resolver(mission)
-        self._code = MissionCode(mission, root)
-        self._launcher = _launcher(middleware) if middleware is not None or self._code.outside else None
-        self.simulator_name = simulator.name
-        self.simulator_version = simulator.version
+        self.code = MissionCode(mission, root, tried)
+        self._launcher = _launcher(middleware) if middleware is not None or self.code.outside else None
         self._metrics = repeatable(mission.metrics)
         self._reads_usage = len(self._metrics) < len(mission.metrics)
         self._meter, self._static_meter = Meter(self._metrics), Meter([m for m in mission.metrics if not m.needs_run])
-        by_gate: dict[str, list[str]] = defaultdict(list)
-        last_fixed = ""
-        for element in mission.elements:  # the order of writing is the order that algorithms see
-            by_gate[element.gate] += [last_fixed, element.model_dump_json()]
-            last_fixed = last_fixed if element.gate else element.path
-        self._places = {gate: place for place, gate in enumerate(by_gate)}
-        self._hashes = {gate: digest(elements) for gate, elements in by_gate.items()}
         self._gates_with_code = {each.gate for each in mission.elements if "code" in each.properties}
         self._code_hashes: dict[frozenset[str], str] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return MissionTestbed, (self._mission, self.simulator, self._root, self._middleware, self._record)
+        tried = self.code.tried
+        return MissionTestbed, (self.mission, self.simulator, self._root, self._middleware, self._record, tried)
 
     def files(self) -> list[Path]:
-        return sorted({*mission_files(self._mission, self._code.named()), *self._code.command_files()})
+        mission, code = self.mission, self.code
+        return sorted({*named_files(mission, code), *mentioned_files(mission, code), *code.tried.inputs})
 
     def portable(self) -> Callable[[Path], "MissionTestbed"]:
-        return partial(_below, self._mission, self.simulator, self._middleware, self._record)
+        return partial(_below, self.mission, self.simulator, self._middleware, self._record)
+
+    def on(self, simulator: Simulator) -> "MissionTestbed":
+        """With the same version of the code, and the same broker."""
+        other = copy(self)
+        other._use(simulator)
+        return other
+
+    def _use(self, simulator: Simulator) -> None:
+        self.simulator, self.simulator_name, self.simulator_version = simulator, simulator.name, simulator.version
+        self.simulator_hash = digest(simulator.name, self.simulator_version, simulator.settings, RESULTS_VERSION)
 
     def is_outdated(self) -> bool:
         """Whether any code that it has read has been edited since."""
-        return self._code.is_edited()
+        return self.code.is_edited()
 
     def warm_up(self, notify: Callable[[str], None]) -> None:
         if self._launcher:
@@ -93,32 +100,65 @@ class MissionTestbed:
     def check_reach(self, designs: Iterable[Design]) -> None:
         """Refuse designs whose algorithms cannot be started or reached from this machine."""
         for design in designs if self._launcher else ():
-            algorithm = self._resolver.scenario(design, default_case(self._mission, design)).algorithm
+            algorithm = self._resolver.scenario(design, default_case(self.mission, design)).algorithm
             if algorithm and self._launcher and (algorithm.code or self._middleware):
-                self._launcher.check(algorithm, self._mission.folder)
+                self._launcher.check(algorithm, self.mission.folder)
+
+    def check_code(self, design: Design) -> None:
+        self.code.check(self.code.uses(self._resolver.scenario(design, default_case(self.mission, design))))
+
+    def try_out(self, designs: Iterable[Design], timeout: float) -> None:
+        """Refuse code that cannot work, without running any of it in this process. All runs then use this version."""
+        self.code.hashes()
+        with closing(Worker(self.code.try_out)) as worker:
+            for design in designs:
+                scenario = self._resolver.scenario(design, default_case(self.mission, design))
+                try:
+                    self.code.take_on(worker.call(scenario, timeout))
+                except (OverranError, WorkerEndedError) as error:
+                    files = {code.rpartition(":")[0] for _, code in self.code.uses(scenario)}
+                    advice = " Look for an endless loop outside its functions, or raise --timeout."
+                    hint = advice if isinstance(error, OverranError) else ""
+                    raise InputError(f"{listed(sorted(files))} cannot be imported: {error}.{hint}") from None
 
     def version(self) -> str:
-        space = self._mission.model_dump_json(include={"groups", "fleets", "parameters", "conditions", "constraints"})
-        return digest(self._shared_hash, self._hashes, space, self._code.version())
+        return digest(self.hashes.whole(), self._shared_hash, self.code.hashes(), self.simulator_hash)
 
     def identity(self, design: Design, conditions: Mapping[str, Scalar]) -> str:
         """From hashes of the parts, since settling the whole scenario takes as long as a short run."""
         gates = ("", design.algorithm or "", *design.selected)
         with_code = frozenset(self._gates_with_code.intersection(gates))
         if with_code not in self._code_hashes:
-            self._code_hashes[with_code] = digest(self._code.fingerprints(self._resolver.scenario(design, conditions)))
-        own = "".join(map(self._hashes.__getitem__, sorted(self._places.keys() & gates, key=self._places.__getitem__)))
+            uses = self.code.uses(self._resolver.scenario(design, conditions))
+            self._code_hashes[with_code] = digest(sorted({self.code.fingerprint(code) for _, code in uses}))
+        own = self.hashes.of_choices(gates)
         return digest(design.id, dict(conditions), own, self._shared_hash, self._code_hashes[with_code])
+
+    @contextmanager
+    def watching(self) -> Iterator[dict[str, str]]:
+        inputs: dict[str, str] = {}
+        with self.code.watching() as by_path:
+            yield inputs
+        inputs |= self._by_name(by_path)
+
+    def known_inputs(self) -> dict[str, str]:
+        return self._by_name(self.code.tried.inputs)
 
     def known_without_run(self, design: Design, conditions: Mapping[str, Scalar]) -> dict[str, Any]:
         return self._static_meter.measure(Choices(design, conditions))
 
     @cached_property
+    def hashes(self) -> MissionHashes:
+        return MissionHashes(self.mission)
+
+    @cached_property
     def _shared_hash(self) -> str:
-        plans = self._mission.model_dump_json(include={"clock", "goals", "faults"})
-        metrics = sorted(metric.model_dump_json() for metric in self._mission.metrics)
-        simulator = [self.simulator_name, self.simulator_version, self.simulator.settings]
-        return digest(plans, metrics, self._code.data_hashes, simulator)
+        return digest(sorted(map(metric_hash, self.mission.metrics)), self.code.data_hashes)
+
+    def _by_name(self, inputs: Mapping[Path, str]) -> dict[str, str]:
+        """On a cluster, what lies outside the copy of the client's files means nothing to the client."""
+        own = (path for path in inputs if not self._root or path.is_relative_to(self._root))
+        return dict(sorted((way_to(path, self.mission.folder), inputs[path]) for path in own))
 
     def run(
         self, design: Design, conditions: Mapping[str, Scalar], seed: int, *, usage: bool = False, record: bool = True
@@ -130,7 +170,7 @@ class MissionTestbed:
         from teamsmith.simulators.runtime.recorder import Recorder
 
         header = Header(
-            mission=self._mission.name,
+            mission=self.mission.name,
             design=design,
             conditions=dict(conditions),
             seed=seed,
@@ -143,7 +183,7 @@ class MissionTestbed:
     def film(self, design: Design, conditions: Mapping[str, Scalar], seed: int) -> "Film":
         from teamsmith.simulators.runtime.camera import Camera
 
-        camera = Camera(self._mission.criteria.units)
+        camera = Camera(self.mission.criteria.units)
         run = self._run(self._resolver.scenario(design, conditions), design, conditions, seed, False, None, camera)
         if not (film := camera.film(run)):
             raise TeamsmithError(f"the run failed before it began, so there is nothing to show: {run.error}")
@@ -160,18 +200,20 @@ class MissionTestbed:
         recorder: "Recorder | None",
         camera: "Camera | None" = None,
     ) -> Run:
-        codes, choices = self._code.fingerprints(scenario), Choices(design, conditions)
+        codes, choices = self.code.check(self.code.uses(scenario)), Choices(design, conditions)
         director = Director(
             self.simulator,
             seed,
-            keeps_whole_log=bool(self._code.metrics),
+            keeps_whole_log=bool(self.code.metrics),
             measures_usage=usage or self._reads_usage,
             recorder=recorder,
             camera=camera,
         )
         algorithm, reach = scenario.algorithm, None
-        if self._launcher and algorithm and (self._middleware or algorithm.code in self._code.outside):
-            reach = partial(self._launcher.open, algorithm, self._mission.folder, self._code.path)
+        if self._launcher and algorithm and (self._middleware or algorithm.code in self.code.outside):
+            reach = partial(
+                self._launcher.open, algorithm, self.mission.folder, self.code.path, self.code.tried.snapshot
+            )
 
         def lookup(reference: Reference) -> Any:
             return choices(reference) if reference.source in ("chosen", "variable") else director.result(reference)
@@ -181,25 +223,25 @@ class MissionTestbed:
         values: dict[str, Any] = {}
         progress, error = {}, None
         try:
-            with self._code.loaded(codes, seed) as code:
+            with self.code.loaded(codes, seed) as code:
                 with closing(director):
                     director.play(scenario, code, reach)
                 values, progress = self._meter.measure(lookup), director.progress()
-        except RefusedError:
-            raise
-        except (Exception, SystemExit) as failure:
-            error = describe_failure(failure, self._mission.folder)
+        except BaseException as failure:
+            if isinstance(failure, RefusedError) or is_interrupt(failure):
+                raise
+            error = self.code.describe(failure)
         run = Run(
             design=design,
             conditions=dict(conditions),
             seed=seed,
             simulator=self.simulator.name,
             simulated_seconds=director.time,
-            noisy=director.met_chance or self._code.drew_globally or self._reads_usage,
+            noisy=director.met_chance or self.code.drew_globally or self._reads_usage,
             usage=director.usage,
             log=director.log,
             progress=progress,
-            **scored(design, self._metrics, values, error),
+            **scored(self.mission, design, values, error),
         )
         if recorder:
             recorder.conclude(run, director.whole_log)

@@ -1,0 +1,120 @@
+"""Puts together what every command that adds runs to a study needs."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from teamsmith.api import format_1
+from teamsmith.api.checking import as_seconds, check_number
+from teamsmith.api.source_model import MODEL, explored_model, lost_password, why_not_comparable
+from teamsmith.dsl.loader import CheckedModel
+from teamsmith.explorer.executor import LocalExecutor, available_cores
+from teamsmith.explorer.jobs import Executor, Job, lost_run, overran
+from teamsmith.explorer.runner import Runner
+from teamsmith.explorer.schema import RANKED
+from teamsmith.explorer.store import Store, write_store
+from teamsmith.model import limits
+from teamsmith.model.cases import default_case
+from teamsmith.model.design import Design
+from teamsmith.model.errors import InputError, counted
+from teamsmith.model.expressions import evaluate
+from teamsmith.model.resolve import Choices
+from teamsmith.model.run import Run
+from teamsmith.model.values import Scalar
+from teamsmith.programs.worker import OverranError, WorkerEndedError, call_apart
+from teamsmith.simulators.runtime.testbed import MissionTestbed
+
+_log = logging.getLogger("teamsmith")
+
+
+@dataclass(frozen=True)
+class Machines:
+    """Where runs are made, and how long each may take."""
+
+    timeout: float
+    workers: int | None = None
+    scheduler: str | None = None
+
+
+def plan_timeout(timeout: float | str | None, testbed: MissionTestbed, design: Design) -> float:
+    if timeout is not None:
+        return as_seconds("the timeout", timeout)
+    mission = testbed.mission
+    duration = evaluate(mission.clock["duration"], Choices(design, default_case(mission, design)))
+    return testbed.simulator.usual_timeout(duration, len(mission.of_kind("robot")))
+
+
+def model_to_add_to(store: Store, study: Path) -> CheckedModel:
+    """For commands that add runs without exploring."""
+    if reason := why_not_comparable(store):
+        raise InputError(f"{reason}. Explore it again first.")
+    if reason := lost_password(store):
+        raise InputError(f"{reason}. Let the algorithm read it from an environment variable, and explore again.")
+    return explored_model(store, study)
+
+
+def run_apart(
+    testbed: MissionTestbed, design: Design, conditions: dict[str, Scalar], seed: int, timeout: float, *, usage: bool
+) -> Run:
+    """One run, in a worker."""
+    job = Job(design, conditions, seed)
+    testbed.identity(design, conditions)  # code that cannot even be read is refused before the wait for the simulator
+    with closing(testbed):
+        testbed.warm_up(_log.warning)
+        try:
+            return call_apart(partial(testbed.run, design, conditions, seed, usage=usage), timeout)
+        except WorkerEndedError as error:
+            return lost_run(testbed, job, "failed", str(error))
+        except OverranError:
+            return lost_run(testbed, job, "timeout", overran(timeout))
+
+
+@contextmanager
+def simulating(
+    study: Path, testbed: MissionTestbed, machines: Machines, samples: Sequence[Design], standing: int = RANKED
+) -> Iterator[Runner]:
+    """The code of the `samples` is tried before the study is touched."""
+    start_executor = _executor_for(testbed, machines)
+    if machines.scheduler is None:
+        testbed.check_reach(samples)
+    testbed.try_out(samples, machines.timeout)
+    with closing(testbed), closing(start_executor()) as executor, write_store(study) as store:
+        _identify_runs_of_format_1(store, testbed)
+        yield Runner(testbed, store, executor, standing=standing)
+
+
+def _executor_for(testbed: MissionTestbed, machines: Machines) -> Callable[[], Executor]:
+    most, workers, scheduler = testbed.simulator.most_workers, machines.workers, machines.scheduler
+    if most and (scheduler is not None or (isinstance(workers, int) and workers > most)):
+        raise InputError(
+            f"the simulator '{testbed.simulator_name}' takes at most {counted(most, 'run')} at a time here"
+        )
+    if scheduler is not None:
+        if workers is not None:
+            raise InputError("--workers does not go with --scheduler: a search uses every thread of the Dask workers")
+        from teamsmith.explorer.cluster.executor import DaskExecutor
+
+        return lambda: DaskExecutor(testbed, scheduler, machines.timeout, _log.warning)
+    check_number("workers", 1 if workers is None else workers, 1, limits.WORKERS)
+    return lambda: LocalExecutor(testbed, workers or most or available_cores(), machines.timeout, _log.warning)
+
+
+def _identify_runs_of_format_1(store: Store, testbed: MissionTestbed) -> None:
+    """If their model is unchanged, they are runs of this one. Only an outside simulator's options are not known."""
+    link, mission = store[MODEL], testbed.mission
+    if link.form != 1 or testbed.simulator_name != "embedded" or len(link.metrics) != len(mission.metrics):
+        return
+    if not link.has_measured(mission) or link.changes(mission):
+        return
+    doubts_unmet_goals = format_1.works_out_goal_times(mission)
+
+    def identity(run: Run) -> tuple[str, str] | None:
+        if run.progress and doubts_unmet_goals:
+            return None
+        simulator = testbed.simulator_hash if run.simulator == testbed.simulator_name else run.simulator
+        return testbed.identity(run.design, run.conditions), simulator
+
+    store.identify(identity, testbed.known_inputs())

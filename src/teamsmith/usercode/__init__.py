@@ -1,0 +1,1 @@
+"""Reads, imports and watches the Python that users write."""

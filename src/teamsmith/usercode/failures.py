@@ -1,0 +1,43 @@
+"""What users' code has raised, as text that can be stored."""
+
+import signal
+import traceback
+from collections.abc import Iterable
+from pathlib import Path
+
+from teamsmith.model.errors import InputError, ProgramError
+from teamsmith.model.secrets import masked
+from teamsmith.usercode.ownership import Ownership
+
+_LONGEST_MESSAGE = 10_000
+_MOST_FRAMES = 8
+
+
+def is_interrupt(error: BaseException) -> bool:
+    """A worker ignores Ctrl-C, so there only users' code can have raised one."""
+    return isinstance(error, KeyboardInterrupt) and signal.getsignal(signal.SIGINT) is not signal.SIG_IGN
+
+
+def describe_failure(error: BaseException, ownership: Ownership, passwords: Iterable[str] = ()) -> str:
+    """With the user's own frames only, and with paths that are the same on every machine."""
+    try:
+        message = storable(str(error), passwords)[:_LONGEST_MESSAGE]
+    except Exception:
+        message = "(its message cannot be shown)"
+    if isinstance(error, ProgramError):
+        return message
+    lines, folder = (
+        [message if isinstance(error, InputError) else f"{type(error).__name__}: {message}"],
+        ownership.folder,
+    )
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if ownership.owns(frame.filename)]
+    for frame in frames[-_MOST_FRAMES:]:
+        path = Path(frame.filename)
+        shown = path.relative_to(folder).as_posix() if path.is_relative_to(folder) else path.name
+        lines += [f"  {shown}:{frame.lineno}, in {frame.name}", f"    {frame.line}"]
+    return storable("\n".join(lines), passwords)
+
+
+def storable(text: str, passwords: Iterable[str] = ()) -> str:
+    """Without passwords, and with bytes that were never text written out."""
+    return masked(text, passwords).encode(errors="backslashreplace").decode()

@@ -1,0 +1,183 @@
+"""Runs users' Python afresh for each run, from a snapshot, and keeps helpers of the same name apart."""
+
+import ast
+import builtins
+import importlib
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from importlib.machinery import ExtensionFileLoader, ModuleSpec, PathFinder, SourceFileLoader
+from importlib.util import spec_from_file_location
+from pathlib import Path
+from types import CodeType, ModuleType
+from typing import Any
+
+from teamsmith.model.errors import InputError, suggest
+from teamsmith.model.secrets import password_withheld
+from teamsmith.usercode.files import Snapshot, UserFile
+from teamsmith.usercode.hashing import ABSENT, hash_of_file, hash_of_source
+from teamsmith.usercode.inputs import note_input
+from teamsmith.usercode.ownership import Ownership
+
+_SCOPE = "__teamsmith_scope__"
+
+
+@dataclass
+class _Scope:
+    """What one named file and its helpers see of Python's import system."""
+
+    path: list[str]
+    modules: dict[str, ModuleType] = field(default_factory=dict)
+
+
+class Importer:
+    """A user's own modules last for one run, wherever they lie. Libraries stay imported."""
+
+    def __init__(self, snapshot: Snapshot, ownership: Ownership) -> None:
+        self.snapshot = snapshot
+        self.folders: set[Path] = set()  # that users' code has had on its path
+        self.last_named = Path()  # the file that was run last
+        self._ownership = ownership
+        self._libraries = {"__main__", "__mp_main__"}  # names of modules
+        self._lasting: dict[Path, str] = {}  # the files of own packages that cannot be imported twice, with hashes
+
+    @contextmanager
+    def loaded(self, wanted: Sequence[tuple[UserFile, str]]) -> Iterator[list[Any]]:
+        """Runs each file, and gives its class or function of that name."""
+        host, working_folder = _Scope(sys.path[:], self._taken_modules()), Path.cwd()
+        self._scopes = {file.path: _Scope([str(file.path.parent), *host.path]) for file, _ in wanted}
+        self._scope, self._depth = _Scope(host.path), 0
+        self._executed: dict[tuple[str, str], ModuleType] = {}
+        self._named: list[str] = []
+        sys.meta_path.insert(0, self)
+        try:
+            with password_withheld(), self._imports_by_caller():
+                yield [self._execute(file, name) for file, name in wanted]
+        finally:
+            sys.meta_path.remove(self)
+            self._switch_to(host)
+            for name in self._named:
+                sys.modules.pop(name, None)
+            added = {entry for scope in self._scopes.values() for entry in scope.path} - set(host.path)
+            self.folders |= {Path(entry).absolute() for entry in added}
+            self._scopes, self._executed = {}, {}
+            os.chdir(working_folder)
+            for path, hash in self._lasting.items():
+                note_input(path, hash)
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        finders = (each for each in sys.meta_path if not isinstance(each, Importer) and hasattr(each, "find_spec"))
+        spec = next(filter(None, (finder.find_spec(name, path, target) for finder in finders)), None)
+        if not spec and path is None:  # a shared helper may have set the path up, and it runs only once
+            spec = PathFinder.find_spec(name, [entry for scope in self._scopes.values() for entry in scope.path])
+        spec = spec or self._missing(name, sys.path if path is None else path)
+        if spec and spec.origin and isinstance(spec.loader, SourceFileLoader) and self._ownership.owns(spec.origin):
+            shared = None if target else self._executed.get((name, spec.origin))  # a target is being reloaded
+            spec.loader = _SnapshotLoader(name, spec.origin, self, shared)
+        return spec
+
+    def _missing(self, name: str, entries: Sequence[str]) -> ModuleSpec | None:
+        """It may have been removed since the snapshot. Otherwise making it would be an edit."""
+        for entry in entries:
+            file = Path(entry, f"{name.rpartition('.')[2]}.py")
+            if file in self.snapshot.sources:
+                return spec_from_file_location(name, file)
+            if file.is_relative_to(self._ownership.folder) and self._ownership.owns(str(file)):
+                note_input(file, ABSENT)
+        return None
+
+    def _execute(self, file: UserFile, name: str) -> Any:
+        self.last_named = file.path
+        self._switch_to(self._scopes[file.path])
+        module = ModuleType(f"_teamsmith_user_{file.path.stem}")
+        while module.__name__ in self._named:
+            module.__name__ += "_"
+        self._named.append(module.__name__)
+        module.__file__, sys.modules[module.__name__] = str(file.path), module
+        self._run(self.snapshot.code(file.path), module)
+        if not hasattr(module, name):
+            defined = [node.name for node in file.tree.body if isinstance(node, ast.ClassDef | ast.FunctionDef)]
+            raise InputError(f"{file.path.name} does not define '{name}'. {suggest(name, defined)}".strip())
+        return getattr(module, name)
+
+    def _run(self, code: CodeType, module: ModuleType) -> None:
+        vars(module)[_SCOPE] = self._scope
+        self._depth += 1
+        try:
+            exec(code, vars(module))
+        finally:
+            self._depth -= 1
+
+    @contextmanager
+    def _imports_by_caller(self) -> Iterator[None]:
+        """An import inside a function may come at any time, so with several files each import picks its scope."""
+        usual: tuple[Any, Any] = builtins.__import__, importlib.import_module
+        if len(self._scopes) > 1:
+            builtins.__import__, importlib.import_module = map(self._in_callers_scope, usual)
+        try:
+            yield
+        finally:
+            builtins.__import__, importlib.import_module = usual
+
+    def _in_callers_scope(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*arguments: Any, **keywords: Any) -> Any:
+            before, scope = self._scope, sys._getframe().f_back and sys._getframe(1).f_globals.get(_SCOPE)
+            if scope is before or not any(scope is each for each in self._scopes.values()):
+                return function(*arguments, **keywords)
+            assert scope
+            self._switch_to(scope)
+            try:
+                return function(*arguments, **keywords)
+            finally:
+                if self._depth:  # another module is half way through its own import
+                    self._switch_to(before)
+
+        return call
+
+    def _switch_to(self, scope: _Scope) -> None:
+        self._scope.path, self._scope.modules = sys.path[:], self._taken_modules()
+        self._scope, sys.path[:] = scope, scope.path
+        sys.modules.update(scope.modules)
+
+    def _taken_modules(self) -> dict[str, ModuleType]:
+        """Takes the user's own out of `sys.modules`."""
+        specs = {name: _spec_of(sys.modules.get(name)) for name in sys.modules.keys() - self._libraries}
+        own = {name: spec for name, spec in specs.items() if spec and self._is_own(spec)}
+        compiled = {name.partition(".")[0] for name in own if isinstance(own[name].loader, ExtensionFileLoader)}
+        for name in [name for name in own if name.partition(".")[0] in compiled]:
+            path = Path(own.pop(name).origin or "")
+            self._lasting[path] = hash_of_file(path)
+        self._libraries |= specs.keys() - own.keys()
+        return {name: sys.modules.pop(name) for name in own}
+
+    def _is_own(self, spec: ModuleSpec) -> bool:
+        places = [spec.origin] if spec.origin else [each + os.sep for each in spec.submodule_search_locations or ()]
+        return bool(places) and all(map(self._ownership.owns, places))
+
+
+class _SnapshotLoader(SourceFileLoader):
+    """Scopes that find the same file share its module. No bytecode is written or read, as that can be out of date."""
+
+    def __init__(self, name: str, path: str, importer: Importer, shared: ModuleType | None) -> None:
+        super().__init__(name, path)
+        self._importer = importer
+        self._shared = shared
+
+    def create_module(self, spec: ModuleSpec) -> ModuleType | None:
+        return self._shared
+
+    def exec_module(self, module: ModuleType) -> None:
+        if module is self._shared:
+            return
+        importer, path = self._importer, Path(self.path)
+        note_input(path, hash_of_source(importer.snapshot.source(path)))
+        importer._run(importer.snapshot.code(path), module)
+        importer._executed[self.name, self.path] = module
+
+
+def _spec_of(module: object) -> ModuleSpec | None:
+    """Without waking a lazy module."""
+    is_module = issubclass(type(module), ModuleType)
+    return object.__getattribute__(module, "__dict__").get("__spec__") if is_module else None
