@@ -31,7 +31,8 @@ def on_timer(self, event):
 """
 # With Gazebo's own commands, as the generated README has them.
 STANDALONE = """
-gz sim -s -r world.sdf >&2 &
+./launch.sh -s >&2 &
+gz() { ./launch.sh --join gz "$@"; }
 until gz topic -l | grep -q /model/a/odometry; do sleep 0.2; done
 gz topic -t /model/a/sensor/eye -e -n 1 --json-output
 until gz topic -t /model/a/odometry -e -n 1 --json-output | grep '"linear":{"x":0.[3-9]'; do
@@ -53,7 +54,7 @@ def test_the_generated_world_starts_without_teamsmith():
     """
     load(body).generate("gazebo", "out")
     prefix = find_gazebo().prefix
-    environment = {"PATH": f"{prefix}/bin:{os.environ['PATH']}", "CONDA_PREFIX": str(prefix), "GZ_IP": "127.0.0.1"}
+    environment = {"PATH": f"{prefix}/bin:{os.environ['PATH']}", "CONDA_PREFIX": str(prefix)}
     with closing(Program("gz", 90)) as program:
         environment["HOME"] = str(program.folder)
         program.start(["sh", "-c", STANDALONE], environment=environment, working_folder=Path("out"), isolated=True)

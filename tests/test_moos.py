@@ -85,7 +85,7 @@ def test_a_fast_boat_lifts_the_cap_on_the_speed_that_is_reported():
 class TestRealMoos:
     def test_the_generated_files_start_without_teamsmith(self):
         load(BOAT).generate("moos", "out")
-        poke = re.search(r"^uPokeDB.*", Path("out/README.md").read_text(), re.MULTILINE)[0]
+        poke = re.search(r"^\./launch.sh --join uPokeDB.*", Path("out/README.md").read_text(), re.MULTILINE)[0]
         script = f"""
             ./launch.sh >&2 &
             until grep -qs 'IVPHELM_STATE .* DRIVE' log_a*/*.alog; do sleep 0.5; done

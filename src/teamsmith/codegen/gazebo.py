@@ -46,7 +46,9 @@ def world_files(source: Source) -> Output:
     readme = source.templates.render(
         "gazebo/README.md.j2", source=source, robots=chassis_of(scenario), omissions=omissions
     )
-    return Output({WORLD_FILE: world_text(scenario, source.templates, lock_step=False), "README.md": readme}, omissions)
+    world = world_text(scenario, source.templates, lock_step=False)
+    launch = source.templates.render("gazebo/launch.sh.j2")
+    return Output({WORLD_FILE: world, "launch.sh": launch, "README.md": readme}, omissions)
 
 
 def _cameras(robot: Robot) -> list[dict[str, Any]]:

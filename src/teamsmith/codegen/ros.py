@@ -13,7 +13,7 @@ _COMMAND_LIFE = 0.5  # s
 _NO_DRIVE = Drive(name="", speed=0)
 _OWN_FILES = (
     "package.xml", "CMakeLists.txt", "README.md", "config/team.yaml", "config/bridge.yaml", "scripts/stand_in.py",
-    "scripts/sim_clock.py",
+    "scripts/sim_clock.py", "launch.sh",
 )  # fmt: skip
 _MAP_FILES = ("maps/world.yaml", "maps/world.pgm")
 

@@ -41,7 +41,8 @@ def project_files(source: Source) -> Output:
     used = dict.fromkeys(stub.name for stub in stubs)
     files = {f"controllers/{stub}/{stub}.py": render("webots/controller.py.j2") for stub in used}
     readme = render("webots/README.md.j2", source=source, robots=robots, omissions=omissions)
-    return Output({"worlds/mission.wbt": world, "README.md": readme, **files}, omissions)
+    launch = render("webots/launch.sh.j2")
+    return Output({"worlds/mission.wbt": world, "launch.sh": launch, "README.md": readme, **files}, omissions)
 
 
 def _facts(chassis: Chassis, stub: Stub, period: int) -> dict[str, Any]:
