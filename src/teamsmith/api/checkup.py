@@ -28,8 +28,11 @@ def _simulator(name: str) -> Status:
 def _isolation() -> Status:
     if can_isolate():
         return Status("isolation", True, "Gazebo and MOOS-IvP run in a network of their own")
-    advice = "That needs Linux with unprivileged user namespaces: `unshare -rn true` must work."
-    return Status("isolation", False, "Gazebo and MOOS-IvP would listen on every interface", advice)
+    advice = (
+        "Confining them needs Linux with unprivileged user namespaces: `unshare -rn true` must work. "
+        "To run them all the same, give --option unconfined=true."
+    )
+    return Status("isolation", False, "Gazebo and MOOS-IvP are refused: they would listen on every interface", advice)
 
 
 def _extra(name: str, package: str) -> Status:

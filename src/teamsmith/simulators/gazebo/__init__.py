@@ -24,4 +24,5 @@ class GazeboSimulator(OutsideSimulator[GazeboOptions]):
     def open(self, scenario: Scenario, seed: int) -> Physics:
         from teamsmith.simulators.gazebo.physics import GazeboPhysics
 
+        self.check_confinement()  # a cluster's worker has not been asked before
         return GazeboPhysics(scenario, seed, self.options).launch()

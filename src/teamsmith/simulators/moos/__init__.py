@@ -33,4 +33,5 @@ class MoosSimulator(OutsideSimulator[MoosOptions]):
     def open(self, scenario: Scenario, seed: int) -> Physics:
         from teamsmith.simulators.moos.physics import MoosPhysics
 
+        self.check_confinement()  # a cluster's worker has not been asked before
         return MoosPhysics(scenario, seed, self.options).launch()

@@ -1,5 +1,6 @@
 """The base of the outside simulators."""
 
+import os
 import tempfile
 import time
 from abc import ABC, abstractmethod
@@ -10,7 +11,7 @@ from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
 from pydantic import AfterValidator, Field
 
-from teamsmith.model.errors import InputError
+from teamsmith.model.errors import InputError, RefusedError
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.scenario import Scenario
 from teamsmith.programs.network import can_isolate
@@ -19,6 +20,7 @@ from teamsmith.programs.status import Status
 from teamsmith.simulators.contract import Physics
 
 Seconds = Annotated[float, Field(gt=0, le=1e6)]
+_UNCONFINED = "TEAMSMITH_UNCONFINED"
 
 
 def _usable_folder(path: Path) -> Path:
@@ -35,6 +37,8 @@ Folder = Annotated[Path, AfterValidator(_usable_folder)]
 class OutsideOptions(Frozen):
     patience: Seconds = 30.0  # of wall time without an answer
     keep: Folder | None = None  # for each run's files and logs
+    # It may run where the system allows no private network.
+    unconfined: bool = Field(default_factory=lambda: os.environ.get(_UNCONFINED) == "1")
 
     def close(self, program: Program) -> None:
         keep = self.keep
@@ -71,17 +75,25 @@ class OutsideSimulator(ABC, Generic[OwnOptions]):
 
         templates = Templates(getattr(self.options, "templates", None))
         return [
-            self.options.model_dump(mode="json", exclude={"patience", "keep", "templates"}),
+            self.options.model_dump(mode="json", exclude={"patience", "keep", "templates", "unconfined"}),
             templates.hash(self.name),
         ]
 
     def usual_timeout(self, duration: float, robots: int) -> float:
         return 120.0 + 3 * duration
 
+    def check_confinement(self) -> None:
+        if self.listens_widely and not self.options.unconfined and not can_isolate():
+            raise RefusedError(
+                f"the simulator '{self.name}' would listen on every interface, as this system allows no private "
+                "network (`unshare -rn true` must work). "
+                f"To run it all the same, give --option unconfined=true, or set {_UNCONFINED}=1."
+            )
+
     def warm_up(self, notify: Callable[[str], None]) -> None:
         from teamsmith.simulators.outside.physics import load_outside_kernel
 
-        if self.listens_widely and not can_isolate():
+        if self.listens_widely and self.options.unconfined and not can_isolate():
             notify(
                 f"This system allows no private network, so {self.name} may listen on every interface while it runs."
             )

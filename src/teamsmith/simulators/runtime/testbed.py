@@ -98,7 +98,9 @@ class MissionTestbed:
             self._launcher.close()
 
     def check_reach(self, designs: Iterable[Design]) -> None:
-        """Refuse designs whose algorithms cannot be started or reached from this machine."""
+        """Refuse a simulator that this machine cannot confine, and algorithms that it cannot start or reach."""
+        if check_confinement := getattr(self.simulator, "check_confinement", None):  # only outside simulators have it
+            check_confinement()
         for design in designs if self._launcher else ():
             algorithm = self._resolver.scenario(design, default_case(self.mission, design)).algorithm
             if algorithm and self._launcher and (algorithm.code or self._middleware):
