@@ -30,6 +30,7 @@ bench: .venv/installed-bench bytecode
 	$(BIN)/python benchmarks/noise.py
 	$(BIN)/python benchmarks/calibration.py
 	$(BIN)/python benchmarks/studying.py
+	$(BIN)/python benchmarks/kills.py
 	$(BIN)/python benchmarks/strategies.py
 	$(BIN)/python benchmarks/adapter.py
 	$(BIN)/python benchmarks/agreement.py

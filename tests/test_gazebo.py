@@ -123,7 +123,7 @@ def test_an_interrupted_search_leaves_nothing():
             started = psutil.Process(search.pid).children(recursive=True)
         finally:
             search.send_signal(signal.SIGINT)
-    assert search.returncode == 130 and len(started) == 3 and not any(map(is_alive, started))
+    assert search.returncode == 130 and len(started) == 4 and not any(map(is_alive, started))
 
 
 def test_what_gazebo_cannot_do_is_refused_by_name():

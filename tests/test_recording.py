@@ -174,11 +174,7 @@ def test_a_place_that_cannot_be_written(cli):
     assert "cannot record in" in cli("run", mission.path, "--record", f"{mission.path}/below").err
 
 
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="this system has no /dev/full")
 def test_a_full_disk_is_not_blamed_on_the_design(cli):
-    mission = load(WORLD, "")
-    _, path = recorded(mission)
-    path.unlink()
-    path.symlink_to("/dev/full")
+    mission = load(WORLD, "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))")
     result = cli("run", mission.path, "--record", "kept")
     assert result.code == 1 and "cannot write" in result.err and "the run failed" not in result.err

@@ -44,7 +44,11 @@ def surface():
             if not attribute.startswith("_"):
                 found += [f"{name}.{attribute}", *arguments(f"{name}.{attribute}", getattr(thing, attribute, None))]
     for name, command in typer.main.get_command(app).commands.items():
-        found += [f"teamsmith {name} {flag}" for parameter in command.params for flag in parameter.opts]
+        found += [
+            f"teamsmith {name} {flag}"
+            for parameter in command.params
+            for flag in (*parameter.opts, *parameter.secondary_opts)
+        ]
     return sorted(found)
 
 
@@ -93,12 +97,31 @@ def test_its_study_opens_whole_without_its_model(release, cli):
 
 
 @each_release
-def test_its_model_has_the_same_designs_and_goes_on_with_its_study(release):
+def test_its_study_is_ranked_explained_reported_replayed_and_resumed(release, cli):
     shutil.copytree(release, ".", dirs_exist_ok=True)
     stored = json.loads(Path("rank.json").read_text(encoding="utf-8"))["ranking"]
-    ranking = teamsmith.load("sample.mission").explore(workers=1, final_repeats=0).rank()
-    assert {entry.design.id for entry in ranking.entries} == {entry["design"] for entry in stored}
-    assert ranking.best.design.id == stored[0]["design"]
+    ranked = cli("rank", "sample.study", "--json")
+    assert {each["design"] for each in ranked.json["ranking"]} == {each["design"] for each in stored}
+    assert (ranked.json["best"], ranked.json["stale"], ranked.err) == (stored[0]["design"], False, "")
+    assert cli("explain", "sample.study", "--json").json["untried_changes"] == 0
+    assert cli("report", "sample.study", "--replay").err == "" and 'id="scene"' in Path("sample.html").read_text()
+    assert cli("replay", "sample.study").err == ""
+    assert Path("sample.study").read_bytes() == (release / "sample.study").read_bytes()
+    resumed = cli("explore", "sample.mission", "--final-repeats", 0, "--json")
+    assert "0 new runs, 20 reused" in resumed.err and resumed.json == ranked.json
+    assert is_kept(
+        json.loads(Path("export.json").read_text()), cli("export", "sample.study", "--superseded", "--json").json
+    )
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new"), [("sample.mission", "(6, 0)", "(7, 0)"), ("algorithms.py", "def ", "x = 1\n    def ")]
+)
+def test_a_study_of_format_1_knows_that_its_model_has_changed(cli, file, old, new):
+    shutil.copytree(ROOT / "tests" / "releases" / "0.1.0", ".", dirs_exist_ok=True)
+    Path(file).write_text(Path(file).read_text().replace(old, new))
+    assert cli("rank", "sample.study", "--json").json["stale"]
+    assert "20 stored runs kept" in cli("explore", "sample.mission", "--final-repeats", 0).err
 
 
 @pytest.mark.parametrize("with_model", [True, False])
@@ -109,7 +132,7 @@ def test_a_noisy_study_of_format_1_gets_verdicts_from_its_runs(cli, with_model):
     result = cli("rank", "noisy.study", "--json")
     verdicts = {each["parameters"]["pace"]: (each["verdict"], each["runs"]) for each in result.json["ranking"]}
     assert verdicts == {1: ("met", 90), 2: ("undecided", 30), 0.2: ("missed", 90), 0.1: ("missed", 90)}
-    assert (result.code, result.json["stale"], result.err) == (0, False, "")
+    assert (result.code, result.json["stale"], result.err == "") == (0, False, with_model)
 
 
 def test_writing_to_a_study_of_format_1_upgrades_it_and_loses_nothing(cli):
@@ -117,7 +140,7 @@ def test_writing_to_a_study_of_format_1_upgrades_it_and_loses_nothing(cli):
     before = cli("export", "noisy.study", "--json").json
     assert cli("explore", "noisy.mission", "--json").json["ranking"][0]["parameters"] == {"pace": 1}
     after = cli("export", "noisy.study", "--superseded", "--json").json
-    assert all(run in after or run | {"superseded": True} in after for run in before) and len(before) == 300
+    assert after[:300] == before and len(before) == 300
 
 
 if __name__ == "__main__":

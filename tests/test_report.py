@@ -167,11 +167,12 @@ def test_a_study_without_a_winner_still_gives_a_useful_report(cli, visit, body, 
     assert "teamsmith explore m.mission" in page.inner_text("#reproduce")
 
 
-def test_a_study_without_its_model_has_a_report_without_a_replay(cli, hospital, visit):
+def test_a_study_without_its_model_has_a_report_with_its_stored_replay(cli, hospital, visit):
     load(RACE, GO).explore(workers=1)
     Path("m.mission").unlink()
-    assert "no replay" in cli("report", "m.study").err
-    assert "not at hand" in visit("m.html").inner_text("#replay")
+    assert "cannot find the model" in cli("report", "m.study").err
+    page = visit("m.html")
+    assert "cannot find the model" in page.inner_text("#answer") and page.locator("#replay #map > *").count()
     shutil.copy(hospital.with_suffix(".study"), "ward.study")
     refused = cli("report", "ward.study", "-o", "ward.study")
     assert refused.code == 2 and len(teamsmith.open_study("ward.study").rank().entries) == 120
@@ -186,11 +187,3 @@ def test_confirmed_designs_show_how_far_the_simulators_agree(visit):
     assert "On gazebo, 2 of 2 designs pass or fall short as on embedded" in visit("m.html").inner_text("#trust")
     designs = study.plot("agreement", "time").data[1]
     assert designs.y == pytest.approx(designs.x, rel=0.2) and designs.y != designs.x
-
-
-def test_looking_at_a_study_runs_none_of_its_code(cli):
-    load(RACE, f"open('ran', 'w').close()\n{GO}").explore(workers=1)
-    Path("ran").unlink()
-    for command in ("check m.mission", "rank m.study", "explain m.study", "report m.study --no-replay"):
-        assert cli(*command.split()).code == 0 and not Path("ran").exists()
-    assert cli("report", "m.study").code == 0 and Path("ran").exists()

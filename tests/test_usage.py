@@ -14,7 +14,8 @@ BODY = "robot a : Rover at (0, 0) m   metric way = a.distance\n"
 def test_usage_is_measured_only_when_asked_and_changes_no_metric(cli):
     model = write(BODY, "")
     plain, measured = cli("run", model, "--json").json, cli("run", model, "--json", "--usage").json
-    usage = measured.pop("usage")
+    usage, units = measured.pop("usage"), measured.pop("units")
+    assert units == plain.pop("units") | {"wall_time": "s", "cpu_time": "s", "memory": "B"}
     assert measured == plain and usage["real_time_factor"] == pytest.approx(60 / usage["wall_time"])
     assert usage["cpu_time"] > 0 and usage["memory"] > 1e7
     assert "Real-time factor" in cli("run", model, "--usage").out

@@ -50,8 +50,6 @@ class LocalExecutor:
                 yield ready
 
     def close(self) -> None:
-        for worker in self._owed:
-            worker.dismiss()
         while self._owed:
             self._owed.popitem()[0].close()
 

@@ -38,12 +38,10 @@ class Worker(Generic[Task, Answer]):
 
     def __init__(self, function: Callable[[Task], Answer], prepare: Callable[[], None] | None = None) -> None:
         self.connection, theirs = multiprocessing.Pipe()
-        self.owed = 0  # answers
         self._process = _started(_supervise, theirs, os.getpid(), function, prepare)
         self._supervisor = psutil.Process(self._process.pid)
         theirs.close()
         try:
-            self.owed = 1
             self.receive()
         except BaseException as error:
             self.close()
@@ -54,7 +52,6 @@ class Worker(Generic[Task, Answer]):
     def send(self, tasks: Sequence[Task]) -> None:
         """Raises `OSError` if the process has gone."""
         self.connection.send(tasks)
-        self.owed += len(tasks)
 
     def receive(self) -> Answer:
         """The next answer, or the error that the function has raised."""
@@ -63,7 +60,6 @@ class Worker(Generic[Task, Answer]):
         except (EOFError, OSError):
             self.close()
             raise WorkerEndedError(f"its process {supervisor.ending(self._process.exitcode or 0)}") from None
-        self.owed -= 1
         if isinstance(answer, Exception):
             raise answer
         return answer
@@ -76,17 +72,9 @@ class Worker(Generic[Task, Answer]):
                 raise OverranError(f"it was stopped after {timeout:g} s of wall time")
         return self.receive()
 
-    def dismiss(self) -> None:
-        """Lets an idle one leave by itself, so that files which users' code left open are written out."""
-        with suppress(OSError):
-            self.connection.send(None)
-
     def close(self) -> None:
         """Returns once the programs that it has started are gone too."""
         if not self.connection.closed:
-            if not self.owed:
-                self.dismiss()
-                supervisor.wait_for([self._supervisor], supervisor.GRACE_SECONDS)
             supervisor.end(self._supervisor)
             self._process.join()
             self.connection.close()
@@ -137,10 +125,9 @@ def _serve(connection: Connection, function: Callable[[Any], Any], prepare: Call
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     with suppress(EOFError, OSError):
         connection.send(_answer(prepare) if prepare else None)
-        while tasks := connection.recv():
-            for task in tasks:
+        while True:
+            for task in connection.recv():
                 connection.send(_answer(partial(function, task)))
-        gc.collect()
     os._exit(0)
 
 

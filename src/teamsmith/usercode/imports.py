@@ -3,6 +3,7 @@
 import ast
 import builtins
 import importlib
+import multiprocessing
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -47,7 +48,9 @@ class Importer:
     def loaded(self, wanted: Sequence[tuple[UserFile, str]]) -> Iterator[list[Any]]:
         """Runs each file, and gives its class or function of that name."""
         host, working_folder = _Scope(sys.path[:], self._taken_modules()), Path.cwd()
-        self._scopes = {file.path: _Scope([str(file.path.parent), *host.path]) for file, _ in wanted}
+        folders = {file.path: str(file.path.parent) for file, _ in wanted}
+        lent = _lent(host.modules, list(folders.values()))
+        self._scopes = {path: _Scope([folder, *host.path], lent) for path, folder in folders.items()}
         self._scope, self._depth = _Scope(host.path), 0
         self._executed: dict[tuple[str, str], ModuleType] = {}
         self._named: list[str] = []
@@ -175,6 +178,13 @@ class _SnapshotLoader(SourceFileLoader):
         note_input(path, hash_of_source(importer.snapshot.source(path)))
         importer._run(importer.snapshot.code(path), module)
         importer._executed[self.name, self.path] = module
+
+
+def _lent(modules: dict[str, ModuleType], folders: list[str]) -> dict[str, ModuleType]:
+    """A run in the caller's own process shares the caller's modules, unless it has its own of the same name."""
+    if multiprocessing.parent_process():
+        return {}
+    return {name: each for name, each in modules.items() if not PathFinder.find_spec(name.partition(".")[0], folders)}
 
 
 def _spec_of(module: object) -> ModuleSpec | None:

@@ -21,6 +21,7 @@ from teamsmith.simulators.contract import Physics
 
 Seconds = Annotated[float, Field(gt=0, le=1e6)]
 _UNCONFINED = "TEAMSMITH_UNCONFINED"
+_NO_BEARING = {"patience", "keep", "templates", "unconfined"}  # on results; templates count by their text
 
 
 def _usable_folder(path: Path) -> Path:
@@ -75,7 +76,7 @@ class OutsideSimulator(ABC, Generic[OwnOptions]):
 
         templates = Templates(getattr(self.options, "templates", None))
         return [
-            self.options.model_dump(mode="json", exclude={"patience", "keep", "templates", "unconfined"}),
+            self.options.model_dump(mode="json", exclude=_NO_BEARING, exclude_defaults=True),
             templates.hash(self.name),
         ]
 

@@ -1,7 +1,7 @@
 """Hashes of what the user wrote. Studies store them, so they must outlive changes to teamsmith's own types.
 
 They leave out spacing, passwords, and whatever has its default. A new field with a default so changes none of them.
-Any other change to a type's fields must keep the hashes in tests/golden, or else raise `FORM` and keep the old form.
+Any other change to a type's fields must keep the hashes that a test pins, or else raise `FORM` and keep the old form.
 """
 
 import json
