@@ -42,6 +42,7 @@ class Importer:
         self.last_named = Path()  # the file that was run last
         self._ownership = ownership
         self._libraries = {"__main__", "__mp_main__"}  # names of modules
+        self._with_only_libraries = 0, ""
         self._lasting: dict[Path, str] = {}  # the files of own packages that cannot be imported twice, with hashes
 
     @contextmanager
@@ -60,9 +61,9 @@ class Importer:
                 yield [self._execute(file, name) for file, name in wanted]
         finally:
             sys.meta_path.remove(self)
-            self._switch_to(host)
             for name in self._named:
                 sys.modules.pop(name, None)
+            self._switch_to(host)
             added = {entry for scope in self._scopes.values() for entry in scope.path} - set(host.path)
             self.folders |= {Path(entry).absolute() for entry in added}
             self._scopes, self._executed = {}, {}
@@ -146,6 +147,8 @@ class Importer:
 
     def _taken_modules(self) -> dict[str, ModuleType]:
         """Takes the user's own out of `sys.modules`."""
+        if _state_of_modules() == self._with_only_libraries:
+            return {}
         specs = {name: _spec_of(sys.modules.get(name)) for name in sys.modules.keys() - self._libraries}
         own = {name: spec for name, spec in specs.items() if spec and self._is_own(spec)}
         compiled = {name.partition(".")[0] for name in own if isinstance(own[name].loader, ExtensionFileLoader)}
@@ -153,7 +156,9 @@ class Importer:
             path = Path(own.pop(name).origin or "")
             self._lasting[path] = hash_of_file(path)
         self._libraries |= specs.keys() - own.keys()
-        return {name: sys.modules.pop(name) for name in own}
+        taken = {name: sys.modules.pop(name) for name in own}
+        self._with_only_libraries = _state_of_modules()
+        return taken
 
     def _is_own(self, spec: ModuleSpec) -> bool:
         places = [spec.origin] if spec.origin else [each + os.sep for each in spec.submodule_search_locations or ()]
@@ -185,6 +190,11 @@ def _lent(modules: dict[str, ModuleType], folders: list[str]) -> dict[str, Modul
     if multiprocessing.parent_process():
         return {}
     return {name: each for name, each in modules.items() if not PathFinder.find_spec(name.partition(".")[0], folders)}
+
+
+def _state_of_modules() -> tuple[int, str]:
+    """It changes with any import, and is far quicker to look at than the modules are."""
+    return len(sys.modules), next(reversed(sys.modules))
 
 
 def _spec_of(module: object) -> ModuleSpec | None:
