@@ -9,6 +9,8 @@ import json
 import os
 import re
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -122,6 +124,29 @@ def test_a_study_of_format_1_knows_that_its_model_has_changed(cli, file, old, ne
     Path(file).write_text(Path(file).read_text().replace(old, new))
     assert cli("rank", "sample.study", "--json").json["stale"]
     assert "20 stored runs kept" in cli("explore", "sample.mission", "--final-repeats", 0).err
+
+
+def test_narrowing_a_search_keeps_the_runs_of_format_1_and_a_changed_result_does_not(cli):
+    shutil.copytree(ROOT / "tests" / "releases" / "0.1.0", ".", dirs_exist_ok=True)
+    shutil.copy("sample.study", "other.study")
+    assert "0 new runs, 10 reused" in cli("explore", "sample.mission", "--set", "pause=4s", "--final-repeats", 0).err
+    assert "0 new runs, 20 reused" in cli("explore", "sample.mission", "--final-repeats", 0).err
+    with closing(sqlite3.connect("other.study")) as connection, connection:  # as if an unknown helper had been edited
+        connection.execute("UPDATE runs SET result = json_set(result, '$.metrics.took', 0.01)")
+    assert "20 stored runs kept" in cli("explore", "sample.mission", "--study", "other.study", "--final-repeats", 0).err
+
+
+def test_a_password_in_a_study_of_format_1_is_masked(cli):
+    shutil.copytree(ROOT / "tests" / "releases" / "0.1.0", ".", dirs_exist_ok=True)
+    url = "https://bob:FAKEPW123@planner.invalid/"
+    with closing(sqlite3.connect("sample.study")) as connection, connection:
+        connection.execute("UPDATE designs SET choices = json_set(choices, '$.parameters.key', ?)", [url])
+        connection.execute("UPDATE facts SET value = json_set(value, '$.key', ?) WHERE name = 'settings'", [url])
+    shown = [cli(command, "sample.study", "--json").out for command in ("rank", "export", "explain")]
+    assert all("bob:***@" in text and "FAKEPW123" not in text for text in shown)
+    cli("explore", "sample.mission", "--final-repeats", 0)
+    assert b"FAKEPW123" not in Path("sample.study").read_bytes()
+    assert len(cli("export", "sample.study", "--superseded", "--json").json) == 40
 
 
 @pytest.mark.parametrize("with_model", [True, False])

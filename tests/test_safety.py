@@ -191,7 +191,9 @@ def test_reading_a_study_runs_none_of_the_models_code(cli):
     [
         ("see https://bob:pw@host/a@b now", "see https://bob:***@host/a@b now"),
         ("amqp://me@firm.example:p@ss:1@host:5672", "amqp://me@firm.example:***@host:5672"),
-        ("redis://:a/b#c@host", "redis://:***@host"),
+        ("redis://:a/b#c@d@host/e", "redis://:***@host/e"),
+        ("stomp://bob:2024#secret@host", "stomp://bob:***@host"),
+        ("docker://planner:v1@sha256:ab", "docker://planner:v1@sha256:ab"),
         (json.dumps(["ftp://zoë:pä\\ß@host", "x@y"]), json.dumps(["ftp://zoë:***@host", "x@y"])),
         ("https://host/x?user=a&Password=b/c&n=1", "https://host/x?user=a&Password=***&n=1"),
         *(

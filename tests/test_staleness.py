@@ -38,6 +38,11 @@ class Go(Algorithm):
         self.robots[0].visit(self.sites[0])
 """
 ON_PATH = "sys.path.append(str(HERE / 'lib'))"
+BY_PATH = """import importlib.util
+spec = importlib.util.spec_from_file_location('tuning', HERE / 'lib/tuning.py')
+spec.loader.exec_module(tuning := importlib.util.module_from_spec(spec))"""
+IN_A_THREAD = """from concurrent.futures import ThreadPoolExecutor
+text = ThreadPoolExecutor().submit((HERE / 'tuning.txt').read_text).result()"""
 # The file that holds the delay, the algorithm's first lines, and how it gets the delay.
 WAYS = {
     "beside": ("tuning.py", "import tuning", "tuning.X"),
@@ -47,6 +52,18 @@ WAYS = {
     "in a folder": ("lib/deep/tuning.py", "from lib.deep import tuning", "tuning.X"),
     "outside": ("../common/tuning.py", "sys.path.insert(0, str(HERE / '../common'))\nimport tuning", "tuning.X"),
     "run as a script": ("lib/tuning.py", "", "runpy.run_path(str(HERE / 'lib/tuning.py'))['X']"),
+    "by its path": ("lib/tuning.py", BY_PATH, "tuning.X"),
+    "kept by a library": (
+        "tuning.txt",
+        "import linecache",
+        "float(linecache.getline(str(HERE / 'tuning.txt'), 1)[4:])",
+    ),
+    "opened in a thread": ("tuning.txt", IN_A_THREAD, "float(text[4:])"),
+    "opened for update": (
+        "tuning.txt",
+        "import time; time.sleep(0.03)",
+        "float(open(HERE / 'tuning.txt', 'r+').read()[4:])",
+    ),
     "opened": ("tuning.txt", "", "float((HERE / 'tuning.txt').read_text()[4:])"),
     "opened on import": ("tuning.txt", "X = float(open(HERE / 'tuning.txt').read()[4:])", "X"),
 }
@@ -120,6 +137,7 @@ def test_a_helper_that_the_calling_script_has_imported_is_not_taken_from_it(monk
     ("top", "delay", "file"),
     [
         ("try: from tuning import X\nexcept ImportError: X = 1", "X", "tuning.py"),
+        ("try: from tuning import X\nexcept ImportError: X = 1", "X", "tuning/__init__.py"),
         ("try: X = float(open(HERE / 'tuning.txt').read()[4:])\nexcept OSError: X = 1", "X", "tuning.txt"),
     ],
 )
@@ -128,6 +146,14 @@ def test_making_a_file_that_a_run_has_looked_for_is_an_edit(top, delay, file):
     study = teamsmith.load(".").explore()
     put(file, "X = 9")
     assert study.rank().stale and times(teamsmith.load(".").explore())[0] == 19
+
+
+def test_a_helper_that_has_gained_chance_is_looked_into_again():
+    project("import tuning", "tuning.X")
+    put("tuning.py", "X = 1")
+    assert not teamsmith.load(".").explore().rank().unseeded
+    put("tuning.py", "import random\nX = random.Random().random() * 5")
+    assert teamsmith.load(".").explore(final_repeats=3).rank().unseeded
 
 
 def test_a_class_that_is_reached_without_its_name_counts():
@@ -142,7 +168,7 @@ def test_a_class_that_is_reached_without_its_name_counts():
     [
         "open(HERE / 'log.txt', 'a').write('x'); open(HERE / 'log.txt').read()",
         "subprocess.run('date +%N > plan.txt', shell=True); open('plan.txt').read()",
-        "import numpy, scipy.optimize; open('/proc/uptime').read()",
+        "import numpy, scipy.optimize; open('/proc/uptime').read(); os.close(os.open('/', os.O_RDONLY))",
     ],
 )
 def test_what_a_run_writes_itself_or_reads_of_the_system_is_no_input(cli, top):

@@ -151,6 +151,7 @@ class Exploration:
         ):
             cause = older or "The model, a file that it reads, the simulator or a --set value has changed"
             _log.warning(f"{cause}: {counted(count, 'stored run')} kept, but no longer ranked.")
+            store[FINALS] = store[FINALS].model_copy(update={"probed": []})  # edited code may draw on chance
         parameters = {each.name for each in mission.parameters}
         store[SETTINGS] = {name: value for name, value in self.overrides.items() if name not in parameters}
         store[MISSION], store[CRITERIA], store[MENU] = mission.name, mission.criteria, Menu.of(mission)

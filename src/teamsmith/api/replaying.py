@@ -2,7 +2,6 @@
 
 import html
 import logging
-import math
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
@@ -16,6 +15,7 @@ from teamsmith.api.checking import check_number
 from teamsmith.api.outputs import data_frame, output_file, plotly_figure, write_page
 from teamsmith.api.source_model import explored_model, lost_password
 from teamsmith.api.testbeds import make_testbed
+from teamsmith.explorer.executor import quietly
 from teamsmith.explorer.explaining.stories import worst_run
 from teamsmith.explorer.judging import Judge
 from teamsmith.explorer.store import Store, read_store
@@ -112,7 +112,7 @@ def replay(study: Path, design: Design, seed: int | None, conditions: Mapping[st
         testbed.check_reach([design])
         testbed.warm_up(_log.warning)
         film = call_apart(partial(testbed.film, design, case, seed))
-    if stored and (differing := [name for name in stored.metrics if not _agrees(stored, film.run, name)]):
+    if stored and (differing := stored.differences(film.run)):
         _log.warning(
             f"The replay differs from the stored run in {listed(differing)}. "
             "The simulator may have changed since, or the code uses chance that does not follow the seed."
@@ -129,7 +129,9 @@ def keep_trace(store: Store, testbed: MissionTestbed, design: Design, timeout: f
     with suppress(TeamsmithError), closing(testbed.on(find_simulator("embedded"))) as embedded:
         embedded.check_reach([design])
         embedded.warm_up(_log.warning)
-        film = call_apart(partial(embedded.film, design, run.conditions, run.seed), timeout)
+        film = call_apart(
+            partial(embedded.film, design, run.conditions, run.seed), timeout, partial(embedded.warm_up, quietly)
+        )
         store.add_trace(testbed.identity(design, run.conditions), testbed.simulator_hash, trace_of(film))
 
 
@@ -145,10 +147,6 @@ def _run_to_show(mission: Mission, runs: Sequence[Run], fitting: Sequence[Run], 
 
 def _left_nothing(run: Run) -> bool:
     return bool(run.error) and not run.simulated_seconds and not run.log
-
-
-def _agrees(stored: Run, again: Run, metric: str) -> bool:
-    return math.isclose(stored.metrics[metric], again.metrics.get(metric, math.nan), rel_tol=1e-6, abs_tol=1e-9)
 
 
 def _with_conditions(mission: Mission, runs: Sequence[Run], wanted: Mapping[str, object]) -> Sequence[Run]:

@@ -1,28 +1,32 @@
 """Puts together what every command that adds runs to a study needs."""
 
+import json
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from teamsmith.api import format_1
 from teamsmith.api.checking import as_seconds, check_number
 from teamsmith.api.source_model import MODEL, explored_model, lost_password, why_not_comparable
+from teamsmith.api.testbeds import make_testbed
 from teamsmith.dsl.loader import CheckedModel
-from teamsmith.explorer.executor import LocalExecutor, available_cores
+from teamsmith.explorer.executor import LocalExecutor, available_cores, quietly
 from teamsmith.explorer.jobs import Executor, Job, lost_run, overran
 from teamsmith.explorer.runner import Runner
 from teamsmith.explorer.schema import RANKED
-from teamsmith.explorer.store import Store, write_store
+from teamsmith.explorer.store import Inputs, Store, write_store
 from teamsmith.model import limits
 from teamsmith.model.cases import default_case
 from teamsmith.model.design import Design
-from teamsmith.model.errors import InputError, counted
+from teamsmith.model.errors import InputError, RefusedError, counted
 from teamsmith.model.expressions import evaluate
+from teamsmith.model.mission import Mission
 from teamsmith.model.resolve import Choices
-from teamsmith.model.run import Run
+from teamsmith.model.run import RESULTS_VERSION, Run
 from teamsmith.model.values import Scalar
 from teamsmith.programs.worker import OverranError, WorkerEndedError, call_apart
 from teamsmith.simulators.runtime.testbed import MissionTestbed
@@ -65,7 +69,9 @@ def run_apart(
     with closing(testbed):
         testbed.warm_up(_log.warning)
         try:
-            return call_apart(partial(testbed.run, design, conditions, seed, usage=usage), timeout)
+            return call_apart(
+                partial(testbed.run, design, conditions, seed, usage=usage), timeout, partial(testbed.warm_up, quietly)
+            )
         except WorkerEndedError as error:
             return lost_run(testbed, job, "failed", str(error))
         except OverranError:
@@ -82,7 +88,7 @@ def simulating(
         testbed.check_reach(samples)
     testbed.try_out(samples, machines.timeout)
     with closing(testbed), closing(start_executor()) as executor, write_store(study) as store:
-        _identify_runs_of_format_1(store, testbed)
+        _identify_runs_of_format_1(store, study, testbed.mission, machines.timeout)
         yield Runner(testbed, store, executor, standing=standing)
 
 
@@ -102,14 +108,16 @@ def _executor_for(testbed: MissionTestbed, machines: Machines) -> Callable[[], E
     return lambda: LocalExecutor(testbed, workers or most or available_cores(), machines.timeout, _log.warning)
 
 
-def _identify_runs_of_format_1(store: Store, testbed: MissionTestbed) -> None:
-    """If their model is unchanged, they are runs of this one. Only an outside simulator's options are not known."""
-    link, mission = store[MODEL], testbed.mission
-    if link.form != 1 or testbed.simulator_name != "embedded" or len(link.metrics) != len(mission.metrics):
+def _identify_runs_of_format_1(store: Store, study: Path, mission: Mission, timeout: float) -> None:
+    """If their model is unchanged, they are runs of it. Only an outside simulator's options are not known."""
+    link, first = store[MODEL], store.first_run()
+    if link.form != 1 or not first or (first.simulator, first.results_version) != ("embedded", RESULTS_VERSION):
         return
-    if not link.has_measured(mission) or link.changes(mission):
+    with suppress(InputError):
+        mission = link.load(study).mission  # with the --set values of those runs
+    if len(link.metrics) != len(mission.metrics) or not link.has_measured(mission) or link.changes(mission):
         return
-    doubts_unmet_goals = format_1.works_out_goal_times(mission)
+    testbed, doubts_unmet_goals = make_testbed(mission, "embedded"), format_1.works_out_goal_times(mission)
 
     def identity(run: Run) -> tuple[str, str] | None:
         if run.progress and doubts_unmet_goals:
@@ -117,4 +125,24 @@ def _identify_runs_of_format_1(store: Store, testbed: MissionTestbed) -> None:
         simulator = testbed.simulator_hash if run.simulator == testbed.simulator_name else run.simulator
         return testbed.identity(run.design, run.conditions), simulator
 
-    store.identify(identity, testbed.known_inputs())
+    sound = (run for run in store.runs() if run.error is None and not (run.progress and doubts_unmet_goals))
+    samples = list({run.design.algorithm: run for run in sound}.values())
+    if (inputs := _inputs_if_repeated(testbed, samples, timeout)) is not None:
+        store.identify(identity, inputs)
+
+
+def _inputs_if_repeated(testbed: MissionTestbed, runs: Sequence[Run], timeout: float) -> Inputs | None:
+    """Format 1 did not note what runs read, so some are made again. None if they end otherwise than they did."""
+    inputs: Inputs = {}
+    jobs = [Job(run.design, run.conditions, run.seed) for run in runs]
+    # An algorithm behind a queue is refused here, and has no files that could be watched.
+    with (
+        suppress(RefusedError),
+        closing(testbed),
+        closing(LocalExecutor(testbed, 1, timeout, _log.warning)) as executor,
+    ):
+        for run, record in zip(runs, chain.from_iterable(executor.run(jobs)), strict=True):
+            if run.differences(Run(design=run.design, **json.loads(record.result))):
+                return None
+            inputs |= json.loads(record.inputs)
+    return inputs

@@ -97,7 +97,7 @@ class ModelLink(Frozen):
     def changes(self, mission: Mission) -> list[str]:
         """The names of the files that differ."""
         code = _FORMS[self.form].code(mission, MissionCode(mission))
-        edited = [name for name in sorted(self.code) if code.get(name) != self.code[name]]
+        edited = [name for name in sorted({*self.code, *code}) if code.get(name) != self.code.get(name)]
         files = (name.rpartition(":")[0] if ".py:" in name else name or "code that the model names" for name in edited)
         return list(dict.fromkeys(files)) if self.is_to(mission) else [Path(self.path).name]
 

@@ -50,6 +50,8 @@ class LocalExecutor:
                 yield ready
 
     def close(self) -> None:
+        for worker in self._owed:  # all at once, so that a second Ctrl-C leaves none
+            worker.stop()
         while self._owed:
             self._owed.popitem()[0].close()
 
@@ -70,8 +72,9 @@ class LocalExecutor:
     def _collect(self, jobs: Sequence[Job], waiting: deque[int], done: dict[int, Record]) -> None:
         busy = [worker for worker, owed in self._owed.items() if owed]
         ready = answering(busy, min(self._busy_since[worker] for worker in busy) + self._timeout)
+        now = time.monotonic()  # ending one worker takes time, in which another may finish
         for worker in busy:
-            owed, seconds = self._owed[worker], time.monotonic() - self._busy_since[worker]
+            owed, seconds = self._owed[worker], now - self._busy_since[worker]
             if worker in ready:
                 try:
                     done[owed.popleft()], self._busy_since[worker] = worker.receive(), time.monotonic()

@@ -8,14 +8,15 @@ from functools import partial
 from typing import Any
 
 from teamsmith.explorer.schema import CONFIRMING, TABLES, create_tables
+from teamsmith.model.design import Design
 from teamsmith.model.secrets import masked
 from teamsmith.model.units import parse_unit
 
 _SECONDS = parse_unit("s").dimension
 # The runs get no simulator. `Store.identify` gives them one, once their model is known to be unchanged.
 _RUNS = (
-    f"SELECT number, identity, '' AS simulator, seed, NULL AS inputs, design, standing, standing = {CONFIRMING} AS "
-    "confirms, final, new_result(result, log) AS result, masked(log) AS log FROM main.{}"
+    f"SELECT number, identity, '' AS simulator, seed, NULL AS inputs, {{}} AS design, standing, "
+    f"standing = {CONFIRMING} AS confirms, final, new_result(result, log) AS result, masked(log) AS log FROM main.{{}}"
 )
 
 
@@ -28,6 +29,12 @@ def from_format_1(connection: sqlite3.Connection, *, in_place: bool) -> None:
     connection.create_function(
         "new_result", 2, partial(_new_result, units, _parameters(connection)), deterministic=True
     )
+    connection.create_function("new_id", 1, lambda choices: Design.model_validate_json(masked(choices)).id)
+    # A password in a parameter is masked, which gives its design another id.
+    has_passwords = connection.execute(
+        "SELECT 1 FROM designs WHERE choices LIKE '%://%' AND masked(choices) != choices"
+    )
+    design = "(SELECT new_id(choices) FROM main.designs WHERE id = design)" if has_passwords.fetchall() else "design"
     if in_place:
         connection.executescript(f"""
             PRAGMA secure_delete = ON;
@@ -35,17 +42,24 @@ def from_format_1(connection: sqlite3.Connection, *, in_place: bool) -> None:
             DROP INDEX runs_by_design;
             ALTER TABLE runs RENAME TO old_runs;
             {create_tables()}
-            INSERT INTO runs {_RUNS.format("old_runs")};
+            INSERT INTO runs {_RUNS.format(design, "old_runs")};
+            UPDATE OR REPLACE designs SET id = new_id(choices), choices = masked(choices)
+                WHERE masked(choices) != choices;
             DROP TABLE old_runs;
             UPDATE facts SET value = new_fact(name, value);
             COMMIT;
         """)
     else:
         connection.executescript(f"""
-            CREATE TEMP VIEW runs AS {_RUNS.format("runs")};
+            CREATE TEMP VIEW runs AS {_RUNS.format(design, "runs")};
             CREATE TEMP VIEW facts AS SELECT name, new_fact(name, value) AS value FROM main.facts;
             CREATE TEMP TABLE inputs ({TABLES["inputs"]});
             CREATE TEMP TABLE traces ({TABLES["traces"]});
+        """)
+    if design != "design" and not in_place:
+        connection.executescript(f"""
+            CREATE TEMP TABLE designs ({TABLES["designs"]});
+            REPLACE INTO temp.designs SELECT new_id(choices), masked(choices) FROM main.designs ORDER BY rowid;
         """)
 
 

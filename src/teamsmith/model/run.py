@@ -1,5 +1,6 @@
 """A run: one design, simulated under one set of conditions with one seed."""
 
+import math
 from typing import Any, Literal, NamedTuple
 
 from teamsmith.model.design import Design
@@ -50,6 +51,15 @@ class Run(Frozen):
     progress: dict[str, float] = {}  # noqa: RUF012 - of the goals that were not met, from 0 to 1
     usage: dict[str, float] = {}  # noqa: RUF012 - empty unless it was asked for, as it never repeats
     log: tuple[LogEntry, ...] = ()
+
+    def differences(self, again: "Run") -> list[str]:
+        """The metrics and readings in which a repeat differs by more than rounding."""
+        repeated = again.metrics | again.readings
+        return [
+            name
+            for name, value in (self.metrics | self.readings).items()
+            if not math.isclose(value, repeated.get(name, math.nan), rel_tol=1e-6, abs_tol=1e-9)
+        ]
 
     def to_json(self) -> dict[str, Any]:
         return {

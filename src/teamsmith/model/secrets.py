@@ -11,8 +11,9 @@ MASK = "***"
 _SHORTEST = 4  # a shorter password would be found inside other words
 _SIGN = r"""(?: [^\s/"\\] | \\[^\s/"n] )"""  # no match crosses a quote or splits an escape, so JSON stays JSON
 _IN_A_URL = re.compile(
-    rf"""(:// (?: (?![:\[]) {_SIGN} ){{0,256}} :) (?!\d+[/?\#,])
-    ({_SIGN}{{1,4096}} | (?: (?!@) {_SIGN} | / ){{1,4096}}) (?=@)
+    rf"""(?<!docker)(?<!oci)(?<!hf)  # these put a version there
+    (:// (?: (?![:\[]) {_SIGN} ){{0,256}} :) (?!\d+[/?])  # not a port
+    ({_SIGN}{{1,4096}} | (?: (?!@|://) {_SIGN} | / ){{1,256}} (?: @ {_SIGN}{{1,256}} )?) (?=@(?!sha256:))
     | ([?&;] (?:password|passwd|pwd|secret|token|access_token|api_?key) =) ((?: (?![&;\#']) {_SIGN} | / )+)""",
     re.VERBOSE | re.IGNORECASE,
 )

@@ -89,6 +89,7 @@ def supervise(start_child: Callable[[], int], parent: int, grace: float) -> int:
         with suppress(Empty):
             if signals.get(timeout=_POLL_SECONDS) != getattr(signal, "SIGCHLD", None):
                 break
+            _bury_orphans(child.pid)
     if grace:
         child.terminate()
         wait_for([child], grace)
@@ -118,9 +119,16 @@ def _end_descendants() -> None:
                 stop(process)
         wait_for(processes, 0.5)
         stop = psutil.Process.kill
+    _bury_orphans(None)
+
+
+def _bury_orphans(child: int | None) -> None:
+    """Those that were adopted and have ended. The child's own exit code is left to be read."""
     with suppress(ChildProcessError):
-        while os.name == "posix" and os.waitpid(-1, os.WNOHANG)[0]:
-            pass
+        while sys.platform == "linux" and (ended := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)):
+            if ended.si_pid == child:
+                return
+            os.waitpid(ended.si_pid, 0)
 
 
 def _is_a_supervisor(process: psutil.Process) -> bool:

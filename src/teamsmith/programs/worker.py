@@ -22,6 +22,7 @@ from teamsmith.programs import supervisor
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")
 
+_FORKS = sys.platform == "linux"  # a fork inherits the loaded simulator, and needs no main guard in the user's script
 _LONGEST_WAIT = 3600.0  # the system takes no endless one
 
 
@@ -46,7 +47,8 @@ class Worker(Generic[Task, Answer]):
         except BaseException as error:
             self.close()
             if isinstance(error, WorkerEndedError):
-                raise TeamsmithError(f"a worker could not start: {error}") from None
+                hint = "" if _FORKS else '. A script that explores needs the guard `if __name__ == "__main__":`.'
+                raise TeamsmithError(f"a worker could not start: {error}{hint}") from None
             raise
 
     def send(self, tasks: Sequence[Task]) -> None:
@@ -72,6 +74,10 @@ class Worker(Generic[Task, Answer]):
                 raise OverranError(f"it was stopped after {timeout:g} s of wall time")
         return self.receive()
 
+    def stop(self) -> None:
+        """Does not wait."""
+        self._process.terminate()
+
     def close(self) -> None:
         """Returns once the programs that it has started are gone too."""
         if not self.connection.closed:
@@ -86,9 +92,13 @@ def answering(workers: Sequence[Worker[Task, Answer]], deadline: float) -> list[
     return [each for each in workers if each.connection in ready]
 
 
-def call_apart(function: Callable[[], Answer], timeout: float = math.inf) -> Answer:
+def call_apart(
+    function: Callable[[], Answer], timeout: float = math.inf, prepare: Callable[[], None] | None = None
+) -> Answer:
     """Calls it in a worker of its own. With no timeout it may read standard input, as a debugger does."""
-    with closing(Worker(partial(_call, function))) as worker:
+    if timeout == math.inf and not _FORKS:  # the caller's script may have no main guard
+        return function()
+    with closing(Worker(partial(_call, function), prepare)) as worker:
         return worker.call(timeout == math.inf, timeout)
 
 
@@ -99,8 +109,7 @@ def _call(function: Callable[[], Answer], with_input: bool) -> Answer:
 
 
 def _started(target: Callable[..., None], *arguments: Any) -> multiprocessing.process.BaseProcess:
-    # A forked process inherits the loaded simulator, and needs no main guard in the user's script.
-    context = multiprocessing.get_context("fork") if sys.platform == "linux" else multiprocessing.get_context("spawn")
+    context = multiprocessing.get_context("fork") if _FORKS else multiprocessing.get_context("spawn")
     process = context.Process(target=target, args=arguments)
     process.start()
     return process

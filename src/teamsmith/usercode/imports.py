@@ -57,7 +57,7 @@ class Importer:
         self._named: list[str] = []
         sys.meta_path.insert(0, self)
         try:
-            with password_withheld(), self._imports_by_caller():
+            with password_withheld(), self._imports_by_caller(), self._code_from_snapshot():
                 yield [self._execute(file, name) for file, name in wanted]
         finally:
             sys.meta_path.remove(self)
@@ -79,7 +79,7 @@ class Importer:
         spec = spec or self._missing(name, sys.path if path is None else path)
         if spec and spec.origin and isinstance(spec.loader, SourceFileLoader) and self._ownership.owns(spec.origin):
             shared = None if target else self._executed.get((name, spec.origin))  # a target is being reloaded
-            spec.loader = _SnapshotLoader(name, spec.origin, self, shared)
+            spec.loader = _SharingLoader(name, spec.origin, self, shared)
         return spec
 
     def _missing(self, name: str, entries: Sequence[str]) -> ModuleSpec | None:
@@ -90,6 +90,7 @@ class Importer:
                 return spec_from_file_location(name, file)
             if file.is_relative_to(self._ownership.folder) and self._ownership.owns(str(file)):
                 note_input(file, ABSENT)
+                note_input(file.with_suffix("") / "__init__.py", ABSENT)
         return None
 
     def _execute(self, file: UserFile, name: str) -> Any:
@@ -113,6 +114,24 @@ class Importer:
             exec(code, vars(module))
         finally:
             self._depth -= 1
+
+    @contextmanager
+    def _code_from_snapshot(self) -> Iterator[None]:
+        """Also for a file that is loaded by its path. Bytecode is left alone, as that can be out of date."""
+        usual = SourceFileLoader.get_code
+
+        def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
+            if not self._ownership.owns(str(path := Path(loader.path).absolute())):
+                return usual(loader, name)
+            note_input(path, hash_of_source(self.snapshot.source(path)))
+            return self.snapshot.code(path)
+
+        loaders: Any = SourceFileLoader
+        loaders.get_code = get_code
+        try:
+            yield
+        finally:
+            loaders.get_code = usual
 
     @contextmanager
     def _imports_by_caller(self) -> Iterator[None]:
@@ -165,8 +184,8 @@ class Importer:
         return bool(places) and all(map(self._ownership.owns, places))
 
 
-class _SnapshotLoader(SourceFileLoader):
-    """Scopes that find the same file share its module. No bytecode is written or read, as that can be out of date."""
+class _SharingLoader(SourceFileLoader):
+    """Scopes that find the same file share its module."""
 
     def __init__(self, name: str, path: str, importer: Importer, shared: ModuleType | None) -> None:
         super().__init__(name, path)
@@ -177,12 +196,9 @@ class _SnapshotLoader(SourceFileLoader):
         return self._shared
 
     def exec_module(self, module: ModuleType) -> None:
-        if module is self._shared:
-            return
-        importer, path = self._importer, Path(self.path)
-        note_input(path, hash_of_source(importer.snapshot.source(path)))
-        importer._run(importer.snapshot.code(path), module)
-        importer._executed[self.name, self.path] = module
+        if module is not self._shared and (code := self.get_code(self.name)):
+            self._importer._run(code, module)
+            self._importer._executed[self.name, self.path] = module
 
 
 def _lent(modules: dict[str, ModuleType], folders: list[str]) -> dict[str, ModuleType]:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,41 +16,52 @@ from teamsmith.usercode.hashing import ABSENT, hash_of_file
 from teamsmith.usercode.ownership import Ownership
 
 _EDITED_MEANWHILE = "edited"  # no file has this hash
-_SYSTEM = ("proc", "sys", "dev", "etc", "usr", "run")
-_WRITING = os.O_WRONLY | os.O_RDWR
+_SYSTEM = {"proc", "sys", "dev", "etc", "usr", "run"}
+_WRITING = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 _UNSEEN_WRITERS = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.fork", "sqlite3.connect")
 _EVENTS = frozenset(("open", "os.rename", *_UNSEEN_WRITERS))
 _CLOCK_TICK = 0.02  # by which a file's time may lag
+_MOST_REMEMBERED = 100
+
+# A library may keep what it has read, so these count for all of this process's later runs too.
+_read_by_libraries: dict[Path, str] = {}
 
 
 class _Watch:
     def __init__(self, snapshot: Snapshot, ownership: Ownership) -> None:
         self.hashes: dict[Path, str] = {}
         self._snapshot, self._ownership = snapshot, ownership
-        self._opened: set[Path] = set()
+        self._opened: dict[Path, bool] = {}  # whether by a library
         self._written: set[Path] = set()
         self._unseen_since: float | None = None
-        self._is_busy = False
+        self._hashing = threading.local()  # that opens the file too
 
-    def hear(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if self._is_busy or not self._is_for_users_code():
+    def hear(self, event: str, arguments: tuple[Any, ...], caller: FrameType | None) -> None:
+        if vars(self._hashing) or not self._is_for_users_code(caller):
             return
-        if event in _UNSEEN_WRITERS:
+        if event in _UNSEEN_WRITERS or (event == "open" and arguments[2] & os.O_RDWR):
             self._unseen_since = self._unseen_since or time.time() - _CLOCK_TICK
-        self._is_busy = True  # hashing opens the file too
         with suppress(TypeError, ValueError, OSError):  # such as a descriptor in place of a name
             if event == "os.rename" or (event == "open" and arguments[2] & _WRITING):
                 self._written.add(_absolute(arguments[event == "os.rename"]))
             elif event in ("open", "sqlite3.connect") and self._is_data(path := _absolute(arguments[0])):
-                self._opened.add(path)
-                note_input(path, hash_of_file(path))
-        self._is_busy = False
+                self._opened[path] = self._opened.get(path) or self._is_in_a_library(caller)
+                self._hashing.now = True
+                try:
+                    note_input(path, hash_of_file(path))
+                finally:
+                    del self._hashing.now
 
-    def drop_outputs(self) -> None:
+    def conclude(self) -> None:
         """What the run has written, or may have had another program write, is no input."""
-        for path in self._opened:
+        for path, by_a_library in self._opened.items():
             if path in self._written or (self._unseen_since and self._has_changed(path, self._unseen_since)):
                 del self.hashes[path]
+            elif by_a_library and (path in _read_by_libraries or len(_read_by_libraries) < _MOST_REMEMBERED):
+                _note(_read_by_libraries, path, self.hashes[path])
+        for path in self._written:
+            _read_by_libraries.pop(path, None)
+        self.hashes |= {path: hash for path, hash in _read_by_libraries.items() if path not in self._opened}
 
     def _has_changed(self, path: Path, since: float) -> bool:
         try:
@@ -57,12 +69,18 @@ class _Watch:
         except OSError:
             return self.hashes[path] != ABSENT
 
-    def _is_for_users_code(self) -> bool:
-        """Not for a library that it is importing."""
-        frame: FrameType | None = sys._getframe()
-        while frame and not self._snapshot.has_compiled(filename := frame.f_code.co_filename):
-            frame = None if filename.startswith("<frozen importlib") else frame.f_back
-        return frame is not None
+    def _is_for_users_code(self, frame: FrameType | None) -> bool:
+        """Not for a library that is being imported. teamsmith's own threads open no files."""
+        while frame and not self._snapshot.has_compiled(frame.f_code.co_filename):
+            if frame.f_code.co_name == "_find_and_load":
+                return False
+            frame = frame.f_back
+        return frame is not None or threading.current_thread() is not threading.main_thread()
+
+    def _is_in_a_library(self, frame: FrameType | None) -> bool:
+        while frame and frame.f_globals.get("__name__", "").startswith("pathlib"):
+            frame = frame.f_back
+        return not (frame and self._snapshot.has_compiled(frame.f_code.co_filename))
 
     def _is_data(self, path: Path) -> bool:
         """Not the system's files, nor the settings and caches of libraries."""
@@ -71,7 +89,7 @@ class _Watch:
         folder = self._ownership.folder
         shared = next((each for each in folder.parents if path.is_relative_to(each)), Path(path.anchor))
         is_hidden = any(part.startswith(".") for part in path.parent.relative_to(shared).parts)
-        is_the_systems = len(shared.parts) < 3 and path.parts[1] in _SYSTEM
+        is_the_systems = len(shared.parts) < 3 and not _SYSTEM.isdisjoint(path.parts[1:2])
         return path.is_relative_to(folder) or not (is_hidden or is_the_systems)
 
 
@@ -86,20 +104,24 @@ def watching(snapshot: Snapshot, ownership: Ownership) -> Iterator[dict[Path, st
     try:
         yield watch.hashes
     finally:
-        _watches.pop().drop_outputs()
+        _watches.pop().conclude()
 
 
 def note_input(path: Path, hash: str) -> None:
     for watch in _watches:
-        if watch.hashes.setdefault(path, hash) != hash:
-            watch.hashes[path] = _EDITED_MEANWHILE
+        _note(watch.hashes, path, hash)
+
+
+def _note(hashes: dict[Path, str], path: Path, hash: str) -> None:
+    if hashes.setdefault(path, hash) != hash:
+        hashes[path] = _EDITED_MEANWHILE
 
 
 @cache
 def _install_hook() -> None:
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
         if event in _EVENTS and _watches:
-            _watches[-1].hear(event, arguments)
+            _watches[-1].hear(event, arguments, sys._getframe().f_back)
 
     sys.addaudithook(hook)
 

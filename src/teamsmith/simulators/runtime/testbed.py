@@ -19,6 +19,7 @@ from teamsmith.model.mission import Mission
 from teamsmith.model.resolve import Choices, Resolver
 from teamsmith.model.run import RESULTS_VERSION, Run
 from teamsmith.model.scenario import Scenario
+from teamsmith.model.secrets import masked
 from teamsmith.model.values import Scalar
 from teamsmith.programs.worker import OverranError, Worker, WorkerEndedError
 from teamsmith.simulators.contract import Simulator
@@ -132,7 +133,7 @@ class MissionTestbed:
         with_code = frozenset(self._gates_with_code.intersection(gates))
         if with_code not in self._code_hashes:
             uses = self.code.uses(self._resolver.scenario(design, conditions))
-            self._code_hashes[with_code] = digest(sorted({self.code.fingerprint(code) for _, code in uses}))
+            self._code_hashes[with_code] = digest({masked(code): self.code.fingerprint(code) for _, code in uses})
         own = self.hashes.of_choices(gates)
         return digest(design.id, dict(conditions), own, self._shared_hash, self._code_hashes[with_code])
 
