@@ -59,6 +59,7 @@ def test_only_a_file_as_teamsmith_wrote_it_is_replaced_unless_forced_and_its_mod
         b"design,algorithm\n",
         ours + b"a note of mine\n",
         ours.replace(b"\n", b"\r\n"),
+        ours.replace(b"embedded", b"my notes"),
     ):
         out.write_bytes(text)
         out.chmod(0o600)

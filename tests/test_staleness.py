@@ -5,6 +5,8 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import time
+import zipfile
 from contextlib import closing
 from pathlib import Path
 
@@ -43,6 +45,7 @@ spec = importlib.util.spec_from_file_location('tuning', HERE / 'lib/tuning.py')
 spec.loader.exec_module(tuning := importlib.util.module_from_spec(spec))"""
 IN_A_THREAD = """from concurrent.futures import ThreadPoolExecutor
 text = ThreadPoolExecutor().submit((HERE / 'tuning.txt').read_text).result()"""
+IN_A_POOL = "import multiprocessing\ndef read(): return float((HERE / 'tuning.txt').read_text()[4:])"
 # The file that holds the delay, the algorithm's first lines, and how it gets the delay.
 WAYS = {
     "beside": ("tuning.py", "import tuning", "tuning.X"),
@@ -64,6 +67,7 @@ WAYS = {
         "import time; time.sleep(0.03)",
         "float(open(HERE / 'tuning.txt', 'r+').read()[4:])",
     ),
+    "in a forked pool": ("tuning.txt", IN_A_POOL, "multiprocessing.get_context('fork').Pool(1).apply(read)"),
     "opened": ("tuning.txt", "", "float((HERE / 'tuning.txt').read_text()[4:])"),
     "opened on import": ("tuning.txt", "X = float(open(HERE / 'tuning.txt').read()[4:])", "X"),
 }
@@ -138,14 +142,46 @@ def test_a_helper_that_the_calling_script_has_imported_is_not_taken_from_it(monk
     [
         ("try: from tuning import X\nexcept ImportError: X = 1", "X", "tuning.py"),
         ("try: from tuning import X\nexcept ImportError: X = 1", "X", "tuning/__init__.py"),
+        (f"{ON_PATH}\nfrom spare import X", "X", "spare.py"),
         ("try: X = float(open(HERE / 'tuning.txt').read()[4:])\nexcept OSError: X = 1", "X", "tuning.txt"),
     ],
 )
 def test_making_a_file_that_a_run_has_looked_for_is_an_edit(top, delay, file):
     project(top, delay)
+    put("lib/spare.py", "X = 1")
     study = teamsmith.load(".").explore()
     put(file, "X = 9")
     assert study.rank().stale and times(teamsmith.load(".").explore())[0] == 19
+
+
+def test_a_database_and_a_zip_file_of_modules_are_inputs():
+    query = "sqlite3.connect(f'file:{HERE}/d.db?mode=ro', uri=True).execute('PRAGMA user_version').fetchone()[0]"
+    project("import sqlite3; sys.path.append(str(HERE / 'lib.zip')); import tuning", f"tuning.X + {query}")
+
+    def set_delays(in_database, in_zip):
+        with closing(sqlite3.connect("d.db")) as connection:
+            connection.execute(f"PRAGMA user_version = {in_database}")
+        with zipfile.ZipFile("lib.zip", "w") as archive:
+            archive.writestr("tuning.py", f"X = {in_zip}")
+        time.sleep(0.03)  # or the run could have written them itself
+
+    set_delays(1, 1)
+    study = teamsmith.load(".").explore()
+    set_delays(2, 2)
+    assert sorted(study.rank().notice.partition(" have changed")[0].split(", ")) == ["d.db", "lib.zip"]
+
+
+@pytest.mark.parametrize("command", [f"{sys.executable} -m planner", f"{sys.executable} planner.py"])
+def test_the_likely_helpers_of_a_command_are_inputs(command):
+    project()
+    edit("m.mission", "logic.py:Go", f"command: {command}")
+    put("planner.py", "import lib.tuning")
+    put("lib/tuning.py", "X = 1")
+    study = teamsmith.load(".").explore(final_repeats=0)
+    put(".venv/lib/other.py", "")
+    assert not study.rank().stale
+    put("lib/tuning.py", "X = 9")
+    assert study.rank().notice.startswith("lib/tuning.py has changed")
 
 
 def test_a_helper_that_has_gained_chance_is_looked_into_again():

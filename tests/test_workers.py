@@ -75,6 +75,7 @@ def test_whatever_an_algorithm_raises_costs_that_run_alone(cli):
             errors = [ValueError(bad), KeyboardInterrupt(), GeneratorExit(), BaseException(), SystemExit(0), Mute()]
             errors += [teamsmith.InputError("no"), ValueError("x" * 10**7), EOFError(), BrokenPipeError()]
             os.chdir("/")
+            with __import__("sys").stdout as out: out.write("")
             if self.parameters["p"] < len(errors): raise errors[self.parameters["p"]]
     """
     write("param p in 0..10", code)

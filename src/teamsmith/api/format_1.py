@@ -30,11 +30,14 @@ _DEFAULTED = {
 
 
 def mission_hash(mission: Mission) -> str:
-    return _hash(mission, {"folder", "metrics", "criteria"})
+    text = _dump(mission, {"folder", "metrics", "criteria", "passwords"})
+    for shown, real in mission.passwords.items():
+        text = text.replace(to_json(shown).decode(), to_json(real).decode())
+    return digest(text)
 
 
 def metric_hash(metric: Metric) -> str:
-    return _hash(metric, set())
+    return digest(_dump(metric, set()))
 
 
 def code_hashes(mission: Mission, code: MissionCode) -> dict[str, str]:
@@ -68,8 +71,8 @@ def works_out_goal_times(mission: Mission) -> bool:
     return any(calculates(metric.expression) for metric in mission.metrics)
 
 
-def _hash(model: BaseModel, left_out: set[str]) -> str:
-    return digest(to_json(_as_it_was(model, from_json(model.model_dump_json(exclude=left_out)))).decode())
+def _dump(model: BaseModel, left_out: set[str]) -> str:
+    return to_json(_as_it_was(model, from_json(model.model_dump_json(exclude=left_out)))).decode()
 
 
 def _as_it_was(value: Any, dumped: Any) -> Any:

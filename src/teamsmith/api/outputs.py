@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -11,8 +11,9 @@ from teamsmith.api.source_model import input_files
 from teamsmith.explorer.export import is_an_export
 from teamsmith.explorer.store import read_store
 from teamsmith.model.errors import InputError, TeamsmithError
-from teamsmith.model.files import is_among, replacing
+from teamsmith.model.files import cache_folder, is_among, replacing
 from teamsmith.model.frozen import digest
+from teamsmith.usercode.hashing import hash_of_file
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -40,6 +41,9 @@ def output_file(to: str | os.PathLike[str], study: Path, *, force: bool) -> Iter
             )
     with replacing(path) as file:
         yield file
+    if path.is_file() and (receipt := _receipt(path)):
+        with suppress(OSError):
+            receipt.write_text(hash_of_file(path))
 
 
 def write_page(page: str, file: TextIO) -> None:
@@ -55,7 +59,14 @@ def _is_ours(path: Path) -> bool:
         if _OUR_HEAD in start and (page := _PAGE_START.match(start + file.read())):
             return page[1] in (None, digest(page[2])[:12])
         file.seek(0)
-        return not start or is_an_export(file)
+        receipt = _receipt(path)
+        is_edited = receipt and receipt.is_file() and receipt.read_text() != hash_of_file(path)
+        return not start or (not is_edited and is_an_export(file))
+
+
+def _receipt(path: Path) -> Path | None:
+    """It holds the hash of what was last written there from this machine. JSON and CSV have no room for a stamp."""
+    return folder / digest(str(path.resolve())) if (folder := cache_folder("written")) else None
 
 
 def data_frame(data: Any, units: Mapping[str, str]) -> "DataFrame":

@@ -45,7 +45,7 @@ class Study:
     def __init__(
         self, path: Path, includes: Callable[[Design], bool] | None = None, *, settled: bool | None = None
     ) -> None:
-        self.path = path
+        self.path = path.absolute()  # the working folder may change, as in a notebook
         self._includes = includes
         self._settled = settled  # as the search that gave this view asked
 

@@ -36,6 +36,7 @@ def writing(path: Path) -> Iterator[sqlite3.Connection]:
             with reading(path):
                 pass
         with _connection_to(path, "rwc") as connection:
+            connection.execute("PRAGMA secure_delete = ON")  # a study of format 1 may hold passwords
             if is_new:
                 connection.executescript(f"BEGIN; {create_tables()} COMMIT;")
             if _checked_format(connection, path) == 1:

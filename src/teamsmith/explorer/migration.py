@@ -37,7 +37,6 @@ def from_format_1(connection: sqlite3.Connection, *, in_place: bool) -> None:
     design = "(SELECT new_id(choices) FROM main.designs WHERE id = design)" if has_passwords.fetchall() else "design"
     if in_place:
         connection.executescript(f"""
-            PRAGMA secure_delete = ON;
             BEGIN;
             DROP INDEX runs_by_design;
             ALTER TABLE runs RENAME TO old_runs;
@@ -69,10 +68,10 @@ def _parameters(connection: sqlite3.Connection) -> list[str]:
 
 
 def _new_fact(name: str, value: str) -> str:
-    if name == "model":
-        link = json.loads(value)
-        value = json.dumps({**link, "form": 1, "code": {"": link["code"]}})
-    return masked(value)
+    if name != "model":
+        return masked(value)
+    link = json.loads(value)  # its hashes were taken with any password in, so that stays until `explore` renews them
+    return json.dumps({**link, "form": 1, "code": {"": link["code"]}})
 
 
 def _new_result(units: dict[str, str], parameters: list[str], result: str, log: str) -> str:

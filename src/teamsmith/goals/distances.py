@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from teamsmith.model.compiling import cache_folder, lean_into
+from teamsmith.model.compiling import lean_into
+from teamsmith.model.files import cache_folder
 from teamsmith.model.geometry import Shape, is_a_box
 from teamsmith.model.track import Floats, Numbers
 from teamsmith.model.world import Barrier

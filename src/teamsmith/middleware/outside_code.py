@@ -4,11 +4,14 @@ import os
 import re
 import shlex
 import shutil
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 _KIND = re.compile(r"(command|queue)\s*:(.*)", re.DOTALL)
 _FILE_NAME = re.compile(r"[\w./ -]*\w\.[a-z][a-z0-9]{0,3}")
+_MOST_HELPERS = 1_000  # files, and folders looked into
 _SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".lua", ".rb", ".jl", ".pl", ".R", ".m")
 
 
@@ -25,9 +28,11 @@ class Command(NamedTuple):
         return [path for name in self._relative_names() if os.path.isfile(path := folder / name)]  # noqa: PTH113
 
     def likely_helpers(self, folder: Path) -> list[Path]:
-        """The files of the same language beside its scripts."""
-        scripts = (path for path in self.files(folder) if path.suffix in _SCRIPTS)
-        return [other for path in scripts for other in path.parent.glob(f"*{path.suffix}")]
+        """The files of the same language beside and below its scripts, or the folder's own for `python -m`."""
+        scripts = {(path.parent, path.suffix) for path in self.files(folder) if path.suffix in _SCRIPTS}
+        scripts |= {(folder, ".py")} if "-m" in self.words and "python" in self.words[0] else set()
+        found = (path for start, suffix in sorted(scripts) for path in _files_below(start) if path.suffix == suffix)
+        return list(islice(found, _MOST_HELPERS))
 
     def missing_files(self, folder: Path) -> list[str]:
         """The arguments that look like the names of files, and are not."""
@@ -46,6 +51,14 @@ class Command(NamedTuple):
     def _relative_names(self) -> list[str]:
         names = (word.partition("=")[2] if word.startswith("-") else word for word in self.words)
         return [name for name in names if name and not Path(name).anchor]
+
+
+def _files_below(start: Path) -> Iterator[Path]:
+    """Not installed packages, nor what is hidden."""
+    for folder, inner, names in islice(os.walk(start), _MOST_HELPERS):
+        is_installed = "pyvenv.cfg" in names or Path(folder).name == "node_modules"
+        inner[:] = () if is_installed else sorted(name for name in inner if not name.startswith("."))
+        yield from (Path(folder, name) for name in sorted(names))
 
 
 def outside_code(code: str) -> Command | Queue | None:

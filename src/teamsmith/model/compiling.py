@@ -1,31 +1,18 @@
 """Compiles functions with numba, and keeps the result between runs."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
 from numba.core.caching import FunctionCache
-from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without numba's runtime there is no reference counting, which would cost more than the arithmetic.
 LEAN = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-
-
-@cache
-def cache_folder(name: str) -> Path | None:
-    folder = Path(os.environ.get("TEAMSMITH_CACHE") or user_cache_path("teamsmith")) / name
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError:
-        return None
-    return folder if os.access(folder, os.W_OK) else None
 
 
 @contextmanager

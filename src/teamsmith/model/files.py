@@ -1,11 +1,14 @@
-"""Writes files whole or not at all, and names one from another's folder."""
+"""Small helpers for files and folders."""
 
 import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import TextIO
+
+from platformdirs import user_cache_path
 
 from teamsmith.model.errors import InputError
 
@@ -30,6 +33,16 @@ def replacing(path: Path) -> Iterator[TextIO]:
     finally:
         if not special:
             draft.unlink(missing_ok=True)
+
+
+@cache
+def cache_folder(name: str) -> Path | None:
+    folder = Path(os.environ.get("TEAMSMITH_CACHE") or user_cache_path("teamsmith")) / name
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return None
+    return folder if os.access(folder, os.W_OK) else None
 
 
 def why_unwritable(path: Path) -> str | None:

@@ -147,5 +147,7 @@ def _answer(function: Callable[[], Any]) -> Any:
         error.add_note(traceback.format_exc())  # for --debug, as a traceback cannot be sent
         return error
     finally:
-        with suppress(OSError, ValueError):
+        if sys.stderr.closed:  # by users' code, which must not spoil the next run
+            sys.stderr = os.fdopen(2, "w", errors="backslashreplace", closefd=False, buffering=1)
+        with suppress(OSError):
             sys.stderr.flush()

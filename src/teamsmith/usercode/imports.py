@@ -18,7 +18,7 @@ from typing import Any
 from teamsmith.model.errors import InputError, suggest
 from teamsmith.model.secrets import password_withheld
 from teamsmith.usercode.files import Snapshot, UserFile
-from teamsmith.usercode.hashing import ABSENT, hash_of_file, hash_of_source
+from teamsmith.usercode.hashing import hash_of_file, hash_of_source
 from teamsmith.usercode.inputs import note_input
 from teamsmith.usercode.ownership import Ownership
 
@@ -76,22 +76,32 @@ class Importer:
         spec = next(filter(None, (finder.find_spec(name, path, target) for finder in finders)), None)
         if not spec and path is None:  # a shared helper may have set the path up, and it runs only once
             spec = PathFinder.find_spec(name, [entry for scope in self._scopes.values() for entry in scope.path])
-        spec = spec or self._missing(name, sys.path if path is None else path)
-        if spec and spec.origin and isinstance(spec.loader, SourceFileLoader) and self._ownership.owns(spec.origin):
+        entries = sys.path if path is None else path
+        spec = spec or self._removed(name, entries)
+        if spec and not (spec.origin and self._ownership.owns(spec.origin)):
+            return spec
+        self._note_what_would_come_first(name, entries, Path(spec.origin or "") if spec else None)
+        if spec and spec.origin and isinstance(spec.loader, SourceFileLoader):
             shared = None if target else self._executed.get((name, spec.origin))  # a target is being reloaded
             spec.loader = _SharingLoader(name, spec.origin, self, shared)
+        elif spec:
+            file = Path(getattr(spec.loader, "archive", spec.origin or ""))  # a zip file, or compiled code
+            note_input(file, hash_of_file(file))
         return spec
 
-    def _missing(self, name: str, entries: Sequence[str]) -> ModuleSpec | None:
-        """It may have been removed since the snapshot. Otherwise making it would be an edit."""
-        for entry in entries:
-            file = Path(entry, f"{name.rpartition('.')[2]}.py")
-            if file in self.snapshot.sources:
-                return spec_from_file_location(name, file)
-            if file.is_relative_to(self._ownership.folder) and self._ownership.owns(str(file)):
-                note_input(file, ABSENT)
-                note_input(file.with_suffix("") / "__init__.py", ABSENT)
-        return None
+    def _removed(self, name: str, entries: Sequence[str]) -> ModuleSpec | None:
+        """Since the snapshot was taken."""
+        files = (Path(entry, f"{name.rpartition('.')[2]}.py") for entry in entries)
+        return next((spec_from_file_location(name, file) for file in files if file in self.snapshot.sources), None)
+
+    def _note_what_would_come_first(self, name: str, entries: Sequence[str], found: Path | None) -> None:
+        """Making one of these files would be an edit."""
+        for start in (Path(entry, name.rpartition(".")[2]) for entry in entries):
+            for file in (start / "__init__.py", start.with_name(f"{start.name}.py")):
+                if file == found:
+                    return
+                if file.is_relative_to(self._ownership.folder) and self._ownership.owns(str(file)):
+                    note_input(file, hash_of_file(file))
 
     def _execute(self, file: UserFile, name: str) -> Any:
         self.last_named = file.path

@@ -1,7 +1,9 @@
 """Finds out which files a run reads, from Python's audit events. A hook stays for good, so only workers watch."""
 
+import json
 import os
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Iterator
@@ -9,7 +11,8 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from types import FrameType
-from typing import Any
+from typing import IO, Any
+from urllib.parse import unquote, urlsplit
 
 from teamsmith.usercode.files import Snapshot
 from teamsmith.usercode.hashing import ABSENT, hash_of_file
@@ -35,6 +38,13 @@ class _Watch:
         self._written: set[Path] = set()
         self._unseen_since: float | None = None
         self._hashing = threading.local()  # that opens the file too
+        self._process = os.getpid()
+        self._from_forks: IO[bytes] | None = None  # where they list what they read
+
+    def note(self, path: Path, hash: str) -> None:
+        _note(self.hashes, path, hash)
+        if self._from_forks and os.getpid() != self._process:
+            self._from_forks.write(json.dumps([str(path), hash]).encode() + b"\n")
 
     def hear(self, event: str, arguments: tuple[Any, ...], caller: FrameType | None) -> None:
         if vars(self._hashing) or not self._is_for_users_code(caller):
@@ -42,6 +52,10 @@ class _Watch:
         if event in _UNSEEN_WRITERS or (event == "open" and arguments[2] & os.O_RDWR):
             self._unseen_since = self._unseen_since or time.time() - _CLOCK_TICK
         with suppress(TypeError, ValueError, OSError):  # such as a descriptor in place of a name
+            if event == "os.fork" and not self._from_forks:
+                self._from_forks = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 - until `conclude`
+            if event == "sqlite3.connect" and str(arguments[0]).startswith("file:"):
+                arguments = (unquote(urlsplit(arguments[0]).path),)
             if event == "os.rename" or (event == "open" and arguments[2] & _WRITING):
                 self._written.add(_absolute(arguments[event == "os.rename"]))
             elif event in ("open", "sqlite3.connect") and self._is_data(path := _absolute(arguments[0])):
@@ -54,6 +68,12 @@ class _Watch:
 
     def conclude(self) -> None:
         """What the run has written, or may have had another program write, is no input."""
+        if self._from_forks:
+            with self._from_forks as listed:
+                listed.seek(0)
+                for name, hash in map(json.loads, listed.read().splitlines()):
+                    self._opened.setdefault(Path(name), False)
+                    _note(self.hashes, Path(name), hash)
         for path, by_a_library in self._opened.items():
             if path in self._written or (self._unseen_since and self._has_changed(path, self._unseen_since)):
                 del self.hashes[path]
@@ -109,7 +129,7 @@ def watching(snapshot: Snapshot, ownership: Ownership) -> Iterator[dict[Path, st
 
 def note_input(path: Path, hash: str) -> None:
     for watch in _watches:
-        _note(watch.hashes, path, hash)
+        watch.note(path, hash)
 
 
 def _note(hashes: dict[Path, str], path: Path, hash: str) -> None:

@@ -6,7 +6,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from teamsmith.model.compiling import cache_folder, compiled_into
+from teamsmith.model.compiling import compiled_into
+from teamsmith.model.files import cache_folder
 
 Array: TypeAlias = NDArray[Any]
 

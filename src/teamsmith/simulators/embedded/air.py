@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from teamsmith.model.compiling import cache_folder, compile_notice
+from teamsmith.model.compiling import compile_notice
+from teamsmith.model.files import cache_folder
 from teamsmith.model.hardware import Radio, Robot
 from teamsmith.model.randomness import stream_seed
 from teamsmith.model.track import Floats

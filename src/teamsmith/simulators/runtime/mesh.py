@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from teamsmith.algorithm import Mesh, MeshViews
 from teamsmith.algorithm.toolbox import Trigger
 from teamsmith.algorithm.toolbox.batches import as_links
-from teamsmith.model.compiling import cache_folder, compiled_into
+from teamsmith.model.compiling import compiled_into
+from teamsmith.model.files import cache_folder
 from teamsmith.model.track import Floats, Numbers
 from teamsmith.model.values import draw
 from teamsmith.simulators.runtime.link import Link

@@ -173,10 +173,15 @@ class MissionCode:
 
     def _note_what_commands_read(self, codes: Collection[str]) -> None:
         """No snapshot holds these, and what another program opens cannot be seen."""
-        for command in (code for text in codes if isinstance(code := self.outside.get(text), Command)):
-            data = (path for name in self._mission.data for path in self._inputs_in(name))
-            for path in (*command.files(self._mission.folder), *command.likely_helpers(self._mission.folder), *data):
+        for text in (text for text in codes if isinstance(self.outside.get(text), Command)):
+            for path in self._read_by_commands[text]:
                 note_input(path, hash_of_file(path))
+
+    @cached_property
+    def _read_by_commands(self) -> dict[str, list[Path]]:
+        folder, data = self._mission.folder, [path for name in self._mission.data for path in self._inputs_in(name)]
+        commands = {text: code for text, code in self.outside.items() if isinstance(code, Command)}
+        return {text: [*each.files(folder), *each.likely_helpers(folder), *data] for text, each in commands.items()}
 
     def _hash_outside(self) -> dict[str, str]:
         """Of what can be known about them from here."""

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from teamsmith.algorithm.swarm import ArrayCode
-from teamsmith.model.compiling import cache_folder, compiled_into
+from teamsmith.model.compiling import compiled_into
 from teamsmith.model.errors import RefusedError
 from teamsmith.model.faults import Effect
+from teamsmith.model.files import cache_folder
 from teamsmith.model.hardware import Radio
 from teamsmith.model.track import Floats
 from teamsmith.simulators.runtime.host import AlgorithmHost

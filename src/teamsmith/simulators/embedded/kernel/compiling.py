@@ -5,7 +5,8 @@ from typing import Any, cast
 
 import numba
 
-from teamsmith.model.compiling import LEAN, Function, cache_folder, lean_into
+from teamsmith.model.compiling import LEAN, Function, lean_into
+from teamsmith.model.files import cache_folder
 from teamsmith.simulators.embedded.sources import kernel_hash
 
 
