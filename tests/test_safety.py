@@ -154,7 +154,7 @@ def test_a_damaged_record_is_named(cli):
     with closing(sqlite3.connect("m.study")) as connection, connection:
         connection.execute("UPDATE facts SET value = json_set(value, '$.searches', 7) WHERE name = 'history'")
     result = cli("rank", "m.study")
-    assert result.code == 2 and "is damaged at 'History.searches'" in result.err
+    assert result.code == 2 and "is damaged: at 'History.searches'" in result.err
 
 
 def test_exports_name_every_unit_and_their_seeds_survive_javascript(cli):

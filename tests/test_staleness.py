@@ -11,7 +11,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from support import ROOT
+from support import ROOT, needs_simulator
 
 import teamsmith
 
@@ -287,6 +287,32 @@ def test_a_project_can_be_moved_whole(cli, monkeypatch):
     cli("explore", ".")
     monkeypatch.chdir(shutil.move(Path.cwd(), Path.cwd().with_name("moved")))
     assert cli("rank", "m.study").err == "" and "0 new runs" in cli("explore", ".").err
+
+
+def test_a_study_is_still_found_from_another_working_folder(monkeypatch):
+    project()
+    study = teamsmith.load(".").explore()
+    monkeypatch.chdir("..")
+    assert len(study.rank().entries) == 3
+
+
+@needs_simulator("ns2")
+def test_an_edited_template_of_an_outside_simulator_is_noticed():
+    put(
+        "m.mission",
+        "mission m { duration 1 s   robot a[2] in yard { radio { range 9 m } }\n"
+        'world { region yard = rectangle((0, 0) m, (5, 5) m) }   algorithm talk = "c.py:A" by team }',
+    )
+    put(
+        "c.py",
+        "from teamsmith.algorithm import Onboard\nclass A(Onboard):\n    def on_start(self): self.broadcast('a', 1)",
+    )
+    mission = teamsmith.load(".")
+    mission.generate("templates", "mine")
+    study = mission.explore(simulator="ns2", options={"templates": "mine"}, final_repeats=0)
+    assert not study.rank().stale
+    put("mine/ns2/network.tcl.j2", Path("mine/ns2/network.tcl.j2").read_text() + "\n# edited\n")
+    assert study.rank().notice.startswith("mine/ns2/network.tcl.j2 has changed")
 
 
 def test_a_study_without_its_model_says_which_thresholds_it_uses(cli):

@@ -45,12 +45,17 @@ class Study:
     def __init__(
         self, path: Path, includes: Callable[[Design], bool] | None = None, *, settled: bool | None = None
     ) -> None:
-        self.path = path.absolute()  # the working folder may change, as in a notebook
+        self._named, self._absolute = path, path.absolute()
         self._includes = includes
         self._settled = settled  # as the search that gave this view asked
 
     def __repr__(self) -> str:
         return f"<study {self.path}>"
+
+    @property
+    def path(self) -> Path:
+        """As it was named, unless the working folder has changed since."""
+        return self._named if self._named.absolute() == self._absolute else self._absolute
 
     def runs(self) -> Iterator[Run]:
         """The runs that match the model as last explored, in the order in which the search asked for them."""

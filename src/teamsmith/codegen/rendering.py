@@ -20,6 +20,8 @@ from jinja2 import (
 
 from teamsmith.model.errors import InputError, closest
 from teamsmith.model.frozen import digest
+from teamsmith.usercode.hashing import hash_of_file
+from teamsmith.usercode.inputs import note_input
 
 _BUILT_IN = PackageLoader("teamsmith", "templates")
 
@@ -34,6 +36,8 @@ class Templates:
         own: list[BaseLoader] = [FileSystemLoader(self._folder, encoding="utf-8-sig")] if self._folder else []
         self._environment = _environment(ChoiceLoader([*own, _BUILT_IN])) if own else _built_in()
         names = own[0].list_templates() if own else []
+        for path in (Path(self._folder or "", name) for name in names if name.endswith(".j2")):
+            note_input(path, hash_of_file(path))  # if this is for a run on an outside simulator
         if own and not set(names).intersection(built_in_names()):
             meant = next(filter(None, (closest(name, built_in_names(), cutoff=0.5) for name in names)), None)
             raise InputError(

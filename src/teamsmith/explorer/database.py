@@ -103,7 +103,7 @@ def _connection_to(file: Path, mode: str, study: Path | None = None) -> Iterator
         is_write = error.sqlite_errorname.startswith(("SQLITE_FULL", "SQLITE_IOERR"))
         raise TeamsmithError(f"cannot use the study {path}: {error}.{hint * is_write}") from error
     except sqlite3.DatabaseError as error:
-        if error.sqlite_errorname == "SQLITE_NOTADB":
+        if getattr(error, "sqlite_errorname", "") == "SQLITE_NOTADB":
             raise _not_a_study(path) from None
         raise InputError(f"the study {path} is damaged: {error}") from error
 

@@ -19,7 +19,6 @@ from teamsmith.explorer.schema import CONFIRMING, IN_USE, RANKED, RETRIED, SUPER
 from teamsmith.explorer.trial import Trial
 from teamsmith.model.criteria import Criteria
 from teamsmith.model.design import Design
-from teamsmith.model.errors import InputError
 from teamsmith.model.film import Trace
 from teamsmith.model.frozen import digest
 from teamsmith.model.menu import Menu
@@ -61,7 +60,7 @@ class Store:
 
     def __getitem__(self, fact: Fact[Value]) -> Value:
         row = self._connection.execute("SELECT value FROM facts WHERE name = ?", (fact.name,)).fetchone()
-        return fact.adapter.validate_json(row[0]) if row else fact.usual()
+        return _typed(fact.adapter.validate_json, row[0]) if row else fact.usual()
 
     def __setitem__(self, fact: Fact[Value], value: Value) -> None:
         with self.transaction():
@@ -140,7 +139,7 @@ class Store:
         only = f" AND id IN (SELECT inputs FROM runs WHERE {IN_USE})" if in_use else ""
         adapter = TypeAdapter(Inputs)
         rows = self._connection.execute(f"SELECT id, files FROM inputs WHERE files != '{{}}'{only}")
-        return {id: adapter.validate_json(files) for id, files in rows}
+        return {id: _typed(adapter.validate_json, files) for id, files in rows}
 
     def first_run(self) -> Run | None:
         """All that are ranked share its simulator and its results version."""
@@ -223,7 +222,7 @@ class Store:
         """The last that was stored of its ranked runs."""
         query = f"SELECT trace FROM runs JOIN traces ON run = number WHERE design = ? AND standing = {RANKED}"
         rows = self._connection.execute(query, (design.id,)).fetchall()
-        return Trace.model_validate_json(rows[-1][0]) if rows else None
+        return _typed(Trace.model_validate_json, rows[-1][0]) if rows else None
 
     def add_trace(self, identity: str, simulator: str, trace: Trace) -> None:
         """In place of the design's earlier one, since any run can be traced again."""
@@ -238,7 +237,7 @@ class Store:
         only, values = (" AND design = ?", (standing, design)) if design else ("", (standing,))
         query = f"SELECT choices, result, final, log FROM {_WITH_DESIGNS} WHERE standing = ?{only} ORDER BY number"
         for row in self._connection.execute(query, values):
-            yield _run(*row)
+            yield _typed(_run, *row)
 
     def designs(self, id_start: str) -> list[Design]:
         rows = self._connection.execute(
@@ -283,21 +282,21 @@ def _run(choices: str, result: str, final: bool = False, log: str = "[]") -> Run
 
 @contextmanager
 def read_store(path: Path) -> Iterator[Store]:
-    with database.reading(path) as connection, _damage_named(path):
+    with database.reading(path) as connection:
         yield Store(connection)
 
 
 @contextmanager
 def write_store(path: Path) -> Iterator[Store]:
-    with database.writing(path) as connection, _damage_named(path):
+    with database.writing(path) as connection:
         yield Store(connection)
 
 
-@contextmanager
-def _damage_named(path: Path) -> Iterator[None]:
+def _typed(read: Callable[..., Value], *stored: Any) -> Value:
+    """A record that does not have its type is damage like any other."""
     try:
-        yield
+        return read(*stored)
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, (error.title, *first["loc"][:4])))
-        raise InputError(f"the study {path} is damaged at '{place}': {first['msg'].lower()}") from error
+        raise sqlite3.DatabaseError(f"at '{place}', {first['msg'].lower()}") from error
