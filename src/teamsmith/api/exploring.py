@@ -6,6 +6,7 @@ import platform
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 
 import numpy
@@ -15,7 +16,7 @@ from teamsmith.api.checking import as_seconds, check_number
 from teamsmith.api.replaying import keep_trace
 from teamsmith.api.simulating import Machines, simulating
 from teamsmith.api.source_model import MODEL, ModelLink, name_of_model, outdated_inputs, why_not_comparable
-from teamsmith.api.study import rank_store
+from teamsmith.api.study import contest_in
 from teamsmith.dsl.loader import CheckedModel
 from teamsmith.explorer.candidates import Candidates
 from teamsmith.explorer.finals import FINALS
@@ -133,15 +134,18 @@ class Exploration:
                     progress=self.progress,
                 ).carry_out()
             runner.executor.close()
-            views = [(None, None), *[(self.includes, bool(budget.settling))] * bool(self.includes)]
-            for includes, settled in views:  # the whole study's, and this command's
-                ranking = rank_store(store, self.model.mission.criteria, store.fetch, includes, settled)
-                for first in ranking.entries[:1]:
-                    keep_trace(store, self.testbed, first.design, self.machines.timeout)
+            self._keep_traces(store, settled=bool(budget.settling))
             with store.transaction():
                 ending = {"finished": True, "exhausted": self._is_exhausted(search, candidates)}
                 note_search(store, past.model_copy(update=ending))
                 store[FINALS] = store[FINALS].closed() if budget.settling else store[FINALS]
+
+    def _keep_traces(self, store: Store, *, settled: bool) -> None:
+        """Of the first design in the whole study, and of the first among those that were picked."""
+        contest_of = partial(contest_in, store, self.model.mission.criteria, store.fetch)
+        for contest in (contest_of(None, None), *([contest_of(self.includes, settled)] if self.includes else ())):
+            for first in contest.standings[:1]:
+                keep_trace(store, self.testbed, store.designs(first.id)[0], self.machines.timeout)
 
     def _take_on(self, store: Store, path: Path) -> None:
         mission, testbed, older = self.model.mission, self.testbed, why_not_comparable(store)

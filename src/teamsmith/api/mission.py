@@ -128,7 +128,7 @@ class Mission:
         conditions = default_case(self._checked.mission, design)
         testbed.check_reach([design])
         if timeout is not None:
-            from teamsmith.api.simulating import run_apart
+            from teamsmith.api.testbeds import run_apart
 
             return run_apart(testbed, design, conditions, seed, as_seconds("the timeout", timeout), usage=usage)
         testbed.check_code(design)  # before the wait for the simulator

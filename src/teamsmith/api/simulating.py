@@ -5,7 +5,6 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -14,8 +13,8 @@ from teamsmith.api.checking import as_seconds, check_number
 from teamsmith.api.source_model import MODEL, explored_model, lost_password, why_not_comparable
 from teamsmith.api.testbeds import make_testbed
 from teamsmith.dsl.loader import CheckedModel
-from teamsmith.explorer.executor import LocalExecutor, available_cores, quietly
-from teamsmith.explorer.jobs import Executor, Job, lost_run, overran
+from teamsmith.explorer.executor import LocalExecutor, available_cores
+from teamsmith.explorer.jobs import Executor, Job
 from teamsmith.explorer.runner import Runner
 from teamsmith.explorer.schema import RANKED
 from teamsmith.explorer.store import Inputs, Store, write_store
@@ -27,8 +26,6 @@ from teamsmith.model.expressions import evaluate
 from teamsmith.model.mission import Mission
 from teamsmith.model.resolve import Choices
 from teamsmith.model.run import RESULTS_VERSION, Run
-from teamsmith.model.values import Scalar
-from teamsmith.programs.worker import OverranError, WorkerEndedError, call_apart
 from teamsmith.simulators.runtime.testbed import MissionTestbed
 
 _log = logging.getLogger("teamsmith")
@@ -58,24 +55,6 @@ def model_to_add_to(store: Store, study: Path) -> CheckedModel:
     if reason := lost_password(store):
         raise InputError(f"{reason}. Let the algorithm read it from an environment variable, and explore again.")
     return explored_model(store, study)
-
-
-def run_apart(
-    testbed: MissionTestbed, design: Design, conditions: dict[str, Scalar], seed: int, timeout: float, *, usage: bool
-) -> Run:
-    """One run, in a worker."""
-    job = Job(design, conditions, seed)
-    testbed.identity(design, conditions)  # code that cannot even be read is refused before the wait for the simulator
-    with closing(testbed):
-        testbed.warm_up(_log.warning)
-        try:
-            return call_apart(
-                partial(testbed.run, design, conditions, seed, usage=usage), timeout, partial(testbed.warm_up, quietly)
-            )
-        except WorkerEndedError as error:
-            return lost_run(testbed, job, "failed", str(error))
-        except OverranError:
-            return lost_run(testbed, job, "timeout", overran(timeout))
 
 
 @contextmanager

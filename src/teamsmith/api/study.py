@@ -17,7 +17,7 @@ from teamsmith.explorer.export import WRITERS
 from teamsmith.explorer.finals import FINALS
 from teamsmith.explorer.history import HISTORY
 from teamsmith.explorer.ordering import Fetch
-from teamsmith.explorer.ranking import RULED_OUT, Ranking, RuledOut, rank
+from teamsmith.explorer.ranking import RULED_OUT, Contest, Ranking, RuledOut, rank
 from teamsmith.explorer.schema import CONFIRMING, RETRIED, SUPERSEDED
 from teamsmith.explorer.store import CRITERIA, SETTINGS, Store, read_store
 from teamsmith.explorer.trial import Trial
@@ -70,7 +70,8 @@ class Study:
                 untried = counted(ruled_out.count, "design")
                 _log.warning(f"The earlier requirements ruled out {untried} unsimulated. Explore again to try them.")
                 ruled_out = RuledOut()
-            ranking = rank_store(store, criteria, partial(_fetch, self.path.resolve()), self._includes, self._settled)
+            fetch = partial(_fetch, self.path.resolve())
+            ranking = rank(contest_in(store, criteria, fetch, self._includes, self._settled))
             ranking = replace(ranking, ruled_out=ruled_out, settings=store[SETTINGS], stale=stale, notice=notice)
             if notice:
                 _log.warning(wording.notice(ranking))
@@ -271,12 +272,12 @@ class Study:
         return only_design(found, id)
 
 
-def rank_store(
+def contest_in(
     store: Store, criteria: Criteria, fetch: Fetch, includes: Callable[[Design], bool] | None, settled: bool | None
-) -> Ranking:
+) -> Contest:
     """By default it is settled if the study's searches were."""
     designs, settled = partial(store.trials_by_design, includes), store[HISTORY].settles if settled is None else settled
-    return rank(criteria, designs, fetch, store[FINALS], in_all=store.ranked_design_count(), settled=settled)
+    return Contest(criteria, designs, fetch, store[FINALS], in_all=store.ranked_design_count(), settled=settled)
 
 
 def _fetch(path: Path, ids: Sequence[str]) -> list[tuple[Design, list[Trial]]]:

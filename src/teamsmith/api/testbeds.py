@@ -1,13 +1,24 @@
 """Puts a mission on a simulator, as a command's options ask."""
 
+import logging
 import os
 from collections.abc import Mapping
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
+from teamsmith.explorer.executor import quietly
+from teamsmith.explorer.jobs import Job, lost_run, overran
+from teamsmith.model.design import Design
 from teamsmith.model.errors import InputError
 from teamsmith.model.mission import Mission
+from teamsmith.model.run import Run
+from teamsmith.model.values import Scalar
+from teamsmith.programs.worker import OverranError, WorkerEndedError, call_apart
 from teamsmith.simulators.registry import find_simulator
 from teamsmith.simulators.runtime.testbed import MissionTestbed
+
+_log = logging.getLogger("teamsmith")
 
 
 def make_testbed(
@@ -21,3 +32,21 @@ def make_testbed(
     if folder and folder.exists() and not folder.is_dir():
         raise InputError(f"cannot record in {record}: it is not a folder")
     return MissionTestbed(mission, find_simulator(simulator, options), None, middleware, folder)
+
+
+def run_apart(
+    testbed: MissionTestbed, design: Design, conditions: dict[str, Scalar], seed: int, timeout: float, *, usage: bool
+) -> Run:
+    """One run, in a worker."""
+    job = Job(design, conditions, seed)
+    testbed.identity(design, conditions)  # code that cannot even be read is refused before the wait for the simulator
+    with closing(testbed):
+        testbed.warm_up(_log.warning)
+        try:
+            return call_apart(
+                partial(testbed.run, design, conditions, seed, usage=usage), timeout, partial(testbed.warm_up, quietly)
+            )
+        except WorkerEndedError as error:
+            return lost_run(testbed, job, "failed", str(error))
+        except OverranError:
+            return lost_run(testbed, job, "timeout", overran(timeout))

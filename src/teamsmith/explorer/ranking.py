@@ -195,20 +195,27 @@ class Ranking:
         }
 
 
-def rank(
-    criteria: Criteria, designs: StoredDesigns, fetch: Fetch, finals: Finals, *, in_all: int, settled: bool
-) -> Ranking:
-    """`in_all` counts the whole study's designs, which share its risk even if only some are ranked."""
-    judge = Judge(criteria)
+class Contest:
+    """A study's designs in order. `in_all` counts all that it has, which share its risk even if only some are here."""
 
-    def terms(id: str, unseeded: bool = False) -> Terms:
-        return finals.terms(id, in_all)._replace(unsettled=not settled, unseeded=unseeded)
+    def __init__(
+        self, criteria: Criteria, designs: StoredDesigns, fetch: Fetch, finals: Finals, *, in_all: int, settled: bool
+    ) -> None:
+        self.judge, self.fetch, self.finals, self.settled = Judge(criteria), fetch, finals, settled
+        self._in_all, self.unseeded = in_all, False
+        standings, self.unseeded = judge_all(self.judge, designs, self.terms)
+        self.comparer = Comparer(self.judge, fetch)
+        self.standings, self.scores = _in_order(standings, self.comparer, finals.leaders_by(criteria))
 
-    standings, unseeded = judge_all(judge, designs, terms)
-    comparer = Comparer(judge, fetch)
-    standings, scores = _in_order(standings, comparer, finals.leaders_by(criteria))
+    def terms(self, id: str) -> Terms:
+        return self.finals.terms(id, self._in_all)._replace(unsettled=not self.settled, unseeded=self.unseeded)
+
+
+def rank(contest: Contest) -> Ranking:
+    judge, fetch, standings, scores = contest.judge, contest.fetch, contest.standings, contest.scores
+    criteria = judge.criteria
     met = [each for each in standings if each.verdict == "met"]
-    front, (ranks, gaps) = _front(met, scores), _ranks(standings, scores, comparer)
+    front, (ranks, gaps) = _front(met, scores), _ranks(standings, scores, contest.comparer)
     contending = [
         each
         for each in standings
@@ -221,18 +228,18 @@ def rank(
     places = {id: _Place(rank, id in front, behind.get(id)) for id, rank in ranks.items()}
     return Ranking(
         criteria=criteria,
-        entries=Entries(places, judge, lambda id: terms(id, unseeded), fetch),
+        entries=Entries(places, judge, contest.terms, fetch),
         feasible_count=len(met),
         undecided_count=sum(each.verdict == "undecided" for each in standings),
         failed_count=sum(each.has_failed for each in standings),
         winner_count=Counter(ranks.values())[1],
         front_places=[place for place, id in enumerate(ranks) if id in front],
         tie_gaps={(each := criteria.objectives[index]).name: from_si(gap, each.unit) for index, gap in gaps.items()},
-        contenders=_forecast(judge, likeliest, fetch, lambda id: terms(id, unseeded), finals.next_stake),
+        contenders=_forecast(judge, likeliest, fetch, contest.terms, contest.finals.next_stake),
         contender_count=len(contending),
         timed_out=[design for design, _ in fetch(stalled[:_MOST_CONTENDERS])],
-        settled=settled,
-        unseeded=unseeded,
+        settled=contest.settled,
+        unseeded=contest.unseeded,
     )
 
 

@@ -179,8 +179,9 @@ class Store:
                 "INSERT OR IGNORE INTO designs VALUES (?, ?)",
                 [(id, design.model_dump_json()) for id, design in designs.items()],
             )
+            ids = {inputs: self._id_of(inputs) for inputs in dict.fromkeys(record.inputs for _, _, record in runs)}
             for identity, job, record in runs:
-                key, inputs = (identity, simulator, job.seed), self._id_of(record.inputs)
+                key, inputs = (identity, simulator, job.seed), ids[record.inputs]
                 row = *key, inputs, job.design.id, standing, standing == CONFIRMING, final, record.result, record.log
                 insert = "INSERT OR IGNORE INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
                 if not self._connection.execute(insert, row).rowcount:

@@ -38,7 +38,7 @@ class Importer:
 
     def __init__(self, snapshot: Snapshot, ownership: Ownership) -> None:
         self.snapshot = snapshot
-        self.folders: set[Path] = set()  # that users' code has had on its path
+        self.folders: set[str] = set()  # that users' code has had on its path
         self.last_named = Path()  # the file that was run last
         self._ownership = ownership
         self._libraries = {"__main__", "__mp_main__"}  # names of modules
@@ -64,8 +64,7 @@ class Importer:
             for name in self._named:
                 sys.modules.pop(name, None)
             self._switch_to(host)
-            added = {entry for scope in self._scopes.values() for entry in scope.path} - set(host.path)
-            self.folders |= {Path(entry).absolute() for entry in added}
+            self.folders |= {entry for scope in self._scopes.values() for entry in scope.path} - set(host.path)
             self._scopes, self._executed = {}, {}
             os.chdir(working_folder)
             for path, hash in self._lasting.items():
@@ -133,7 +132,7 @@ class Importer:
         def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
             if not self._ownership.owns(str(path := Path(loader.path).absolute())):
                 return usual(loader, name)
-            note_input(path, hash_of_source(self.snapshot.source(path)))
+            note_input(path, hash_of_source(self.snapshot.source(path)) if path.suffix == ".py" else hash_of_file(path))
             return self.snapshot.code(path)
 
         loaders: Any = SourceFileLoader

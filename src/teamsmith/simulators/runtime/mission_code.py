@@ -114,7 +114,7 @@ class MissionCode:
         with self.watching() as inputs:
             self.check(self.uses(scenario))
         self.tried.inputs.update(inputs)
-        for folder in self._importer.folders:
+        for folder in (Path(each).absolute() for each in self._importer.folders):
             if self._ownership.owns(f"{folder}{os.sep}"):
                 self.tried.snapshot.take_in(folder)
         return self.tried
