@@ -213,6 +213,22 @@ def test_what_a_run_writes_itself_or_reads_of_the_system_is_no_input(cli, top):
     assert "0 new runs" in cli("explore", ".").err
 
 
+@pytest.mark.parametrize(
+    ("file", "old", "new", "notice"),
+    [
+        ("rooms.csv", "3,3", "4,3", "m.mission, or a file that it reads, has changed"),
+        ("m.mission", "mission m", "mission other", "m.mission holds another mission"),
+        ("m.mission", "minimize cost", 'minimize cost   data "logic.py"', "logic.py has changed"),
+    ],
+)
+def test_an_edit_to_the_model_or_its_lists_is_noticed(file, old, new, notice):
+    project(more='world { sites rooms from "rooms.csv" }')
+    put("rooms.csv", "name,x,y\nhall,3,3")
+    study = teamsmith.load(".").explore()
+    edit(file, old, new)
+    assert study.rank().stale and study.rank().notice.startswith(notice)
+
+
 def test_every_view_says_that_results_are_stale(cli):
     project()
     cli("explore", ".")

@@ -96,10 +96,13 @@ class ModelLink(Frozen):
 
     def changes(self, mission: Mission) -> list[str]:
         """The names of the files that differ."""
+        if not self.is_to(mission):
+            reads_others = sum(not name.endswith(".py") for name in self.files) > 1
+            return [Path(self.path).name + (", or a file that it reads," if reads_others else "")]
         code = _FORMS[self.form].code(mission, MissionCode(mission))
         edited = [name for name in sorted({*self.code, *code}) if code.get(name) != self.code.get(name)]
         files = (name.rpartition(":")[0] if ".py:" in name else name or "code that the model names" for name in edited)
-        return list(dict.fromkeys(files)) if self.is_to(mission) else [Path(self.path).name]
+        return list(dict.fromkeys(files))
 
 
 MODEL = Fact("model", ModelLink)
@@ -136,10 +139,12 @@ def _against_the_model(store: Store, study: Path) -> Currency:
         mission = link.load(study).mission if path.is_file() else None
     except InputError:
         return Currency(stored, True, f"{path.name} has errors, {as_explored}.")
-    if mission is None or mission.name != store[MISSION]:
+    if mission is None:
         texts = "; ".join(each.text for each in stored.requirements)
         notice = f"teamsmith cannot find the model at {link.path}, {as_explored}{f' ({texts})' if texts else ''}"
         return Currency(stored, False, f"{notice}, and cannot tell whether the runs are stale.")
+    if mission.name != store[MISSION]:
+        return Currency(stored, True, f"{path.name} holds another mission now, {as_explored}.")
     if not link.has_measured(mission):
         return Currency(stored, True, f"{path.name} measures other things now, {as_explored}. Explore it again.")
     if not mission.criteria.asks_the_same_as(stored):
@@ -159,7 +164,7 @@ def why_not_comparable(store: Store) -> str:
 
 def _what_has_changed(store: Store, link: ModelLink, mission: Mission) -> str:
     read = (name for inputs in store.inputs(in_use=True).values() for name in _edited(inputs, mission.folder))
-    names = list(dict.fromkeys((*link.changes(mission), *read)))
+    names = list(dict.fromkeys((*read, *link.changes(mission))))
     return f"{listed(names, 4)} {'has' if len(names) == 1 else 'have'} changed since these runs" if names else ""
 
 
