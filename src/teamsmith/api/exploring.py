@@ -138,7 +138,8 @@ class Exploration:
             with store.transaction():
                 ending = {"finished": True, "exhausted": self._is_exhausted(search, candidates)}
                 note_search(store, past.model_copy(update=ending))
-                store[FINALS] = store[FINALS].closed() if budget.settling else store[FINALS]
+                if budget.settling:
+                    store[FINALS] = store[FINALS].closed()
 
     def _keep_traces(self, store: Store, *, settled: bool) -> None:
         """Of the first design in the whole study, and of the first among those that were picked."""

@@ -23,6 +23,7 @@ from teamsmith.simulators.runtime.layouts import laid_out
 from teamsmith.simulators.runtime.mission_code import MissionCode
 from teamsmith.space.cases import forbidden_cases
 from teamsmith.space.space import DesignSpace
+from teamsmith.usercode.failures import is_interrupt
 
 _log = logging.getLogger("teamsmith")
 BESIDE_THE_MODEL = ("python", "uvl")
@@ -84,4 +85,6 @@ def _with_layouts(mission: Mission, scenario: Scenario, seed: int) -> Scenario:
         with code.loaded([layout.code for layout in scenario.layouts], seed) as functions:
             return laid_out(scenario, functions, Dice(seed))
     except BaseException as failure:
+        if is_interrupt(failure):
+            raise
         raise InputError(f"a layout failed: {code.describe(failure)}") from None

@@ -14,8 +14,7 @@ import numpy as np
 from teamsmith.api.checking import check_number
 from teamsmith.api.outputs import data_frame, output_file, plotly_figure, write_page
 from teamsmith.api.source_model import explored_model, lost_password
-from teamsmith.api.testbeds import make_testbed
-from teamsmith.explorer.executor import quietly
+from teamsmith.api.testbeds import make_testbed, simulate_apart
 from teamsmith.explorer.explaining.stories import worst_run
 from teamsmith.explorer.judging import Judge
 from teamsmith.explorer.store import Store, read_store
@@ -28,7 +27,6 @@ from teamsmith.model.errors import InputError, TeamsmithError, listed, suggest
 from teamsmith.model.film import Film, Trace
 from teamsmith.model.mission import Mission
 from teamsmith.model.run import Run
-from teamsmith.programs.worker import call_apart
 from teamsmith.report.scene import trace_of
 from teamsmith.simulators.registry import find_simulator
 from teamsmith.simulators.runtime.testbed import MissionTestbed
@@ -110,8 +108,7 @@ def replay(study: Path, design: Design, seed: int | None, conditions: Mapping[st
         raise InputError(f"this run left nothing to replay: {stored.error}")
     with closing(make_testbed(mission, simulator)) as testbed:
         testbed.check_reach([design])
-        testbed.warm_up(_log.warning)
-        film = call_apart(partial(testbed.film, design, case, seed))
+        film = simulate_apart(testbed, partial(testbed.film, design, case, seed))
     if stored and (differing := stored.differences(film.run)):
         _log.warning(
             f"The replay differs from the stored run in {listed(differing)}. "
@@ -128,10 +125,7 @@ def keep_trace(store: Store, testbed: MissionTestbed, design: Design, timeout: f
         return
     with suppress(TeamsmithError), closing(testbed.on(find_simulator("embedded"))) as embedded:
         embedded.check_reach([design])
-        embedded.warm_up(_log.warning)
-        film = call_apart(
-            partial(embedded.film, design, run.conditions, run.seed), timeout, partial(embedded.warm_up, quietly)
-        )
+        film = simulate_apart(embedded, partial(embedded.film, design, run.conditions, run.seed), timeout)
         store.add_trace(testbed.identity(design, run.conditions), testbed.simulator_hash, trace_of(film))
 
 

@@ -1,8 +1,9 @@
 """Puts a mission on a simulator, as a command's options ask."""
 
 import logging
+import math
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -14,7 +15,7 @@ from teamsmith.model.errors import InputError
 from teamsmith.model.mission import Mission
 from teamsmith.model.run import Run
 from teamsmith.model.values import Scalar
-from teamsmith.programs.worker import OverranError, WorkerEndedError, call_apart
+from teamsmith.programs.worker import Answer, OverranError, WorkerEndedError, call_apart
 from teamsmith.simulators.registry import find_simulator
 from teamsmith.simulators.runtime.testbed import MissionTestbed
 
@@ -34,6 +35,12 @@ def make_testbed(
     return MissionTestbed(mission, find_simulator(simulator, options), None, middleware, folder)
 
 
+def simulate_apart(testbed: MissionTestbed, simulate: Callable[[], Answer], timeout: float = math.inf) -> Answer:
+    """In a worker. Loading the simulator does not count against the timeout."""
+    testbed.warm_up(_log.warning)
+    return call_apart(simulate, timeout, partial(testbed.warm_up, quietly))
+
+
 def run_apart(
     testbed: MissionTestbed, design: Design, conditions: dict[str, Scalar], seed: int, timeout: float, *, usage: bool
 ) -> Run:
@@ -41,11 +48,8 @@ def run_apart(
     job = Job(design, conditions, seed)
     testbed.identity(design, conditions)  # code that cannot even be read is refused before the wait for the simulator
     with closing(testbed):
-        testbed.warm_up(_log.warning)
         try:
-            return call_apart(
-                partial(testbed.run, design, conditions, seed, usage=usage), timeout, partial(testbed.warm_up, quietly)
-            )
+            return simulate_apart(testbed, partial(testbed.run, design, conditions, seed, usage=usage), timeout)
         except WorkerEndedError as error:
             return lost_run(testbed, job, "failed", str(error))
         except OverranError:

@@ -17,7 +17,7 @@ from teamsmith.model.units import format_quantity, from_si
 from teamsmith.model.values import Scalar
 
 NEVER = "†"  # marks what rests on a goal that was never met
-RETRIED = "a run failed, and then worked when it was tried again"
+WORKED_ON_RETRY = "a run failed, and then worked when it was tried again"
 _MOST_FLAGS = 3  # for each requirement and objective
 
 
@@ -171,7 +171,7 @@ def _interval(middle: float, values: Sequence[float]) -> Interval | None:
 def _flags(judge: Judge, judgement: Judgement) -> Iterator[Flag]:
     sound = judgement.sound
     for trial in [each for each in sound if each.earlier_error][:_MOST_FLAGS]:
-        detail = f"{RETRIED} ({str(trial.earlier_error).splitlines()[0]})"
+        detail = f"{WORKED_ON_RETRY} ({str(trial.earlier_error).splitlines()[0]})"
         yield Flag(kind="unstable", seed=trial.seed, conditions=trial.conditions, detail=detail)
     if len(seeds := {trial.seed for trial in (*sound, *judgement.failed)}) == 1:
         return

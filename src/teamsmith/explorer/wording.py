@@ -1,6 +1,6 @@
 """A ranking's answer in sentences, the same in the terminal and in a report."""
 
-from teamsmith.explorer.assessment import NEVER, RETRIED
+from teamsmith.explorer.assessment import NEVER, WORKED_ON_RETRY
 from teamsmith.explorer.ranking import Contender, Miss, Ranking
 from teamsmith.explorer.verdicts import LONGEST_FORECAST
 from teamsmith.model.criteria import COST, Criteria
@@ -52,7 +52,9 @@ def about_the_best(ranking: Ranking) -> list[str]:
         f"Refuted on {simulator}, where it misses {listed(list(miss.missed))}."
         for simulator, miss in ranking.refutations.items()
     ]
-    sentences += [f"It is unstable: {flag.detail}." for flag in best.flags if flag.detail.startswith(RETRIED)][:1]
+    sentences += [f"It is unstable: {flag.detail}." for flag in best.flags if flag.detail.startswith(WORKED_ON_RETRY)][
+        :1
+    ]
     seeds = counted(best.seeds, "seed")
     if not ranking.settled:
         basis = f"passes on {seeds}" if best.noisy else "passes, but was not checked for chance"

@@ -226,6 +226,4 @@ class Testbed(Protocol):
     def known_without_run(self, design: Design, conditions: Mapping[str, Scalar]) -> dict[str, Any]:
         """The metrics and readings that need no simulation."""
 
-    def run(
-        self, design: Design, conditions: Mapping[str, Scalar], seed: int, *, usage: bool = False, record: bool = True
-    ) -> Run: ...
+    def run(self, design: Design, conditions: Mapping[str, Scalar], seed: int, *, record: bool = True) -> Run: ...

@@ -20,8 +20,7 @@ class Snapshot:
 
     def __init__(self, sources: dict[Path, bytes] | None = None) -> None:
         self.sources = sources or {}
-        self._compiled: dict[Path, CodeType] = {}
-        self._names: set[str] = set()
+        self._compiled: dict[str, CodeType] = {}  # by file name, as frames have it
 
     def __reduce__(self) -> tuple[type["Snapshot"], tuple[dict[Path, bytes]]]:
         return Snapshot, (self.sources,)
@@ -32,13 +31,12 @@ class Snapshot:
         return self.sources[path]
 
     def code(self, path: Path) -> CodeType:
-        if path not in self._compiled:
-            self._compiled[path] = compile(self.source(path), str(path), "exec", dont_inherit=True)
-            self._names.add(str(path))
-        return self._compiled[path]
+        if (name := str(path)) not in self._compiled:
+            self._compiled[name] = compile(self.source(path), name, "exec", dont_inherit=True)
+        return self._compiled[name]
 
     def has_compiled(self, filename: str) -> bool:
-        return filename in self._names
+        return filename in self._compiled
 
     def take_in(self, folder: Path) -> None:
         """Reads all that could be imported from it, since a run may import any of that later."""

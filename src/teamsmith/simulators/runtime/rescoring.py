@@ -22,6 +22,7 @@ from teamsmith.model.resolve import Choices, Resolver
 from teamsmith.model.run import Run
 from teamsmith.simulators.runtime.mission_code import MissionCode
 from teamsmith.simulators.runtime.scoring import as_number, scored, stored_log
+from teamsmith.usercode.failures import is_interrupt
 
 
 def rescore(mission: Mission, path: Path) -> tuple[Run, bool]:
@@ -36,9 +37,9 @@ def rescore(mission: Mission, path: Path) -> tuple[Run, bool]:
     try:
         if results.finished:
             values = _measure(mission, code, recording)
-    except RefusedError:
-        raise
-    except BaseException as failure:  # this is in a worker, which Ctrl-C does not reach
+    except BaseException as failure:
+        if isinstance(failure, RefusedError) or is_interrupt(failure):
+            raise
         error = code.describe(failure)
     run = Run(
         design=header.design,
