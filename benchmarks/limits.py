@@ -166,7 +166,10 @@ def bundle(size):
     model(ONE + 'data "big"')
     Path("big").write_bytes(bytes(size - Path("own.py").stat().st_size))
     pack = "from teamsmith.explorer.cluster.bundle import pack"
-    return ["-c", f"import teamsmith\n{pack}\npack(teamsmith.load('m.mission')._testbed('embedded', None, None, None))"]
+    return [
+        "-c",
+        f"import teamsmith\n{pack}\npack(teamsmith.load('m.mission')._evaluator('embedded', None, None, None))",
+    ]
 
 
 def peer(says):

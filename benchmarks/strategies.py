@@ -54,7 +54,7 @@ def problem(name):
 def search(name, strategy_name, seed, most, good_enough=(), at_least=0):
     """The scores in the order found."""
     mission, score = problem(name)
-    candidates = Candidates(mission._space, mission._testbed("embedded"))
+    candidates = Candidates(mission._space, mission._evaluator("embedded"))
     strategy, scores = find_strategy(strategy_name)(candidates, SearchOptions(seed=seed)), []
     reached = False
     while len(scores) < (at_least if reached else most):

@@ -31,10 +31,10 @@ def explore_seconds(mission, folder, **options):
 
 def overhead(mission, folder, runs=2000):
     """A search with one worker, less the same designs simulated in a bare loop."""
-    testbed, designs = mission._testbed("embedded"), mission.sample(runs)
+    evaluator, designs = mission._evaluator("embedded"), mission.sample(runs)
     started = time.perf_counter()
     for design in designs:
-        testbed.run(design, {}, 0)
+        evaluator.run(design, {}, 0)
     bare = time.perf_counter() - started
     return bare / runs, (explore_seconds(mission, folder, strategy="random", budget=runs, workers=1) - bare) / runs
 

@@ -85,7 +85,7 @@ def middleware():
     from teamsmith.middleware.interpreter import Interpreter
     from teamsmith.middleware.recording import read_recording
     from teamsmith.middleware.session import Session
-    from teamsmith.model.errors import ProgramError
+    from teamsmith.support.errors import ProgramError
 
     mission = load(
         """world { sites rooms { r1 at (4, 0) m }   charger dock at (0, 2) m { rate 9 W } }
@@ -171,7 +171,7 @@ def main(target, seconds, folder):
     if target == "middleware":  # the kernel makes its seeds, and numba cannot compile instrumented code
         import teamsmith.simulators.embedded.physics  # noqa: F401
     with atheris.instrument_imports(include=["teamsmith"] if seconds else ["none"]):
-        from teamsmith.model.errors import TeamsmithError
+        from teamsmith.support.errors import TeamsmithError
 
         read, seeds = {"models": models, "importers": importers, "middleware": middleware}[target]()
     seen = set()

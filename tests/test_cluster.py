@@ -181,10 +181,10 @@ def test_ctrl_c_frees_the_worker_and_so_does_a_silent_client(cluster, monkeypatc
     until(lambda: gone(child))
 
     monkeypatch.setattr(executor, "IDLE_SECONDS", 0.5)
-    testbed, jobs = mission._testbed("embedded"), [Job(mission.design(), {}, seed) for seed in range(300)]
-    with closing(LocalExecutor(testbed, 1, 60, print)) as here:
+    evaluator, jobs = mission._evaluator("embedded"), [Job(mission.design(), {}, seed) for seed in range(300)]
+    with closing(LocalExecutor(evaluator, 1, 60, print)) as here:
         wanted = [record[:2] for records in here.run(jobs) for record in records]
-    with closing(executor.DaskExecutor(testbed, cluster.address, 60, print)) as there:
+    with closing(executor.DaskExecutor(evaluator, cluster.address, 60, print)) as there:
         chunks = list(there.run(jobs))
         assert [record[:2] for records in chunks for record in records] == wanted and len(chunks) < 100
         until(lambda: not cluster.copies() and len(family(worker)) == 1)
@@ -232,7 +232,7 @@ def test_a_bundle_holds_what_is_named_and_stays_in_its_folder(tmp_path, monkeypa
     Path("other.py").write_text("import broken")
     algorithms = 'algorithm a = "logic.py:Only"   algorithm b = "other.py:B"   algorithm c = "absent.py:C"'
     mission = load(f'data "{tmp_path}/absolute.txt"   choose 1 as way {{ {algorithms} }}', "name = '../outside.txt'")
-    packed = pickle.loads(bundle.pack(mission._testbed("embedded")))
+    packed = pickle.loads(bundle.pack(mission._evaluator("embedded")))
     (tmp_path / "absolute.txt").unlink()
     packed.unpack(tmp_path / "copy")
     copied = {path.name for path in (tmp_path / "copy").rglob("*") if path.is_file()}

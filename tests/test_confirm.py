@@ -9,10 +9,10 @@ from scipy.stats import kendalltau
 from support import write
 
 import teamsmith
-from teamsmith.model.errors import ProgramError
 from teamsmith.model.frozen import Frozen
 from teamsmith.simulators import registry
 from teamsmith.simulators.embedded import EmbeddedSimulator
+from teamsmith.support.errors import ProgramError
 
 RACE = """
 param pace in {1 m/s, 2 m/s, 3 m/s, 4 m/s}

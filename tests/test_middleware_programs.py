@@ -144,10 +144,10 @@ def test_a_program_beside_the_model_travels_to_a_cluster(tmp_path_factory):
     assert "not executable" in load(A + 'algorithm x = "command: ./peer"').warnings[0].message
     Path("peer").chmod(0o755)
     mission = teamsmith.load("m.mission")
-    packed = pack(mission._testbed("embedded"))
+    packed = pack(mission._evaluator("embedded"))
     Path("peer").unlink()
-    testbed = pickle.loads(packed).unpack(tmp_path_factory.mktemp("worker"))
-    assert testbed.run(mission.design(), {}, 0).metrics["far"] == pytest.approx(3)
+    evaluator = pickle.loads(packed).unpack(tmp_path_factory.mktemp("worker"))
+    assert evaluator.run(mission.design(), {}, 0).metrics["far"] == pytest.approx(3)
 
 
 @pytest.mark.parametrize("middleware", ["", "stdoi", "stomp://h", "stomp://u:{}@h:x", "stomp://u:1/{}@h:1", "u:{}@h:1"])

@@ -13,7 +13,7 @@ from ros_system import OPTIONS, launched
 from support import descendants, load
 
 import teamsmith
-from teamsmith.model.errors import ProgramError
+from teamsmith.support.errors import ProgramError
 
 pytest.importorskip("roslibpy")
 

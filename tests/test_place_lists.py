@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from teamsmith.dsl.place_lists import read_places
-from teamsmith.model.errors import InputError, ModelError
 from teamsmith.model.units import LENGTH, MASS, PLAIN, TIME
+from teamsmith.support.errors import InputError, ModelError
 
 
 def read(text, name="rooms.csv"):

@@ -12,10 +12,10 @@ import psutil
 import pytest
 from support import eventually
 
-from teamsmith.model.errors import ProgramError
 from teamsmith.programs.network import can_isolate, free_ports
 from teamsmith.programs.program import Program
 from teamsmith.programs.supervisor import is_alive
+from teamsmith.support.errors import ProgramError
 
 STUBBORN = "import signal, time; signal.signal(signal.SIGTERM, signal.SIG_IGN); print(flush=True); time.sleep(600)"
 # Its child leaves an orphan in a session of its own, which ignores SIGTERM.

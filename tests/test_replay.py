@@ -67,7 +67,7 @@ def test_it_plays_and_shows_links_batteries_heights_and_events(cli, visit, width
 @pytest.mark.parametrize(
     "name", ["healthcare", "uuv_detection", "bo_alpha", "connectivity", "formation", "search_rescue"]
 )
-def test_filming_changes_no_result(name, caplog):
+def test_tracing_changes_no_result(name, caplog):
     study = teamsmith.load(name).explore(strategy="random", budget=1, final_repeats=0, workers=1)
     stored = list(study.runs())[-1]
     again = study.replay(stored.design, conditions=stored.conditions).run

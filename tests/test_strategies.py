@@ -35,7 +35,7 @@ SPACES = {
 
 
 def search(mission, name, budget, score, step=7, seed=0):
-    candidates = Candidates(mission._space, mission._testbed("embedded"))
+    candidates = Candidates(mission._space, mission._evaluator("embedded"))
     strategy, asked = find_strategy(name)(candidates, SearchOptions(seed=seed)), []
     while len(asked) < budget and (batch := strategy.ask(min(step, budget - len(asked)))):
         asked += batch
@@ -60,7 +60,7 @@ def test_designs_are_valid_and_new_and_a_larger_budget_goes_on(name, space):
     if name == "exhaustive" and "copies" in space:
         mission = load(SPACES[space].replace("<= 300", "<= 900"))
     asked = search(mission, name, 30, scrambled)
-    candidates = Candidates(mission._space, mission._testbed("embedded"))
+    candidates = Candidates(mission._space, mission._evaluator("embedded"))
     assert len(set(asked)) == len(asked) == {"one design": 1, "small": 12}.get(space, 30)
     assert all(design in mission._space and candidates.admits(design) for design in asked)
     assert search(mission, name, 11, scrambled, step=2) == asked[:11]
@@ -69,7 +69,7 @@ def test_designs_are_valid_and_new_and_a_larger_budget_goes_on(name, space):
 @pytest.mark.parametrize("name", ["anneal", "guided", "tpe"])
 def test_learning_beats_chance_in_a_space_that_cannot_be_listed(name):
     mission = load(FLEET + "minimize miss")
-    known = mission._testbed("embedded").known_without_run
+    known = mission._evaluator("embedded").known_without_run
 
     def best(strategy, seed):
         asked = search(mission, strategy, 60, lambda design: (0.0, 0.0, known(design, {})["miss"]), seed=seed)
@@ -81,7 +81,7 @@ def test_learning_beats_chance_in_a_space_that_cannot_be_listed(name):
 
 def test_optuna_is_not_told_that_a_design_is_ruled_out_while_it_awaits_its_result():
     mission = load("param p in {x, y, z}")
-    tpe = find_strategy("tpe")(Candidates(mission._space, mission._testbed("embedded")), SearchOptions(batch=8))
+    tpe = find_strategy("tpe")(Candidates(mission._space, mission._evaluator("embedded")), SearchOptions(batch=8))
     assert len(tpe.ask(8)) == 3 < len(tpe._study.trials)
     assert {trial.value for trial in tpe._study.trials} == {None}
 

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 from teamsmith.algorithm.arguments import as_amount, as_point
 from teamsmith.model import limits
-from teamsmith.model.errors import suggest
 from teamsmith.model.geometry import Shape
 from teamsmith.model.scenario import Scenario
 from teamsmith.model.world import Area, HiddenObject, Site, Wall
+from teamsmith.support.errors import suggest
 
 if TYPE_CHECKING:
     from numpy.random import Generator

@@ -5,7 +5,7 @@ from typing import Generic, Protocol, TypeVar
 
 from teamsmith.algorithm.base import Behaviour
 from teamsmith.algorithm.robot import Robot
-from teamsmith.model.errors import suggest
+from teamsmith.support.errors import suggest
 
 SETTABLE = ("generic", "set_velocity")
 

@@ -3,8 +3,8 @@
 import math
 import re
 
-from teamsmith.model.errors import InputError
 from teamsmith.model.units import TIME, UNITS
+from teamsmith.support.errors import InputError
 
 
 def check_number(name: str, value: object, least: float, most: float = math.inf, *, whole: bool = True) -> None:

@@ -13,9 +13,9 @@ from teamsmith.explorer.schema import CONFIRMING
 from teamsmith.explorer.store import read_store
 from teamsmith.model import limits
 from teamsmith.model.cases import cases
-from teamsmith.model.errors import InputError, counted
 from teamsmith.model.mission import Mission
-from teamsmith.simulators.runtime.testbed import MissionTestbed
+from teamsmith.runtime.evaluator import MissionEvaluator
+from teamsmith.support.errors import InputError, counted
 
 _log = logging.getLogger("teamsmith")
 
@@ -23,7 +23,7 @@ _log = logging.getLogger("teamsmith")
 def confirm(
     study: Path,
     rank: Callable[[], Ranking],
-    testbed_for: Callable[[Mission], MissionTestbed],
+    evaluator_for: Callable[[Mission], MissionEvaluator],
     *,
     top: int,
     repeats: int | None,
@@ -42,22 +42,22 @@ def confirm(
     with read_store(study) as store:
         own_simulator = next(store.runs()).simulator
         wanted = [(design, sorted({each.seed for each in own})[:repeats]) for design, own in store.fetch(shortlist)]
-    testbed = testbed_for(mission)
-    if (simulator := testbed.simulator_name) == own_simulator:
+    evaluator = evaluator_for(mission)
+    if (simulator := evaluator.simulator_name) == own_simulator:
         raise InputError(f"{study} was explored on the simulator '{simulator}'. Name another with --simulator.")
     if repeats and (fewest := min(len(seeds) for _, seeds in wanted)) < repeats:
         _log.warning(
             f"The study has only {counted(fewest, 'seed')} for some of these designs, and no more are compared."
         )
     designs = [design for design, _ in wanted]
-    machines = Machines(plan_timeout(timeout, testbed, designs[0]), workers)
+    machines = Machines(plan_timeout(timeout, evaluator, designs[0]), workers)
     planned = sum(len(seeds) * len(cases(mission, design)) for design, seeds in wanted)
     if repeats is None and any(len(seeds) > 1 for _, seeds in wanted):
         _log.info(f"The verdicts rest on {counted(planned, 'run')}. For a quicker look, give --repeats or --top.")
-    with simulating(study, testbed, machines, designs, CONFIRMING) as runner:
+    with simulating(study, evaluator, machines, designs, CONFIRMING) as runner:
         store = runner.store
-        identities = (testbed.identity(design, case) for design in designs for case in cases(mission, design))
-        store.confirm_with(identities, testbed.simulator_hash, outdated_inputs(store, mission.folder))
+        identities = (evaluator.identity(design, case) for design in designs for case in cases(mission, design))
+        store.confirm_with(identities, evaluator.simulator_hash, outdated_inputs(store, mission.folder))
         runner.on_progress = lambda: progress(runner.simulated + runner.reused, planned)
         again = {design.id: trials for (design, _), trials in zip(wanted, runner.measure(wanted), strict=True)}
         reused = f", {runner.reused:,} reused" if runner.reused else ""

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from teamsmith.dsl.finding import bundled_folder, bundled_missions, find_model
 from teamsmith.dsl.source import read_source
-from teamsmith.model.errors import InputError
-from teamsmith.model.files import replacing
+from teamsmith.support.errors import InputError
+from teamsmith.support.files import replacing
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from teamsmith.api.evaluators import make_evaluator
 from teamsmith.api.source_model import explored_model
-from teamsmith.api.testbeds import make_testbed
 from teamsmith.explorer.candidates import Candidates
 from teamsmith.explorer.explaining.changes import change_between
 from teamsmith.explorer.explaining.explanation import Explanation, explain
@@ -16,9 +16,9 @@ from teamsmith.explorer.history import SINGLE_CHANGES, PastSearch, note_search
 from teamsmith.explorer.store import read_store
 from teamsmith.model.cases import cases
 from teamsmith.model.design import Design
-from teamsmith.model.errors import InputError, counted
 from teamsmith.space.changes import single_changes
 from teamsmith.space.space import DesignSpace
+from teamsmith.support.errors import InputError, counted
 
 _log = logging.getLogger("teamsmith")
 _MOST_SEEDS = 32
@@ -43,7 +43,7 @@ def try_changes(study: Path, sheet: Sheet, row: Row, progress: Callable[[int, in
 
     with read_store(study) as store:
         model, first = model_to_add_to(store, study), next(store.runs(design=row.design.id))
-    testbed, mismatch = make_testbed(model.mission, first.simulator), InputError(_MISMATCH)
+    evaluator, mismatch = make_evaluator(model.mission, first.simulator), InputError(_MISMATCH)
     if row.design not in model.space:
         raise mismatch
     seeds = sorted({trial.seed for trial in row.trials if not trial.final})[:_MOST_SEEDS]
@@ -51,8 +51,10 @@ def try_changes(study: Path, sheet: Sheet, row: Row, progress: Callable[[int, in
         return
     planned = sum(len(seeds) * len(cases(model.mission, design)) for design, _ in wanted)
     samples = list({design.algorithm: design for design, _ in wanted}.values())
-    with simulating(study, testbed, Machines(plan_timeout(None, testbed, row.design)), samples) as runner:
-        if not runner.store.find(testbed.identity(row.design, first.conditions), testbed.simulator_hash, first.seed):
+    with simulating(study, evaluator, Machines(plan_timeout(None, evaluator, row.design)), samples) as runner:
+        if not runner.store.find(
+            evaluator.identity(row.design, first.conditions), evaluator.simulator_hash, first.seed
+        ):
             raise mismatch
         past = PastSearch(strategy=SINGLE_CHANGES, arguments=("--design", row.design.id, SINGLE_CHANGES))
         note_search(runner.store, past)
@@ -64,7 +66,7 @@ def try_changes(study: Path, sheet: Sheet, row: Row, progress: Callable[[int, in
 def _untried(sheet: Sheet, row: Row, space: DesignSpace) -> list[Design]:
     """Not those that were not picked, or that a requirement rules out without a run."""
     tried = {each.design.id for each in sheet.rows}
-    candidates = Candidates(space, make_testbed(space.mission, "embedded"))
+    candidates = Candidates(space, make_evaluator(space.mission, "embedded"))
     return [
         other
         for other in single_changes(space, row.design)

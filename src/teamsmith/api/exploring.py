@@ -32,13 +32,13 @@ from teamsmith.explorer.strategies.contract import SearchOptions
 from teamsmith.model import limits
 from teamsmith.model.cases import cases
 from teamsmith.model.design import Design
-from teamsmith.model.errors import InputError, counted, suggest
 from teamsmith.model.menu import Menu
 from teamsmith.model.run import RESULTS_VERSION
 from teamsmith.model.secrets import masked
 from teamsmith.model.values import Scalar
-from teamsmith.simulators.runtime.testbed import MissionTestbed
+from teamsmith.runtime.evaluator import MissionEvaluator
 from teamsmith.space.space import DesignSpace
+from teamsmith.support.errors import InputError, counted, suggest
 
 _log = logging.getLogger("teamsmith")
 _EXHAUSTIVE_UP_TO = 1_000
@@ -104,15 +104,15 @@ class Exploration:
     unset_space: Callable[[], DesignSpace | None]  # without them, and with no parameter set
     includes: Callable[[Design], bool] | None  # which of the study's designs have what was picked and set
     overrides: Mapping[str, str]
-    testbed: MissionTestbed
+    evaluator: MissionEvaluator
     machines: Machines
     progress: Callable[[int, int], None]
     arguments: tuple[str, ...]  # of the command that would do the same
 
     def carry_out(self, path: Path, strategy_name: str, options: SearchOptions, budget: Budget) -> None:
-        candidates = Candidates(self.space, self.testbed, deadline=budget.started + budget.seconds)
+        candidates = Candidates(self.space, self.evaluator, deadline=budget.started + budget.seconds)
         strategy = find_strategy(strategy_name)(candidates, options)
-        with simulating(path, self.testbed, self.machines, self.space.one_per_algorithm()) as runner:
+        with simulating(path, self.evaluator, self.machines, self.space.one_per_algorithm()) as runner:
             store = runner.store
             past = PastSearch(strategy=strategy_name, arguments=self.arguments, narrowed=bool(self.includes))
             with store.transaction():
@@ -146,13 +146,13 @@ class Exploration:
         contest_of = partial(contest_in, store, self.model.mission.criteria, store.fetch)
         for contest in (contest_of(None, None), *([contest_of(self.includes, settled)] if self.includes else ())):
             for first in contest.standings[:1]:
-                keep_trace(store, self.testbed, store.designs(first.id)[0], self.machines.timeout)
+                keep_trace(store, self.evaluator, store.designs(first.id)[0], self.machines.timeout)
 
     def _take_on(self, store: Store, path: Path) -> None:
-        mission, testbed, older = self.model.mission, self.testbed, why_not_comparable(store)
+        mission, evaluator, older = self.model.mission, self.evaluator, why_not_comparable(store)
         outdated = outdated_inputs(store, mission.folder)
         if count := store.take_on(
-            testbed.version(), testbed.simulator_hash, self._is_current, outdated, self._case_count
+            evaluator.version(), evaluator.simulator_hash, self._is_current, outdated, self._case_count
         ):
             cause = older or "The model, a file that it reads, the simulator or a --set value has changed"
             _log.warning(f"{cause}: {counted(count, 'stored run')} kept, but no longer ranked.")
@@ -160,7 +160,7 @@ class Exploration:
         parameters = {each.name for each in mission.parameters}
         store[SETTINGS] = {name: value for name, value in self.overrides.items() if name not in parameters}
         store[MISSION], store[CRITERIA], store[MENU] = mission.name, mission.criteria, Menu.of(mission)
-        store[MODEL], store[RULED_OUT] = ModelLink.to(self.model, testbed.code, self.overrides, path), RuledOut()
+        store[MODEL], store[RULED_OUT] = ModelLink.to(self.model, evaluator.code, self.overrides, path), RuledOut()
 
     @property
     def _widest_space(self) -> DesignSpace:
@@ -179,10 +179,10 @@ class Exploration:
         versions = {
             "teamsmith": teamsmith.__version__,
             "results version": str(RESULTS_VERSION),
-            f"simulator {self.testbed.simulator_name}": self.testbed.simulator_version,
+            f"simulator {self.evaluator.simulator_name}": self.evaluator.simulator_version,
             "Python": platform.python_version(),
             "NumPy": numpy.__version__,
-            "hash of the model and its code": self.testbed.version()[:12],
+            "hash of the model and its code": self.evaluator.version()[:12],
         }
         size = "" if whole.continuous else f"{Decimal(whole.size):f}"
         note_search(
@@ -221,6 +221,6 @@ class Exploration:
         ):
             return False
         try:
-            return conditions in cases(mission, design) and self.testbed.identity(design, conditions) == identity
+            return conditions in cases(mission, design) and self.evaluator.identity(design, conditions) == identity
         except InputError:  # an algorithm that was not picked need not work
             return False

@@ -11,18 +11,18 @@ from pydantic import BaseModel
 from pydantic_core import from_json, to_json
 
 from teamsmith.model.criteria import Metric
-from teamsmith.model.errors import InputError
 from teamsmith.model.expressions import Call, Expression, Reference, references
 from teamsmith.model.frozen import digest
 from teamsmith.model.mission import Mission
-from teamsmith.simulators.runtime.mission_code import MissionCode
+from teamsmith.runtime.hosting.mission_code import MissionCode
+from teamsmith.support.errors import InputError
 
 # The fields that had a default. Any other with a default has been added since, and counts only where it is used.
 _DEFAULTED = {
     "Casting": ("add", "remove", "most"),
     "Distribution": ("second", "offset"),
     "EffectPlan": ("in_turn",),
-    "Harm": ("robots", "clustered", "traffic", "relative", "region"),
+    "Harm": ("robots", "clustered", "message_kinds", "relative", "region"),
     "Metric": ("declared", "needs_run"),
     "Range": ("continuous",),
     "Reference": ("field",),
@@ -79,7 +79,7 @@ def _as_it_was(value: Any, dumped: Any) -> Any:
     if isinstance(value, BaseModel):
         old, fields = _DEFAULTED.get(type(value).__name__, ()), type(value).model_fields
         return {
-            name: _as_it_was(getattr(value, name), part)
+            fields[name].serialization_alias or name: _as_it_was(getattr(value, name), part)
             for name, part in dumped.items()
             if name in old or getattr(value, name) != fields[name].get_default(call_default_factory=True)
         }

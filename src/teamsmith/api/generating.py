@@ -13,16 +13,16 @@ from teamsmith.codegen.target import Output, Source
 from teamsmith.codegen.uvl import feature_model
 from teamsmith.model.cases import default_case
 from teamsmith.model.design import Design
-from teamsmith.model.errors import InputError, suggest
 from teamsmith.model.mission import Mission
 from teamsmith.model.resolve import Resolver
 from teamsmith.model.scenario import Scenario
 from teamsmith.programs.worker import call_apart
-from teamsmith.simulators.runtime.dice import Dice
-from teamsmith.simulators.runtime.layouts import laid_out
-from teamsmith.simulators.runtime.mission_code import MissionCode
+from teamsmith.runtime.core.randomness import Dice
+from teamsmith.runtime.hosting.layouts import laid_out
+from teamsmith.runtime.hosting.mission_code import MissionCode
 from teamsmith.space.cases import forbidden_cases
 from teamsmith.space.space import DesignSpace
+from teamsmith.support.errors import InputError, suggest
 from teamsmith.usercode.failures import is_interrupt
 
 _log = logging.getLogger("teamsmith")

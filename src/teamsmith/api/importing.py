@@ -9,8 +9,8 @@ from teamsmith.api.mission import Mission, load
 from teamsmith.codegen.rendering import render
 from teamsmith.dsl.importers.conversion import convert
 from teamsmith.dsl.source import decode
-from teamsmith.model.errors import Diagnostic, InputError
-from teamsmith.model.files import replacing
+from teamsmith.support.errors import Diagnostic, InputError
+from teamsmith.support.files import replacing
 
 
 @dataclass(frozen=True)

@@ -15,16 +15,16 @@ from teamsmith.dsl.loader import CheckedModel, load_model
 from teamsmith.model import limits
 from teamsmith.model.cases import cases, default_case
 from teamsmith.model.design import Design
-from teamsmith.model.errors import Diagnostic, InputError, TeamsmithError
 from teamsmith.model.randomness import stream
 from teamsmith.space.space import DesignSpace
+from teamsmith.support.errors import Diagnostic, InputError, TeamsmithError
 
 if TYPE_CHECKING:
     from teamsmith.api.generating import Generated
     from teamsmith.api.study import Study
     from teamsmith.explorer.assessment import Assessment
     from teamsmith.model.run import Run
-    from teamsmith.simulators.runtime.testbed import MissionTestbed
+    from teamsmith.runtime.evaluator import MissionEvaluator
 
 _log = logging.getLogger("teamsmith")
 _SAMPLE_SEARCHED_FOR_AN_ID = 2_000
@@ -58,7 +58,7 @@ class Mission:
         self._checked = checked
         self._picks, self._overrides = picks, overrides
         self._space = DesignSpace(checked.space.encoding, picks) if picks else checked.space
-        self._testbeds: dict[str, MissionTestbed] = {}
+        self._evaluators: dict[str, MissionEvaluator] = {}
 
     def __repr__(self) -> str:
         return f"<mission {self.name}: {self.design_count:,} designs>"
@@ -124,22 +124,22 @@ class Mission:
         """
         check_number("the seed", seed, 0, limits.SEED)
         design = self._own_design(design)
-        testbed = self._testbed(simulator, options, middleware, record)
+        evaluator = self._evaluator(simulator, options, middleware, record)
         conditions = default_case(self._checked.mission, design)
-        testbed.check_reach([design])
+        evaluator.check_reach([design])
         if timeout is not None:
-            from teamsmith.api.testbeds import run_apart
+            from teamsmith.api.evaluators import run_apart
 
-            return run_apart(testbed, design, conditions, seed, as_seconds("the timeout", timeout), usage=usage)
-        testbed.check_code(design)  # before the wait for the simulator
-        with closing(testbed):
-            testbed.warm_up(_log.warning)
-            return testbed.run(design, conditions, seed, usage=usage)
+            return run_apart(evaluator, design, conditions, seed, as_seconds("the timeout", timeout), usage=usage)
+        evaluator.check_code(design)  # before the wait for the simulator
+        with closing(evaluator):
+            evaluator.warm_up(_log.warning)
+            return evaluator.run(design, conditions, seed, usage=usage)
 
     def rescore(self, recording: str | os.PathLike[str]) -> "Run":
         """A recorded run, with the metrics that this model has now. Nothing is simulated."""
         from teamsmith.programs.worker import call_apart
-        from teamsmith.simulators.runtime.rescoring import rescore
+        from teamsmith.runtime.observers.rescoring import rescore
 
         run, has_same_scenario = call_apart(partial(rescore, self._checked.mission, Path(recording)))
         if not has_same_scenario:
@@ -196,10 +196,10 @@ class Mission:
         `force` takes up a study whose model is no longer where it was, and differs from this one.
         """
         from teamsmith.api import exploring
+        from teamsmith.api.evaluators import make_evaluator
         from teamsmith.api.simulating import Machines, plan_timeout
         from teamsmith.api.source_model import model_for_study
         from teamsmith.api.study import Study
-        from teamsmith.api.testbeds import make_testbed
 
         strategy, designs = exploring.plan_search(self._space, strategy, budget, timed=time is not None)
         searching = exploring.search_options(strategy, seed, batch, anneal or {})
@@ -207,7 +207,7 @@ class Mission:
         path = Path(study or f"{self.name}{f'-{simulator}' * (simulator != 'embedded')}.study")
         model = model_for_study(self._checked, self._overrides, path, force=force)
         space = self._space if model is self._checked else Mission(model, self._picks, self._overrides)._space
-        testbed = make_testbed(model.mission, simulator, options, middleware, record)
+        evaluator = make_evaluator(model.mission, simulator, options, middleware, record)
         flags = {
             "strategy": strategy,
             "budget": designs if time is None else budget,
@@ -229,8 +229,8 @@ class Mission:
             unset_space=cache(self._unset_space),
             includes=includes,
             overrides=self._overrides,
-            testbed=testbed,
-            machines=Machines(plan_timeout(timeout, testbed, self.design()), workers, scheduler),
+            evaluator=evaluator,
+            machines=Machines(plan_timeout(timeout, evaluator, self.design()), workers, scheduler),
             progress=progress or (lambda done, planned: None),
             arguments=exploring.as_arguments(flags, {"set": self._overrides, "option": options or {}}),
         ).carry_out(path, strategy, searching, spending)
@@ -254,7 +254,7 @@ class Mission:
         from teamsmith.api.source_model import files_of
         from teamsmith.codegen.rendering import Templates
         from teamsmith.codegen.writing import write_unless_edited
-        from teamsmith.simulators.runtime.mission_code import MissionCode
+        from teamsmith.runtime.hosting.mission_code import MissionCode
 
         own = Templates(Path(templates) if templates else None)
         output = target_output(target, self._space, self._own_design(design), seed, own)
@@ -293,20 +293,20 @@ class Mission:
                 yield from stored_in(path)
         yield from islice(self._space.shuffled(stream(0, "search")), _SAMPLE_SEARCHED_FOR_AN_ID)
 
-    def _testbed(
+    def _evaluator(
         self,
         simulator: str,
         options: Mapping[str, object] | None = None,
         middleware: str | None = None,
         record: str | os.PathLike[str] | None = None,
-    ) -> "MissionTestbed":
-        from teamsmith.api.testbeds import make_testbed
+    ) -> "MissionEvaluator":
+        from teamsmith.api.evaluators import make_evaluator
 
         if options or middleware is not None or record is not None:
-            return make_testbed(self._checked.mission, simulator, options, middleware, record)
-        if simulator not in self._testbeds or self._testbeds[simulator].is_outdated():
-            self._testbeds[simulator] = make_testbed(self._checked.mission, simulator)
-        return self._testbeds[simulator]
+            return make_evaluator(self._checked.mission, simulator, options, middleware, record)
+        if simulator not in self._evaluators or self._evaluators[simulator].is_outdated():
+            self._evaluators[simulator] = make_evaluator(self._checked.mission, simulator)
+        return self._evaluators[simulator]
 
 
 def shown_units(mission: Mission) -> Mapping[str, str]:

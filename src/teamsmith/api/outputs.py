@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, TextIO
 from teamsmith.api.source_model import input_files
 from teamsmith.explorer.export import is_an_export
 from teamsmith.explorer.store import read_store
-from teamsmith.model.errors import InputError, TeamsmithError
-from teamsmith.model.files import cache_folder, is_among, replacing
 from teamsmith.model.frozen import digest
+from teamsmith.support.errors import InputError, TeamsmithError
+from teamsmith.support.files import cache_folder, is_among, replacing
 from teamsmith.usercode.hashing import hash_of_file
 
 if TYPE_CHECKING:

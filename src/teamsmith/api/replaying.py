@@ -1,4 +1,4 @@
-"""A stored run, simulated again and filmed."""
+"""A stored run, simulated again and replayed."""
 
 import html
 import logging
@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from teamsmith.api.checking import check_number
+from teamsmith.api.evaluators import make_evaluator, simulate_apart
 from teamsmith.api.outputs import data_frame, output_file, plotly_figure, write_page
 from teamsmith.api.source_model import explored_model, lost_password
-from teamsmith.api.testbeds import make_testbed, simulate_apart
 from teamsmith.explorer.explaining.stories import worst_run
 from teamsmith.explorer.judging import Judge
 from teamsmith.explorer.store import Store, read_store
@@ -23,13 +23,13 @@ from teamsmith.model import limits
 from teamsmith.model.cases import default_case
 from teamsmith.model.describing import as_settings, written_as
 from teamsmith.model.design import Design
-from teamsmith.model.errors import InputError, TeamsmithError, listed, suggest
-from teamsmith.model.film import Film, Trace
 from teamsmith.model.mission import Mission
 from teamsmith.model.run import Run
-from teamsmith.report.scene import trace_of
+from teamsmith.model.trace import RunTrace, StoredTrace
+from teamsmith.report.scene import to_store
+from teamsmith.runtime.evaluator import MissionEvaluator
 from teamsmith.simulators.registry import find_simulator
-from teamsmith.simulators.runtime.testbed import MissionTestbed
+from teamsmith.support.errors import InputError, TeamsmithError, listed, suggest
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -41,9 +41,9 @@ _log = logging.getLogger("teamsmith")
 class Replay:
     """One run over time. Get one from `Study.replay`."""
 
-    def __init__(self, study: Path, mission: Mission, film: Film) -> None:
-        self.run: Run = film.run
-        self._study, self._mission, self._film = study, mission, film
+    def __init__(self, study: Path, mission: Mission, trace: RunTrace) -> None:
+        self.run: Run = trace.run
+        self._study, self._mission, self._trace = study, mission, trace
 
     def __repr__(self) -> str:
         return f"<replay of design {self.run.design.id}, seed {self.run.seed}>"
@@ -55,39 +55,39 @@ class Replay:
 
     def plot(self, what: str = "paths") -> "Figure":
         """`paths`, `tilted` to see heights, or over time a metric, a variable, `energy` or `altitude`."""
-        from teamsmith.report.film_plots import plot_film
+        from teamsmith.report.trace_plots import plot_trace
 
-        return plotly_figure(plot_film(self._film, what))
+        return plotly_figure(plot_trace(self._trace, what))
 
     def frame(self, what: str = "paths") -> "DataFrame":
         """`paths` has a row for each time and robot, and `metrics` one for each time."""
-        from teamsmith.report.film_plots import series_in
+        from teamsmith.report.trace_plots import series_in
 
-        film, names = self._film, [robot.name for robot in self._film.scenario.robots]
+        trace, names = self._trace, [robot.name for robot in self._trace.scenario.robots]
         if what == "metrics":
-            series = {name: each for name, each in series_in(film).items() if each.values.ndim == 1}
+            series = {name: each for name, each in series_in(trace).items() if each.values.ndim == 1}
             times = {"time": next((each.times for each in series.values()), ())}
             columns = times | {f"metrics.{n}" if n == "time" else n: each.values for n, each in series.items()}
             return data_frame(columns, {"time": "s"} | {name: each.unit for name, each in series.items()})
         if what != "paths":
             raise InputError(f"a replay has no frame '{what}'. {suggest(what, ('paths', 'metrics'))}")
         paths = {
-            "time": film.times.repeat(len(names)),
-            "robot": np.tile(names, len(film.times)),
-            **{axis: film.points[..., index].ravel() for index, axis in enumerate("xyz")},
-            "heading": film.headings.ravel(),
-            "energy": film.energies.ravel(),
-            "working": film.working.ravel() > 0,
+            "time": trace.times.repeat(len(names)),
+            "robot": np.tile(names, len(trace.times)),
+            **{axis: trace.points[..., index].ravel() for index, axis in enumerate("xyz")},
+            "heading": trace.headings.ravel(),
+            "energy": trace.energies.ravel(),
+            "working": trace.working.ravel() > 0,
         }
         return data_frame(paths, {"time": "s", "x": "m", "y": "m", "z": "m", "heading": "rad", "energy": "J"})
 
-    def _trace(self) -> Trace:
-        return trace_of(self._film)
+    def _stored(self) -> StoredTrace:
+        return to_store(self._trace)
 
     def _page(self) -> str:
         from teamsmith.report.pages import replay_page
 
-        return replay_page(self._mission.name, self._trace(), self._mission.criteria.shown_units)
+        return replay_page(self._mission.name, self._stored(), self._mission.criteria.shown_units)
 
     def _repr_html_(self) -> str:
         page = html.escape(self._page())
@@ -106,27 +106,27 @@ def replay(study: Path, design: Design, seed: int | None, conditions: Mapping[st
     stored = next((run for run in alike if (run.seed, run.simulator) == (seed, simulator)), None)
     if stored and _left_nothing(stored):
         raise InputError(f"this run left nothing to replay: {stored.error}")
-    with closing(make_testbed(mission, simulator)) as testbed:
-        testbed.check_reach([design])
-        film = simulate_apart(testbed, partial(testbed.film, design, case, seed))
-    if stored and (differing := stored.differences(film.run)):
+    with closing(make_evaluator(mission, simulator)) as evaluator:
+        evaluator.check_reach([design])
+        trace = simulate_apart(evaluator, partial(evaluator.trace, design, case, seed))
+    if stored and (differing := stored.differences(trace.run)):
         _log.warning(
             f"The replay differs from the stored run in {listed(differing)}. "
             "The simulator may have changed since, or the code uses chance that does not follow the seed."
         )
-    return Replay(study, mission, film)
+    return Replay(study, mission, trace)
 
 
-def keep_trace(store: Store, testbed: MissionTestbed, design: Design, timeout: float) -> None:
+def keep_trace(store: Store, evaluator: MissionEvaluator, design: Design, timeout: float) -> None:
     """Of the run that a replay would show. It is made on the embedded simulator, so no real robot ever moves for it."""
-    mission, runs = testbed.mission, list(store.runs(design=design.id))
+    mission, runs = evaluator.mission, list(store.runs(design=design.id))
     run, stored = _run_to_show(mission, runs, runs, None), store.trace(design)
     if (stored and (stored.run.seed, stored.run.conditions) == (run.seed, run.conditions)) or _left_nothing(run):
         return
-    with suppress(TeamsmithError), closing(testbed.on(find_simulator("embedded"))) as embedded:
+    with suppress(TeamsmithError), closing(evaluator.on(find_simulator("embedded"))) as embedded:
         embedded.check_reach([design])
-        film = simulate_apart(embedded, partial(embedded.film, design, run.conditions, run.seed), timeout)
-        store.add_trace(testbed.identity(design, run.conditions), testbed.simulator_hash, trace_of(film))
+        trace = simulate_apart(embedded, partial(embedded.trace, design, run.conditions, run.seed), timeout)
+        store.add_trace(evaluator.identity(design, run.conditions), evaluator.simulator_hash, to_store(trace))
 
 
 def _run_to_show(mission: Mission, runs: Sequence[Run], fitting: Sequence[Run], seed: int | None) -> Run:

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from teamsmith.api import format_1
 from teamsmith.api.checking import as_seconds, check_number
+from teamsmith.api.evaluators import make_evaluator
 from teamsmith.api.source_model import MODEL, explored_model, lost_password, why_not_comparable
-from teamsmith.api.testbeds import make_testbed
 from teamsmith.dsl.loader import CheckedModel
 from teamsmith.explorer.executor import LocalExecutor, available_cores
 from teamsmith.explorer.jobs import Executor, Job
@@ -21,12 +21,12 @@ from teamsmith.explorer.store import Inputs, Store, write_store
 from teamsmith.model import limits
 from teamsmith.model.cases import default_case
 from teamsmith.model.design import Design
-from teamsmith.model.errors import InputError, RefusedError, counted
 from teamsmith.model.expressions import evaluate
 from teamsmith.model.mission import Mission
 from teamsmith.model.resolve import Choices
 from teamsmith.model.run import RESULTS_VERSION, Run
-from teamsmith.simulators.runtime.testbed import MissionTestbed
+from teamsmith.runtime.evaluator import MissionEvaluator
+from teamsmith.support.errors import InputError, RefusedError, counted
 
 _log = logging.getLogger("teamsmith")
 
@@ -40,12 +40,12 @@ class Machines:
     scheduler: str | None = None
 
 
-def plan_timeout(timeout: float | str | None, testbed: MissionTestbed, design: Design) -> float:
+def plan_timeout(timeout: float | str | None, evaluator: MissionEvaluator, design: Design) -> float:
     if timeout is not None:
         return as_seconds("the timeout", timeout)
-    mission = testbed.mission
+    mission = evaluator.mission
     duration = evaluate(mission.clock["duration"], Choices(design, default_case(mission, design)))
-    return testbed.simulator.usual_timeout(duration, len(mission.of_kind("robot")))
+    return evaluator.simulator.usual_timeout(duration, len(mission.of_kind("robot")))
 
 
 def model_to_add_to(store: Store, study: Path) -> CheckedModel:
@@ -59,32 +59,32 @@ def model_to_add_to(store: Store, study: Path) -> CheckedModel:
 
 @contextmanager
 def simulating(
-    study: Path, testbed: MissionTestbed, machines: Machines, samples: Sequence[Design], standing: int = RANKED
+    study: Path, evaluator: MissionEvaluator, machines: Machines, samples: Sequence[Design], standing: int = RANKED
 ) -> Iterator[Runner]:
     """The code of the `samples` is tried before the study is touched."""
-    start_executor = _executor_for(testbed, machines)
+    start_executor = _executor_for(evaluator, machines)
     if machines.scheduler is None:
-        testbed.check_reach(samples)
-    testbed.try_out(samples, machines.timeout)
-    with closing(testbed), closing(start_executor()) as executor, write_store(study) as store:
-        _identify_runs_of_format_1(store, study, testbed.mission, machines.timeout)
-        yield Runner(testbed, store, executor, standing=standing)
+        evaluator.check_reach(samples)
+    evaluator.try_out(samples, machines.timeout)
+    with closing(evaluator), closing(start_executor()) as executor, write_store(study) as store:
+        _identify_runs_of_format_1(store, study, evaluator.mission, machines.timeout)
+        yield Runner(evaluator, store, executor, standing=standing)
 
 
-def _executor_for(testbed: MissionTestbed, machines: Machines) -> Callable[[], Executor]:
-    most, workers, scheduler = testbed.simulator.most_workers, machines.workers, machines.scheduler
+def _executor_for(evaluator: MissionEvaluator, machines: Machines) -> Callable[[], Executor]:
+    most, workers, scheduler = evaluator.simulator.most_workers, machines.workers, machines.scheduler
     if most and (scheduler is not None or (isinstance(workers, int) and workers > most)):
         raise InputError(
-            f"the simulator '{testbed.simulator_name}' takes at most {counted(most, 'run')} at a time here"
+            f"the simulator '{evaluator.simulator_name}' takes at most {counted(most, 'run')} at a time here"
         )
     if scheduler is not None:
         if workers is not None:
             raise InputError("--workers does not go with --scheduler: a search uses every thread of the Dask workers")
         from teamsmith.explorer.cluster.executor import DaskExecutor
 
-        return lambda: DaskExecutor(testbed, scheduler, machines.timeout, _log.warning)
+        return lambda: DaskExecutor(evaluator, scheduler, machines.timeout, _log.warning)
     check_number("workers", 1 if workers is None else workers, 1, limits.WORKERS)
-    return lambda: LocalExecutor(testbed, workers or most or available_cores(), machines.timeout, _log.warning)
+    return lambda: LocalExecutor(evaluator, workers or most or available_cores(), machines.timeout, _log.warning)
 
 
 def _identify_runs_of_format_1(store: Store, study: Path, mission: Mission, timeout: float) -> None:
@@ -96,29 +96,29 @@ def _identify_runs_of_format_1(store: Store, study: Path, mission: Mission, time
         mission = link.load(study).mission  # with the --set values of those runs
     if len(link.metrics) != len(mission.metrics) or not link.has_measured(mission) or link.changes(mission):
         return
-    testbed, doubts_unmet_goals = make_testbed(mission, "embedded"), format_1.works_out_goal_times(mission)
+    evaluator, doubts_unmet_goals = make_evaluator(mission, "embedded"), format_1.works_out_goal_times(mission)
 
     def identity(run: Run) -> tuple[str, str] | None:
         if run.progress and doubts_unmet_goals:
             return None
-        simulator = testbed.simulator_hash if run.simulator == testbed.simulator_name else run.simulator
-        return testbed.identity(run.design, run.conditions), simulator
+        simulator = evaluator.simulator_hash if run.simulator == evaluator.simulator_name else run.simulator
+        return evaluator.identity(run.design, run.conditions), simulator
 
     sound = (run for run in store.runs() if run.error is None and not (run.progress and doubts_unmet_goals))
     samples = list({run.design.algorithm: run for run in sound}.values())
-    if (inputs := _inputs_if_repeated(testbed, samples, timeout)) is not None:
+    if (inputs := _inputs_if_repeated(evaluator, samples, timeout)) is not None:
         store.identify(identity, inputs)
 
 
-def _inputs_if_repeated(testbed: MissionTestbed, runs: Sequence[Run], timeout: float) -> Inputs | None:
+def _inputs_if_repeated(evaluator: MissionEvaluator, runs: Sequence[Run], timeout: float) -> Inputs | None:
     """Format 1 did not note what runs read, so some are made again. None if they end otherwise than they did."""
     inputs: Inputs = {}
     jobs = [Job(run.design, run.conditions, run.seed) for run in runs]
     # An algorithm behind a queue is refused here, and has no files that could be watched.
     with (
         suppress(RefusedError),
-        closing(testbed),
-        closing(LocalExecutor(testbed, 1, timeout, _log.warning)) as executor,
+        closing(evaluator),
+        closing(LocalExecutor(evaluator, 1, timeout, _log.warning)) as executor,
     ):
         for run, record in zip(runs, chain.from_iterable(executor.run(jobs)), strict=True):
             if run.differences(Run(design=run.design, **json.loads(record.result))):

@@ -14,15 +14,15 @@ from teamsmith.explorer.store import CRITERIA, MISSION, Fact, Inputs, Store, rea
 from teamsmith.model.criteria import Criteria, Metric
 from teamsmith.model.describing import as_settings
 from teamsmith.model.design import Design
-from teamsmith.model.errors import InputError, listed
-from teamsmith.model.files import way_to
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.mission import Mission
 from teamsmith.model.run import RESULTS_VERSION
 from teamsmith.model.secrets import MASK, passwords_in
-from teamsmith.simulators.runtime import identity
-from teamsmith.simulators.runtime.mission_code import MissionCode
-from teamsmith.simulators.runtime.mission_files import named_files
+from teamsmith.runtime import identity
+from teamsmith.runtime.hosting.mission_code import MissionCode
+from teamsmith.runtime.hosting.mission_files import named_files
+from teamsmith.support.errors import InputError, listed
+from teamsmith.support.files import way_to
 from teamsmith.usercode.hashing import ABSENT, hash_of_file
 
 _log = logging.getLogger("teamsmith")

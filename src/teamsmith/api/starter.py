@@ -7,8 +7,8 @@ from pathlib import Path
 
 from teamsmith.codegen.rendering import render
 from teamsmith.dsl.vocabulary import is_name
-from teamsmith.model.errors import InputError
-from teamsmith.model.files import replacing
+from teamsmith.support.errors import InputError
+from teamsmith.support.files import replacing
 
 
 def new(folder: str | os.PathLike[str]) -> Path:

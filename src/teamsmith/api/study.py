@@ -23,9 +23,9 @@ from teamsmith.explorer.store import CRITERIA, SETTINGS, Store, read_store
 from teamsmith.explorer.trial import Trial
 from teamsmith.model.criteria import Criteria
 from teamsmith.model.design import Design, only_design
-from teamsmith.model.errors import InputError, TeamsmithError, counted, suggest
 from teamsmith.model.run import Run
 from teamsmith.model.values import Scalar
+from teamsmith.support.errors import InputError, TeamsmithError, counted, suggest
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from teamsmith.api.replaying import Replay
     from teamsmith.explorer.explaining.explanation import Explanation
     from teamsmith.explorer.explaining.sheet import Sheet
-    from teamsmith.model.film import Trace
+    from teamsmith.model.trace import StoredTrace
 
 _log = logging.getLogger("teamsmith")
 
@@ -95,12 +95,12 @@ class Study:
         The new runs are stored and reused, but not ranked.
         """
         from teamsmith.api.confirming import confirm
-        from teamsmith.api.testbeds import make_testbed
+        from teamsmith.api.evaluators import make_evaluator
 
         return confirm(
             self.path,
             self.rank,
-            partial(make_testbed, simulator=simulator, options=options, middleware=middleware, record=record),
+            partial(make_evaluator, simulator=simulator, options=options, middleware=middleware, record=record),
             top=top,
             repeats=repeats,
             workers=workers,
@@ -158,7 +158,7 @@ class Study:
         conditions: Mapping[str, object] | None = None,
         simulator: str = "embedded",
     ) -> "Replay":
-        """Simulate a run again and film it: by default the best design's, and of a design that fails, its worst."""
+        """Simulate a run again and trace it: by default the best design's, and of a design that fails, its worst."""
         from teamsmith.api.replaying import replay
 
         return replay(self.path, self._find(design), seed, conditions or {}, simulator)
@@ -238,7 +238,7 @@ class Study:
         with read_store(self.path) as store:
             return Sheet.read(store, ranking, self._includes)
 
-    def _trace(self, design: Design, may_simulate: bool) -> "Trace | str":
+    def _trace(self, design: Design, may_simulate: bool) -> "StoredTrace | str":
         """Or why there is none."""
         with read_store(self.path) as store:
             if trace := store.trace(design):
@@ -247,7 +247,7 @@ class Study:
             _log.info("The study has no trace of the first design. `report --replay` runs the model's code for one.")
             return "The study has no trace of this design."
         try:
-            return self.replay(design)._trace()
+            return self.replay(design)._stored()
         except TeamsmithError as error:
             _log.warning(f"The report has no replay: {error}")
             return "There is none: the model has changed or is not at hand, or the run cannot be made again."

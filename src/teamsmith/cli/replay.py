@@ -27,10 +27,10 @@ def replay(
 ) -> None:
     """Simulate a run again, and write it as an animation in one HTML file."""
     conditions = by_name(settings, "--set", "weather=rain")
-    filmed = teamsmith.open_study(study).replay(design, seed=seed, conditions=conditions, simulator=simulator)
-    output = output or f"{Path(study).stem}-{filmed.run.design.id}.html"
-    filmed.save(output, force=force)
+    replayed = teamsmith.open_study(study).replay(design, seed=seed, conditions=conditions, simulator=simulator)
+    output = output or f"{Path(study).stem}-{replayed.run.design.id}.html"
+    replayed.save(output, force=force)
     if as_json:
-        print_json({"file": output, "run": filmed.run.to_json()})
+        print_json({"file": output, "run": replayed.run.to_json()})
     else:
-        typer.echo(f"Wrote {output}: design {filmed.run.design.id}, seed {filmed.run.seed}. Open it in a browser.")
+        typer.echo(f"Wrote {output}: design {replayed.run.design.id}, seed {replayed.run.seed}. Open it in a browser.")

@@ -18,8 +18,8 @@ from jinja2 import (
     select_autoescape,
 )
 
-from teamsmith.model.errors import InputError, closest
 from teamsmith.model.frozen import digest
+from teamsmith.support.errors import InputError, closest
 from teamsmith.usercode.hashing import hash_of_file
 from teamsmith.usercode.inputs import note_input
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from teamsmith.codegen.rendering import Templates
-from teamsmith.model.errors import listed
 from teamsmith.model.scenario import Scenario
+from teamsmith.support.errors import listed
 
 _UNSAFE = re.compile(r"[`\x00-\x1f\x7f]")  # in a terminal, or in Markdown's code
 

@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Literal, TypeAlias
 
-from teamsmith.model.errors import InputError
-from teamsmith.model.files import is_among, replacing
 from teamsmith.model.frozen import digest
 from teamsmith.model.secrets import masked
+from teamsmith.support.errors import InputError
+from teamsmith.support.files import is_among, replacing
 
 Outcome: TypeAlias = Literal["written", "unchanged", "kept"]
 

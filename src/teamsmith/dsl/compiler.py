@@ -10,9 +10,9 @@ from teamsmith.dsl.problems import MistakeError
 from teamsmith.dsl.quantities import plain_point, read_number, read_unit, refuse_decimal_commas
 from teamsmith.dsl.scope import AlreadyReportedError, Scope, Typed
 from teamsmith.dsl.syntax import Node
-from teamsmith.model.errors import suggest
 from teamsmith.model.expressions import Constant, Expression, Reference, references
 from teamsmith.model.units import LENGTH, PLAIN
+from teamsmith.support.errors import suggest
 
 # What an expression may depend on.
 NOTHING: tuple[str, ...] = ()

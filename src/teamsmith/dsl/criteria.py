@@ -14,11 +14,11 @@ from teamsmith.dsl.source import Span
 from teamsmith.dsl.syntax import Application, Brackets, Node, Number, Operation, Phrase, Statement, Text, Word
 from teamsmith.dsl.vocabulary import EXAMPLES
 from teamsmith.model.criteria import COST, Criteria, Metric, Objective, Requirement
-from teamsmith.model.errors import suggest
 from teamsmith.model.expressions import AGGREGATES, COMPARISONS, Call, Constant, Expression, Reference, references
 from teamsmith.model.mission import GoalPlan
 from teamsmith.model.run import USAGE, USAGE_PREFIX
 from teamsmith.model.units import PLAIN, describe, parse_unit, si_symbol
+from teamsmith.support.errors import suggest
 
 _OVER_RUNS = {"mean": "mean_of_runs", "min": "min_of_runs", "max": "max_of_runs", "probability": "mean_of_runs"}
 

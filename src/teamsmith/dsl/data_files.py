@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, TypeVar
 from teamsmith.dsl.problems import MistakeError
 from teamsmith.dsl.scope import Draft, Scope, Sort, Typed
 from teamsmith.dsl.syntax import Node, Phrase, Text
-from teamsmith.model.errors import InputError, ModelError
 from teamsmith.model.expressions import Constant
 from teamsmith.model.mission import SETTLED_TYPES
 from teamsmith.model.properties import slots
 from teamsmith.model.units import LENGTH, PLAIN
+from teamsmith.support.errors import InputError, ModelError
 
 if TYPE_CHECKING:
     from teamsmith.dsl.place_lists import ListedPlace

@@ -56,7 +56,7 @@ def _about_fault(scope: Scope, mission: Mission, fault: FaultPlan) -> Iterator[s
         robots = effect.harm.subjects if effect.harm.robots is None else effect.harm.robots
         if effect.harm.verb == "drain" and not _have(scope, robots, "battery"):
             yield "'drain' has no effect, since its robots have no battery"
-        about_radios = effect.harm.verb == "weaken" or effect.harm.traffic == ("packets",)
+        about_radios = effect.harm.verb == "weaken" or effect.harm.message_kinds == ("packets",)
         if about_radios and not _have(scope, robots, "radio"):
             yield f"'{effect.harm.verb}' has no effect, since its robots have no radio"
 

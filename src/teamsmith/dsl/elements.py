@@ -16,11 +16,11 @@ from teamsmith.dsl.source import Span
 from teamsmith.dsl.syntax import Node, Phrase, Statement, Word, range_ends
 from teamsmith.dsl.vocabulary import EXAMPLES, MISSION_WIDE, a, check_form
 from teamsmith.model import limits
-from teamsmith.model.errors import ModelError, counted
 from teamsmith.model.expressions import Constant, Expression, call
 from teamsmith.model.geometry import Shape
 from teamsmith.model.mission import SETTLED_TYPES, Fleet, Group
 from teamsmith.model.properties import slots
+from teamsmith.support.errors import ModelError, counted
 
 _LISTS = ("sites", "objects")
 _OWNERS = ("robot", "computer", *_LISTS)

@@ -14,12 +14,12 @@ from teamsmith.dsl.scope import AlreadyReportedError, Scope, Symbol, of_kind
 from teamsmith.dsl.selections import Selection, read_selection
 from teamsmith.dsl.syntax import Application, Node, Number, Phrase, Statement, Word
 from teamsmith.dsl.vocabulary import EXAMPLES
-from teamsmith.model.errors import InputError, suggest
 from teamsmith.model.expressions import Constant, Expression
-from teamsmith.model.faults import EffectPlan, FaultPlan, Harm, Traffic, Verb
+from teamsmith.model.faults import EffectPlan, FaultPlan, Harm, MessageKind, Verb
 from teamsmith.model.properties import Property
 from teamsmith.model.resolve import VICTIM_SEPARATOR
 from teamsmith.model.units import PLAIN
+from teamsmith.support.errors import InputError, suggest
 
 
 class _Form(NamedTuple):
@@ -40,7 +40,7 @@ EFFECTS = {
     "delay": _Form("delay messages from ada by 2 s", "for during from to by", "by", "s", may_be_share=False),
     "corrupt": _Form("corrupt 10 % of detections by 5 m", "for during from to by", "by", "m"),
 }
-TRAFFIC: dict[str, tuple[Traffic, ...]] = {
+MESSAGE_KINDS: dict[str, tuple[MessageKind, ...]] = {
     "messages": ("orders", "reports", "detections", "status", "packets"),
     "packets": ("packets",),
     "orders": ("orders",),
@@ -98,10 +98,10 @@ def _effect(scope: Scope, statement: Statement) -> EffectPlan:
     form, clauses = EFFECTS[verb], _clauses(statement)
     selection = read_selection(statement.clauses[0].values, form.example)
     values = _timing(scope, clauses)
-    traffic: tuple[Traffic, ...] = ()
+    kinds: tuple[MessageKind, ...] = ()
     robots, amount, clustered = None, selection.amount, False
     if "from" in form.clauses:
-        subjects, traffic = _messages(scope, selection, clauses)
+        subjects, kinds = _messages(scope, selection, clauses)
     elif all(_names_regions(scope, word) for word in selection.included):
         subjects, robots = _regions_and_robots(scope, selection)
     else:
@@ -112,7 +112,7 @@ def _effect(scope: Scope, statement: Statement) -> EffectPlan:
             raise MistakeError(amount.span, "a cluster is a number of neighbouring regions, drawn at random", hint)
         amount, clustered = amount.arguments[0], True
     if amount:
-        values |= _how_many(scope, amount, counts=not traffic)
+        values |= _how_many(scope, amount, counts=not kinds)
     if amount and "count" in values:
         _check_enough(scope, amount, values["count"], len(subjects))
     if statement.mark and "count" not in values:
@@ -125,7 +125,7 @@ def _effect(scope: Scope, statement: Statement) -> EffectPlan:
         subjects=subjects,
         robots=robots,
         clustered=clustered,
-        traffic=traffic,
+        message_kinds=kinds,
         relative=relative,
         region=_region(scope, clauses),
     )
@@ -226,23 +226,23 @@ def _regions_and_robots(scope: Scope, selection: Selection) -> tuple[tuple[str, 
 
 def _messages(
     scope: Scope, selection: Selection, clauses: Mapping[str, Phrase]
-) -> tuple[tuple[str, ...], tuple[Traffic, ...]]:
+) -> tuple[tuple[str, ...], tuple[MessageKind, ...]]:
     for word in (*selection.included, *selection.excluded):
-        if word.text not in TRAFFIC:
-            raise MistakeError(word.span, f"'{word.text}' is not a kind of message", suggest(word.text, TRAFFIC))
-    spared = {kind for word in selection.excluded for kind in TRAFFIC[word.text]}
-    traffic = [kind for word in selection.included for kind in TRAFFIC[word.text] if kind not in spared]
+        if word.text not in MESSAGE_KINDS:
+            raise MistakeError(word.span, f"'{word.text}' is not a kind of message", suggest(word.text, MESSAGE_KINDS))
+    spared = {kind for word in selection.excluded for kind in MESSAGE_KINDS[word.text]}
+    kinds = [kind for word in selection.included for kind in MESSAGE_KINDS[word.text] if kind not in spared]
     robots = tuple(draft.path for draft in scope.drafts if draft.kind == "robot")
     for clause in (clauses[word] for word in ("from", "to") if word in clauses):
-        traffic = [kind for kind in traffic if (kind == "orders") == (clause.word.text == "to")]
+        kinds = [kind for kind in kinds if (kind == "orders") == (clause.word.text == "to")]
         ends = read_selection(clause.values, EFFECTS["delay"].example)
-        if not traffic or ends.amount:
+        if not kinds or ends.amount:
             hint = "Name the robots: with 'to' for orders, and with 'from' for all other messages."
             raise MistakeError(clause.word.span, "no such messages go this way", hint)
         robots = _victims(scope, ends, ("robot",))
-    if not traffic:
+    if not kinds:
         raise MistakeError(selection.excluded[0].span, "this leaves no messages")
-    return robots, tuple(dict.fromkeys(traffic))
+    return robots, tuple(dict.fromkeys(kinds))
 
 
 def _region(scope: Scope, clauses: Mapping[str, Phrase]) -> str:

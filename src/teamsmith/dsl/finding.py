@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from teamsmith.model.errors import InputError, closest, listed
+from teamsmith.support.errors import InputError, closest, listed
 
 SUFFIX = ".mission"
 

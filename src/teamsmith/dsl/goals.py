@@ -16,11 +16,11 @@ from teamsmith.goals.actions import ACTIONS
 from teamsmith.goals.custom import CustomMonitor
 from teamsmith.goals.monitor import COMMON_RESULTS, FLAG, Monitor
 from teamsmith.goals.preserving import Preserve
-from teamsmith.model.errors import suggest
 from teamsmith.model.expressions import Constant, Expression, Reference, call
 from teamsmith.model.mission import GoalPlan
 from teamsmith.model.properties import Property, slots
 from teamsmith.model.scenario import Casting
+from teamsmith.support.errors import suggest
 
 _MOMENT = Property("A time", "s")
 

@@ -11,7 +11,7 @@ from teamsmith.dsl.scanner import count_tokens
 from teamsmith.dsl.source import Source, read_source
 from teamsmith.dsl.syntax import Statement, Text
 from teamsmith.model import limits
-from teamsmith.model.errors import InputError, closest
+from teamsmith.support.errors import InputError, closest
 
 
 def read_with_imports(

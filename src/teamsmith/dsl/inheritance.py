@@ -7,7 +7,7 @@ from teamsmith.dsl.problems import MistakeError, Problems
 from teamsmith.dsl.syntax import Phrase, Statement, Word
 from teamsmith.dsl.vocabulary import PARTS, a
 from teamsmith.model import limits
-from teamsmith.model.errors import suggest
+from teamsmith.support.errors import suggest
 
 Body = tuple[Statement | Phrase, ...]
 

@@ -26,13 +26,13 @@ from teamsmith.dsl.syntax import Statement, Word
 from teamsmith.dsl.vocabulary import CONTENTS, EXAMPLES, MISSION_WIDE, check_form
 from teamsmith.model import limits
 from teamsmith.model.criteria import Criteria
-from teamsmith.model.errors import Diagnostic, closest, suggest
 from teamsmith.model.expressions import Constant, Expression, call
-from teamsmith.model.garbage import no_collection
 from teamsmith.model.mission import Mission
 from teamsmith.model.properties import slots
 from teamsmith.model.scenario import TAGS, Clock
 from teamsmith.space.space import DesignSpace
+from teamsmith.support.errors import Diagnostic, closest, suggest
+from teamsmith.support.garbage import no_collection
 
 
 class CheckedModel(NamedTuple):

@@ -15,7 +15,7 @@ from teamsmith.dsl.source import Span
 from teamsmith.dsl.syntax import Node, Phrase, Text, Word
 from teamsmith.middleware.outside_code import Command, outside_code
 from teamsmith.model import limits
-from teamsmith.model.errors import closest, suggest
+from teamsmith.support.errors import closest, suggest
 
 
 def check_algorithm(scope: Scope, node: Node, phrases: Iterable[Phrase]) -> tuple[str, dict[str, Typed]]:

@@ -6,12 +6,12 @@ from teamsmith.dsl.problems import MistakeError
 from teamsmith.dsl.scope import AlreadyReportedError, Draft, Scope, Symbol, Typed, of_kind
 from teamsmith.dsl.syntax import Node, Word
 from teamsmith.goals.metrics import ROBOT_RESULTS
-from teamsmith.model.errors import closest, suggest
 from teamsmith.model.expressions import Constant, Expression, Reference, call
 from teamsmith.model.mission import SETTLED_TYPES
 from teamsmith.model.properties import slots
 from teamsmith.model.run import USAGE_PREFIX
 from teamsmith.model.units import MASS, PLAIN, UNITS, parse_unit
+from teamsmith.support.errors import closest, suggest
 
 _TOTALS = {"cost": PLAIN, "mass": MASS}
 BUILT_IN = ("team", *_TOTALS)

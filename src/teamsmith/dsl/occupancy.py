@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from teamsmith.dsl.source import read_source
 from teamsmith.model import limits
-from teamsmith.model.errors import InputError, closest, suggest
 from teamsmith.model.geometry import Point, Shape
+from teamsmith.support.errors import InputError, closest, suggest
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -7,9 +7,9 @@ from teamsmith.dsl.problems import MistakeError
 from teamsmith.dsl.scope import Sort, Typed
 from teamsmith.dsl.source import Span
 from teamsmith.dsl.syntax import Word
-from teamsmith.model.errors import suggest
 from teamsmith.model.expressions import AGGREGATES, COMPARISONS, LOGIC, Constant, call
 from teamsmith.model.units import LENGTH, PLAIN, Dimension, si_symbol
+from teamsmith.support.errors import suggest
 
 _SLIPS = {"=": "Compare with '=='.", "&&": "Write 'and'.", "||": "Write 'or'.", "..": "Give one value."}
 _SLIPS |= {"of": "For a share, multiply.", "except": "It is for a goal's robots and a fault's victims."}

@@ -12,11 +12,11 @@ from teamsmith.dsl.scope import AlreadyReportedError, Draft, Scope, Typed, of_ki
 from teamsmith.dsl.source import Span
 from teamsmith.dsl.syntax import Phrase
 from teamsmith.model.design import kind_of
-from teamsmith.model.errors import counted, suggest
 from teamsmith.model.expressions import Constant
 from teamsmith.model.geometry import Point, Shape, distance_to_segment
 from teamsmith.model.hardware import Robot
 from teamsmith.model.units import LENGTH
+from teamsmith.support.errors import counted, suggest
 
 _GAP = 1.2  # times the distance at which two would touch
 _MOST_SPOTS_TRIED = 200_000

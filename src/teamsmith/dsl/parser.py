@@ -15,7 +15,7 @@ from teamsmith.dsl.source import Source, Span
 from teamsmith.dsl.syntax import Node, Operation, Phrase, Statement, Word
 from teamsmith.dsl.syntax_errors import explain
 from teamsmith.model import limits
-from teamsmith.model.garbage import no_collection
+from teamsmith.support.garbage import no_collection
 
 SPELLINGS = {"≤": "<=", "≥": ">=", "≠": "!=", "minimise": "minimize", "maximise": "maximize", "behavior": "behaviour"}
 _LEVELS = (

@@ -16,9 +16,9 @@ from teamsmith.dsl.problems import MistakeError, Problems
 from teamsmith.dsl.source import Source, Span, read_source
 from teamsmith.dsl.vocabulary import is_name
 from teamsmith.model import limits
-from teamsmith.model.errors import InputError, ModelError
 from teamsmith.model.geometry import Point
 from teamsmith.model.units import LENGTH, PLAIN, SPELLED_OUT, Dimension, Unit, UnknownUnitError, describe, parse_unit
+from teamsmith.support.errors import InputError, ModelError
 
 Value = tuple[float | bool | str, Dimension]
 

@@ -5,11 +5,11 @@ from teamsmith.dsl.properties import check_count, check_properties, one_value, p
 from teamsmith.dsl.scope import Scope, Typed
 from teamsmith.dsl.syntax import Statement
 from teamsmith.model import limits
-from teamsmith.model.errors import suggest
 from teamsmith.model.expressions import Call, Constant
 from teamsmith.model.plots import check_fit
 from teamsmith.model.properties import slots
 from teamsmith.model.world import Plots
+from teamsmith.support.errors import suggest
 
 
 def check_plots(scope: Scope, statement: Statement, gate: str) -> tuple[tuple[str, ...], dict[str, Typed]]:

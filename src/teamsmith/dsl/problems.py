@@ -1,7 +1,7 @@
 """Collects the errors and warnings in a model, so that all of them can be shown at once."""
 
 from teamsmith.dsl.source import Span
-from teamsmith.model.errors import Diagnostic, ModelError
+from teamsmith.support.errors import Diagnostic, ModelError
 
 _MOST = 200
 

@@ -12,12 +12,12 @@ from teamsmith.dsl.source import Span
 from teamsmith.dsl.syntax import Node, Number, Phrase, Statement, Word
 from teamsmith.dsl.vocabulary import CONTENTS, FORMS, a
 from teamsmith.model import limits
-from teamsmith.model.errors import closest, suggest
 from teamsmith.model.expressions import Constant, Expression, evaluate, references
 from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.mission import SETTLED_TYPES
 from teamsmith.model.properties import Property, Slot, slots
 from teamsmith.model.units import PLAIN, describe, parse_unit
+from teamsmith.support.errors import closest, suggest
 
 _MOST_COMBINATIONS = 2000  # past this, a value out of range is found when its design is simulated
 _SORTS: dict[str, Sort] = {"number": "number", "whole": "number", "text": "text", "flag": "flag", "point": "point"}

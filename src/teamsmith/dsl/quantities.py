@@ -9,10 +9,10 @@ from teamsmith.dsl.problems import MistakeError
 from teamsmith.dsl.scope import Typed
 from teamsmith.dsl.syntax import Brackets, Node, Number, Word
 from teamsmith.model import limits
-from teamsmith.model.errors import closest
 from teamsmith.model.expressions import Constant
 from teamsmith.model.geometry import Point
 from teamsmith.model.units import LENGTH, SPELLED_OUT, UNITS, Unit, UnknownUnitError, parse_unit
+from teamsmith.support.errors import closest
 
 
 def read_unit(word: Word | None) -> Unit:

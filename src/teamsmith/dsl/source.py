@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from teamsmith.model import limits
-from teamsmith.model.errors import Diagnostic, InputError
 from teamsmith.model.secrets import masked
+from teamsmith.support.errors import Diagnostic, InputError
 
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),

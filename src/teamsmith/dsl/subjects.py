@@ -11,9 +11,9 @@ from teamsmith.dsl.selections import read_selection
 from teamsmith.dsl.syntax import Application, Node, Statement, Word
 from teamsmith.dsl.vocabulary import EXAMPLES
 from teamsmith.goals.monitor import Monitor
-from teamsmith.model.errors import suggest
 from teamsmith.model.expressions import Expression
 from teamsmith.model.properties import Property
+from teamsmith.support.errors import suggest
 
 _RADIUS = Property("A radius", "m", positive=True)
 

@@ -5,8 +5,8 @@ import re
 from teamsmith.dsl.problems import MistakeError
 from teamsmith.dsl.source import Source, Span
 from teamsmith.dsl.vocabulary import EXAMPLES
-from teamsmith.model.errors import closest
 from teamsmith.model.units import SPELLED_OUT
+from teamsmith.support.errors import closest
 
 _LOOKED_BACK = 1000  # characters; a search for what ends a text is quadratic
 _DANGLING = re.compile(r"(\.\.|[-+*/<>=:]|\b(?:at|to|from|in|after|and|or|not|as|import|choose))$")

@@ -14,11 +14,11 @@ from teamsmith.dsl.scope import AlreadyReportedError, Scope, Symbol, Typed
 from teamsmith.dsl.source import Source
 from teamsmith.dsl.syntax import Braces, Node, Number, Phrase, Statement, Word, range_ends
 from teamsmith.model import limits
-from teamsmith.model.errors import InputError, closest, suggest
 from teamsmith.model.expressions import Call, Constant, Expression, Reference, nearly_equal
 from teamsmith.model.mission import Range
 from teamsmith.model.secrets import masked
 from teamsmith.model.units import PLAIN, si_symbol
+from teamsmith.support.errors import InputError, closest, suggest
 
 KINDS = ("const", "param", "condition")
 _NOISY = {"number", "random"}

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from teamsmith.dsl.problems import MistakeError
 from teamsmith.dsl.syntax import Statement
-from teamsmith.model.errors import closest, suggest
+from teamsmith.support.errors import closest, suggest
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from teamsmith.explorer.assessment import assess
+from teamsmith.explorer.evaluator import Evaluator
 from teamsmith.explorer.judging import Judge
 from teamsmith.explorer.ranking import Miss, RuledOut
 from teamsmith.explorer.trial import Trial
 from teamsmith.model import limits
 from teamsmith.model.cases import cases
 from teamsmith.model.design import Design
-from teamsmith.simulators.contract import Testbed
 from teamsmith.space.neighbours import Neighbours
 from teamsmith.space.space import DesignSpace
 
@@ -23,11 +23,11 @@ _REMEMBERED = 100_000
 class Candidates:
     """What a strategy can choose from. Users' strategies may rely only on the contract's part of it."""
 
-    def __init__(self, space: DesignSpace, testbed: Testbed, *, deadline: float = math.inf) -> None:
+    def __init__(self, space: DesignSpace, evaluator: Evaluator, *, deadline: float = math.inf) -> None:
         self._deadline = deadline
         self.space = space
         self.gave_up = False
-        self._testbed = testbed
+        self._evaluator = evaluator
         criteria = space.mission.criteria
         self._judge = Judge(
             criteria.model_copy(update={"requirements": criteria.static_requirements, "objectives": ()})
@@ -97,5 +97,5 @@ class Candidates:
                 return
 
     def _without_run(self, design: Design) -> list[Trial]:
-        known = self._testbed.known_without_run
+        known = self._evaluator.known_without_run
         return [Trial(0, case, None, known(design, case), {}) for case in cases(self.space.mission, design)]

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from teamsmith.explorer.migration import from_format_1
 from teamsmith.explorer.schema import APPLICATION_ID, FORMAT_VERSION, create_tables
-from teamsmith.model.errors import InputError, TeamsmithError
-from teamsmith.model.files import why_unwritable
+from teamsmith.support.errors import InputError, TeamsmithError
+from teamsmith.support.files import why_unwritable
 
 
 @contextmanager

@@ -6,9 +6,9 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
+from teamsmith.explorer.evaluator import Evaluator
 from teamsmith.explorer.jobs import Job, Record, carry_out, lost, overran
 from teamsmith.programs.worker import Worker, WorkerEndedError, answering
-from teamsmith.simulators.contract import Testbed
 
 _LARGEST_CHUNK = 16
 
@@ -24,9 +24,9 @@ def quietly(message: str) -> None:
 class LocalExecutor:
     """Starts nothing until there is something to simulate."""
 
-    def __init__(self, testbed: Testbed, workers: int, timeout: float, notify: Callable[[str], None]) -> None:
+    def __init__(self, evaluator: Evaluator, workers: int, timeout: float, notify: Callable[[str], None]) -> None:
         self.workers = workers
-        self._testbed = testbed
+        self._evaluator = evaluator
         self._timeout = timeout
         self._notify = notify
         self._warm = False
@@ -35,7 +35,7 @@ class LocalExecutor:
 
     def run(self, jobs: Sequence[Job]) -> Iterator[list[Record]]:
         if jobs and not self._warm:
-            self._testbed.warm_up(self._notify)
+            self._evaluator.warm_up(self._notify)
             self._warm = True
         waiting, done, given_back = deque(range(len(jobs))), dict[int, Record](), 0
         while given_back < len(jobs):
@@ -60,7 +60,7 @@ class LocalExecutor:
             worker = next((worker for worker, owed in self._owed.items() if not owed), None)
             if worker is None and len(self._owed) == self.workers:
                 return
-            worker = worker or Worker(partial(carry_out, self._testbed), partial(self._testbed.warm_up, quietly))
+            worker = worker or Worker(partial(carry_out, self._evaluator), partial(self._evaluator.warm_up, quietly))
             size = max(1, min(_LARGEST_CHUNK, len(waiting) // (4 * self.workers)))
             self._owed[worker] = chunk = deque(waiting.popleft() for _ in range(size))
             self._busy_since[worker] = time.monotonic()
@@ -80,9 +80,9 @@ class LocalExecutor:
                     done[owed.popleft()], self._busy_since[worker] = worker.receive(), time.monotonic()
                     continue
                 except WorkerEndedError as error:
-                    record = lost(self._testbed, jobs[owed[0]], "failed", str(error), seconds)
+                    record = lost(self._evaluator, jobs[owed[0]], "failed", str(error), seconds)
             elif seconds >= self._timeout:
-                record = lost(self._testbed, jobs[owed[0]], "timeout", overran(self._timeout), seconds)
+                record = lost(self._evaluator, jobs[owed[0]], "timeout", overran(self._timeout), seconds)
             else:
                 continue
             done[owed.popleft()] = record

@@ -5,10 +5,10 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, Protocol
 
+from teamsmith.explorer.evaluator import Evaluator
 from teamsmith.model.design import Design
 from teamsmith.model.run import Run
 from teamsmith.model.values import Scalar
-from teamsmith.simulators.contract import Testbed
 
 
 class Job(NamedTuple):
@@ -47,30 +47,30 @@ class Executor(Protocol):
     def close(self) -> None: ...
 
 
-def carry_out(testbed: Testbed, job: Job) -> Record:
+def carry_out(evaluator: Evaluator, job: Job) -> Record:
     started = time.perf_counter()
-    with testbed.watching() as inputs:
-        run = testbed.run(job.design, job.conditions, job.seed, record=job.record)
+    with evaluator.watching() as inputs:
+        run = evaluator.run(job.design, job.conditions, job.seed, record=job.record)
     return Record.of(run, inputs, time.perf_counter() - started)
 
 
-def lost(testbed: Testbed, job: Job, status: Literal["failed", "timeout"], error: str, seconds: float) -> Record:
-    return Record.of(lost_run(testbed, job, status, error), testbed.known_inputs(), seconds)
+def lost(evaluator: Evaluator, job: Job, status: Literal["failed", "timeout"], error: str, seconds: float) -> Record:
+    return Record.of(lost_run(evaluator, job, status, error), evaluator.known_inputs(), seconds)
 
 
-def lost_run(testbed: Testbed, job: Job, status: Literal["failed", "timeout"], error: str) -> Run:
+def lost_run(evaluator: Evaluator, job: Job, status: Literal["failed", "timeout"], error: str) -> Run:
     """For a run that never came back."""
     return Run(
         design=job.design,
         conditions=job.conditions,
         seed=job.seed,
-        simulator=testbed.simulator_name,
+        simulator=evaluator.simulator_name,
         simulated_seconds=0.0,
         status=status,
         error=error,
         metrics={},
         readings={},
-        units=testbed.mission.range_units,
+        units=evaluator.mission.range_units,
     )
 
 

@@ -21,7 +21,7 @@ def finds_unseeded_chance(
 ) -> bool:
     """`probed` has the identities of runs that are known to repeat, and gains those that do so now."""
     for place, design in enumerate(_worth_probing(runner, standings)):
-        identity = runner.testbed.identity(design, cases(runner.testbed.mission, design)[0])
+        identity = runner.evaluator.identity(design, cases(runner.evaluator.mission, design)[0])
         if identity in probed or (place and seconds_left() <= 0):
             continue
         if runner.varies(design, seeds, _SECONDS_FOR_OTHERS if place else _SECONDS_FOR_THE_FIRST):
@@ -35,7 +35,7 @@ def _worth_probing(runner: Runner, standings: Sequence[Standing]) -> list[Design
     quiet = sorted((e for e in standings if not e.noisy and not e.has_failed), key=lambda e: (e.score, e.id))
     best: dict[str | None, Design] = {}
     front: list[Standing] = []
-    algorithms = len(runner.testbed.mission.of_kind("algorithm"))
+    algorithms = len(runner.evaluator.mission.of_kind("algorithm"))
     for standing in quiet:
         if len(best) < algorithms:
             (design,) = runner.store.designs(standing.id)

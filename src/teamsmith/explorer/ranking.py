@@ -25,10 +25,10 @@ from teamsmith.explorer.store import Fact
 from teamsmith.explorer.verdicts import Terms
 from teamsmith.model.criteria import Criteria
 from teamsmith.model.design import Design
-from teamsmith.model.errors import whole_in_json
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.units import from_si
 from teamsmith.model.values import tidy
+from teamsmith.support.errors import whole_in_json
 
 _PAGE = 1_000
 _RIVALS_TRIED = 16  # the search for ties ends after this many that are none

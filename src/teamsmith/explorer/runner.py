@@ -9,20 +9,20 @@ from statistics import median
 
 from pydantic_core import from_json
 
+from teamsmith.explorer.evaluator import Evaluator
 from teamsmith.explorer.jobs import Executor, Job, Record
 from teamsmith.explorer.schema import RANKED
 from teamsmith.explorer.store import Store
 from teamsmith.explorer.trial import Trial
 from teamsmith.model.cases import cases
 from teamsmith.model.design import Design
-from teamsmith.simulators.contract import Testbed
 
 _TIMED_RUNS = 64
 
 
 @dataclass
 class Runner:
-    testbed: Testbed
+    evaluator: Evaluator
     store: Store
     executor: Executor
     on_progress: Callable[[], None] = lambda: None
@@ -72,12 +72,12 @@ class Runner:
 
     def _jobs(self, design: Design, seeds: Sequence[int]) -> list[tuple[str, Job]]:
         """Each with its identity."""
-        own = [(self.testbed.identity(design, case), case) for case in cases(self.testbed.mission, design)]
+        own = [(self.evaluator.identity(design, case), case) for case in cases(self.evaluator.mission, design)]
         return [(identity, Job(design, case, seed)) for seed in seeds for identity, case in own]
 
     def _stored(self, identity: str, seed: int, final: bool) -> Trial | None:
         """A run that failed or timed out in an earlier command is tried again, as the cause may have gone."""
-        run = self.store.find(identity, self.testbed.simulator_hash, seed)
+        run = self.store.find(identity, self.evaluator.simulator_hash, seed)
         return Trial.of(run, final) if run and (run["error"] is None or (identity, seed) in self._failures) else None
 
     def _simulate(self, jobs: Sequence[tuple[str, Job]], final: bool) -> list[Trial]:
@@ -89,7 +89,7 @@ class Runner:
         return trials
 
     def _keep(self, runs: Sequence[tuple[str, Job, Record]], *, final: bool, up_next: Job | None = None) -> list[Trial]:
-        self.store.add(runs, self.testbed.simulator_hash, final=final, standing=self.standing, up_next=up_next)
+        self.store.add(runs, self.evaluator.simulator_hash, final=final, standing=self.standing, up_next=up_next)
         trials = [Trial.of(from_json(record.result), final) for _, _, record in runs]
         self._failures |= {(run[0], trial.seed) for run, trial in zip(runs, trials, strict=True) if trial.error}
         self._timings = [*self._timings[-_TIMED_RUNS:], *(record.seconds for _, _, record in runs)]

@@ -13,7 +13,7 @@ from teamsmith.explorer.runner import Runner
 from teamsmith.explorer.strategies.contract import Strategy
 from teamsmith.model.cases import cases
 from teamsmith.model.design import Design
-from teamsmith.model.errors import TeamsmithError, counted
+from teamsmith.support.errors import TeamsmithError, counted
 
 _log = logging.getLogger("teamsmith")
 _RUNS_PER_BATCH = 1024
@@ -45,9 +45,9 @@ class Search:
         self._candidates = candidates
         self._budget = budget
         self._progress = progress
-        self._judge = Judge(runner.testbed.mission.criteria)
+        self._judge = Judge(runner.evaluator.mission.criteria)
         self._runs_per_design = len(budget.seeds) * len(
-            cases(runner.testbed.mission, candidates.space.one_per_algorithm()[0])
+            cases(runner.evaluator.mission, candidates.space.one_per_algorithm()[0])
         )
         self._planned = budget.designs * self._runs_per_design
         self._forecast_due = True

@@ -19,7 +19,7 @@ from teamsmith.explorer.wording import percent
 from teamsmith.model.cases import cases
 from teamsmith.model.describing import describe
 from teamsmith.model.design import Design
-from teamsmith.model.errors import counted
+from teamsmith.support.errors import counted
 
 _log = logging.getLogger("teamsmith")
 _SEED_BLOCK = 1_000_000
@@ -39,7 +39,7 @@ class Settling:
     progress: Callable[[int, int], None]
 
     def __post_init__(self) -> None:
-        self._store, self._criteria = self.runner.store, self.runner.testbed.mission.criteria
+        self._store, self._criteria = self.runner.store, self.runner.evaluator.mission.criteria
         self._judge = Judge(self._criteria)
         self._finals = finals = self._store[FINALS]
         finals.first_seed = self.seed if finals.first_seed is None else finals.first_seed
@@ -127,7 +127,7 @@ class Settling:
         return (seed for seed in (self._fresh_seeds if fresh else self._race_seeds) if seed not in standing.seeds)
 
     def _cases(self, id: str) -> int:
-        return len(cases(self.runner.testbed.mission, self._design(id)))
+        return len(cases(self.runner.evaluator.mission, self._design(id)))
 
     def _enter(self, race: Race, batches: list[Batch]) -> None:
         """A finalist's stake is set down before any of its fresh runs is seen."""

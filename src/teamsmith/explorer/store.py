@@ -19,11 +19,11 @@ from teamsmith.explorer.schema import CONFIRMING, IN_USE, RANKED, RETRIED, SUPER
 from teamsmith.explorer.trial import Trial
 from teamsmith.model.criteria import Criteria
 from teamsmith.model.design import Design
-from teamsmith.model.film import Trace
 from teamsmith.model.frozen import digest
 from teamsmith.model.menu import Menu
 from teamsmith.model.run import RESULTS_VERSION, Run
 from teamsmith.model.secrets import masked
+from teamsmith.model.trace import StoredTrace
 from teamsmith.model.values import Scalar
 
 Value = TypeVar("Value")
@@ -219,13 +219,13 @@ class Store:
                 ((number,) for number, identity, inputs in rows if identity in wanted and inputs not in outdated),
             )
 
-    def trace(self, design: Design) -> Trace | None:
+    def trace(self, design: Design) -> StoredTrace | None:
         """The last that was stored of its ranked runs."""
         query = f"SELECT trace FROM runs JOIN traces ON run = number WHERE design = ? AND standing = {RANKED}"
         rows = self._connection.execute(query, (design.id,)).fetchall()
-        return _typed(Trace.model_validate_json, rows[-1][0]) if rows else None
+        return _typed(StoredTrace.model_validate_json, rows[-1][0]) if rows else None
 
-    def add_trace(self, identity: str, simulator: str, trace: Trace) -> None:
+    def add_trace(self, identity: str, simulator: str, trace: StoredTrace) -> None:
         """In place of the design's earlier one, since any run can be traced again."""
         with self.transaction():
             own = f"SELECT number FROM runs WHERE design = ? AND standing = {RANKED}"

@@ -6,8 +6,8 @@ from teamsmith.explorer.verdicts import LONGEST_FORECAST
 from teamsmith.model.criteria import COST, Criteria
 from teamsmith.model.describing import describe
 from teamsmith.model.design import Design
-from teamsmith.model.errors import counted, listed
 from teamsmith.model.units import format_quantity
+from teamsmith.support.errors import counted, listed
 
 FEW_SEEDS = 10  # with fewer, a noisy design's figures are worth a warning
 NEVER_NOTE = f"{NEVER} A goal was not always met. Its time then fails any upper bound, and shows as the whole mission."

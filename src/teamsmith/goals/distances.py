@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from teamsmith.model.compiling import lean_into
-from teamsmith.model.files import cache_folder
 from teamsmith.model.geometry import Shape, is_a_box
 from teamsmith.model.track import Floats, Numbers
 from teamsmith.model.world import Barrier
+from teamsmith.support.compiling import lean_into
+from teamsmith.support.files import cache_folder
 
 _PIECE_STEPS, _PIECE_DISTANCES = 10_000, 1 << 18
 _compiled = lean_into(cache_folder("goals"))

@@ -7,10 +7,10 @@ from typing import Annotated, Any, ClassVar
 from teamsmith.algorithm.items import Item
 from teamsmith.goals.monitor import Monitor
 from teamsmith.model import limits
-from teamsmith.model.errors import TooLargeError
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.properties import Property
 from teamsmith.model.values import Distribution, Noisy
+from teamsmith.support.errors import TooLargeError
 
 
 class PreserveOptions(Frozen):

@@ -9,11 +9,11 @@ from typing import Annotated, Any, ClassVar
 from teamsmith.algorithm import Detection
 from teamsmith.goals.monitor import Monitor
 from teamsmith.model import limits
-from teamsmith.model.errors import TooLargeError
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.geometry import Point
 from teamsmith.model.hardware import Footprint
 from teamsmith.model.properties import Property
+from teamsmith.support.errors import TooLargeError
 
 _USUAL_CELLS = 400
 

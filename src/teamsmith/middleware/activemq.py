@@ -11,10 +11,10 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 from teamsmith.middleware.broker import Address
-from teamsmith.model.errors import InputError
 from teamsmith.programs.network import free_ports
 from teamsmith.programs.program import Program
 from teamsmith.programs.status import Status, extra_advice
+from teamsmith.support.errors import InputError
 
 _SETTING = "TEAMSMITH_ACTIVEMQ"
 _LOOPBACK = "127.0.0.1"

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from teamsmith.model.errors import InputError, ProgramError
 from teamsmith.model.secrets import BROKER_PASSWORD
 from teamsmith.programs.program import plain
 from teamsmith.programs.status import extra_advice
+from teamsmith.support.errors import InputError, ProgramError
 
 ADDRESS_FORM = "stomp://[USER:PASSWORD@]HOST:PORT"
 _HANDSHAKE_SECONDS = 10.0

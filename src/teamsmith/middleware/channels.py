@@ -7,9 +7,9 @@ from collections import deque
 from typing import Protocol
 
 from teamsmith.middleware.broker import Connection
-from teamsmith.model.errors import ProgramError
 from teamsmith.model.secrets import masked
 from teamsmith.programs.program import Program
+from teamsmith.support.errors import ProgramError
 
 _POLL_SECONDS = 0.25
 _IN_FLIGHT_SECONDS = 1.0  # for the last words of a program that has ended

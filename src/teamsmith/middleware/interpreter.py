@@ -8,9 +8,9 @@ from teamsmith.algorithm.arguments import as_point
 from teamsmith.middleware import commands
 from teamsmith.middleware.describing import Narrator, attribute, goal_facts, robot_state
 from teamsmith.middleware.values import Values
-from teamsmith.model.errors import suggest
 from teamsmith.model.geometry import Shape
 from teamsmith.model.scenario import Scenario
+from teamsmith.support.errors import suggest
 
 Thing = TypeVar("Thing")
 

@@ -19,9 +19,9 @@ from teamsmith.middleware.activemq import PrivateBroker
 from teamsmith.middleware.broker import ADDRESS_FORM, Address, Connection
 from teamsmith.middleware.channels import BrokerChannel, Channel, StreamChannel
 from teamsmith.middleware.outside_code import Command, Queue, outside_code
-from teamsmith.model.errors import InputError, RefusedError, closest
 from teamsmith.model.scenario import NamedCode
 from teamsmith.programs.program import Program
+from teamsmith.support.errors import InputError, RefusedError, closest
 from teamsmith.usercode.files import Snapshot
 from teamsmith.usercode.inputs import note_input
 

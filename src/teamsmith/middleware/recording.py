@@ -11,9 +11,9 @@ from teamsmith.algorithm.goal import GoalState
 from teamsmith.middleware.messages import PROTOCOL, GoalFacts, RobotState, Start, Wire
 from teamsmith.model import limits
 from teamsmith.model.design import Design
-from teamsmith.model.errors import InputError
 from teamsmith.model.run import LogEntry
 from teamsmith.model.values import Scalar
+from teamsmith.support.errors import InputError
 
 # What formulas can read, by name. Numbers that JSON lacks are text, since null stands for an absent value.
 Readings = dict[str, bool | int | float | Literal["inf", "-inf", "nan"] | None]

@@ -13,7 +13,7 @@ from typing import IO, NoReturn
 
 from teamsmith.middleware.broker import Address, Connection
 from teamsmith.model import limits
-from teamsmith.model.errors import TeamsmithError
+from teamsmith.support.errors import TeamsmithError
 
 # One topic for all runs, since a broker keeps every queue that was ever named.
 TOPIC = "/topic/teamsmith.relays"

@@ -16,8 +16,8 @@ from teamsmith.middleware.describing import EVENT_TYPES, kind_of, start_message
 from teamsmith.middleware.interpreter import Interpreter
 from teamsmith.middleware.messages import PROTOCOL, Answer, End, Turn
 from teamsmith.model import limits
-from teamsmith.model.errors import ProgramError, suggest
 from teamsmith.model.scenario import Scenario
+from teamsmith.support.errors import ProgramError, suggest
 
 _QUOTED_BYTES = 300
 _REPLY_TYPES = {reply.model_fields["type"].default: reply for reply in get_args(commands.Reply)}

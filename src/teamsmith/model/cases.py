@@ -5,11 +5,11 @@ from itertools import combinations, islice, product
 
 from teamsmith.model import limits
 from teamsmith.model.design import Design
-from teamsmith.model.errors import InputError
 from teamsmith.model.expressions import evaluate
 from teamsmith.model.mission import Mission
 from teamsmith.model.resolve import VICTIM_SEPARATOR, Choices
 from teamsmith.model.values import Scalar
+from teamsmith.support.errors import InputError
 
 
 def cases(mission: Mission, design: Design) -> list[dict[str, Scalar]]:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from teamsmith.model.errors import InputError
 from teamsmith.model.frozen import Frozen, digest
 from teamsmith.model.values import Scalar, tidy
+from teamsmith.support.errors import InputError
 
 
 def kind_of(robot: str) -> str:

@@ -3,12 +3,14 @@
 import math
 from typing import Literal, TypeAlias
 
+from pydantic import Field
+
 from teamsmith.model.expressions import Expression
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.values import Noisy
 
 Verb: TypeAlias = Literal["fail", "slow", "drain", "weaken", "drop", "delay", "corrupt"]
-Traffic: TypeAlias = Literal["orders", "reports", "detections", "status", "packets"]
+MessageKind: TypeAlias = Literal["orders", "reports", "detections", "status", "packets"]
 
 
 class Harm(Frozen):
@@ -16,7 +18,8 @@ class Harm(Frozen):
     subjects: tuple[str, ...]  # robots and parts, or regions; for messages, the robots at the far end
     robots: tuple[str, ...] | None = None  # if the subjects are regions, those that are struck when they are in one
     clustered: bool = False  # the regions are neighbours, and are struck together
-    traffic: tuple[Traffic, ...] = ()
+    # Studies and recordings hold hashes of it under its alias.
+    message_kinds: tuple[MessageKind, ...] = Field((), serialization_alias="traffic")
     relative: bool = False  # the amount is a share
     region: str = ""
 

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import islice, product
 
-from teamsmith.model.errors import counted
 from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.world import Plots
+from teamsmith.support.errors import counted
 
 _TRIES = 200
 _MOST_CELLS_TRIED = 200_000

@@ -9,7 +9,6 @@ from pydantic import BaseModel
 
 from teamsmith.model import limits
 from teamsmith.model.design import Design, kind_of
-from teamsmith.model.errors import InputError
 from teamsmith.model.expressions import Constant, Expression, Reference, evaluate
 from teamsmith.model.faults import Effect, Fault, FaultPlan
 from teamsmith.model.hardware import Computer, Power, Robot
@@ -18,6 +17,7 @@ from teamsmith.model.properties import slots
 from teamsmith.model.scenario import Clock, Goal, NamedCode, OnboardCode, Scenario
 from teamsmith.model.values import Scalar
 from teamsmith.model.world import Plots, World
+from teamsmith.support.errors import InputError
 
 VICTIM_SEPARATOR = "+"
 _KEPT_ROBOTS = 50_000

@@ -4,9 +4,9 @@ import math
 from typing import Any, Literal, NamedTuple
 
 from teamsmith.model.design import Design
-from teamsmith.model.errors import whole_in_json
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.values import Scalar, tidy
+from teamsmith.support.errors import whole_in_json
 
 # Raised by hand whenever a change to teamsmith changes results. Runs of different versions are never ranked together.
 RESULTS_VERSION = 1

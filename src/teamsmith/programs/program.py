@@ -15,9 +15,9 @@ from typing import Any
 import psutil
 
 from teamsmith.model import limits
-from teamsmith.model.errors import ProgramError
 from teamsmith.model.secrets import password_withheld
 from teamsmith.programs import supervisor
+from teamsmith.support.errors import ProgramError
 
 _LOG_LINES, _LOG_BYTES = 15, 3000
 _POLL_SECONDS = 0.25

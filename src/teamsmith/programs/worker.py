@@ -16,8 +16,8 @@ from typing import Any, Generic, TypeVar
 
 import psutil
 
-from teamsmith.model.errors import TeamsmithError
 from teamsmith.programs import supervisor
+from teamsmith.support.errors import TeamsmithError
 
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")

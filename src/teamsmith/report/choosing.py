@@ -6,11 +6,11 @@ from teamsmith.explorer.agreement import Confirmation
 from teamsmith.explorer.explaining.factors import factors_of
 from teamsmith.explorer.explaining.sheet import Sheet
 from teamsmith.model.describing import written_as
-from teamsmith.model.errors import InputError, listed, suggest
 from teamsmith.model.units import format_quantity
 from teamsmith.model.values import Scalar
 from teamsmith.report import design_plots, effect_plots
 from teamsmith.report.plotting import Figure
+from teamsmith.support.errors import InputError, listed, suggest
 
 KINDS = ("front", "histogram", "effects", "trend", "spread", "progress", "agreement")
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from teamsmith.explorer.agreement import Confirmation
 from teamsmith.explorer.explaining.sheet import Figures, Row, Sheet
-from teamsmith.model.errors import InputError
 from teamsmith.report.plotting import INK, Figure, Trace, colour, figure, numbers, text, titled
+from teamsmith.support.errors import InputError
 
 MOST_POINTS = 1_500
 _BINS = 24

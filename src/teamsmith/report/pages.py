@@ -15,12 +15,12 @@ from teamsmith.explorer.explaining.factors import Factor
 from teamsmith.explorer.explaining.sheet import Sheet
 from teamsmith.explorer.wording import NEVER_NOTE
 from teamsmith.model.describing import as_settings, describe
-from teamsmith.model.errors import counted
-from teamsmith.model.film import Trace
+from teamsmith.model.trace import StoredTrace
 from teamsmith.model.units import format_quantity
 from teamsmith.report.design_plots import MOST_POINTS
 from teamsmith.report.gallery import galleries
 from teamsmith.report.tables import design_table
+from teamsmith.support.errors import counted
 
 _ROWS_IN_A_NOTEBOOK = 10
 
@@ -31,7 +31,7 @@ def report_page(
     explanation: Explanation,
     factors: Sequence[Factor],
     confirmations: Sequence[Confirmation],
-    trace: Trace | str,
+    trace: StoredTrace | str,
 ) -> str:
     """In place of a trace there may be the reason why there is none."""
     plots = galleries(sheet, factors, confirmations)
@@ -46,12 +46,12 @@ def report_page(
         table=design_table(sheet),
         plots=plots,
         plotly=_plotly() if any(plots.values()) else "",
-        replay=_replay(trace, sheet.criteria.shown_units) if isinstance(trace, Trace) else None,
+        replay=_replay(trace, sheet.criteria.shown_units) if isinstance(trace, StoredTrace) else None,
         no_replay=trace if isinstance(trace, str) else "",
     )
 
 
-def replay_page(mission: str, trace: Trace, units: dict[str, str]) -> str:
+def replay_page(mission: str, trace: StoredTrace, units: dict[str, str]) -> str:
     return _render("replay.html.j2", mission=mission, replay=_replay(trace, units))
 
 
@@ -59,7 +59,7 @@ def notebook_summary(sheet: Sheet) -> str:
     return _render("notebook.html.j2", sheet=sheet, advice=advice_from(sheet), rows=sheet.rows[:_ROWS_IN_A_NOTEBOOK])
 
 
-def _replay(trace: Trace, units: dict[str, str]) -> dict[str, Any]:
+def _replay(trace: StoredTrace, units: dict[str, str]) -> dict[str, Any]:
     return {
         "run": trace.run,
         "description": describe(trace.run.design, units),

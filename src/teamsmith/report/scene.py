@@ -1,4 +1,4 @@
-"""A film as the data that the player in a page needs."""
+"""A trace as the data that the player in a page needs."""
 
 import base64
 import math
@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from teamsmith.model.design import kind_of
-from teamsmith.model.film import Film, Series, Trace
 from teamsmith.model.geometry import Shape
 from teamsmith.model.hardware import Footprint
+from teamsmith.model.trace import RunTrace, Series, StoredTrace
 from teamsmith.model.track import Floats
 from teamsmith.report.plotting import COLOURS, colour, numbers
 
@@ -19,20 +19,20 @@ _ROOMY = 3  # a region this many times wider than the action is left out of the 
 _LEVELS = 65_535
 
 
-def trace_of(film: Film) -> Trace:
-    return Trace(run=film.run, scene=_scene_of(film))
+def to_store(trace: RunTrace) -> StoredTrace:
+    return StoredTrace(run=trace.run, scene=_scene_of(trace))
 
 
-def _scene_of(film: Film) -> dict[str, Any]:
-    world, robots = film.scenario.world, film.scenario.robots
+def _scene_of(trace: RunTrace) -> dict[str, Any]:
+    world, robots = trace.scenario.world, trace.scenario.robots
     capacities = np.array([robot.capacity if robot.batteries else 1.0 for robot in robots])
-    done = _done_at(film)
-    mishaps = [entry for entry in film.log if entry.is_a_mishap][:_MOST_EVENTS]
-    shown = {*map(id, mishaps), *map(id, film.log[: _MOST_EVENTS - len(mishaps)])}
+    done = _done_at(trace)
+    mishaps = [entry for entry in trace.log if entry.is_a_mishap][:_MOST_EVENTS]
+    shown = {*map(id, mishaps), *map(id, trace.log[: _MOST_EVENTS - len(mishaps)])}
     return {
-        "times": numbers(film.times),
-        "end": numbers([film.busy_until])[0],
-        "bounds": bounds_of(film),
+        "times": numbers(trace.times),
+        "end": numbers([trace.busy_until])[0],
+        "bounds": bounds_of(trace),
         "walls": [{"corners": wall.outline.corners, "thickness": wall.thickness} for wall in world.walls],
         "obstacles": [_area(each.name, each.shape) for each in world.obstacles],
         "regions": [_area(each.name, each.shape) for each in world.regions],
@@ -50,51 +50,51 @@ def _scene_of(film: Film) -> dict[str, Any]:
                 "battery": bool(robot.batteries),
                 "footprints": [_outline(sensor.footprint) for sensor in robot.sensors if sensor.footprint],
             }
-            for robot, kind in zip(robots, kinds_of(film), strict=True)
+            for robot, kind in zip(robots, kinds_of(trace), strict=True)
         ],
         "frames": {
-            **{axis: _packed(film.points[..., index]) for index, axis in enumerate("xyz")},
-            "heading": _packed(film.headings % math.tau),
-            "charge": _packed(np.minimum(film.energies / capacities, 1.0)),
-            "working": _packed(film.working),
-            "range": _packed(film.radio_ranges),
+            **{axis: _packed(trace.points[..., index]) for index, axis in enumerate("xyz")},
+            "heading": _packed(trace.headings % math.tau),
+            "charge": _packed(np.minimum(trace.energies / capacities, 1.0)),
+            "working": _packed(trace.working),
+            "range": _packed(trace.radio_ranges),
         },
-        "links": film.fixed_links,
-        "events": [[entry.time, entry.text, entry.is_a_mishap] for entry in film.log if id(entry) in shown],
-        "moreEvents": len(film.log) - len(shown),
-        "series": [_curves(name, series) for name, series in film.series.items() if _is_a_curve(series)],
+        "links": trace.fixed_links,
+        "events": [[entry.time, entry.text, entry.is_a_mishap] for entry in trace.log if id(entry) in shown],
+        "moreEvents": len(trace.log) - len(shown),
+        "series": [_curves(name, series) for name, series in trace.series.items() if _is_a_curve(series)],
     }
 
 
-def kinds_of(film: Film) -> list[int]:
+def kinds_of(trace: RunTrace) -> list[int]:
     """A number for each robot's colour: its own in a small team, and otherwise one for all of its copies."""
-    names = [robot.name for robot in film.scenario.robots]
+    names = [robot.name for robot in trace.scenario.robots]
     kinds = names if len(names) <= len(COLOURS) else list(map(kind_of, names))
     index = {kind: number for number, kind in enumerate(dict.fromkeys(kinds))}
     return [index[kind] for kind in kinds]
 
 
-def bounds_of(film: Film) -> list[float]:
+def bounds_of(trace: RunTrace) -> list[float]:
     """West, south, east and north of the action, and its height."""
-    world = film.scenario.world
+    world = trace.scenario.world
     solid = [*(wall.outline for wall in world.walls), *(each.shape for each in world.obstacles)]
     places = [site.position for site in (*world.sites, *world.chargers)] + [each.position for each in world.objects]
-    points = np.array([*film.points[..., :2].reshape(-1, 2), *places, *(c for shape in solid for c in shape.corners)])
+    points = np.array([*trace.points[..., :2].reshape(-1, 2), *places, *(c for shape in solid for c in shape.corners)])
     points = points if len(points) else np.zeros((1, 2))
     width = max(np.ptp(points, axis=0).max(), 1.0)
     near = [r.shape.corners for r in world.regions if np.ptp(r.shape.corners, axis=0).max() <= _ROOMY * width]
     points = np.concatenate([points, *near])
-    margin = max((0.03 * width, *(2 * robot.radius for robot in film.scenario.robots)))
-    return [*(points.min(axis=0) - margin), *(points.max(axis=0) + margin), film.points[..., 2].max(initial=0.0)]
+    margin = max((0.03 * width, *(2 * robot.radius for robot in trace.scenario.robots)))
+    return [*(points.min(axis=0) - margin), *(points.max(axis=0) + margin), trace.points[..., 2].max(initial=0.0)]
 
 
 def _area(name: str, shape: Shape) -> dict[str, Any]:
     return {"name": name, "corners": shape.corners}
 
 
-def _done_at(film: Film) -> dict[str, float]:
+def _done_at(trace: RunTrace) -> dict[str, float]:
     """When each place was first served or seen."""
-    entries = (entry for entry in reversed(film.log) if entry.event in ("task done", "detected"))
+    entries = (entry for entry in reversed(trace.log) if entry.event in ("task done", "detected"))
     return {entry.detail.partition(",")[0]: entry.time for entry in entries}
 
 

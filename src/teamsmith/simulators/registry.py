@@ -6,8 +6,8 @@ from importlib.metadata import EntryPoint, entry_points
 
 from pydantic import ValidationError
 
-from teamsmith.model.errors import InputError, suggest
 from teamsmith.simulators.contract import Simulator
+from teamsmith.support.errors import InputError, suggest
 
 
 @cache  # looking through the installed packages takes longer than a short run

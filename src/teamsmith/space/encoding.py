@@ -12,10 +12,10 @@ from oxidd.bdd import BDDFunction, BDDManager
 from oxidd.util import DDMemoryError
 
 from teamsmith.model import limits
-from teamsmith.model.errors import InputError
 from teamsmith.model.expressions import AGGREGATES, Constant, Expression, Reference, apply, references
 from teamsmith.model.mission import Group, Mission
 from teamsmith.model.values import Scalar
+from teamsmith.support.errors import InputError
 
 # By default each diagram reserves 1 GB of stack, which counts against a cluster's memory limit.
 os.environ.setdefault("OXIDD_STACK_SIZE", str(64 << 20))

@@ -12,13 +12,13 @@ from oxidd.bdd import BDDFunction
 
 from teamsmith.model import limits
 from teamsmith.model.design import Design
-from teamsmith.model.errors import InputError, suggest
 from teamsmith.model.expressions import as_function
 from teamsmith.model.randomness import stream
 from teamsmith.model.resolve import Choices
 from teamsmith.model.values import Scalar
 from teamsmith.space.diagram import CountedDiagram, Strata
 from teamsmith.space.encoding import Decision, Encoding
+from teamsmith.support.errors import InputError, suggest
 
 _ENOUGH_HITS = 1_000  # for an estimate within about 6 %
 

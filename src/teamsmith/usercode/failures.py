@@ -5,8 +5,8 @@ import traceback
 from collections.abc import Iterable
 from pathlib import Path
 
-from teamsmith.model.errors import InputError, ProgramError
 from teamsmith.model.secrets import masked
+from teamsmith.support.errors import InputError, ProgramError
 from teamsmith.usercode.ownership import Ownership
 
 _LONGEST_MESSAGE = 10_000

@@ -8,7 +8,7 @@ from pathlib import Path
 from types import CodeType
 
 from teamsmith.model import limits
-from teamsmith.model.errors import InputError
+from teamsmith.support.errors import InputError
 from teamsmith.usercode.hashing import hash_of_syntax
 
 # With these, code can reach a class without writing its name.

@@ -15,8 +15,8 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-from teamsmith.model.errors import InputError, suggest
 from teamsmith.model.secrets import password_withheld
+from teamsmith.support.errors import InputError, suggest
 from teamsmith.usercode.files import Snapshot, UserFile
 from teamsmith.usercode.hashing import hash_of_file, hash_of_source
 from teamsmith.usercode.inputs import note_input

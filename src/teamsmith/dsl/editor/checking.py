@@ -13,8 +13,8 @@ from teamsmith.dsl.editor.project import Project
 from teamsmith.dsl.finding import SUFFIX
 from teamsmith.dsl.loader import load_model
 from teamsmith.dsl.source import Source
-from teamsmith.model.errors import Diagnostic, InputError, ModelError, counted
 from teamsmith.space.space import DesignSpace
+from teamsmith.support.errors import Diagnostic, InputError, ModelError, counted
 
 _SEVERITIES = {"error": types.DiagnosticSeverity.Error, "warning": types.DiagnosticSeverity.Warning}
 _MOST_NEIGHBOURS = 50

@@ -9,7 +9,7 @@ from lsprotocol.types import CompletionItemKind as Kind
 from teamsmith.dsl.editor.describing import describe_slot
 from teamsmith.dsl.editor.outline import CLAUSES, CRITERIA, MARKS, Entry, Token
 from teamsmith.dsl.editor.project import Project
-from teamsmith.dsl.faults import EFFECTS, EVERY_EFFECTS_CLAUSES, TIMING, TRAFFIC
+from teamsmith.dsl.faults import EFFECTS, EVERY_EFFECTS_CLAUSES, MESSAGE_KINDS, TIMING
 from teamsmith.dsl.finding import SUFFIX, bundled_folder
 from teamsmith.dsl.inheritance import ROOT_KINDS
 from teamsmith.dsl.names import BUILT_IN
@@ -122,7 +122,7 @@ def _values(project: Project, last: Token, rule: Property | None) -> list[Item]:
     names = [entry for entry in project.outer_names() if entry is not last.entry]
     if kind in ("goal", *EFFECTS):
         names = [entry for entry in names if entry.kind not in ("metric", "fault", "variable", "algorithm")]
-        return _names(names) + _words(["team", *(("any", *TRAFFIC) if kind in EFFECTS else ())], Kind.Variable)
+        return _names(names) + _words(["team", *(("any", *MESSAGE_KINDS) if kind in EFFECTS else ())], Kind.Variable)
     over_runs = ("probability", "percentile", "overall", "worst") if kind in CRITERIA and kind != "constraint" else ()
     return _names(names) + _words(BUILT_IN, Kind.Variable) + _words((*FUNCTIONS, *over_runs), Kind.Function)
 

@@ -19,11 +19,11 @@ from teamsmith.goals.metrics import ROBOT_RESULTS
 from teamsmith.goals.monitor import COMMON_RESULTS
 from teamsmith.model import limits
 from teamsmith.model.criteria import Criteria
-from teamsmith.model.errors import InputError
 from teamsmith.model.mission import SETTLED_TYPES
 from teamsmith.model.properties import Property, Slot, slots
 from teamsmith.model.scenario import Clock
 from teamsmith.model.world import Plots
+from teamsmith.support.errors import InputError
 
 _HOLDERS = {**SETTLED_TYPES, "mission": Clock, "region": Plots}
 _OTHER_PROPERTIES = {

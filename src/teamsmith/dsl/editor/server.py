@@ -19,7 +19,7 @@ from teamsmith.dsl.editor.project import Project
 from teamsmith.dsl.formatting import format_text
 from teamsmith.dsl.formatting.saving import like
 from teamsmith.dsl.source import read_source
-from teamsmith.model.errors import InputError, ModelError
+from teamsmith.support.errors import InputError, ModelError
 
 
 class MissionServer(LanguageServer):

@@ -8,7 +8,7 @@ from teamsmith.dsl.parser import parse
 from teamsmith.dsl.problems import MistakeError
 from teamsmith.dsl.source import Source, Span
 from teamsmith.dsl.syntax import Statement
-from teamsmith.model.errors import InputError, ModelError
+from teamsmith.support.errors import InputError, ModelError
 
 
 def format_text(source: Source) -> str:

@@ -5,7 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from teamsmith.dsl.source import Source, normalise
-from teamsmith.model.errors import InputError
+from teamsmith.support.errors import InputError
 
 _ENCODINGS = ("utf-8", "cp1252", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 

@@ -10,7 +10,7 @@ from teamsmith.dsl.loader import CheckedModel, load_model
 from teamsmith.dsl.problems import MistakeError
 from teamsmith.dsl.source import Source, Span, read_source
 from teamsmith.model import limits
-from teamsmith.model.errors import Diagnostic, InputError, ModelError
+from teamsmith.support.errors import Diagnostic, InputError, ModelError
 
 
 class Conversion(NamedTuple):

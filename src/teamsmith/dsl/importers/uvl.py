@@ -14,7 +14,7 @@ from teamsmith.dsl.importers.uvl_constraints import ConstraintWriter, Inexpressi
 from teamsmith.dsl.importers.uvl_tree import INDENT, TreeWriter
 from teamsmith.dsl.problems import MistakeError
 from teamsmith.dsl.source import Source, Span
-from teamsmith.model.errors import InputError, TeamsmithError, listed
+from teamsmith.support.errors import InputError, TeamsmithError, listed
 
 _OPENING = re.compile(r"(?:\s|//[^\n]*|/\*.*?\*/)*+(?:namespace[ \t]+[^{;\n]+\n|(?:include|imports|features)\b)", re.S)
 _FRAMES = 5000  # the parser takes four for each level of the tree

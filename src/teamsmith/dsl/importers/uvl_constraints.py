@@ -11,8 +11,8 @@ from teamsmith.dsl.parser import parse
 from teamsmith.dsl.problems import MistakeError
 from teamsmith.dsl.source import Source
 from teamsmith.model import limits
-from teamsmith.model.errors import suggest
 from teamsmith.model.expressions import COMPARISONS
+from teamsmith.support.errors import suggest
 
 _WORDS = {"<=>": "iff", "=>": "implies", "|": "or", "&": "and"}
 _LISTS = {"or": "any", "and": "all", "+": "sum"}

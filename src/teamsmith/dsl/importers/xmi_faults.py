@@ -73,9 +73,9 @@ class Faults:
 
     def _on_message(self, impact: Node) -> str:
         ends = [
-            f"{traffic} {end} {component.owner.name}"
+            f"{kind} {end} {component.owner.name}"
             for message in impact.targets("affectedMessage", "messages")
-            for traffic, end in (("messages", "from"), ("orders", "to"))
+            for kind, end in (("messages", "from"), ("orders", "to"))
             for component in self._variation.components(message, end)
             if component.owner.kind == "robot"
         ]

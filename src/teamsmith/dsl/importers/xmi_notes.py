@@ -5,7 +5,7 @@ from collections import defaultdict
 from teamsmith.dsl.importers.contract import Omission
 from teamsmith.dsl.importers.naming import Names
 from teamsmith.dsl.importers.xmi_document import Node, shown
-from teamsmith.model.errors import listed
+from teamsmith.support.errors import listed
 
 _LONGEST_NAME = 60
 

@@ -9,7 +9,7 @@ from teamsmith.dsl.importers.xmi_document import Node
 from teamsmith.dsl.importers.xmi_notes import Notes
 from teamsmith.dsl.importers.xmi_text import Item, block
 from teamsmith.dsl.problems import MistakeError
-from teamsmith.model.errors import counted
+from teamsmith.support.errors import counted
 
 COMPONENTS = ("subcomponents", "robots", "computers", "objectGroupings")
 FIXED_HINT = "This looks like a variant that ATLAS generated. To read it as one design, add --fixed."

@@ -1,4 +1,4 @@
-"""Carries a testbed and its files to another machine.
+"""Carries an evaluator and its files to another machine.
 
 There a folder stands for the client's root. So `../` and links lead where they do on the client, and a path in an error
 text becomes the client's by dropping its start.
@@ -11,8 +11,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from teamsmith.model.errors import InputError, TeamsmithError
-from teamsmith.simulators.contract import Testbed
+from teamsmith.explorer.evaluator import Evaluator
+from teamsmith.support.errors import InputError, TeamsmithError
 
 MOST_BYTES = 100 * 2**20
 
@@ -21,7 +21,7 @@ MOST_BYTES = 100 * 2**20
 class Bundle:
     """Its paths are absolute, and lead through no link."""
 
-    make: Callable[[Path], Testbed]
+    make: Callable[[Path], Evaluator]
     version: str
     working_folder: Path
     folders: set[Path] = field(default_factory=set)
@@ -46,7 +46,7 @@ class Bundle:
             if path.stat().st_mode & stat.S_IXUSR:
                 self.programs.add(path)
 
-    def unpack(self, root: Path) -> Testbed:
+    def unpack(self, root: Path) -> Evaluator:
         """Into an empty folder. Links come last, so that nothing is written through one."""
         for folder in (self.working_folder, *self.folders):
             below(root, folder).mkdir(parents=True, exist_ok=True)
@@ -56,10 +56,10 @@ class Bundle:
             below(root, path).chmod(0o700)
         for path, target in self.links.items():
             below(root, path).symlink_to(below(root, target))
-        testbed = self.make(root)
-        if testbed.version() != self.version:
+        evaluator = self.make(root)
+        if evaluator.version() != self.version:
             raise TeamsmithError("its copy of the model's code or data differs from what the search began with")
-        return testbed
+        return evaluator
 
     def _follow(self, named: Path) -> Path:
         """Resolves it, and notes the folders and links on the way."""
@@ -74,9 +74,9 @@ class Bundle:
         return path
 
 
-def pack(testbed: Testbed) -> bytes:
-    bundle = Bundle(testbed.portable(), testbed.version(), Path.cwd())
-    waiting, opened = testbed.files(), set()
+def pack(evaluator: Evaluator) -> bytes:
+    bundle = Bundle(evaluator.portable(), evaluator.version(), Path.cwd())
+    waiting, opened = evaluator.files(), set()
     while waiting:
         path = waiting.pop()
         try:

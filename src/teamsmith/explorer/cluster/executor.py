@@ -17,9 +17,9 @@ from typing import Any, NamedTuple
 
 from teamsmith.explorer.cluster.bundle import pack
 from teamsmith.explorer.cluster.node import installation
+from teamsmith.explorer.evaluator import Evaluator
 from teamsmith.explorer.jobs import Job, Record
-from teamsmith.model.errors import InputError, TeamsmithError
-from teamsmith.simulators.contract import Testbed
+from teamsmith.support.errors import InputError, TeamsmithError
 
 try:
     import distributed
@@ -43,17 +43,17 @@ class _Chunk(NamedTuple):
 class DaskExecutor:
     """Tasks go without the bundle. A worker that lacks it says so, and gets its chunk again with it."""
 
-    def __init__(self, testbed: Testbed, address: str, timeout: float, notify: Callable[[str], None]) -> None:
+    def __init__(self, evaluator: Evaluator, address: str, timeout: float, notify: Callable[[str], None]) -> None:
         # Given no address, Dask would take one from its configuration, or start a cluster.
         if not isinstance(address, str) or not re.fullmatch(r"(\w+://)?[^\s/]+:[0-9]{1,5}", address):
             raise InputError(f"the scheduler must be an address such as tcp://HOST:8786, not {address!r}")
         self._address, self._notify = address, notify
-        self._packed = pack(testbed)
+        self._packed = pack(evaluator)
         self._id = uuid.uuid4().hex
         self._search = {
             "id": self._id,
-            "simulator": testbed.simulator_name,
-            "simulator_version": installation(testbed.simulator_version),
+            "simulator": evaluator.simulator_name,
+            "simulator_version": installation(evaluator.simulator_version),
             "timeout": timeout,
             "idle_seconds": IDLE_SECONDS,
         }

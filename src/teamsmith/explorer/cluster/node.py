@@ -9,13 +9,13 @@ from pathlib import Path
 
 import psutil
 
+from teamsmith.explorer.evaluator import Evaluator
 from teamsmith.explorer.executor import LocalExecutor, quietly
 from teamsmith.explorer.jobs import Job, Record
-from teamsmith.model.errors import TeamsmithError
 from teamsmith.model.frozen import digest
 from teamsmith.programs import supervisor
-from teamsmith.simulators.contract import Testbed
 from teamsmith.simulators.registry import find_simulator
+from teamsmith.support.errors import TeamsmithError
 
 _PACKAGE = Path(__file__).parent.parent.parent
 
@@ -50,11 +50,11 @@ class Node:
         self._supervisor = psutil.Process(self._process.pid)
         self._is_set_up = False
 
-    def run(self, testbed: Testbed, timeout: float, jobs: Sequence[Job]) -> Iterator[Record]:
+    def run(self, evaluator: Evaluator, timeout: float, jobs: Sequence[Job]) -> Iterator[Record]:
         try:
             if not self._is_set_up:
                 self._receive()
-                self._connection.send((testbed, timeout))
+                self._connection.send((evaluator, timeout))
                 self._is_set_up = True
             self._connection.send(jobs)
             while records := self._receive():
@@ -85,9 +85,9 @@ def _serve(simulator: str, wanted: str, working_folder: str) -> None:
     try:
         check_installation(simulator, wanted)
         connection.send([])
-        testbed, timeout = connection.recv()
+        evaluator, timeout = connection.recv()
         os.chdir(working_folder)
-        with closing(testbed), closing(LocalExecutor(testbed, 1, timeout, quietly)) as executor:
+        with closing(evaluator), closing(LocalExecutor(evaluator, 1, timeout, quietly)) as executor:
             while True:
                 for records in executor.run(connection.recv()):
                     connection.send(records)

@@ -10,7 +10,7 @@ from distributed import get_worker
 from teamsmith.explorer.cluster.node import NodeEndedError, check_installation
 from teamsmith.explorer.cluster.workshop import Workshop
 from teamsmith.explorer.jobs import Record
-from teamsmith.model.errors import TeamsmithError, TooLargeError
+from teamsmith.support.errors import TeamsmithError, TooLargeError
 
 _lock = threading.Lock()
 _workshops: dict[str, Workshop] = {}

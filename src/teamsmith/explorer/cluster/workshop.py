@@ -14,7 +14,7 @@ from pathlib import Path
 from teamsmith.explorer.cluster.bundle import Bundle, below
 from teamsmith.explorer.cluster.node import Node
 from teamsmith.explorer.jobs import Job, Record
-from teamsmith.model.errors import TeamsmithError
+from teamsmith.support.errors import TeamsmithError
 
 
 class Workshop:
@@ -22,12 +22,12 @@ class Workshop:
         bundle: Bundle = pickle.loads(packed)
         self._scratch = Path(tempfile.mkdtemp(prefix="teamsmith-", dir=parent_folder)).resolve()
         try:
-            self._testbed = bundle.unpack(self._scratch)
+            self._evaluator = bundle.unpack(self._scratch)
         except BaseException:
             shutil.rmtree(self._scratch, ignore_errors=True)
             raise
         folders = self._scratch, below(self._scratch, bundle.working_folder)
-        self._new_node = partial(Node, self._testbed.simulator_name, installation, *folders)
+        self._new_node = partial(Node, self._evaluator.simulator_name, installation, *folders)
         self._timeout = timeout
         self._lock = threading.Lock()
         self._idle: list[Node] = []
@@ -41,7 +41,7 @@ class Workshop:
 
     def run(self, jobs: Sequence[Job]) -> Iterator[Record]:
         with self._node() as node:
-            yield from map(self._as_on_the_client, node.run(self._testbed, self._timeout, jobs))
+            yield from map(self._as_on_the_client, node.run(self._evaluator, self._timeout, jobs))
 
     def close(self) -> None:
         """A thread that is at work finds its node gone, and cannot start another."""

@@ -8,9 +8,9 @@ from teamsmith.explorer.explaining.sheet import Row, Sheet
 from teamsmith.explorer.wording import FEW_SEEDS, about_the_best, contenders, headline, misses, notice
 from teamsmith.model.criteria import COST
 from teamsmith.model.design import Design
-from teamsmith.model.errors import counted, listed
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.units import format_quantity
+from teamsmith.support.errors import counted, listed
 
 
 class Candidate(Frozen):

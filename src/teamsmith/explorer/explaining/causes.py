@@ -15,9 +15,9 @@ from teamsmith.explorer.explaining.rules import find_rules
 from teamsmith.explorer.explaining.sheet import Sheet
 from teamsmith.explorer.wording import is_or_are
 from teamsmith.model.criteria import COST, Objective, Requirement
-from teamsmith.model.errors import counted
 from teamsmith.model.expressions import references
 from teamsmith.model.frozen import Frozen
+from teamsmith.support.errors import counted
 
 FALSE_ALARMS = 0.05  # bounds the chance that a whole explanation of pure noise names any cause
 _SEARCHES = 3  # for single traits, for pairs of them, and for levers

@@ -9,9 +9,9 @@ from teamsmith.explorer.explaining.sheet import Row, Sheet
 from teamsmith.explorer.verdicts import Verdict
 from teamsmith.model.describing import in_unit
 from teamsmith.model.design import Design, kind_of, place_of
-from teamsmith.model.errors import listed
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.menu import Menu
+from teamsmith.support.errors import listed
 
 
 class Change(Frozen):

@@ -7,8 +7,8 @@ from teamsmith.explorer.explaining.sheet import Sheet
 from teamsmith.explorer.history import SINGLE_CHANGES
 from teamsmith.explorer.wording import UNSEEDED
 from teamsmith.model.design import place_of
-from teamsmith.model.errors import counted, listed
 from teamsmith.model.frozen import Frozen
+from teamsmith.support.errors import counted, listed
 
 _FEWEST_TRIES = 5
 _FEW_SEEDS = 3

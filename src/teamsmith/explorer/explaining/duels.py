@@ -8,8 +8,8 @@ from typing import Any, Literal
 from teamsmith.explorer.explaining.comparing import Difference, between, worth_telling
 from teamsmith.explorer.explaining.sheet import Row, Sheet
 from teamsmith.explorer.uncertainty import differences
-from teamsmith.model.errors import counted
 from teamsmith.model.frozen import Frozen
+from teamsmith.support.errors import counted
 
 _MOST_FOR_ALL_PAIRS = 3
 

@@ -13,8 +13,8 @@ from teamsmith.explorer.explaining.factors import Factor
 from teamsmith.explorer.explaining.sheet import Row, Sheet
 from teamsmith.explorer.explaining.stories import Story, story_of, worst_run
 from teamsmith.model.design import Design
-from teamsmith.model.errors import counted
 from teamsmith.model.run import Run
+from teamsmith.support.errors import counted
 
 _MOST_STORIES = 3
 _MOST_CHANGES_SHOWN = 20

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from teamsmith.explorer.explaining.sheet import Sheet
 from teamsmith.model.describing import in_unit
 from teamsmith.model.design import place_of
-from teamsmith.model.errors import listed
 from teamsmith.model.menu import Menu, Offer
 from teamsmith.model.values import Scalar
+from teamsmith.support.errors import listed
 
 ALGORITHM = "algorithm"
 Mask: TypeAlias = NDArray[np.bool_]

@@ -16,10 +16,10 @@ from teamsmith.explorer.trial import Trial
 from teamsmith.model.criteria import COST, Criteria
 from teamsmith.model.describing import describe, with_doubt
 from teamsmith.model.design import Design, only_design
-from teamsmith.model.errors import InputError, suggest
-from teamsmith.model.garbage import no_collection
 from teamsmith.model.menu import Menu
 from teamsmith.model.run import USAGE, USAGE_PREFIX
+from teamsmith.support.errors import InputError, suggest
+from teamsmith.support.garbage import no_collection
 
 
 class Figures(NamedTuple):

@@ -8,12 +8,12 @@ from teamsmith.explorer.explaining.sheet import Sheet
 from teamsmith.explorer.judging import Judge, Judgement
 from teamsmith.explorer.trial import Trial
 from teamsmith.model.describing import as_settings
-from teamsmith.model.errors import counted, listed, whole_in_json
 from teamsmith.model.expressions import references
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.run import LogEntry, Run
 from teamsmith.model.units import format_quantity
 from teamsmith.model.values import Scalar, tidy
+from teamsmith.support.errors import counted, listed, whole_in_json
 
 _MOST_EVENTS = 10
 # By event: its sentence, and what leads to its detail.

@@ -6,7 +6,7 @@ from typing import TypeAlias, cast
 
 from teamsmith.explorer.candidates import Candidates
 from teamsmith.explorer.strategies.contract import SearchOptions, Strategy
-from teamsmith.model.errors import InputError, suggest
+from teamsmith.support.errors import InputError, suggest
 
 Maker: TypeAlias = Callable[[Candidates, SearchOptions], Strategy]
 

@@ -11,9 +11,9 @@ from teamsmith.explorer.judging import Score
 from teamsmith.explorer.strategies.contract import SearchOptions
 from teamsmith.explorer.strategies.stepwise import Stepwise
 from teamsmith.model.design import Design, place_of
-from teamsmith.model.errors import InputError
 from teamsmith.model.mission import Group, Range
 from teamsmith.model.values import Scalar
+from teamsmith.support.errors import InputError
 
 try:
     import optuna

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from teamsmith.model.compiling import compile_notice
-from teamsmith.model.files import cache_folder
 from teamsmith.model.hardware import Radio, Robot
 from teamsmith.model.randomness import stream_seed
 from teamsmith.model.track import Floats
 from teamsmith.simulators.contract import Carried
 from teamsmith.simulators.embedded.medium import RADIO, carry
+from teamsmith.support.compiling import compile_notice
+from teamsmith.support.files import cache_folder
 
 _NO_RADIO = Radio(name="", range=1.0)
 

@@ -12,8 +12,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from teamsmith.model.compiling import compiled_into
-from teamsmith.model.files import cache_folder
+from teamsmith.support.compiling import compiled_into
+from teamsmith.support.files import cache_folder
 
 Array: TypeAlias = NDArray[Any]
 

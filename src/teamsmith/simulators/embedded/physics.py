@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from teamsmith.model.compiling import compile_notice
 from teamsmith.model.geometry import Point
 from teamsmith.model.hardware import Drive, Footprint, Robot
 from teamsmith.model.randomness import stream_seed
@@ -25,6 +24,7 @@ from teamsmith.simulators.embedded.kernel.layout import Arena, Array
 from teamsmith.simulators.embedded.kernel.rays import gap_to_walls
 from teamsmith.simulators.embedded.kernel.stepping import advance
 from teamsmith.simulators.embedded.terrain import Roadmap, Size, build_terrain
+from teamsmith.support.compiling import compile_notice
 
 _ROBOT_STEPS_PER_CALL = 2_000_000  # compiled code cannot see Ctrl-C, so it must return now and then
 _FIRST_WAYPOINTS = 4  # room for more is made when it is needed

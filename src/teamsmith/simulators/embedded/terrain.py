@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from teamsmith.model import limits
-from teamsmith.model.errors import TooLargeError
 from teamsmith.model.geometry import Point
 from teamsmith.model.world import Barrier
 from teamsmith.simulators.embedded.kernel import layout
 from teamsmith.simulators.embedded.kernel.layout import Arena, Array
 from teamsmith.simulators.embedded.kernel.rays import gap_to_walls
+from teamsmith.support.errors import TooLargeError
 
 # How wide robots swing round a corner, in radii: with room to spare where there is any.
 _CORNER_MARGINS = (1.3, 1.02)

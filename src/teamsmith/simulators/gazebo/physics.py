@@ -8,7 +8,6 @@ from teamsmith.codegen.chassis import Chassis, chassis_of
 from teamsmith.codegen.gazebo import WORLD_FILE, world_text
 from teamsmith.codegen.rendering import Templates
 from teamsmith.codegen.target import omission
-from teamsmith.model.errors import ProgramError, RefusedError
 from teamsmith.model.hardware import Robot
 from teamsmith.model.scenario import Scenario
 from teamsmith.programs.network import can_isolate
@@ -16,6 +15,7 @@ from teamsmith.programs.program import Program
 from teamsmith.simulators.gazebo import GazeboOptions
 from teamsmith.simulators.gazebo.installation import find_gazebo
 from teamsmith.simulators.outside.physics import PilotedPhysics
+from teamsmith.support.errors import ProgramError, RefusedError
 
 _GRIP = 4.0  # m/s^2 that the tyres give with room to spare, though the casters take weight off them
 _QUICKEST_RESPONSE = 0.1  # s; steered harder, the wheels skid and a robot weaves

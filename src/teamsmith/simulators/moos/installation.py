@@ -7,8 +7,8 @@ from functools import cache
 from importlib.util import find_spec
 
 from teamsmith.codegen.moos import VEHICLE_APPS
-from teamsmith.model.errors import listed
 from teamsmith.programs.status import Status, extra_advice
+from teamsmith.support.errors import listed
 
 _NEEDED = ("MOOSDB", "pAntler", "pLogger", *VEHICLE_APPS)
 _ADVICE = "Build it by the guide at github.com/moos-ivp/moos-ivp, and put its bin folder on PATH."

@@ -13,7 +13,6 @@ import numpy as np
 from teamsmith.codegen.moos import beyond_the_helm, communities_of, mission_files
 from teamsmith.codegen.rendering import Templates
 from teamsmith.codegen.target import omission
-from teamsmith.model.errors import RefusedError
 from teamsmith.model.geometry import Point
 from teamsmith.model.scenario import Scenario
 from teamsmith.model.track import Floats, Numbers
@@ -23,6 +22,7 @@ from teamsmith.simulators.contract import Signal, SignalKind
 from teamsmith.simulators.embedded.kernel import layout
 from teamsmith.simulators.moos import MoosOptions
 from teamsmith.simulators.outside.physics import OutsidePhysics
+from teamsmith.support.errors import RefusedError
 
 _SAME_VELOCITY = 0.05
 _FAR = 1e6  # m

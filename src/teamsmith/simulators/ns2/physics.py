@@ -4,7 +4,6 @@ from pathlib import Path
 
 from teamsmith.codegen.ns2 import NETWORK_FILE, network_text, unlike_radios
 from teamsmith.codegen.rendering import Templates
-from teamsmith.model.errors import RefusedError
 from teamsmith.model.randomness import stream_seed
 from teamsmith.model.scenario import Scenario
 from teamsmith.programs.program import Program
@@ -12,6 +11,7 @@ from teamsmith.simulators.contract import Air
 from teamsmith.simulators.embedded.physics import EmbeddedPhysics
 from teamsmith.simulators.ns2 import Ns2Options
 from teamsmith.simulators.ns2.air import Ns2Air
+from teamsmith.support.errors import RefusedError
 
 _SEEDS = 2**31 - 2
 

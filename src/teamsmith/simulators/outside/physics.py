@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 
 from teamsmith.codegen.target import omission
-from teamsmith.model.errors import RefusedError
 from teamsmith.model.scenario import Scenario
 from teamsmith.programs.program import Program
 from teamsmith.simulators.contract import News, Signal, SignalKind
@@ -21,6 +20,7 @@ from teamsmith.simulators.embedded.kernel.following import follow
 from teamsmith.simulators.embedded.kernel.piloting import pilot
 from teamsmith.simulators.embedded.physics import EmbeddedPhysics, load_kernel
 from teamsmith.simulators.outside.simulator import OutsideOptions
+from teamsmith.support.errors import RefusedError
 
 _START_SECONDS = 30.0  # more than its usual patience, for a simulator to come up
 

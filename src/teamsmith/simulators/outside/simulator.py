@@ -11,13 +11,13 @@ from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
 from pydantic import AfterValidator, Field
 
-from teamsmith.model.errors import InputError, RefusedError
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.scenario import Scenario
 from teamsmith.programs.network import can_isolate
 from teamsmith.programs.program import Program
 from teamsmith.programs.status import Status
 from teamsmith.simulators.contract import Physics
+from teamsmith.support.errors import InputError, RefusedError
 
 Seconds = Annotated[float, Field(gt=0, le=1e6)]
 _UNCONFINED = "TEAMSMITH_UNCONFINED"

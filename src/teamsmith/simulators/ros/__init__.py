@@ -3,13 +3,13 @@
 from importlib import metadata
 from typing import ClassVar
 
-from teamsmith.model.errors import InputError
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.scenario import Scenario
 from teamsmith.programs.status import Status, extra_advice
 from teamsmith.simulators.contract import Physics
 from teamsmith.simulators.outside.simulator import OutsideSimulator
 from teamsmith.simulators.ros.options import RosOptions
+from teamsmith.support.errors import InputError
 
 _GIVE_ADDRESS = "Give the address of a running rosbridge with --option address=ws://HOST:PORT"
 

@@ -4,9 +4,9 @@ import math
 from typing import cast
 
 from teamsmith.goals.distances import inside
-from teamsmith.model.errors import RefusedError
 from teamsmith.model.scenario import Scenario
 from teamsmith.model.track import Floats
+from teamsmith.support.errors import RefusedError
 
 
 class Fences:

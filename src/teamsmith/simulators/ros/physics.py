@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from teamsmith.codegen.ros_topics import virtual_robots, wiring_of
-from teamsmith.model.errors import RefusedError
 from teamsmith.model.scenario import Scenario
 from teamsmith.programs.program import Program
 from teamsmith.simulators.outside.physics import PilotedPhysics
@@ -15,6 +14,7 @@ from teamsmith.simulators.ros.fences import Fences
 from teamsmith.simulators.ros.messages import to_message
 from teamsmith.simulators.ros.options import RosOptions
 from teamsmith.simulators.ros.plan import Plan, Pose, RobotLink, VariableLink
+from teamsmith.support.errors import RefusedError
 
 _USUAL_RESPONSE = 0.25  # s; a command may well miss the step that it was meant for
 

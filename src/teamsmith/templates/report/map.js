@@ -5,8 +5,8 @@ class MapView {
   static MOST_LINKS = 8000;
   static MOST_NAMES = 40;
 
-  constructor(svg, scene, film) {
-    Object.assign(this, { svg, scene, film, turn: 0.5, zoom: 1, shift: [0, 0] });
+  constructor(svg, scene, trace) {
+    Object.assign(this, { svg, scene, trace, turn: 0.5, zoom: 1, shift: [0, 0] });
   }
 
   draw(time, states, show) {
@@ -64,7 +64,7 @@ class MapView {
   }
 
   size(robot) {
-    return Math.max(robot.radius * this.scale, this.film.count > 60 ? 3 : 5);
+    return Math.max(robot.radius * this.scale, this.trace.count > 60 ? 3 : 5);
   }
 
   world(withNames) {
@@ -111,11 +111,11 @@ class MapView {
   }
 
   trails(team, colour, time) {
-    const { film } = this;
-    const stride = Math.ceil((film.times.length * film.count) / MapView.TRAIL_POINTS);
-    const frames = Array.from({ length: Math.floor(film.frameAt(time) / stride) + 1 }, (_, index) => index * stride);
-    const lines = team.map((robot) => this.line([...frames.map((frame) => film.point(frame, robot.index)), robot.point]));
-    const isCrowded = film.count > 20;
+    const { trace } = this;
+    const stride = Math.ceil((trace.times.length * trace.count) / MapView.TRAIL_POINTS);
+    const frames = Array.from({ length: Math.floor(trace.frameAt(time) / stride) + 1 }, (_, index) => index * stride);
+    const lines = team.map((robot) => this.line([...frames.map((frame) => trace.point(frame, robot.index)), robot.point]));
+    const isCrowded = trace.count > 20;
     return this.path(lines, { class: "paths", stroke: colour, "stroke-opacity": isCrowded ? 0.25 : 0.6, "stroke-width": isCrowded ? 1 : 1.5 });
   }
 
@@ -146,7 +146,7 @@ class MapView {
     return [
       this.path(stalks, { class: "stalks", stroke: colour, "stroke-opacity": 0.35, "stroke-dasharray": "1 3" }),
       this.path(working.map(disc), { class: "robots", fill: colour, stroke: "#fff" }),
-      this.path(this.film.count > 60 ? [] : working.map(nose), { stroke: "#fff", "stroke-width": 1.5 }),
+      this.path(this.trace.count > 60 ? [] : working.map(nose), { stroke: "#fff", "stroke-width": 1.5 }),
       this.path(stopped.map((robot) => `${this.line([robot.point])}m-4,-4l8,8m0,-8l-8,8`), { class: "stopped", stroke: "#b3261e", "stroke-width": 2 }),
     ];
   }

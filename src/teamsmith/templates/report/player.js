@@ -2,8 +2,8 @@
   const MOST_LISTED = 200;
   const SECONDS_TO_PLAY = 25;
   const scene = readJson("scene");
-  const film = new Film(scene);
-  const view = new MapView(byId("map"), scene, film);
+  const trace = new RunTrace(scene);
+  const view = new MapView(byId("map"), scene, trace);
   const slider = byId("time");
   const layers = Object.fromEntries(["paths", "sensors", "links", "names", "tilted"].map((name) => [name, byId(`show-${name}`)]));
   let playing = null;
@@ -26,10 +26,10 @@
   }
 
   function curve({ name, unit, times, curves }) {
-    const shown = times.findLastIndex((time) => time <= film.end) + 2;
+    const shown = times.findLastIndex((time) => time <= trace.end) + 2;
     const known = curves.flatMap((values) => values.slice(0, shown)).filter((value) => value !== null);
     const [low, high] = [Math.min(...known), Math.max(...known)];
-    const at = (value, index) => `${(100 * times[index]) / film.end},${92 - (84 * (value - low)) / (high - low || 1)}`;
+    const at = (value, index) => `${(100 * times[index]) / trace.end},${92 - (84 * (value - low)) / (high - low || 1)}`;
     const line = { fill: "none", "vector-effect": "non-scaling-stroke" };
     const lines = curves.map((values, robot) => {
       const points = values.slice(0, shown).flatMap((value, index) => (value === null ? [] : [at(value, index)]));
@@ -40,7 +40,7 @@
     byId("curves").append(element("figure", {}, element("figcaption", {}, name, output), chart));
     return (time) => {
       const value = curves[0][times.findIndex((each) => each >= time)] ?? null;
-      cursor.setAttribute("d", `M${(100 * time) / film.end},0v100`);
+      cursor.setAttribute("d", `M${(100 * time) / trace.end},0v100`);
       output.textContent = curves.length > 1 ? `${quantity(low)} to ${quantity(high, unit)}` : value === null ? "" : quantity(value, unit);
     };
   }
@@ -50,15 +50,15 @@
   const curves = scene.series.map(curve);
 
   function draw() {
-    const time = Number(slider.value) >= film.end * (1 - 1e-9) ? film.end : Number(slider.value);
-    const states = film.statesAt(time);
+    const time = Number(slider.value) >= trace.end * (1 - 1e-9) ? trace.end : Number(slider.value);
+    const states = trace.statesAt(time);
     view.draw(time, states, Object.fromEntries(Object.entries(layers).map(([name, box]) => [name, box.checked])));
     robotRows.forEach((update, index) => update(states[index]));
     curves.forEach((update) => update(time));
     const latest = scene.events.findLastIndex(([when]) => when <= time);
     eventRows.forEach((row, index) => row.classList.toggle("later", index > latest));
     byId("events").scrollTop = (eventRows[latest]?.offsetTop ?? 0) - byId("events").clientHeight / 2;
-    byId("clock").textContent = `${time.toFixed(film.end < 1000 ? 1 : 0)} s`;
+    byId("clock").textContent = `${time.toFixed(trace.end < 1000 ? 1 : 0)} s`;
   }
 
   function seek(time) {
@@ -72,12 +72,12 @@
   }
 
   function play() {
-    let [time, before] = [Number(slider.value) >= film.end * (1 - 1e-9) ? 0 : Number(slider.value), performance.now()];
+    let [time, before] = [Number(slider.value) >= trace.end * (1 - 1e-9) ? 0 : Number(slider.value), performance.now()];
     byId("play").textContent = "Pause";
     playing = requestAnimationFrame(function step(now) {
       [time, before] = [time + (Math.max(0, now - before) / 1000) * Number(byId("speed").value), now];
       seek(time);
-      if (time >= film.end) pause();
+      if (time >= trace.end) pause();
       else playing = requestAnimationFrame(step);
     });
   }
@@ -89,23 +89,23 @@
   }
 
   const [west, south, east, north, top] = scene.bounds;
-  offer("paths", true, film.count <= 60);
-  offer("names", true, film.count <= 12);
+  offer("paths", true, trace.count <= 60);
+  offer("names", true, trace.count <= 12);
   offer("sensors", scene.robots.some((robot) => robot.footprints.length));
   offer("links", scene.frames.range.low > 0 || scene.frames.range.step > 0);
   offer("tilted", top > 0, top > 0.05 * Math.max(east - west, north - south));
 
-  const speeds = [0.2, 1, 2, 5, 10, 20, 50, 100, 200, 500, 2000].filter((speed) => speed <= Math.max(1, film.end / 2));
+  const speeds = [0.2, 1, 2, 5, 10, 20, 50, 100, 200, 500, 2000].filter((speed) => speed <= Math.max(1, trace.end / 2));
   byId("speed").append(...speeds.map((speed) => element("option", { value: speed }, `${speed}×`)));
-  byId("speed").value = speeds.find((speed) => speed >= Math.max(1, film.end / SECONDS_TO_PLAY)) ?? speeds.at(-1);
+  byId("speed").value = speeds.find((speed) => speed >= Math.max(1, trace.end / SECONDS_TO_PLAY)) ?? speeds.at(-1);
 
   const KEY = { site: "□ site, filled once served", object: "◇ object, filled once seen", charger: "△ charger" };
   const key = [...new Set(scene.places.map((place) => KEY[place.kind])), "✕ stopped robot", "drag to move, or to turn with height shown"];
   byId("key").textContent = key.join(" · ");
-  if (film.end < film.times.at(-1)) byId("quiet").textContent = `Nothing moves from ${quantity(film.end, "s")} to its end at ${quantity(film.times.at(-1), "s")}.`;
+  if (trace.end < trace.times.at(-1)) byId("quiet").textContent = `Nothing moves from ${quantity(trace.end, "s")} to its end at ${quantity(trace.times.at(-1), "s")}.`;
   if (scene.moreEvents) byId("events").after(element("p", { class: "note" }, `${quantity(scene.moreEvents)} more are not listed.`));
 
-  slider.max = film.end;
+  slider.max = trace.end;
   slider.oninput = () => (pause(), draw());
   byId("play").onclick = () => (playing === null ? play() : pause());
   byId("zoom").oninput = ({ target }) => ((view.zoom = 2 ** target.value), draw());
@@ -116,5 +116,5 @@
     download("replay", URL.createObjectURL(new Blob([new XMLSerializer().serializeToString(picture)], { type: "image/svg+xml" })));
   };
   window.addEventListener("resize", draw);
-  seek(film.end); // a still of the whole run says more than one of its start
+  seek(trace.end); // a still of the whole run says more than one of its start
 })();

@@ -5,9 +5,9 @@ from typing import Any, cast
 
 import numba
 
-from teamsmith.model.compiling import LEAN, Function, lean_into
-from teamsmith.model.files import cache_folder
 from teamsmith.simulators.embedded.sources import kernel_hash
+from teamsmith.support.compiling import LEAN, Function, lean_into
+from teamsmith.support.files import cache_folder
 
 
 def kernel_folder() -> Path | None:

@@ -1,0 +1,90 @@
+"""Plots of one run: where the robots went, and anything that was followed over time."""
+
+import math
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from teamsmith.model.trace import RunTrace, Series
+from teamsmith.model.track import Floats
+from teamsmith.report.plotting import INK, Figure, Trace, colour, figure, numbers, text, titled
+from teamsmith.report.scene import bounds_of, kinds_of
+from teamsmith.support.errors import InputError, suggest
+
+_MAPS = ("paths", "tilted")
+_TURN, _TILT = math.radians(30), math.radians(30)
+_MOST_NAMED = 12
+
+
+def series_in(trace: RunTrace) -> dict[str, Series]:
+    energies = np.where(np.isfinite(trace.energies), trace.energies, np.nan)
+    own = {"altitude": Series(trace.times, trace.points[..., 2], "m"), "energy": Series(trace.times, energies, "J")}
+    return own | dict(trace.series)
+
+
+def plot_trace(trace: RunTrace, what: str) -> Figure:
+    followed = series_in(trace)
+    if what in followed:
+        return _over_time(trace, what, followed[what])
+    if what not in _MAPS:
+        raise InputError(f"there is no '{what}' to plot. {suggest(what, [*_MAPS, *followed])}")
+    square = {"yaxis": {"scaleanchor": "x"}, "height": 520}
+    if what == "paths":
+        return figure(_map(trace, lambda points: points[..., :2]), "x (m)", "y (m)", **square)
+    hidden = {"visible": False}
+    return figure(_map(trace, _tilted), "", "", xaxis=hidden, yaxis=hidden | {"scaleanchor": "x"}, height=520)
+
+
+def _over_time(trace: RunTrace, name: str, series: Series) -> Figure:
+    times, kinds = numbers(series.times), kinds_of(trace)
+    if series.values.ndim == 1:
+        layers = [_line(name, times, series.values, colour(0))]
+    else:
+        robots = zip(trace.scenario.robots, series.values.T, kinds, strict=True)
+        layers = [_line(robot.name, times, values, colour(kind)) for robot, values, kind in robots]
+    return figure(layers, "time (s)", titled(name, series.unit), showlegend=1 < len(layers) <= _MOST_NAMED)
+
+
+def _line(name: str, x: list[float | None], y: Iterable[float], stroke: str, width: float = 1.6) -> Trace:
+    style = {"mode": "lines", "line": {"color": stroke, "width": width}}
+    return {"type": "scatter", "name": text(name), "x": x, "y": numbers(y), **style}
+
+
+def _tilted(points: Floats) -> Floats:
+    """A flat picture, because plotly saves its own 3-D ones as pixels."""
+    x, y, z = np.moveaxis(points, -1, 0)
+    across, away = x * math.cos(_TURN) - y * math.sin(_TURN), x * math.sin(_TURN) + y * math.cos(_TURN)
+    return np.stack((across, away * math.sin(_TILT) + z * math.cos(_TILT)), axis=-1)
+
+
+def _map(trace: RunTrace, project: Callable[[Floats], Floats]) -> list[Trace]:
+    world, ends = trace.scenario.world, trace.points[-1]
+
+    def strokes(name: str, lines: Iterable[Iterable[Iterable[float]]], stroke: str, width: float) -> list[Trace]:
+        points = [[*point, 0.0][:3] for line in lines for point in (*line, (math.nan,) * 3)]
+        x, y = project(np.array(points).reshape(-1, 3)).T
+        return [_line(name, numbers(x), y, stroke, width) | {"hoverinfo": "skip", "showlegend": False}] * bool(points)
+
+    def marks(name: str, names: list[str], points: Floats, marker: Trace) -> list[Trace]:
+        x, y = project(points).T
+        places = {"x": numbers(x), "y": numbers(y), "hovertext": list(map(text, names)), "hoverinfo": "text"}
+        return [{"type": "scatter", "mode": "markers", "name": name, "marker": marker, **places}] * bool(names)
+
+    west, south, east, north, _ = bounds_of(trace)
+    seen = [
+        r.shape for r in world.regions if all(west <= x <= east and south <= y <= north for x, y in r.shape.corners)
+    ]
+    layers = strokes("regions", ((*shape.corners, shape.corners[0]) for shape in seen), "#b9c2cf", 1)
+    layers += strokes("walls", (barrier[:2] for barrier in world.barriers()), INK, 2)
+    layers += strokes("links", (ends[list(link)] for link in trace.fixed_links), "#9aa5b4", 1)
+    kinds = kinds_of(trace)
+    for number, robot in enumerate(trace.scenario.robots):
+        x, y = project(trace.points[:, number]).T
+        layers.append(
+            _line(robot.name, numbers(x), y, colour(kinds[number])) | {"showlegend": len(kinds) <= _MOST_NAMED}
+        )
+    for name, places, symbol in (("sites", world.sites, "square"), ("objects", world.objects, "diamond")):
+        points = np.array([(*place.position, 0.0) for place in places]).reshape(-1, 3)
+        layers += marks(name, [place.name for place in places], points, {"symbol": f"{symbol}-open", "color": INK})
+    names = [robot.name for robot in trace.scenario.robots]
+    return layers + marks("at the end", names, ends, {"color": list(map(colour, kinds)), "size": 9})

@@ -1,0 +1,1 @@
+"""Runs a scenario on any simulator: orders, resources, messages, faults and goals."""

@@ -1,0 +1,1 @@
+"""Messages between the algorithm and the robots, and packets among the robots."""

@@ -1,0 +1,181 @@
+"""Takes the packets that robots send to the simulator's air, and hands over those that arrive."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from teamsmith.algorithm import Copy, Item, Packet
+from teamsmith.algorithm.arguments import as_amount
+from teamsmith.algorithm.payloads import plain_copy, size_of
+from teamsmith.model import limits
+from teamsmith.runtime.comms.accounts import Accounts
+from teamsmith.runtime.comms.link import Link
+from teamsmith.runtime.core.state import Stage
+from teamsmith.simulators.contract import Carried, RobotState
+from teamsmith.support.errors import InputError, suggest
+
+Frame: TypeAlias = tuple[int, str, Any, Item | None]  # sender, topic, data
+_UNCHANGING = frozenset((type(None), bool, int, float, str))
+_ANY_TIME = -1.0
+_FLOOD = "A protocol that passes packets on needs a hop count, or a note of those that it has seen."
+
+
+class Network:
+    """A packet that takes no time arrives in the step in which it is sent, and any other in a later one.
+
+    On a shared channel, a robot's packets start at a random moment of the step. Answers to a packet start at the moment
+    of the step at which it ended, so that they meet each other as they would without steps.
+    """
+
+    def __init__(self, stage: Stage, link: Link, copy_hooks: Sequence[Callable[[Copy], None] | None]) -> None:
+        robots, self._copy_hooks = stage.scenario.robots, copy_hooks
+        self._stage, self._link, self._accounts = stage, link, Accounts(stage)
+        self._air = stage.physics.open_air()
+        self._names, self._radios = [robot.name for robot in robots], [robot.radio for robot in robots]
+        self._largest = [(radio.max_packet or math.inf) if radio else -1.0 for radio in self._radios]
+        self._delays = [radio.delay if radio else 0.0 for radio in self._radios]
+        self._contends = np.array(self._air.contends, bool)
+        self._luck = stage.generator("moments")
+        self._frames: dict[float, Frame] = {}
+        self._instant: list[float] = []  # rows for the air, end to end, each with its moment in the step
+        self._timed: list[float] = []
+        self._outboxes = [self._timed if takes_time else self._instant for takes_time in self._air.takes_time]
+        self._moment, self._sent, self._is_planned = _ANY_TIME, 0, False
+        self._sent_before = (0, 0)  # a step, and the packets before it
+
+    def transmit(self, sender: int, topic: str, data: Any, to: str | None, size: Any, item: Item | None) -> None:
+        if data.__class__ not in _UNCHANGING:
+            data = plain_copy(data)
+        if not item:
+            size = size_of(data) if size is None else as_amount(size, "the size")
+        if size > self._largest[sender]:
+            self._refuse(sender, size)
+        outbox, self._sent = self._outboxes[sender], self._sent + 1
+        if not outbox:
+            self._plan(outbox)
+        outbox += (self._sent, sender, -1 if to is None else self._number_of(to), size, self._stage.time, self._moment)
+        self._frames[self._sent] = (sender, topic, data, item)
+
+    def _refuse(self, sender: int, size: float) -> None:
+        name, largest = self._names[sender], self._largest[sender]
+        if largest < 0:
+            raise ValueError(f"{name} has no radio. Give it one in the model: radio {{ range 30 m }}")
+        raise ValueError(f"this packet has {size:,.0f} bytes, and the max_packet of {name}'s radio is {largest:,.0f}")
+
+    def _number_of(self, name: str) -> int:
+        if name not in self._stage.number_of:
+            raise ValueError(f"this design has no robot {name!r}. {suggest(str(name), self._names)}")
+        return self._stage.number_of[name]
+
+    def _plan(self, outbox: list[float]) -> None:
+        if outbox is self._instant:
+            self._stage.soon(partial(self._flush, outbox))
+        elif not self._is_planned:
+            self._is_planned = True
+            self._stage.agenda.add(self._stage.step + 1, partial(self._flush, outbox))
+
+    def _flush(self, outbox: list[float]) -> None:
+        stage, is_timed = self._stage, outbox is self._timed
+        self._check_for_flood()
+        rows = np.array(outbox, float).reshape(-1, 6)
+        outbox.clear()
+        if is_timed and self._contends.any():
+            senders = rows[:, 1].astype(int)
+            moments = self._luck.random(len(self._names))[senders] * stage.scenario.clock.time_step
+            rows[:, 4] += np.where(rows[:, 5] < 0, moments, rows[:, 5]) * self._contends[senders]
+        carried = self._air.carry(rows[:, :5].copy(), stage.radio_ranges, stage.time if is_timed else None)
+        self._accounts.enter(carried)
+        self._is_planned &= not is_timed
+        self._hand_over(carried)
+        for number in carried.finished.tolist():
+            del self._frames[number]
+        if is_timed and self._frames:
+            self._plan(outbox)
+
+    def _check_for_flood(self) -> None:
+        stage = self._stage
+        if max(len(self._frames), self._sent - self._sent_before[1]) > limits.PACKETS_AT_ONE_TIME:
+            raise InputError(f"more than {limits.PACKETS_AT_ONE_TIME:,} packets at {stage.time:g} s. {_FLOOD}")
+        if self._sent > limits.PACKETS:
+            raise InputError(f"more than {limits.PACKETS:,} packets by {stage.time:g} s. {_FLOOD}")
+        if self._sent_before[0] < stage.step:
+            self._sent_before = (stage.step, self._sent)
+
+    def _hand_over(self, carried: Carried) -> None:
+        stage, receptions = self._stage, carried.receptions
+        if not len(receptions):
+            return
+        firsts = np.flatnonzero(np.diff(receptions[:, 0], prepend=0))
+        receivers, heads = receptions[:, 1].astype(int).tolist(), receptions[firsts]
+        spans = pairwise([*firsts.tolist(), len(receivers)])
+        frames = map(self._frames.__getitem__, heads[:, 0].tolist())
+        faulty = any("packets" in each.effect.message_kinds for each in self._link.disturbances)
+        stores, hooks, delays, names = stage.stores, self._copy_hooks, self._delays, self._names
+        is_watched, step = any(hooks), stage.scenario.clock.time_step
+        for frame, (first, last), end, size in zip(frames, spans, *heads[:, 2:].T.tolist(), strict=True):
+            sender, _, data, item = frame
+            self._moment = end % step
+            if faulty or not item or delays[sender] or data.__class__ not in _UNCHANGING:
+                self._hand_over_singly(frame, receivers[first:last], end, size, faulty)
+            elif is_watched:
+                fresh, known = Copy(item, names[sender], data, True), Copy(item, names[sender], data, False)
+                for receiver in receivers[first:last]:
+                    store, event = stores[receiver], known
+                    if item not in store:
+                        store[item], event = len(store), fresh
+                    if hook := hooks[receiver]:
+                        hook(event)
+            else:
+                for receiver in receivers[first:last]:
+                    store = stores[receiver]
+                    store.setdefault(item, len(store))
+        self._moment = _ANY_TIME
+
+    def _hand_over_singly(self, frame: Frame, receivers: Sequence[int], end: float, size: float, faulty: bool) -> None:
+        stage, (sender, topic, data, item) = self._stage, frame
+        name, can_change = self._names[sender], plain_copy(data) is not data
+        origin = stage.physics.state(sender)
+        for receiver in receivers:
+            event: Copy | Packet | None
+            own = plain_copy(data) if can_change else data
+            if item:
+                event = Copy(item, name, own, False)
+            elif self._names[receiver] in stage.onboard:
+                distance, bearing = self._measured(origin, sender, receiver)
+                event = Packet(sender=name, topic=topic, data=own, range=distance, bearing=bearing)
+            else:
+                continue
+            event, delay = self._link.disturb(name, "packets", event, self._names[receiver]) if faulty else (event, 0.0)
+            if event is None:
+                self._accounts.strike_out(receiver, size)
+            elif (due := end + delay + self._delays[sender]) > stage.time + 1e-9:
+                stage.at(due, partial(self._deliver, receiver, event))
+            else:
+                self._deliver(receiver, event)
+
+    def _measured(self, origin: RobotState, sender: int, receiver: int) -> tuple[float, float]:
+        own, ear = self._stage.physics.state(receiver), self._radios[receiver]
+        east, north = origin.x - own.x, origin.y - own.y
+        distance, bearing = math.hypot(east, north, origin.z - own.z), math.atan2(north, east) - own.heading
+        if ear and (ear.range_noise or ear.bearing_noise):
+            luck = self._stage.luck("radio", self._names[sender], self._names[receiver])
+            distance, bearing = luck.gauss(distance, ear.range_noise), luck.gauss(bearing, ear.bearing_noise)
+        return max(0.0, distance), math.remainder(bearing, math.tau)
+
+    def _deliver(self, receiver: int, event: Copy | Packet) -> None:
+        stage = self._stage
+        if stage.radio_ranges[receiver] < 0:
+            return
+        if isinstance(event, Packet):
+            stage.tell_onboard(self._names[receiver], event)
+            return
+        store = stage.stores[receiver]
+        event = replace(event, new=event.item not in store)
+        store.setdefault(event.item, len(store))
+        if hook := self._copy_hooks[receiver]:
+            hook(event)

@@ -1,0 +1,1 @@
+"""The clock, the state, the log and the goals of one run."""

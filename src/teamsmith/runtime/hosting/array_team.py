@@ -1,0 +1,91 @@
+"""The robots that one piece of array code steers."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from teamsmith.algorithm.swarm import ArrayCode
+from teamsmith.model.faults import Effect
+from teamsmith.model.hardware import Radio
+from teamsmith.model.track import Floats
+from teamsmith.runtime.core.state import Stage
+from teamsmith.runtime.hosting.central import AlgorithmHost
+from teamsmith.runtime.orders.robot import CommandedRobot
+from teamsmith.support.compiling import compiled_into
+from teamsmith.support.errors import RefusedError
+from teamsmith.support.files import cache_folder
+
+_NO_RADIO = Radio(name="", range=0.0)
+_RADIO_FIELDS = ("range", "loss", "delay", "range_noise", "bearing_noise", "shadowing", "exponent")
+
+
+class Squad:
+    def __init__(self, code: ArrayCode, robots: Sequence[CommandedRobot], stage: Stage, host: AlgorithmHost) -> None:
+        self.code: Any = code
+        self.stage, self._robots, self._host = stage, robots, host
+        self.numbers = np.array([stage.number_of[robot.name] for robot in robots])
+        radios = [stage.scenario.robots[number].radio or _NO_RADIO for number in self.numbers]
+        self.radios = {name: np.array([getattr(radio, name) for radio in radios]) for name in _RADIO_FIELDS}
+        if stage.physics.has_outside_air:
+            raise RefusedError("a Swarm's or Mesh's broadcasts are no packets, so no network simulator can carry them")
+        if timed := next((robot.name for robot, radio in zip(robots, radios, strict=True) if radio.rate), None):
+            raise RefusedError(f"a Swarm or Mesh sends in no time, so it cannot honour the rate of {timed}'s radio")
+        code._teamsmith_host, code.team = self, tuple(robot.name for robot in robots)
+        code.top_speeds, code.top_climbs = np.array([(robot.top_speed, robot.top_climb) for robot in robots]).T.copy()
+        code.ranges = self.radios["range"].copy()
+        self._upsets = -1
+
+    @property
+    def time(self) -> float:
+        return self.stage.time
+
+    def set_variable(self, name: str, value: Any, robot: int) -> None:
+        self._host.set_variable(name, value, self._robots[robot])
+
+    def start(self) -> None:
+        self.code.__init__()
+        self.code.on_start()
+
+    def working(self) -> NDArray[np.bool_]:
+        """Call it before each `steer`."""
+        if self._upsets != self.stage.upsets:
+            self._upsets, bodies = self.stage.upsets, [robot._body for robot in self._robots]
+            self._working = np.array([body.working for body in bodies])
+            self._working.flags.writeable = False
+            self._limits = np.array([(body.cruising_limit, body.climbing_limit) for body in bodies], float)
+            self._free = np.flatnonzero([body.idle and body.cruising_limit > 0 for body in bodies])
+            self._free_numbers = self.numbers[self._free]
+        return self._working
+
+    def struck_by(self, effect: Effect) -> NDArray[np.bool_]:
+        return np.array([name in effect.subjects and self.stage.is_in(name, effect.region) for name in self.code.team])
+
+    def as_velocities(self, answer: Any, axes: int) -> Floats:
+        velocities = np.ascontiguousarray(answer, float)
+        if velocities.shape != (wanted := (len(self._robots), axes)):
+            raise ValueError(f"control() must give an array of the shape {wanted}, not {velocities.shape}")
+        return velocities
+
+    def steer(self, velocities: Floats) -> None:
+        """A robot that has orders or a velocity from the central algorithm follows those."""
+        allowed, lost = _within_limits(velocities, self._free, self._limits)
+        if lost >= 0:
+            raise ValueError(f"control() gave {self.code.team[lost]} a velocity that is not finite")
+        self.stage.physics.set_velocities(self._free_numbers, allowed)
+
+
+@compiled_into(cache_folder("runtime"))
+def _within_limits(velocities: Floats, rows: NDArray[np.intp], limits: Floats) -> tuple[Floats, int]:
+    """Those rows, and one that is not finite or else -1."""
+    allowed = np.empty((len(rows), velocities.shape[1]))
+    for at, row in enumerate(rows):
+        east, north, up = velocities[row, 0], velocities[row, 1], velocities[row, -1]
+        if not (math.isfinite(east) and math.isfinite(north) and math.isfinite(up)):
+            return allowed, row
+        share = limits[row, 0] / max(math.sqrt(east * east + north * north), limits[row, 0])
+        allowed[at, -1] = min(max(up, -limits[row, 1]), limits[row, 1])
+        allowed[at, 0], allowed[at, 1] = east * share, north * share
+    return allowed, -1

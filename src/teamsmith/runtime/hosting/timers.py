@@ -1,0 +1,61 @@
+"""Named timers, and ticks at a fixed rate."""
+
+from collections.abc import Callable
+from itertools import count
+from typing import Any
+
+from teamsmith.algorithm import Timer
+from teamsmith.algorithm.arguments import as_amount
+from teamsmith.runtime.core.events import Appointment
+from teamsmith.runtime.core.state import Stage
+
+
+class Timers:
+    def __init__(self, stage: Stage, ring: Callable[[Timer], None]) -> None:
+        self._stage = stage
+        self._ring = ring
+        self._timers: dict[str, Appointment] = {}
+
+    @property
+    def time(self) -> float:
+        return self._stage.time
+
+    def set_timer(self, name: str, delay: float, repeat: bool, data: Any) -> None:
+        delay = as_amount(delay, "a timer's delay", positive=repeat)
+        self.cancel_timer(name)
+        self._arm(Timer(name=name, data=data), self.time + delay, delay if repeat else None)
+
+    def cancel_timer(self, name: str) -> None:
+        if timer := self._timers.pop(name, None):
+            timer.cancel()
+
+    def _arm(self, timer: Timer, due: float, period: float | None) -> None:
+        def ring() -> None:
+            if period is not None:
+                self._arm(timer, due + period, period)  # from when it was due, so that it does not drift
+            self._ring(timer)
+
+        self._timers[timer.name] = self._stage.at(due, ring)
+
+
+def tick_at(stage: Stage, rate: float | None, action: Callable[[], None]) -> None:
+    """From now until just before the end, each time after all else that is due by then, such as faults."""
+    clock = stage.scenario.clock
+    period = clock.time_step if rate is None else 1 / as_amount(rate, "the rate", positive=True)
+    if period < clock.time_step * (1 - 1e-9):
+        raise ValueError(f"a rate of {rate:g} Hz needs a time_step of at most {period:g} s")
+
+    numbers, end = count(1), clock.duration - 1e-9
+
+    def tick() -> None:
+        if (due := next(numbers) * period) < end:
+            stage.at(due, take_turn)
+        action()
+
+    def take_turn() -> None:
+        if stage.agenda.next_step(stage.step + 1) > stage.step:
+            tick()
+        else:
+            stage.soon(tick)
+
+    stage.soon(tick)

@@ -1,0 +1,53 @@
+"""What a run and its recording share: the stored log, and the step from values to a result."""
+
+import sys
+from collections.abc import Container, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from teamsmith.goals.metrics import undefined
+from teamsmith.model import limits
+from teamsmith.model.censoring import Censored
+from teamsmith.model.design import Design
+from teamsmith.model.mission import Mission
+from teamsmith.model.run import LogEntry
+from teamsmith.support.errors import InputError
+from teamsmith.usercode.failures import storable
+
+
+def stored_log(entries: Sequence[LogEntry], goals: Container[str]) -> tuple[LogEntry, ...]:
+    """Past the limit, only the changes of goals."""
+    kept, rest = entries[: limits.LOGGED_EVENTS], entries[limits.LOGGED_EVENTS :]
+    cut = [LogEntry(rest[0].time, "log", "full", "only goals are listed from here on")] if rest else []
+    return (*kept, *cut, *(entry for entry in rest if entry.subject in goals))
+
+
+def storable_entry(entry: LogEntry) -> LogEntry:
+    """Its detail may hold text from users' code."""
+    detail = entry.detail
+    return entry if detail.isascii() and "://" not in detail else entry._replace(detail=storable(detail))
+
+
+def as_number(value: Any, what: str) -> Any:
+    value = value.item() if isinstance(value, np.generic) else value
+    if not isinstance(value, int | float | None):
+        raise InputError(f"{what} must be a number, not {value!r}")
+    if isinstance(value, int) and abs(value) > sys.float_info.max:
+        raise InputError(f"{what} is too large")
+    return value
+
+
+def scored(mission: Mission, design: Design, values: Mapping[str, Any], error: str | None) -> dict[str, Any]:
+    """The fields of a `Run` that follow from its metrics' values."""
+    if problems := undefined(values):
+        error = f"in design {design.id}, " + "; ".join(f"metric {n} is {what}" for n, what in problems.items())
+    measured = [metric for metric in mission.metrics if metric.name in values and metric.name not in problems]
+    return {
+        "status": "ok" if error is None else "failed",
+        "error": error,
+        "metrics": {metric.name: values[metric.name] for metric in measured if metric.declared},
+        "readings": {metric.name: values[metric.name] for metric in measured if not metric.declared},
+        "units": mission.range_units | {metric.name: metric.unit for metric in measured if metric.unit},
+        "censored": {name: value.limit for name, value in values.items() if type(value) is Censored},
+    }

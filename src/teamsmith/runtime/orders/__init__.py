@@ -1,0 +1,1 @@
+"""Carries out the orders that robots are given."""

@@ -1,1 +1,0 @@
-"""Runs an algorithm and the goal monitors on any simulator's physics."""
