@@ -10,10 +10,10 @@ from unittest.mock import patch
 import numpy as np
 import psutil
 from reporting import chosen
+from teamsmith.simulators.ns2.physics import Ns2Physics
 
 import teamsmith
-from teamsmith.simulators.embedded.air import EmbeddedAir
-from teamsmith.simulators.ns2.physics import Ns2Physics
+from teamsmith.simulators.embedded.radio import EmbeddedAir
 from teamsmith.simulators.registry import find_simulator
 
 REDUCED = {"areas": 10, "field": "small", "shared": True}

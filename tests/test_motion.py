@@ -11,8 +11,8 @@ from support import load
 
 from teamsmith.model.geometry import Point, distance_to_segment
 from teamsmith.model.resolve import Resolver
-from teamsmith.simulators.contract import RobotState, SignalKind
-from teamsmith.simulators.embedded import EmbeddedSimulator
+from teamsmith.simulators.embedded.kernel.interface import RobotState, SignalKind
+from teamsmith.simulators.embedded.physics import Physics
 
 RADIUS = 0.2
 DISTANCE = RobotState._fields.index("distance")
@@ -43,7 +43,7 @@ def drive(walls, starts, goals, step=0.1, properties="speed 1 m/s", seed=0, seco
     robots = [f"robot r{n} at ({x}, {y}) m {{ drive {{ {properties} }} }}" for n, (x, y) in enumerate(starts)]
     mission = load("\n".join([f"time_step {step} s", "world {", *lines, "}", *robots]), duration=f"{seconds} s")
     scenario = Resolver(mission._checked.mission).scenario(mission.design(), {})
-    physics = EmbeddedSimulator().open(scenario, seed)
+    physics = Physics(scenario, seed)
     for number, goal in enumerate(goals):
         physics.drive(number, [Point(*goal)], scenario.robots[number].drive.speed, brakes=True)
     states, endings = [[physics.state(number) for number in range(len(starts))]], {}

@@ -4,7 +4,7 @@ import pytest
 from support import load, when
 
 import teamsmith
-from teamsmith.simulators.embedded.physics import EmbeddedPhysics
+from teamsmith.simulators.embedded.physics import Physics
 
 LONG_LEGS = """
 world {
@@ -39,9 +39,9 @@ ACROSS = "def on_start(self):\n    for robot in self.robots: robot.go_to((150 - 
 
 def both_ways(monkeypatch, mission, design=None):
     fast = mission.run(design)
-    monkeypatch.setattr(EmbeddedPhysics, "steps_plainly", True)
+    monkeypatch.setattr(Physics, "steps_plainly", True)
     plain = mission.run(design)
-    monkeypatch.setattr(EmbeddedPhysics, "steps_plainly", False)
+    monkeypatch.setattr(Physics, "steps_plainly", False)
     assert fast.status == "ok" and fast.metrics == pytest.approx(plain.metrics, rel=1e-6)
     assert fast.log == plain.log
     return fast

@@ -1,6 +1,7 @@
 """What a coordination algorithm sees: hooks, events and robots to command. All quantities are in SI units."""
 
 from teamsmith.algorithm.base import Algorithm, Behaviour
+from teamsmith.algorithm.declared import Place
 from teamsmith.algorithm.events import (
     Arrival,
     Blocked,
@@ -27,6 +28,7 @@ from teamsmith.algorithm.swarm import Mesh, MeshViews, Swarm, Views
 from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.values import Distribution
 from teamsmith.model.world import Charger, Site
+from teamsmith.navigation.timing import TripEstimate
 
 __all__ = [
     "Algorithm",
@@ -49,6 +51,7 @@ __all__ = [
     "Neighbours",
     "Onboard",
     "Packet",
+    "Place",
     "Point",
     "Recovery",
     "Robot",
@@ -59,6 +62,7 @@ __all__ = [
     "Swarm",
     "TaskDone",
     "Timer",
+    "TripEstimate",
     "VariableChange",
     "Views",
     "lawnmower",

@@ -21,6 +21,14 @@ def as_point(place: Any) -> Point:
     return Point(x, y)
 
 
+def as_place(place: Any) -> Site | Point:
+    return place if not isinstance(place, tuple) and isinstance(place, Site) else as_point(place)
+
+
+def as_speed(speed: Any) -> float | None:
+    return None if speed is None else as_amount(speed, "the speed", positive=True)
+
+
 def as_amount(value: Any, what: str, positive: bool = False) -> float:
     if isinstance(value, str) or not hasattr(value, "__float__"):
         raise TypeError(f"{what} must be a number, not {value!r}")

@@ -24,8 +24,8 @@ class Behaviour:
     active: bool
 
 
-class Host(Protocol):
-    """What a simulator's runtime does for an algorithm."""
+class AlgorithmContext(Protocol):
+    """What the runtime does for an algorithm."""
 
     @property
     def time(self) -> float: ...
@@ -50,7 +50,7 @@ class Algorithm:
     parameters: Mapping[str, Any]
     duration: float
     rng: "Generator"
-    _teamsmith_host: Host
+    _teamsmith_host: AlgorithmContext
 
     @property
     def time(self) -> float:

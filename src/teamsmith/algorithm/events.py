@@ -1,45 +1,72 @@
-"""What hooks are told. Each hook gets one event, so that events can gain fields without breaking anyone's code."""
+"""What hooks are told. Each hook gets one event, so that events can gain fields without breaking anyone's code.
 
-from dataclasses import dataclass
-from typing import Any
+The docstrings of events are published in the protocol's JSON Schema.
+"""
 
+from typing import Any, ClassVar
+
+from teamsmith.algorithm.declared import Declared, Label, Payload, Unbounded
 from teamsmith.algorithm.goal import Goal, GoalState
 from teamsmith.algorithm.robot import Robot
+from teamsmith.model.faults import MessageKind
 from teamsmith.model.geometry import Point
 from teamsmith.model.world import Charger, Site
 
 
-@dataclass(frozen=True, kw_only=True)
-class Arrival:
+class Event(Declared):
+    """One of kind K calls the hook on_K."""
+
+    travels_as: ClassVar[MessageKind] = "status"  # for faults
+
+    def deliver_to(self, listener: object) -> None:
+        getattr(listener, "on_" + self.kind)(self)
+
+
+class Arrival(Event):
+    """A robot has reached the end of a trip."""
+
     robot: Robot
     position: Point  # where it was sent
     site: Site | None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Blocked:
+class Blocked(Event):
+    """A robot has given up a trip."""
+
     robot: Robot
     position: Point  # where it was sent
     site: Site | None
     reason: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class TaskDone:
+class TaskDone(Event):
+    """A robot has finished a `visit`."""
+
     robot: Robot
     site: Site
     goal: Goal | None  # None if no goal had a task there
 
 
-@dataclass(frozen=True, kw_only=True)
-class EnergyLevel:
+class EnergyLevel(Event, kind="energy"):
+    """A robot's energy has passed an `alert_below` level, or has run out."""
+
     robot: Robot
-    energy: float
+    energy: Payload[Unbounded]
     empty: bool
 
 
-@dataclass(frozen=True, kw_only=True)
-class Detection:
+class Charged(Event):
+    """A robot has finished a `charge`."""
+
+    robot: Robot
+    charger: Charger
+    energy: Payload[Unbounded]
+
+
+class Detection(Event):
+    """A sensor has detected an object."""
+
+    travels_as = "detections"
     robot: Robot
     sensor: str
     name: str  # the object's
@@ -47,73 +74,59 @@ class Detection:
     position: Point
 
 
-@dataclass(frozen=True, kw_only=True)
-class Message:
-    sender: Robot
-    topic: str
-    data: Any
+class Failure(Event):
+    """A fault has put a robot or a part out of action."""
 
-
-@dataclass(frozen=True, kw_only=True)
-class Timer:
-    name: str
-    data: Any
-
-
-@dataclass(frozen=True, kw_only=True)
-class VariableChange:
-    name: str
-    robot: Robot | None
-    value: Any
-
-
-@dataclass(frozen=True, kw_only=True)
-class GoalChange:
-    goal: Goal
-    state: GoalState
-
-
-@dataclass(frozen=True, kw_only=True)
-class Charged:
-    robot: Robot
-    charger: Charger
-    energy: float
-
-
-@dataclass(frozen=True, kw_only=True)
-class Failure:
     robot: Robot
     part: str | None  # None for the whole robot
 
 
-@dataclass(frozen=True, kw_only=True)
-class Recovery:
+class Recovery(Event):
+    """A failure is over."""
+
     robot: Robot
     part: str | None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Packet:
+class Message(Event):
+    """A robot's `report` has arrived."""
+
+    travels_as = "reports"
+    sender: Robot
+    topic: Label
+    data: Payload[Any]
+
+
+class Timer(Event):
+    """A timer is due."""
+
+    name: Label
+    data: Any
+
+
+class VariableChange(Event, kind="variable"):
+    """A `to_algorithm` variable has a new value."""
+
+    name: str
+    robot: Robot | None
+    value: Payload[Any]
+
+
+class GoalChange(Event, kind="goal"):
+    """A goal has changed its state."""
+
+    goal: Goal
+    state: GoalState
+
+
+class Packet(Declared):
     """For onboard code. One from the central algorithm has no sender, range or bearing."""
 
     sender: str | None
     topic: str
-    data: Any
+    data: Payload[Any]
     range: float | None = None  # as measured when it was sent
     bearing: float | None = None  # anticlockwise from the receiver's heading
 
 
-HOOKS: dict[type, str] = {
-    Arrival: "on_arrival",
-    Blocked: "on_blocked",
-    TaskDone: "on_task_done",
-    EnergyLevel: "on_energy",
-    Charged: "on_charged",
-    Detection: "on_detection",
-    Failure: "on_failure",
-    Recovery: "on_recovery",
-    Message: "on_message",
-    Timer: "on_timer",
-    VariableChange: "on_variable",
-    GoalChange: "on_goal",
-}
+EVENTS = {event.kind: event for event in Event.__subclasses__()}

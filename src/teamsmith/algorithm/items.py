@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, ClassVar
 
 
 @dataclass(slots=True, eq=False)
@@ -26,6 +26,7 @@ class Copy:
     sender: str
     data: Any
     new: bool  # it did not hold the item before
+    payloads: ClassVar = ("data",)  # what faults corrupt
 
 
 class Store(Collection[Item]):

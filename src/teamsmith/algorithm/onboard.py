@@ -13,8 +13,6 @@ from teamsmith.model.world import Charger, Site
 if TYPE_CHECKING:
     from numpy.random import Generator
 
-    from teamsmith.algorithm.stigmergy import Stigmergy
-
 
 @dataclass(frozen=True, kw_only=True)
 class Brief:
@@ -27,7 +25,7 @@ class Brief:
     regions: tuple[Shape, ...]
 
 
-class OnboardHost(Protocol):
+class OnboardContext(Protocol):
     @property
     def time(self) -> float: ...
     def set_timer(self, name: str, delay: float, repeat: bool, data: Any) -> None: ...
@@ -39,7 +37,8 @@ class OnboardHost(Protocol):
 
     def after(self, delay: float, action: Callable[[], None]) -> None: ...
     def listen(self, topic: str, hear: Callable[[events.Packet], None]) -> None: ...
-    def keep(self, table: "Stigmergy") -> None: ...
+    def keep(self, table: str, entries: Mapping[Any, tuple[int, str, Any]]) -> None:
+        """So that goals can tell how far a shared table has spread. Each entry starts with its version and writer."""
 
 
 class Onboard:
@@ -57,7 +56,7 @@ class Onboard:
     parameters: Mapping[str, Any]
     duration: float
     rng: "Generator"
-    _teamsmith_host: OnboardHost
+    _teamsmith_host: OnboardContext
     _teamsmith_settings = ("rate",)
 
     @property

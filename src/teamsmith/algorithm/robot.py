@@ -2,18 +2,20 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
+from teamsmith.algorithm.declared import Declared, Place
 from teamsmith.model import hardware
 from teamsmith.model.design import kind_of
 from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.world import Charger, Site
-
-Place: TypeAlias = Site | Point | Sequence[float]
+from teamsmith.navigation.timing import TripEstimate
 
 
 class Robot(ABC):
     """Orders queue up and are carried out one after another. `stop` clears the queue."""
+
+    _has_chargers: bool
 
     def __init__(self, spec: hardware.Robot) -> None:
         self.name: str = spec.name
@@ -121,6 +123,14 @@ class Robot(ABC):
     @abstractmethod
     def alert_below(self, energy: float) -> None:
         """Call `on_energy` once, when its energy falls below this level."""
+
+    @abstractmethod
+    def give(self, order: Declared) -> None:
+        """Queue an `Order` of your own."""
+
+    @abstractmethod
+    def estimate_trip(self, place: Place, *, start: Place | None = None, speed: float | None = None) -> TripEstimate:
+        """The way around walls that `go_to` would take from there or from here, with nobody in it."""
 
     def go_home(self, *, speed: float | None = None) -> None:
         """Drive to where it started."""

@@ -26,7 +26,7 @@ class Stigmergy(Mapping[Any, Any]):
         self._entries: dict[Hashable, Entry] = {}
         self._unsent: dict[Hashable, None] = {}
         owner._teamsmith_host.listen(self._topic, self._hear)
-        owner._teamsmith_host.keep(self)
+        owner._teamsmith_host.keep(name, self._entries)
 
     def __getitem__(self, key: Hashable) -> Any:
         return self._entries[key].value

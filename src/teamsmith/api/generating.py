@@ -17,7 +17,7 @@ from teamsmith.model.mission import Mission
 from teamsmith.model.resolve import Resolver
 from teamsmith.model.scenario import Scenario
 from teamsmith.programs.worker import call_apart
-from teamsmith.runtime.core.randomness import Dice
+from teamsmith.runtime.core.randomness import RandomStreams
 from teamsmith.runtime.hosting.layouts import laid_out
 from teamsmith.runtime.hosting.mission_code import MissionCode
 from teamsmith.space.cases import forbidden_cases
@@ -73,7 +73,7 @@ def target_output(target: str, space: DesignSpace, design: Design, seed: int, te
 def _scenario(mission: Mission, design: Design, seed: int) -> Scenario:
     scenario = Resolver(mission).scenario(design, default_case(mission, design))
     if not scenario.layouts:
-        return laid_out(scenario, {}, Dice(seed))
+        return laid_out(scenario, {}, RandomStreams(seed))
     named = [f"{layout.code.rpartition(':')[0]} for the layout {layout.name}" for layout in scenario.layouts]
     _log.info(f"Running the model's code: {', '.join(named)}.")
     return call_apart(partial(_with_layouts, mission, scenario, seed))
@@ -83,7 +83,7 @@ def _with_layouts(mission: Mission, scenario: Scenario, seed: int) -> Scenario:
     code = MissionCode(mission)
     try:
         with code.loaded([layout.code for layout in scenario.layouts], seed) as functions:
-            return laid_out(scenario, functions, Dice(seed))
+            return laid_out(scenario, functions, RandomStreams(seed))
     except BaseException as failure:
         if is_interrupt(failure):
             raise

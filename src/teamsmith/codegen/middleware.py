@@ -1,19 +1,25 @@
 """The `middleware` target: what an algorithm in another language needs to know about one design."""
 
 from collections.abc import Iterable
-from typing import Any, get_args
+from operator import attrgetter
+from typing import Any
 
+from teamsmith.algorithm.events import EVENTS
+from teamsmith.algorithm.orders.base import built_in_orders
 from teamsmith.algorithm.variables import SETTABLE
 from teamsmith.codegen.target import Output, Source
-from teamsmith.middleware import commands, messages
+from teamsmith.middleware import messages
+from teamsmith.middleware.forms import event_form, replies
 from teamsmith.middleware.schema import protocol_schema
-from teamsmith.model.hardware import Robot
 from teamsmith.model.scenario import Scenario
 
 
 def interface_files(source: Source) -> Output:
     scenario = source.scenario
-    own_commands = {robot.name: _commands_for(robot, scenario) for robot in scenario.robots}
+    orders = sorted(built_in_orders(), key=attrgetter("kind"))
+    own_commands = {
+        robot.name: [each.kind for each in orders if each.suits(robot, scenario)] for robot in scenario.robots
+    }
     general = {
         "set_timer": True,
         "cancel_timer": True,
@@ -26,8 +32,8 @@ def interface_files(source: Source) -> Output:
         "design": source.design,
         "scenario": scenario,
         "protocol": messages.PROTOCOL,
-        "events": _described(messages.Event, _events_in(scenario)),
-        "commands": _described(commands.Action, usable),
+        "events": _described(map(event_form, EVENTS.values()), _events_in(scenario)),
+        "commands": _described(replies(orders).values(), usable),
         "own_commands": own_commands,
         "settable": SETTABLE,
         "schema": protocol_schema(),
@@ -57,35 +63,21 @@ def _events_in(scenario: Scenario) -> list[str]:
     )
 
 
-def _commands_for(robot: Robot, scenario: Scenario) -> list[str]:
-    return _those_true(
-        {
-            **dict.fromkeys(("go_to", "go_home", "follow", "roam", "patrol", "set_velocity"), robot.drive),
-            "set_altitude": robot.flies,
-            "tell": any(robot.name in each.robots for each in scenario.onboard),
-            "visit": scenario.world.sites,
-            "charge": robot.batteries and scenario.world.chargers,
-            **dict.fromkeys(("wait", "report", "stop"), True),
-            "alert_below": robot.batteries,
-        }
-    )
-
-
 def _those_true(conditions: dict[str, Any]) -> list[str]:
     return [name for name, condition in conditions.items() if condition]
 
 
-def _described(union: Any, wanted: Iterable[str]) -> dict[str, dict[str, Any]]:
+def _described(models: Iterable[type[messages.Wire]], wanted: Iterable[str]) -> dict[str, dict[str, Any]]:
     """By type: its meaning, and its fields with ? after an optional one."""
     return {
         kind: {
             "meaning": model.__doc__,
             "fields": [
-                name + "?" * (not field.is_required())
+                name if field.is_required() else f"{name}?"
                 for name, field in model.model_fields.items()
                 if name not in messages.Turn.model_fields
             ],
         }
-        for model in get_args(union)
+        for model in models
         if (kind := model.model_fields["type"].default) in wanted
     }

@@ -4,7 +4,7 @@ from collections import defaultdict
 from pathlib import PurePosixPath
 from typing import Any
 
-from teamsmith.algorithm.events import HOOKS
+from teamsmith.algorithm.events import EVENTS
 from teamsmith.codegen.rendering import Templates
 from teamsmith.middleware.outside_code import outside_code
 from teamsmith.model.cases import default_case
@@ -13,7 +13,6 @@ from teamsmith.model.expressions import Constant, evaluate
 from teamsmith.model.mission import Element, Mission
 from teamsmith.model.resolve import Choices
 
-_EVENTS = {hook: event.__name__ for event, hook in HOOKS.items()}
 _PYTHON_TYPES = ("bool", "float", "str")
 
 
@@ -33,11 +32,15 @@ def python_stubs(mission: Mission, design: Design, templates: Templates) -> dict
         classes[_inside_folder(file)][class_name].update(settings)
     if not mission.of_kind("algorithm"):
         classes["algorithms.py"]["Coordinator"] = {}
-    hooks = {hook: _EVENTS[hook] for hook in _hooks_for(mission)}
+    hooks = {hook: EVENTS[hook.removeprefix("on_")].__name__ for hook in _hooks_for(mission)}
     files, has_items = {}, any(goal.action == "preserve" for goal in mission.goals)
     for file, own in classes.items():
         onboard = [name for name in own if (file, name) in on_board]
-        central = ["Algorithm", *hooks.values()] * (len(onboard) < len(own))
+        imports = _own_types(own)
+        if len(onboard) < len(own):
+            imports |= {"Algorithm", *hooks.values()}
+        if onboard:
+            imports |= {"Onboard", "Packet", "Copy", "Item"} if has_items else {"Onboard", "Packet"}
         files[file] = templates.render(
             "python/algorithms.py.j2",
             mission=mission.name,
@@ -46,9 +49,7 @@ def python_stubs(mission: Mission, design: Design, templates: Templates) -> dict
             hooks=hooks,
             has_items=has_items,
             goals=[goal for goal in mission.goals if goal.action == "visit"],
-            imports=sorted(
-                {*central, *["Onboard", "Packet", *["Copy", "Item"] * has_items] * bool(onboard), *_own_types(own)}
-            ),
+            imports=sorted(imports),
         )
     return files
 

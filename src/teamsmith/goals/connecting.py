@@ -45,8 +45,8 @@ class KeepConnected(Monitor):
         return self._values.get(name, 0.0) if name.rpartition("_")[2] in MEASURES else super().result(name)
 
     def on_start(self) -> None:
-        self._numbers = [self.stage.number_of[name] for name in self.participants]
-        radios = (self.stage.scenario.robots[number].radio for number in self._numbers)
+        self._numbers = [self.context.number_of[name] for name in self.participants]
+        radios = (self.context.scenario.robots[number].radio for number in self._numbers)
         self._reach = [self.settings.reach or (radio.range if radio else 0.0) for radio in radios]
         self.every(self.settings.period, self._look)
 
@@ -54,22 +54,24 @@ class KeepConnected(Monitor):
         self._measure()
 
     def on_deadline(self) -> None:
-        self._waiting = [each for each in self._waiting if each[0] < self.stage.time]
+        self._waiting = [each for each in self._waiting if each[0] < self.context.time]
         self._note()
         self._measure()
-        self.informed = self.stage.informed({name for name in self.participants if self.stage.robots[name].working})
+        self.informed = self.context.informed({name for name in self.participants if self.context.robots[name].working})
         self.change("completed")
 
     def _look(self) -> None:
-        if self.stage.time < min(self.goal.latest, self.stage.scenario.clock.duration):
+        if self.context.time < min(self.goal.latest, self.context.scenario.clock.duration):
             self._note()
         if len(self._waiting) * (1 + len(self._numbers) ** 2) > _BATCH_LINKS:
             self._measure()
 
     def _note(self) -> None:
-        stage, names = self.stage, self.participants
-        working = [stage.robots[name].working for name in names]
-        self._waiting.append((stage.time, stage.points()[self._numbers], list(map(stage.radio_range, names)), working))
+        context, names = self.context, self.participants
+        working = [context.robots[name].working for name in names]
+        self._waiting.append(
+            (context.time, context.points()[self._numbers], list(map(context.radio_range, names)), working)
+        )
 
     def _measure(self) -> None:
         if not self._waiting:

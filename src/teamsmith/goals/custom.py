@@ -7,7 +7,7 @@ from pydantic import ConfigDict
 
 from teamsmith.algorithm import Robot, events
 from teamsmith.algorithm.settings import with_settings
-from teamsmith.goals.monitor import COMMON_RESULTS, Monitor, Stage
+from teamsmith.goals.monitor import COMMON_RESULTS, GoalContext, Monitor
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.scenario import Goal
@@ -29,7 +29,7 @@ class GoalAction:
 
     @property
     def time(self) -> float:
-        return self._teamsmith_monitor.stage.time
+        return self._teamsmith_monitor.context.time
 
     def complete(self, detail: str = "", *, time: float | None = None) -> None:
         """The first of `complete` and `violate` settles the goal. With neither, it is missed."""
@@ -75,8 +75,8 @@ class CustomMonitor(Monitor):
     target_kind = "any"
     Options = _AnyOptions
 
-    def __init__(self, goal: Goal, stage: Stage, action: type[GoalAction]) -> None:
-        super().__init__(goal, stage)
+    def __init__(self, goal: Goal, context: GoalContext, action: type[GoalAction]) -> None:
+        super().__init__(goal, context)
         self.follows_track = action.on_track is not GoalAction.on_track
         self._action = with_settings(action, {**goal.options, **goal.results})
         self._action._teamsmith_monitor = self
@@ -86,14 +86,14 @@ class CustomMonitor(Monitor):
 
     def on_start(self) -> None:
         action = self._action
-        action.robots = [self.stage.robots[name] for name in self.participants]
+        action.robots = [self.context.robots[name] for name in self.participants]
         action.sites, action.objects, action.regions = self.sites, self.objects, self.regions
         action.__init__()  # type: ignore[misc]
         action.on_start()
 
     def on_event(self, event: Any) -> None:
-        if hasattr(GoalAction, hook := events.HOOKS[type(event)]):
-            getattr(self._action, hook)(event)
+        if hasattr(GoalAction, f"on_{event.kind}"):
+            event.deliver_to(self._action)
 
     def on_track(self, track: Track) -> None:
         self._action.on_track(track)

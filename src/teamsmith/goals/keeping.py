@@ -105,7 +105,7 @@ class AvoidObstacles(Rule):
     def on_start(self) -> None:
         from teamsmith.goals.distances import Walls
 
-        self._walls = Walls(list(self.stage.scenario.world.barriers()))
+        self._walls = Walls(list(self.context.scenario.world.barriers()))
 
     def breaches(self, track: Track) -> Breaches:
         from teamsmith.goals.distances import inside
@@ -113,7 +113,7 @@ class AvoidObstacles(Rule):
         least = max(self.settings.clearance - _TOUCHING, _TOUCHING)
         found: Breaches = {}
         for robot, name in enumerate(self.participants):
-            path, radius = track.positions[1:, robot], self.stage.robots[name].radius
+            path, radius = track.positions[1:, robot], self.context.robots[name].radius
             gaps = self._walls.gaps(path, radius + max(least, self.closest)) - radius
             if self.goal.confined:
                 gaps[~inside(self.regions, path)] = math.inf
@@ -176,4 +176,4 @@ class TrackEnergy(Rule):
         return self._by_robot(track.energies[1:] <= self.settings.reserve)
 
     def _used_so_far(self) -> float:
-        return sum(self.stage.reading(name, "energy_used") for name in self.participants)
+        return sum(self.context.reading(name, "energy_used") for name in self.participants)

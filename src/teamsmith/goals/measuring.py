@@ -20,14 +20,14 @@ class TrackDistances(Monitor):
     total = longest = furthest = 0.0
 
     def on_start(self) -> None:
-        self._before = {name: self.stage.reading(name, "distance") for name in self.participants}
+        self._before = {name: self.context.reading(name, "distance") for name in self.participants}
 
     def on_track(self, track: Track) -> None:
-        offsets = track.positions - [self.stage.robots[name].home for name in self.participants]
+        offsets = track.positions - [self.context.robots[name].home for name in self.participants]
         self.furthest = max(self.furthest, math.sqrt((offsets**2).sum(axis=2).max()))
 
     def on_deadline(self) -> None:
-        driven = [self.stage.reading(name, "distance") - before for name, before in self._before.items()]
+        driven = [self.context.reading(name, "distance") - before for name, before in self._before.items()]
         self.total, self.longest = sum(driven), max(driven, default=0.0)
         self.change("completed")
 
@@ -49,7 +49,7 @@ class TrackNeighbours(Monitor):
         self._counted = self._neighbours = self._lonely = 0
 
     def on_start(self) -> None:
-        self._numbers = [self.stage.number_of[name] for name in self.participants]
+        self._numbers = [self.context.number_of[name] for name in self.participants]
         self.every(self.settings.period, self._count)
 
     def on_deadline(self) -> None:
@@ -58,9 +58,9 @@ class TrackNeighbours(Monitor):
     def _count(self) -> None:
         from scipy.spatial import cKDTree
 
-        stage = self.stage
-        if working := [number for number in self._numbers if stage.working[number]]:
-            pairs = cKDTree(stage.points()[working]).query_pairs(self.settings.within, output_type="ndarray")
+        context = self.context
+        if working := [number for number in self._numbers if context.working[number]]:
+            pairs = cKDTree(context.points()[working]).query_pairs(self.settings.within, output_type="ndarray")
             self._counted += len(working)
             self._neighbours += pairs.size
             self._lonely += len(working) - len(set(pairs.ravel().tolist()))
@@ -88,13 +88,13 @@ class TrackError(Monitor):
         return getattr(self._integrals, name) if name in self.results else super().result(name)
 
     def on_start(self) -> None:
-        self._since = self.stage.time
+        self._since = self.context.time
 
     def on_event(self, event: Any) -> None:
         if isinstance(event, VariableChange) and event.name in self.settings.signal.split():
             import numpy as np
 
-            if self.stage.time > self._since:
+            if self.context.time > self._since:
                 self._hold()
             try:
                 size = float(np.linalg.norm(np.array(event.value, float)))
@@ -111,5 +111,5 @@ class TrackError(Monitor):
         self.change("completed")
 
     def _hold(self) -> None:
-        self._integrals.add((self._since, self.stage.time), [sum(self._sizes.values())] * 2)
-        self._since = self.stage.time
+        self._integrals.add((self._since, self.context.time), [sum(self._sizes.values())] * 2)
+        self._since = self.context.time

@@ -27,7 +27,7 @@ class Task(NamedTuple):
     energy: Noisy
 
 
-class Stage(Protocol):
+class GoalContext(Protocol):
     """What a monitor can ask of the run."""
 
     scenario: Scenario
@@ -84,13 +84,13 @@ class Monitor:
     results: ClassVar[Mapping[str, str]] = {}  # attributes that metrics can read, with their units
     follows_track = False
 
-    def __init__(self, goal: Goal, stage: Stage) -> None:
+    def __init__(self, goal: Goal, context: GoalContext) -> None:
         self.goal = goal
-        self.stage = stage
+        self.context = context
         self.name = goal.name
         self.participants = goal.robots
         self.settings: Any = self.Options(**goal.options)
-        self.time = stage.scenario.clock.duration
+        self.time = context.scenario.clock.duration
         self.watching = False  # from its start to its deadline, whatever its state
         # What later goals can be derived from: the robots that did its work or broke its rule, and where.
         self.robots: dict[str, None] = {}
@@ -98,13 +98,13 @@ class Monitor:
         self._state: GoalState = "pending"
         self._started_at: float | None = None
         self._changed_at = 0.0
-        self._select([area.shape for area in stage.scenario.world.regions if area.name in goal.regions])
+        self._select([area.shape for area in context.scenario.world.regions if area.name in goal.regions])
         self.prepare()
 
     @property
     def state(self) -> GoalState:
         if self.follows_track:
-            self.stage.catch_up()
+            self.context.catch_up()
         return self._state
 
     @property
@@ -132,29 +132,29 @@ class Monitor:
             return 0.0
         if self.state != "violated":
             return min(1.0, self.share_done())
-        allowed = min(self.goal.latest, self.stage.scenario.clock.duration) - self._started_at
+        allowed = min(self.goal.latest, self.context.scenario.clock.duration) - self._started_at
         return min(1.0, max(0.0, self._changed_at - self._started_at) / allowed) if allowed > 0 else 0.0
 
     def share_done(self) -> float:
         return 0.0
 
     def start(self) -> None:
-        earlier = self.stage.monitors
+        earlier = self.context.monitors
         circles = [Shape.circle(at, radius) for goal, radius in self.goal.around.items() for at in earlier[goal].places]
         self._select([*self.regions, *circles])
         self.participants = self._cast()
-        self.watching, self._started_at = True, self.stage.time
+        self.watching, self._started_at = True, self.context.time
         self.change("started")
         self.on_start()
 
     def change(self, state: GoalState, detail: str = "", time: float | None = None) -> None:
         """Move on to a later state. The last three states are final."""
         if self._state in ("pending", "started"):
-            self._state, time = state, self.stage.time if time is None else time
+            self._state, time = state, self.context.time if time is None else time
             self._changed_at = time
             if state == "completed":
                 self.time = time
-            self.stage.goal_changed(self, time, detail)
+            self.context.goal_changed(self, time, detail)
 
     def every(self, period: float, look: Callable[[], None]) -> None:
         """From now, after any faults that are due, for as long as it is watching."""
@@ -162,10 +162,10 @@ class Monitor:
         def look_and_go_on(due: float) -> None:
             if self.watching:
                 look()
-                later = due + max(period, self.stage.scenario.clock.time_step)
-                self.stage.at(later, partial(look_and_go_on, later))
+                later = due + max(period, self.context.scenario.clock.time_step)
+                self.context.at(later, partial(look_and_go_on, later))
 
-        self.stage.at(self.stage.time, partial(look_and_go_on, self.stage.time))
+        self.context.at(self.context.time, partial(look_and_go_on, self.context.time))
 
     def single_out(self, robot: str, place: Point) -> None:
         self.robots[robot] = None
@@ -192,7 +192,7 @@ class Monitor:
         return None
 
     def _select(self, regions: Sequence[Shape]) -> None:
-        world, targets = self.stage.scenario.world, set(self.goal.targets)
+        world, targets = self.context.scenario.world, set(self.goal.targets)
 
         def counts(place: Site | HiddenObject) -> bool:
             named = place.name in targets or place.group in targets
@@ -203,10 +203,10 @@ class Monitor:
         self.objects = tuple(filter(counts, world.objects))
 
     def _cast(self) -> tuple[str, ...]:
-        casting, earlier = self.goal.casting, self.stage.monitors
+        casting, earlier = self.goal.casting, self.context.monitors
         wanted = {*self.goal.robots, *(name for goal in casting.add for name in earlier[goal].robots)}
         wanted -= {name for goal in casting.remove for name in earlier[goal].robots}
-        robots = [robot for robot in self.stage.robots.values() if robot.name in wanted]
+        robots = [robot for robot in self.context.robots.values() if robot.name in wanted]
         if casting.most is not None:
             places = [site.position for site in self.sites] + [hidden.position for hidden in self.objects]
             places = places or [shape.centre for shape in self.regions]

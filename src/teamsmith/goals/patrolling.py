@@ -47,7 +47,7 @@ class Patrol(Monitor):
         for site in self.sites:
             self._leave(site)
             for robot in self.participants:
-                self.stage.watch(
+                self.context.watch(
                     robot, site.position, Footprint(self.settings.within), partial(self._cross, robot, site)
                 )
         self._complete_if_done()
@@ -71,14 +71,14 @@ class Patrol(Monitor):
             self._leave(site)
 
     def _leave(self, site: Site) -> None:
-        self._alone_since[site] = self.stage.time
+        self._alone_since[site] = self.context.time
         if self.settings.every:
-            overdue = self.stage.time + self.settings.every + self.stage.scenario.clock.time_step / 2
-            self.stage.at(overdue, partial(self._measure_gap, site))
+            overdue = self.context.time + self.settings.every + self.context.scenario.clock.time_step / 2
+            self.context.at(overdue, partial(self._measure_gap, site))
 
     def _measure_gap(self, site: Site) -> None:
         if self.watching and site in self._alone_since:
-            gap = round(self.stage.time - self._alone_since[site], 9)
+            gap = round(self.context.time - self._alone_since[site], 9)
             self.longest_gap = max(self.longest_gap, gap)
             if self.settings.every and gap > self.settings.every:
                 self.change("violated", f"nobody passed {site.name} for {self.settings.every:g} s")

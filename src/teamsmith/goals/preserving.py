@@ -34,9 +34,9 @@ class Preserve(Monitor):
     def on_start(self) -> None:
         import numpy as np
 
-        stage, clock, every = self.stage, self.stage.scenario.clock, self.settings.every
+        context, clock, every = self.context, self.context.scenario.clock, self.settings.every
         end, names = min(self.goal.latest, clock.duration), self.participants
-        expected = (end - stage.time) / (every.mean if isinstance(every, Distribution) else every)
+        expected = (end - context.time) / (every.mean if isinstance(every, Distribution) else every)
         if expected * len(names) > limits.DATA_ITEMS:
             raise TooLargeError(f"the goal {self.name} would make more than {limits.DATA_ITEMS:,} items")
         steps = [np.ceil(self._times(name, end, expected) / clock.time_step - 1e-7) for name in names]
@@ -46,12 +46,12 @@ class Preserve(Monitor):
         due, firsts = np.unique(all_steps[order], return_index=True)
         batches = zip(due.tolist(), np.split(makers[order], firsts[1:]), strict=False)
         self._batches = ((step, batch) for step, batch in batches if step < clock.step_at(end))
-        self._makers = [(name, stage.number_of[name]) for name in names]
+        self._makers = [(name, context.number_of[name]) for name in names]
         self._plan_next()
 
     def on_deadline(self) -> None:
         mine, alive = set(self._items), set[Item]()
-        for store, working in zip(self.stage.stores, self.stage.working, strict=True):
+        for store, working in zip(self.context.stores, self.context.working, strict=True):
             held = mine.intersection(store) if working else set()
             self.copies += len(held)
             alive |= held
@@ -63,21 +63,21 @@ class Preserve(Monitor):
     def _times(self, robot: str, end: float, expected: float) -> Any:
         import numpy as np
 
-        every, start = self.settings.every, self.stage.time
+        every, start = self.settings.every, self.context.time
         if not isinstance(every, Distribution):
             return start + every * np.arange(1, math.ceil(expected) + 1)
-        rng, times = self.stage.generator("items", self.name, robot), np.array([start])
+        rng, times = self.context.generator("items", self.name, robot), np.array([start])
         while times[-1] < end:
             times = np.append(times, times[-1] + every.draws(rng, math.ceil(1.1 * expected) + 8).cumsum())
         return times[1:]
 
     def _plan_next(self) -> None:
         if batch := next(self._batches, None):
-            self.stage.at(self.stage.scenario.clock.time_of(batch[0]), lambda: self._make(batch[1].tolist()))
+            self.context.at(self.context.scenario.clock.time_of(batch[0]), lambda: self._make(batch[1].tolist()))
 
     def _make(self, batch: list[int]) -> None:
-        stage, keep = self.stage, self._items.append
-        working, stores, hooks, now = stage.working, stage.stores, stage.item_hooks, stage.time
+        context, keep = self.context, self._items.append
+        working, stores, hooks, now = context.working, context.stores, context.item_hooks, context.time
         goal, requirement, size = self.name, self.settings.survivability, self.settings.size
         for name, number in map(self._makers.__getitem__, batch):
             if working[number]:

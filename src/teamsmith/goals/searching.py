@@ -96,11 +96,11 @@ class Cover(Monitor):
         if not self._points:
             self.covered = 1.0
             self.change("completed", "there was nothing to do")
-        for robot in (robot for robot in self.stage.scenario.robots if robot.name in self.participants):
+        for robot in (robot for robot in self.context.scenario.robots if robot.name in self.participants):
             sensors = {sensor.name: footprint for sensor in robot.sensors if (footprint := sensor.footprint)}
             for sensor, footprint in ({"": Footprint(self.settings.reach)} if self.settings.reach else sensors).items():
                 for point in self._points:
-                    self.stage.watch_with(robot.name, sensor, point, footprint, partial(self._see, point))
+                    self.context.watch_with(robot.name, sensor, point, footprint, partial(self._see, point))
 
     def on_event(self, event: Any) -> None:
         found = isinstance(event, Detection) and event.position not in self.places

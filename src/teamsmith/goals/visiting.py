@@ -51,7 +51,7 @@ class Visit(Monitor):
 
     def share_done(self) -> float:
         """Getting to the next site counts as half of its task, so that even a goal with one site tells teams apart."""
-        robots, way = [self.stage.robots[name] for name in self.participants], 0.0
+        robots, way = [self.context.robots[name] for name in self.participants], 0.0
         if robots and (remaining := self.remaining):
             middle = Point(*map(fmean, zip(*(robot.position for robot in robots), strict=True)))
             site = min(remaining, key=lambda each: each.position.distance_to(middle))
@@ -60,7 +60,7 @@ class Visit(Monitor):
         return (self.completed + way / 2) / max(1, self.total)
 
     def task_at(self, robot: str, site: Site) -> Task | None:
-        able = not self.settings.needs or self.stage.part_works(robot, self.settings.needs)
+        able = not self.settings.needs or self.context.part_works(robot, self.settings.needs)
         concerned = site.name in self._names and robot in self.participants
         return Task(self.settings.dwell, self.settings.energy) if able and concerned else None
 
@@ -88,8 +88,10 @@ class ReturnHome(Monitor):
 
     def prepare(self) -> None:
         self._away: set[str] = set()
-        for robot in self.stage.scenario.robots:  # all of them, as the participants may be settled later
-            self.stage.watch(robot.name, robot.home, Footprint(self.settings.within), partial(self._cross, robot.name))
+        for robot in self.context.scenario.robots:  # all of them, as the participants may be settled later
+            self.context.watch(
+                robot.name, robot.home, Footprint(self.settings.within), partial(self._cross, robot.name)
+            )
 
     @property
     def total(self) -> int:
@@ -104,7 +106,7 @@ class ReturnHome(Monitor):
 
     def on_start(self) -> None:
         # A team that has not set out yet has not returned.
-        if self.stage.time > 0 and self.completed == self.total:
+        if self.context.time > 0 and self.completed == self.total:
             self._complete()
 
     def on_deadline(self) -> None:
@@ -115,7 +117,7 @@ class ReturnHome(Monitor):
     def _complete(self) -> None:
         if self.active:
             for name in self.participants:
-                self.single_out(name, self.stage.robots[name].home)
+                self.single_out(name, self.context.robots[name].home)
             self.change("completed")
 
     def _cross(self, robot: str, inside: bool) -> None:

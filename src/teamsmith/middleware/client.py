@@ -5,7 +5,6 @@ import pickle
 import random
 import signal
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +14,10 @@ from pydantic import TypeAdapter
 from teamsmith.algorithm import Algorithm
 from teamsmith.algorithm.base import has_own_hook
 from teamsmith.algorithm.chance import seeded_generator, seeded_globals
+from teamsmith.algorithm.events import EVENTS
 from teamsmith.algorithm.settings import with_settings
 from teamsmith.middleware import commands, messages
-from teamsmith.middleware.describing import EVENT_TYPES
+from teamsmith.middleware.forms import to_algorithm
 from teamsmith.middleware.session import Session
 from teamsmith.usercode.failures import describe_failure
 from teamsmith.usercode.files import Snapshot, UserFile
@@ -34,7 +34,7 @@ class _Client:
         os.dup2(2, 1)
         sys.stdout = sys.stderr
         self._inputs_file = inputs_file
-        self._reader: TypeAdapter[Any] = TypeAdapter(messages.ToAlgorithm)
+        self._reader: TypeAdapter[Any] = TypeAdapter(to_algorithm())
         self._subscribed: list[Any] | None = None
 
     def serve(self, file: Path, name: str, folder: Path, snapshot: Snapshot, generators: tuple[Any, Any]) -> None:
@@ -77,12 +77,11 @@ class _Client:
             if isinstance(message, messages.End):
                 return message.turn
             turn = message.turn
-            hook: Callable[[Any], None] = getattr(algorithm, f"on_{message.type}")
-            hook(session.event(message))
+            session.event(message).deliver_to(algorithm)
 
     def _subscribe(self, algorithm: Algorithm) -> None:
         """After every hook, since one may assign another."""
-        wanted: list[Any] = [kind for kind in EVENT_TYPES if has_own_hook(algorithm, f"on_{kind}")]
+        wanted: list[Any] = [kind for kind in EVENTS if has_own_hook(algorithm, f"on_{kind}")]
         if wanted != self._subscribed:
             self._subscribed = wanted
             self._say(commands.Subscribe(events=wanted))

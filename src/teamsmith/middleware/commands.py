@@ -1,10 +1,11 @@
-"""What an algorithm sends to teamsmith. The docstrings here are published in the JSON Schema."""
+"""What an algorithm sends to teamsmith, besides orders. The docstrings here are published in the JSON Schema."""
 
 from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import BeforeValidator, ConfigDict, Field
+from pydantic import BeforeValidator, ConfigDict
 
-from teamsmith.middleware.messages import EventKind, Unbounded, Wire
+from teamsmith.algorithm.events import EVENTS
+from teamsmith.middleware.messages import Unbounded, Wire
 from teamsmith.model.world import Charger, Site
 
 # Some languages write every number with a decimal point.
@@ -25,107 +26,9 @@ class Command(Wire):
 
 
 class RobotCommand(Command):
+    """An order. `forms.py` makes the class for each."""
+
     robot: str
-
-
-class GoTo(RobotCommand):
-    """Drive to a site or a point."""
-
-    type: Literal["go_to"] = "go_to"
-    place: Place
-    speed: float | None = None
-
-
-class GoHome(RobotCommand):
-    """Drive to where it started."""
-
-    type: Literal["go_home"] = "go_home"
-    speed: float | None = None
-
-
-class Follow(RobotCommand):
-    """Drive through these places."""
-
-    type: Literal["follow"] = "follow"
-    route: list[Place]
-    speed: float | None = None
-    repeat: bool = False
-
-
-class Visit(RobotCommand):
-    """Drive to a site and do a goal's task there."""
-
-    type: Literal["visit"] = "visit"
-    site: SiteOrName
-    speed: float | None = None
-
-
-class Roam(RobotCommand):
-    """Drive to one random point of a polygon after another, or patrol it from end to end."""
-
-    type: Literal["roam", "patrol"] = "roam"
-    region: list[tuple[float, float]]
-    speed: float | None = None
-    slowest: float | None = None
-    pause: float = 0.0
-
-
-class Charge(RobotCommand):
-    """Charge, by default at the nearest charger and until full."""
-
-    type: Literal["charge"] = "charge"
-    charger: str | Charger | None = None
-    until: float | None = None
-
-
-class Wait(RobotCommand):
-    """Stand still."""
-
-    type: Literal["wait"] = "wait"
-    seconds: Unbounded
-
-
-class Report(RobotCommand):
-    """Send a `message` once the earlier orders are done."""
-
-    type: Literal["report"] = "report"
-    topic: str
-    data: Any = None
-
-
-class SetVelocity(RobotCommand):
-    """Forget all orders, and keep to this velocity."""
-
-    type: Literal["set_velocity"] = "set_velocity"
-    velocity: Annotated[tuple[float, ...], Field(min_length=2, max_length=3)]
-
-
-class SetAltitude(RobotCommand):
-    """Climb or sink to this height, while the other orders go on."""
-
-    type: Literal["set_altitude"] = "set_altitude"
-    altitude: float
-
-
-class Tell(RobotCommand):
-    """Send a packet to the code on board."""
-
-    type: Literal["tell"] = "tell"
-    topic: str
-    data: Any = None
-
-
-class Stop(RobotCommand):
-    """Halt and forget all orders."""
-
-    type: Literal["stop"] = "stop"
-
-
-class AlertBelow(RobotCommand):
-    """Ask for one `energy` event."""
-
-    type: Literal["alert_below"] = "alert_below"
-    energy: Unbounded
 
 
 class SetTimer(Command):
@@ -163,13 +66,16 @@ class SetBehaviour(Command):
 
 
 class Ask(Command):
-    """Get an `answer`: a robot's state, a goal or one `field` of it, or a variable's value."""
+    """Get an `answer`: a robot's state or its trip `to` a place, a goal or one `field` of it, or a variable's value."""
 
     type: Literal["ask"] = "ask"
     robot: str | None = None
     goal: str | None = None
     field: Literal["state", "options", "participants", "sites", "remaining", "regions"] | None = None
     variable: str | None = None
+    to: Place | None = None
+    start: Place | None = None
+    speed: float | None = None
 
 
 class Ready(Command):
@@ -183,7 +89,7 @@ class Subscribe(Command):
     """Get only these kinds of event from now on."""
 
     type: Literal["subscribe"] = "subscribe"
-    events: list[EventKind]
+    events: list[Literal[*EVENTS]]  # type: ignore[valid-type]
 
 
 class Done(Command):
@@ -202,10 +108,5 @@ class Fail(Command):
     used_seed: bool = True
 
 
-RobotAction: TypeAlias = (
-    GoTo | GoHome | Follow | Visit | Roam | Charge | Wait | Report | SetVelocity | SetAltitude | Tell | Stop
-    | AlertBelow
-)  # fmt: skip
-Action: TypeAlias = RobotAction | SetTimer | CancelTimer | SetVariable | SetBehaviour
+Action: TypeAlias = SetTimer | CancelTimer | SetVariable | SetBehaviour
 Reply: TypeAlias = Action | Ask | Ready | Subscribe | Done | Fail
-FromAlgorithm: TypeAlias = Annotated[Reply, Field(discriminator="type")]

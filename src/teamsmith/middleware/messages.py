@@ -1,9 +1,9 @@
-"""What teamsmith sends to an algorithm. The docstrings here are published in the JSON Schema."""
+"""What teamsmith sends to an algorithm, besides events. The docstrings here are published in the JSON Schema."""
 
 import math
 from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
+from pydantic import BaseModel, BeforeValidator, ConfigDict, WithJsonSchema
 
 from teamsmith.algorithm.goal import GoalState
 from teamsmith.model.geometry import Point, Shape
@@ -17,20 +17,6 @@ Unbounded: TypeAlias = Annotated[
     float,
     BeforeValidator(lambda value: math.inf if value is None else value),
     WithJsonSchema({"type": ["number", "null"], "description": "Infinity is null."}),
-]
-EventKind: TypeAlias = Literal[
-    "arrival",
-    "blocked",
-    "task_done",
-    "energy",
-    "charged",
-    "detection",
-    "failure",
-    "recovery",
-    "message",
-    "timer",
-    "variable",
-    "goal",
 ]
 
 
@@ -69,6 +55,12 @@ class RobotFacts(RobotState):
     sensors: tuple[Sensor, ...]
     actuators: tuple[Actuator, ...]
     properties: dict[str, Scalar]
+
+
+class TripFacts(Wire):
+    route: list[Point]
+    distance: Unbounded
+    time: Unbounded
 
 
 class GoalFacts(Wire):
@@ -123,113 +115,6 @@ class Start(Turn):
     behaviours: list[BehaviourFacts]
 
 
-class Arrival(Turn):
-    """A robot has reached the end of a trip."""
-
-    type: Literal["arrival"] = "arrival"
-    robot: RobotState
-    position: Point
-    site: str | None
-
-
-class Blocked(Turn):
-    """A robot has given up a trip."""
-
-    type: Literal["blocked"] = "blocked"
-    robot: RobotState
-    position: Point
-    site: str | None
-    reason: str
-
-
-class TaskDone(Turn):
-    """A robot has finished a `visit`."""
-
-    type: Literal["task_done"] = "task_done"
-    robot: RobotState
-    site: str
-    goal: str | None
-
-
-class EnergyLevel(Turn):
-    """A robot's energy has passed an `alert_below` level, or has run out."""
-
-    type: Literal["energy"] = "energy"
-    robot: RobotState
-    energy: Unbounded
-    empty: bool
-
-
-class Charged(Turn):
-    """A robot has finished a `charge`."""
-
-    type: Literal["charged"] = "charged"
-    robot: RobotState
-    charger: str
-    energy: Unbounded
-
-
-class Detection(Turn):
-    """A sensor has detected an object."""
-
-    type: Literal["detection"] = "detection"
-    robot: RobotState
-    sensor: str
-    name: str
-    label: str
-    position: Point
-
-
-class Failure(Turn):
-    """A fault has put a robot or a part out of action."""
-
-    type: Literal["failure"] = "failure"
-    robot: RobotState
-    part: str | None
-
-
-class Recovery(Turn):
-    """A failure is over."""
-
-    type: Literal["recovery"] = "recovery"
-    robot: RobotState
-    part: str | None
-
-
-class Message(Turn):
-    """A robot's `report` has arrived."""
-
-    type: Literal["message"] = "message"
-    robot: RobotState
-    topic: str
-    data: Any
-
-
-class Timer(Turn):
-    """A timer is due."""
-
-    type: Literal["timer"] = "timer"
-    name: str
-    data: Any
-
-
-class VariableChange(Turn):
-    """A `to_algorithm` variable has a new value."""
-
-    type: Literal["variable"] = "variable"
-    name: str
-    robot: RobotState | None
-    value: Any
-
-
-class GoalChange(Turn):
-    """A goal has changed its state."""
-
-    type: Literal["goal"] = "goal"
-    goal: str
-    state: GoalState
-
-
 class End(Turn):
     """The run is over."""
 
@@ -241,20 +126,3 @@ class Answer(Wire):
 
     type: Literal["answer"] = "answer"
     value: Any
-
-
-Event: TypeAlias = (
-    Arrival
-    | Blocked
-    | TaskDone
-    | EnergyLevel
-    | Charged
-    | Detection
-    | Failure
-    | Recovery
-    | Message
-    | Timer
-    | VariableChange
-    | GoalChange
-)
-ToAlgorithm: TypeAlias = Annotated[Start | Event | Answer | End, Field(discriminator="type")]

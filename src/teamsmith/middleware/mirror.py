@@ -4,10 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any
 
-from teamsmith.algorithm import Point, Shape, Site
+from teamsmith.algorithm import Point, Shape, Site, TripEstimate
+from teamsmith.algorithm.checked_robot import CheckedRobot
 from teamsmith.algorithm.goal import GoalState
-from teamsmith.algorithm.orders import CheckedRobot, Command
+from teamsmith.algorithm.orders.base import Order
 from teamsmith.middleware.messages import GoalFacts, RobotFacts, RobotState, Start
+from teamsmith.support.errors import RefusedError
 
 
 class Mirror(ABC):
@@ -29,11 +31,11 @@ class Mirror(ABC):
     def goal_field(self, name: str, field: Any) -> Any:
         """In the form that it has in JSON."""
 
-    @abstractmethod
-    def order(self, robot: "MirroredRobot", order: Command) -> None: ...
+    def order(self, robot: "MirroredRobot", order: Order) -> None:
+        raise ValueError("the run is over")
 
-    @abstractmethod
-    def alert(self, robot: "MirroredRobot", energy: float) -> None: ...
+    def estimate(self, robot: "MirroredRobot", goal: Point, start: Point | None, speed: float) -> TripEstimate:
+        raise RefusedError("a metric estimates a trip, which needs the walls, and a recording lacks those")
 
 
 class MirroredRobot(CheckedRobot):
@@ -72,11 +74,11 @@ class MirroredRobot(CheckedRobot):
     def assigned(self) -> list[Site]:
         return list(map(self._mirror.site, self._mirror.robot_state(self.name).assigned))
 
-    def _send(self, order: Command) -> None:
+    def _send(self, order: Order) -> None:
         self._mirror.order(self, order)
 
-    def _add_alert(self, energy: float) -> None:
-        self._mirror.alert(self, energy)
+    def _estimate(self, goal: Point, start: Point | None, speed: float) -> TripEstimate:
+        return self._mirror.estimate(self, goal, start, speed)
 
 
 class MirroredGoal:

@@ -3,16 +3,18 @@
 import json
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from functools import cache
-from typing import Any, get_args
+from functools import lru_cache
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
 from teamsmith.algorithm import Algorithm
-from teamsmith.algorithm.events import HOOKS
+from teamsmith.algorithm.events import EVENTS, Event
+from teamsmith.algorithm.orders.base import ORDERS
 from teamsmith.middleware import commands
 from teamsmith.middleware.channels import Channel
-from teamsmith.middleware.describing import EVENT_TYPES, kind_of, start_message
+from teamsmith.middleware.describing import start_message
+from teamsmith.middleware.forms import from_algorithm, replies
 from teamsmith.middleware.interpreter import Interpreter
 from teamsmith.middleware.messages import PROTOCOL, Answer, End, Turn
 from teamsmith.model import limits
@@ -20,17 +22,14 @@ from teamsmith.model.scenario import Scenario
 from teamsmith.support.errors import ProgramError, suggest
 
 _QUOTED_BYTES = 300
-_REPLY_TYPES = {reply.model_fields["type"].default: reply for reply in get_args(commands.Reply)}
 
 
 class RemoteAlgorithm(Algorithm):
     def __init__(self) -> None:
-        self.subscribed: set[str] = set(EVENT_TYPES)
+        self.subscribed: set[str] = set(EVENTS)
         self.used_seed = False
         self._turn = 0
         self._between_turns = False
-        for hook in HOOKS.values():
-            setattr(self, hook, self._tell)
 
     @contextmanager
     def conversation(self, channel: Channel, scenario: Scenario, seed: int) -> Iterator[None]:
@@ -48,9 +47,9 @@ class RemoteAlgorithm(Algorithm):
                 raise
             self._take_turn(End(turn=self._turn, time=self.time))
 
-    def _tell(self, event: Any) -> None:
-        if kind_of(event) in self.subscribed:
-            self._take_turn(self._interpreter.narrator.event(event, self._turn, self.time))
+    def tell(self, event: Event) -> None:
+        if event.kind in self.subscribed:
+            self._take_turn(self._interpreter.codec.encode_event(event, self._turn, self.time))
 
     def _take_turn(self, message: Turn) -> None:
         self._between_turns = False
@@ -63,7 +62,7 @@ class RemoteAlgorithm(Algorithm):
                 if self._heed(_parsed(line), message, is_first=count == message.turn == 0):
                     break
             except (ValueError, TypeError) as error:
-                quoted = line[:_QUOTED_BYTES].decode(errors="replace") + "..." * (len(line) > _QUOTED_BYTES)
+                quoted = line[:_QUOTED_BYTES].decode(errors="replace") + ("..." if len(line) > _QUOTED_BYTES else "")
                 problem = str(error).rstrip(".")
                 raise self._channel.failure(f"answered '{message.type}' with {quoted!r}: {problem}") from None
         else:
@@ -74,7 +73,7 @@ class RemoteAlgorithm(Algorithm):
         self._turn += 1
         self._between_turns = True
 
-    def _heed(self, reply: commands.Reply, message: Turn, *, is_first: bool) -> bool:
+    def _heed(self, reply: commands.Reply | commands.RobotCommand, message: Turn, *, is_first: bool) -> bool:
         """Whether the turn is over."""
         if isinstance(reply, commands.Fail):
             self.used_seed = reply.used_seed
@@ -103,20 +102,20 @@ class RemoteAlgorithm(Algorithm):
         return False
 
 
-@cache
-def _reader() -> TypeAdapter[commands.Reply]:
-    return TypeAdapter(commands.FromAlgorithm)
+@lru_cache(maxsize=1)
+def _reader(orders: tuple[Any, ...]) -> TypeAdapter[commands.Reply | commands.RobotCommand]:
+    return TypeAdapter(from_algorithm(orders))
 
 
-def _parsed(line: bytes) -> commands.Reply:
+def _parsed(line: bytes) -> commands.Reply | commands.RobotCommand:
     try:
-        return _reader().validate_json(line, strict=True)
+        return _reader(tuple(ORDERS.values())).validate_json(line, strict=True)
     except ValidationError as error:
         raise ValueError(_objection(error, line)) from None
 
 
 def _objection(error: ValidationError, line: bytes) -> str:
-    problems = error.errors()
+    problems, known = error.errors(), replies(ORDERS.values())
     first = next(
         (each for each in problems if each["type"] == "extra_forbidden" and len(each["loc"]) == 2), problems[0]
     )
@@ -124,14 +123,14 @@ def _objection(error: ValidationError, line: bytes) -> str:
         return "that is not JSON. Anything else belongs on standard error"
     if first["type"] == "union_tag_invalid":
         kind = str(json.loads(line)["type"])[:100]
-        return f"there is no command '{kind}'. {suggest(kind, _REPLY_TYPES)}"
+        return f"there is no command '{kind}'. {suggest(kind, known)}"
     if len(first["loc"]) < 2:
         return 'a command is an object with a "type"'
     kind, field = map(str, first["loc"][:2])
     if first["type"] == "extra_forbidden" and len(first["loc"]) == 2:
-        return f"'{kind}' has no field '{field[:100]}'. {suggest(field, _REPLY_TYPES[kind].model_fields)}"
+        return f"'{kind}' has no field '{field[:100]}'. {suggest(field, known[kind].model_fields)}"
     if first["type"] == "missing" and len(first["loc"]) == 2:
         return f"'{field}' is missing"
-    if field in ("place", "route"):
+    if field in ("place", "route", "to", "start"):
         return "a place is a site's name or [x, y], and a route is a list of places"
     return f"'{field}' {first['msg'].replace('Input should', 'must')}"

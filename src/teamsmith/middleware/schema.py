@@ -6,8 +6,10 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
-from teamsmith.middleware.commands import Command, FromAlgorithm
-from teamsmith.middleware.messages import PROTOCOL, ToAlgorithm
+from teamsmith.algorithm.orders.base import built_in_orders
+from teamsmith.middleware.commands import Command
+from teamsmith.middleware.forms import from_algorithm, to_algorithm
+from teamsmith.middleware.messages import PROTOCOL
 
 
 class _Published(GenerateJsonSchema):
@@ -25,7 +27,7 @@ class _Published(GenerateJsonSchema):
 
 
 def protocol_schema() -> dict[str, Any]:
-    sides: dict[str, Any] = {"ToAlgorithm": ToAlgorithm, "FromAlgorithm": FromAlgorithm}
+    sides: dict[str, Any] = {"ToAlgorithm": to_algorithm(), "FromAlgorithm": from_algorithm(built_in_orders())}
     found, shared = TypeAdapter.json_schemas(
         [(name, "validation", TypeAdapter(union)) for name, union in sides.items()], schema_generator=_Published
     )

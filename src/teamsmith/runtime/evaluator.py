@@ -22,8 +22,8 @@ from teamsmith.programs.worker import OverranError, Worker, WorkerEndedError
 from teamsmith.runtime.hosting.mission_code import MissionCode, Tried
 from teamsmith.runtime.hosting.mission_files import mentioned_files, named_files
 from teamsmith.runtime.identity import MissionHashes, metric_hash
-from teamsmith.runtime.observers.scoring import scored
-from teamsmith.runtime.simulation import Director
+from teamsmith.runtime.observers.scoring import scored, stored_log
+from teamsmith.runtime.simulation import Simulation
 from teamsmith.simulators.contract import Simulator
 from teamsmith.support.errors import InputError, RefusedError, TeamsmithError, listed
 from teamsmith.support.files import way_to
@@ -89,9 +89,11 @@ class MissionEvaluator:
         return self.code.is_edited()
 
     def warm_up(self, notify: Callable[[str], None]) -> None:
+        from teamsmith.simulators.opening import warm_up
+
         if self._launcher:
             self._launcher.warm_up()
-        self.simulator.warm_up(notify)
+        warm_up(self.simulator, notify)
 
     def close(self) -> None:
         """End the private broker, if `warm_up` has started one."""
@@ -100,8 +102,7 @@ class MissionEvaluator:
 
     def check_reach(self, designs: Iterable[Design]) -> None:
         """Refuse a simulator that this machine cannot confine, and algorithms that it cannot start or reach."""
-        if check_confinement := getattr(self.simulator, "check_confinement", None):  # only outside simulators have it
-            check_confinement()
+        self.simulator.check_reach()
         for design in designs if self._launcher else ():
             algorithm = self._resolver.scenario(design, default_case(self.mission, design)).algorithm
             if algorithm and self._launcher and (algorithm.code or self._middleware):
@@ -204,7 +205,8 @@ class MissionEvaluator:
         tracer: "TraceRecorder | None" = None,
     ) -> Run:
         codes, choices = self.code.check(self.code.uses(scenario)), Choices(design, conditions)
-        director = Director(
+        simulation = Simulation(
+            scenario,
             self.simulator,
             seed,
             keeps_whole_log=bool(self.code.metrics),
@@ -219,7 +221,7 @@ class MissionEvaluator:
             )
 
         def lookup(reference: Reference) -> Any:
-            return choices(reference) if reference.source in ("chosen", "variable") else director.result(reference)
+            return choices(reference) if reference.source in ("chosen", "variable") else simulation.result(reference)
 
         if tracer:
             tracer.measure = partial(self._meter.follow, lookup)
@@ -227,27 +229,29 @@ class MissionEvaluator:
         progress, error = {}, None
         try:
             with self.code.loaded(codes, seed) as code:
-                with closing(director):
-                    director.play(scenario, code, reach)
-                values, progress = self._meter.measure(lookup), director.progress()
+                simulation.run(code, reach)
+                values, progress = self._meter.measure(lookup), simulation.progress()
         except BaseException as failure:
             if isinstance(failure, RefusedError) or is_interrupt(failure):
                 raise
             error = self.code.describe(failure)
+        log = simulation.log.in_order()
         run = Run(
             design=design,
             conditions=dict(conditions),
             seed=seed,
             simulator=self.simulator.name,
-            simulated_seconds=director.time,
-            noisy=director.met_chance or self.code.drew_globally or self._reads_usage,
-            usage=director.usage,
-            log=director.log,
+            simulated_seconds=simulation.events.time,
+            noisy=simulation.met_chance or self.code.drew_globally or self._reads_usage,
+            usage=simulation.usage,
+            log=stored_log(log, {goal.name for goal in scenario.goals}),
             progress=progress,
             **scored(self.mission, design, values, error),
         )
         if recorder:
-            recorder.conclude(run, director.whole_log)
+            recorder.conclude(run, log)
+        if tracer:
+            tracer.log = log
         return run
 
 

@@ -1,26 +1,46 @@
-"""Chargers serve robots in the order in which they arrive."""
+"""Whatever robots queue for."""
 
-from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from teamsmith.model.world import Charger
 
 
-class Stations:
-    def __init__(self) -> None:
-        self._queues: dict[str, dict[str, Callable[[], None]]] = defaultdict(dict)  # the first in each are served
+class Resource:
+    """It has so many places, and serves in the order of asking."""
 
-    def join(self, charger: Charger, robot: str, serve: Callable[[], None]) -> bool:
-        """Whether it is served at once."""
-        queue = self._queues[charger.name]
-        queue[robot] = serve
-        if is_free := len(queue) <= charger.slots:
-            serve()
-        return is_free
+    def __init__(self, capacity: int) -> None:
+        self.capacity = capacity
+        self._holders: set[str] = set()
+        self._queue: dict[str, Callable[[], None]] = {}
 
-    def leave(self, charger: Charger, robot: str) -> None:
-        queue = self._queues[charger.name]
-        was_served = robot in list(queue)[: charger.slots]
-        del queue[robot]
-        if was_served and len(queue) >= charger.slots:
-            list(queue.values())[charger.slots - 1]()
+    def request(self, robot: str, granted: Callable[[], None]) -> bool:
+        """Whether it has a place at once. If not, `granted` is called when it gets one."""
+        if len(self._holders) < self.capacity:
+            self._holders.add(robot)
+        elif robot not in self._holders:
+            self._queue[robot] = granted
+        return robot in self._holders
+
+    def release(self, robot: str) -> None:
+        """It gives up its place, or leaves the queue."""
+        self._holders.discard(robot)
+        self._queue.pop(robot, None)
+        if self._queue and len(self._holders) < self.capacity:
+            self._holders.add(first := next(iter(self._queue)))
+            self._queue.pop(first)()
+
+
+class Resources:
+    """Those of the world, and any other that an order names."""
+
+    def __init__(self, chargers: Iterable[Charger]) -> None:
+        self._by_name = {charger.name: Resource(charger.slots) for charger in chargers}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._by_name
+
+    def named(self, name: str, capacity: int | None) -> Resource:
+        resource = self._by_name.setdefault(name, Resource(capacity or 1))
+        if capacity not in (None, resource.capacity):
+            raise ValueError(f"the resource '{name}' has the capacity {resource.capacity}, and not {capacity}")
+        return resource

@@ -1,34 +1,54 @@
-"""Plays one scenario from start to end."""
+"""One run from start to end: builds its parts, gives each what it uses, and turns the clock.
+
+At one instant, things happen in this order:
+
+1. The physics' signals, robot by robot in the scenario's order: arrivals, energy levels and footprints.
+2. New values of variables from an outside simulator.
+3. What is scheduled, in the order in which it was: faults, timers, late messages, the ends of waits, and then all that
+   these have put off, such as the start of an order. A tick lets all that is due by then go first.
+4. The deadlines of goals, so that work done on the deadline counts.
+
+At 0 s, faults in messages begin, goals start, and the algorithm's `on_start` runs. Then comes 3, in which the other
+faults go before the start of onboard code.
+"""
 
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from functools import partial
-from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
-from teamsmith.algorithm import Algorithm
+from teamsmith.algorithm import Algorithm, Mesh, Swarm
 from teamsmith.algorithm.base import has_own_hook
+from teamsmith.algorithm.events import Event
 from teamsmith.algorithm.settings import with_settings
 from teamsmith.goals.outcome import Outcome
 from teamsmith.model import limits
 from teamsmith.model.expressions import Reference
-from teamsmith.model.run import LogEntry
 from teamsmith.model.scenario import Scenario
 from teamsmith.model.values import tidy
+from teamsmith.runtime.comms.dispatch import Dispatcher
 from teamsmith.runtime.comms.link import Link
-from teamsmith.runtime.core.randomness import Dice
-from teamsmith.runtime.core.state import Stage
-from teamsmith.runtime.faults import Saboteur
-from teamsmith.runtime.hosting.central import AlgorithmHost
+from teamsmith.runtime.core.events import EventQueue
+from teamsmith.runtime.core.goals import Goals
+from teamsmith.runtime.core.log import EventLog
+from teamsmith.runtime.core.randomness import RandomStreams
+from teamsmith.runtime.core.state import State
+from teamsmith.runtime.core.watches import Watches
+from teamsmith.runtime.faults import FaultInjector
+from teamsmith.runtime.hosting.central import CentralContext
 from teamsmith.runtime.hosting.layouts import laid_out
-from teamsmith.runtime.hosting.onboard import Crew
-from teamsmith.runtime.observers.scoring import as_number, storable_entry, stored_log
-from teamsmith.runtime.orders.executor import Body
+from teamsmith.runtime.hosting.onboard import OnboardTeam
+from teamsmith.runtime.observers.scoring import as_number
+from teamsmith.runtime.orders.context import RobotContext
+from teamsmith.runtime.orders.drivetrain import Drivetrain
+from teamsmith.runtime.orders.executor import OrderExecutor
 from teamsmith.runtime.orders.robot import CommandedRobot
-from teamsmith.runtime.resources import Stations
-from teamsmith.runtime.sensing import Senses
-from teamsmith.simulators.contract import Signal, SignalKind, Simulator
-from teamsmith.support.errors import InputError
+from teamsmith.runtime.resources import Resources
+from teamsmith.runtime.sensing import Sensors
+from teamsmith.simulators.contract import Simulator
+from teamsmith.simulators.embedded.kernel.interface import Signal, SignalKind
+from teamsmith.simulators.radio import RadioChannel
+from teamsmith.support.errors import InputError, RefusedError
 
 if TYPE_CHECKING:
     from teamsmith.middleware.channels import Channel
@@ -36,212 +56,208 @@ if TYPE_CHECKING:
     from teamsmith.runtime.observers.recording import Recorder
     from teamsmith.runtime.observers.tracing import TraceRecorder
 
-_LATEST_NEWS_SECONDS = 1.0
-_HANDLERS: dict[int, Callable[[Body], None]] = {
-    SignalKind.ARRIVED: Body.handle_arrival,
-    SignalKind.NO_ROUTE: partial(Body.handle_blockage, reason="walls leave no way there"),
-    SignalKind.STUCK: partial(Body.handle_blockage, reason="something was in the way for too long"),
-    SignalKind.ENERGY_LOW: Body.handle_low_energy,
-    SignalKind.ENERGY_GONE: Body.handle_empty_battery,
+_HANDLERS: dict[int, Callable[[OrderExecutor], None]] = {
+    SignalKind.ARRIVED: OrderExecutor.on_arrived,
+    SignalKind.NO_ROUTE: partial(OrderExecutor.on_blocked, reason="walls leave no way there"),
+    SignalKind.STUCK: partial(OrderExecutor.on_blocked, reason="something was in the way for too long"),
+    SignalKind.ENERGY_LOW: OrderExecutor.on_low_energy,
+    SignalKind.ENERGY_GONE: OrderExecutor.on_empty_battery,
 }
 
 
-class Director:
-    _stage: Stage
+class Simulation:
+    """Its time, log and use of chance can be read however the run has ended, and its results if it came to its end."""
 
     def __init__(
         self,
+        scenario: Scenario,
         simulator: Simulator,
         seed: int,
         *,
         keeps_whole_log: bool,
-        measures_usage: bool = False,
-        recorder: "Recorder | None" = None,
-        tracer: "TraceRecorder | None" = None,
+        measures_usage: bool,
+        recorder: "Recorder | None",
+        tracer: "TraceRecorder | None",
     ) -> None:
+        self.events = EventQueue(scenario.clock)
+        self.log = EventLog(self.events, is_whole=keeps_whole_log or recorder is not None or tracer is not None)
         self.usage: dict[str, float] = {}
-        self._measures_usage = measures_usage
-        self._keeps_whole_log = keeps_whole_log or recorder is not None or tracer is not None
-        self._recorder = recorder
-        self._camera = tracer
+        self._scenario, self._simulator, self._seed, self._streams = scenario, simulator, seed, RandomStreams(seed)
+        self._measures_usage, self._recorder, self._tracer = measures_usage, recorder, tracer
         self._remote: RemoteAlgorithm | None = None
-        self._dice = Dice(seed)
-        self._simulator = simulator
-        self._seed = seed
+        self._tests_of_chance: list[Callable[[], bool]] = []
         self._events_now = 0
-        self._opened = ExitStack()
-
-    @property
-    def time(self) -> float:
-        return self._stage.time if hasattr(self, "_stage") else 0.0
-
-    @property
-    def log(self) -> tuple[LogEntry, ...]:
-        return stored_log(self.whole_log, self._stage.monitors) if hasattr(self, "_stage") else ()
-
-    @property
-    def whole_log(self) -> list[LogEntry]:
-        """Goals that follow the track learn of things late, so their entries are sorted in."""
-        return sorted(map(storable_entry, self._stage.log), key=attrgetter("time")) if hasattr(self, "_stage") else []
 
     @property
     def met_chance(self) -> bool:
         """Whether the seed had any bearing on the run."""
-        if self._remote and self._remote.used_seed:
-            return True
-        return hasattr(self, "_stage") and (self._dice.were_thrown or self._stage.physics.used_seed())
+        remote_did = bool(self._remote and self._remote.used_seed)
+        return remote_did or self._streams.were_used or any(test() for test in self._tests_of_chance)
 
-    def play(self, scenario: Scenario, code: Mapping[str, Any], reach: "Callable[[], Channel] | None" = None) -> None:
+    def run(self, code: Mapping[str, Any], reach: "Callable[[], Channel] | None") -> None:
         """`code` holds the classes and functions that the scenario names. `reach` leads to an algorithm elsewhere."""
-        self._code = code
+        self._code, self._scenario = code, laid_out(self._scenario, code, self._streams)
         if reach:
             from teamsmith.middleware.remote import RemoteAlgorithm
 
             self._remote = RemoteAlgorithm()
-        scenario = laid_out(scenario, code, self._dice)
-        self._set_up(scenario)
-        if self._measures_usage or self._stage.physics.is_paced:
-            self._measure_usage()
-        self._stage.schedule_goals()
-        if self._camera:
-            self._camera.start(self._stage, self._host)
-            self._opened.callback(self._camera.stop)
-        if self._recorder:
-            self._recorder.start(self._algorithm, self._seed)
-        if self._remote and reach:
-            with self._remote.conversation(reach(), scenario, self._seed):
+        with ExitStack() as self._opened:
+            self._build()
+            if self._measures_usage or self._state.physics.is_paced:
+                self._measure_usage()
+            self._goals.schedule()
+            if self._tracer:
+                self._tracer.start(self._state, self.events, self._goals, self._central.values)
+                self._opened.callback(self._tracer.stop)
+            if self._recorder:
+                self._recorder.start(self._algorithm, self._seed)
+            if self._remote and reach:
+                with self._remote.conversation(reach(), self._scenario, self._seed):
+                    self._run_to_the_end()
+            else:
+                self._algorithm.__init__()  # type: ignore[misc]
+                self._algorithm.on_start()
                 self._run_to_the_end()
-        else:
-            self._algorithm.__init__()  # type: ignore[misc]
-            self._algorithm.on_start()
-            self._run_to_the_end()
-        if self._recorder:
-            self._recorder.end()
-
-    def close(self) -> None:
-        """The results can still be read afterwards."""
-        self._opened.close()
+            if self._recorder:
+                self._recorder.end()
 
     def result(self, reference: Reference) -> Any:
         if reference.source == "code":
             return partial(self._call_metric, reference.name)
         if reference.source == "goal":
-            value = self._stage.monitors[reference.name].result(reference.field)
+            value = self._goals.monitors[reference.name].result(reference.field)
             return as_number(value, f"{reference.name}.{reference.field}")
-        return self._stage.reading(reference.name, reference.field)
+        return self._state.reading(reference.name, reference.field)
 
     def progress(self) -> dict[str, float]:
         """Of the goals that were not met."""
-        return {name: round(goal.progress(), 6) for name, goal in self._stage.monitors.items() if not goal.met}
+        return {name: round(goal.progress(), 6) for name, goal in self._goals.monitors.items() if not goal.met}
+
+    def _call_metric(self, name: str, *arguments: Any) -> Any:
+        robots, goals = list(self._state.robots.values()), self._goals.monitors
+        outcome = Outcome(duration=self.events.time, robots=robots, goals=goals, log=self.log.in_order())
+        return as_number(self._code[name](outcome, *arguments), f"the result of {name}")
 
     def _measure_usage(self) -> None:
         """From now until just before the simulator is closed, so that starting it does not count."""
         from teamsmith.runtime.observers.usage import Stopwatch
 
         stopwatch = Stopwatch()
-        self._opened.callback(lambda: self.usage.update(stopwatch.usage(self.time)))
+        self._opened.callback(lambda: self.usage.update(stopwatch.usage(self.events.time)))
 
-    def _call_metric(self, name: str, *arguments: Any) -> Any:
-        stage = self._stage
-        outcome = Outcome(
-            duration=stage.time, robots=list(stage.robots.values()), goals=stage.monitors, log=self.whole_log
-        )
-        return as_number(self._code[name](outcome, *arguments), f"the result of {name}")
+    def _build(self) -> None:
+        from teamsmith.simulators.opening import open_physics
 
-    def _set_up(self, scenario: Scenario) -> None:
-        assert scenario.algorithm
-        physics = self._opened.enter_context(closing(self._simulator.open(scenario, self._seed)))
-        self._stage = stage = Stage(scenario, physics, self._dice, self._code)
-        stage.keeps_whole_log = self._keeps_whole_log
-        link, stations = Link(stage), Stations()
-        make_robot = self._recorder.robot if self._recorder else CommandedRobot
-        robots = [make_robot(robot, stage, link, stations) for robot in scenario.robots]
-        stage.robots.update((robot.name, robot) for robot in robots)
-        self._bodies = [robot._body for robot in robots]
-        self._host = AlgorithmHost(stage, link)
-        Senses(stage, link).watch_for_objects()
-        Saboteur(stage, link, dict(zip(stage.robots, self._bodies, strict=True))).schedule()
+        scenario, events, log, streams = self._scenario, self.events, self.log, self._streams
+        self._state = state = State(scenario, open_physics(self._simulator, scenario, self._seed, self._opened))
+        self._tests_of_chance.append(state.physics.used_seed)
+        self._watches = watches = Watches(state)
+        self._goals = goals = Goals(state, events, log, streams, watches, self._code, self._tell_algorithm)
+        link, resources = Link(state, events, streams), Resources(scenario.world.chargers)
+        dispatcher = Dispatcher(link, goals, self._tell_algorithm)
+        robots = {spec.name: CommandedRobot(spec, state, link) for spec in scenario.robots}
+        for spec, robot in zip(scenario.robots, robots.values(), strict=True):
+            context = RobotContext(robot, state, events, log, streams, goals, resources)
+            robot._executor = OrderExecutor(context, Drivetrain(spec, state, streams), state, events, dispatcher)
+        state.robots.update(robots)
+        self._executors = [robot._executor for robot in robots.values()]
+        self._central = CentralContext(state, events, dispatcher)
+        Sensors(state, events, log, streams, dispatcher).watch_for_objects(watches)
+        executors = dict(zip(robots, self._executors, strict=True))
+        FaultInjector(state, events, log, streams, link, dispatcher, watches, executors).schedule()
         if scenario.onboard:
-            crew = Crew(stage, link, self._host, {robot.name: robot for robot in robots})
-            stage.soon(partial(crew.start, self._code, self._dice))  # after the central algorithm and faults at 0 s
+            kinds = (self._code[part.code] for part in scenario.onboard if part.robots)
+            if self._simulator.has_radio and any(issubclass(kind, Swarm | Mesh) for kind in kinds):
+                raise RefusedError(
+                    "a Swarm's or Mesh's broadcasts are no packets, so no network simulator can carry them"
+                )
+            team = OnboardTeam(
+                state, events, streams, link, dispatcher, self._central, goals.monitors, self._open_radio
+            )
+            events.soon(partial(team.start, self._code, robots))
+        self._build_algorithm(list(robots.values()))
 
-        named, recorder = scenario.algorithm, self._recorder
-        self._algorithm: Algorithm = self._remote or with_settings(
-            self._code.get(named.code, Algorithm), named.settings
+    def _build_algorithm(self, robots: list[CommandedRobot]) -> None:
+        scenario, central = self._scenario, self._central
+        assert scenario.algorithm
+        kind = self._code.get(scenario.algorithm.code, Algorithm)
+        self._algorithm: Algorithm = self._remote or with_settings(kind, scenario.algorithm.settings)
+        algorithm, recorder = self._algorithm, self._recorder
+        algorithm._teamsmith_host = (
+            recorder.listen_in(self._state, self._goals, central, robots) if recorder else central
         )
-        algorithm = self._algorithm
-        algorithm._teamsmith_host = recorder.listen_in(stage, self._host) if recorder else self._host
-        stage.algorithm = recorder.overhearing(algorithm) if recorder else algorithm
         algorithm.robots = robots
         algorithm.sites = list(scenario.world.sites)
         algorithm.chargers = list(scenario.world.chargers)
-        algorithm.regions = dict(stage.regions)
-        algorithm.behaviours = dict(self._host.behaviours)
-        algorithm.goals = dict(stage.monitors)
+        algorithm.regions = dict(self._state.regions)
+        algorithm.behaviours = dict(central.behaviours)
+        algorithm.goals = dict(self._goals.monitors)
         algorithm.parameters = tidy(scenario.parameters)
         algorithm.duration = scenario.clock.duration
-        algorithm.rng = self._dice.generator("algorithm")
+        algorithm.rng = self._streams.generator("algorithm")
+
+    def _open_radio(self) -> RadioChannel:
+        from teamsmith.simulators.opening import open_radio
+
+        channel = open_radio(self._simulator, self._scenario, self._seed, self._state.physics)
+        self._opened.callback(channel.close)
+        self._tests_of_chance.append(lambda: channel.used_seed)
+        return channel
+
+    def _tell_algorithm(self, event: Event) -> None:
+        if self._recorder:
+            self._recorder.event(event)
+        if self._remote:
+            self._remote.tell(event)
+        else:
+            event.deliver_to(self._algorithm)
+
+    def _listens(self, kind: str) -> bool:
+        return kind in self._remote.subscribed if self._remote else has_own_hook(self._algorithm, f"on_{kind}")
 
     def _run_to_the_end(self) -> None:
-        stage, scenario, clock = self._stage, self._stage.scenario, self._stage.scenario.clock
-        if self._listens("on_variable"):
-            self._host.start_publishing()
-        awaited = {name for goal in scenario.goals for name in goal.after}
-        if any(self._listens("on_goal") or tracker.name in awaited for tracker in stage.trackers):
-            stage.goals_are_awaited = True
-            self._keep_goals_current()
+        if self._listens("variable"):
+            self._central.start_publishing()
+        self._goals.keep_current_if_awaited(by_algorithm=self._listens("goal"))
+        clock = self.events.clock
         end = clock.step_at(clock.duration)
-        for deadline in sorted({min(clock.step_at(goal.latest), end) for goal in scenario.goals} | {end}):
+        for deadline in sorted({min(clock.step_at(goal.latest), end) for goal in self._scenario.goals} | {end}):
             self._run_until(deadline)
-            stage.close_goals(at_end=deadline == end)
-
-    def _listens(self, hook: str) -> bool:
-        if self._remote:
-            return hook.removeprefix("on_") in self._remote.subscribed
-        return has_own_hook(self._algorithm, hook)
-
-    def _keep_goals_current(self) -> None:
-        """Tracks are cheapest in long stretches, but here somebody is waiting for the verdict."""
-        stage = self._stage
-        stage.catch_up()
-        if any(tracker.state in ("pending", "started") for tracker in stage.trackers):
-            stage.at(stage.time + max(_LATEST_NEWS_SECONDS, stage.scenario.clock.time_step), self._keep_goals_current)
+            self._goals.close(at_end=deadline == end)
 
     def _run_until(self, last_step: int) -> None:
-        """Within a step come first the physics' signals, then what is on the agenda."""
-        stage = self._stage
+        events, physics, new_watches = self.events, self._state.physics, self._watches.new
         while True:
-            while action := stage.agenda.pop_due(stage.step):
+            while action := events.pop_due():
                 self._count_event()
                 action()
-            if stage.new_watches:
-                stage.physics.watch(stage.new_watches)
-                stage.new_watches.clear()
-            step, signals = stage.physics.advance(stage.agenda.next_step(last_step))
-            if step == stage.step and not signals:
-                return
-            if step != stage.step:
-                stage.move_to(step)
+            if new_watches:
+                physics.watch(new_watches)
+                new_watches.clear()
+            step, signals = physics.advance(events.next_step(last_step))
+            if step != events.step:
+                events.move_to(step)
                 self._events_now = 0
+            elif not signals:
+                return
             for signal in signals:
                 self._dispatch(signal)
+            while physics.news:
+                self._central.receive(*physics.news.pop(0))
 
     def _dispatch(self, signal: Signal) -> None:
         if signal.kind in _HANDLERS:
             self._count_event()
-            _HANDLERS[signal.kind](self._bodies[signal.robot])
+            _HANDLERS[signal.kind](self._executors[signal.robot])
         elif signal.kind == SignalKind.TRACK_FULL:
-            self._stage.catch_up()
-        elif signal.kind == SignalKind.NEWS:
-            for news in self._stage.physics.take_news():
-                self._host.receive(news)
+            self._goals.catch_up()
         else:
-            self._stage.watchers[signal.watch](signal.kind == SignalKind.ENTERED)
+            self._watches.callbacks[signal.watch](signal.kind == SignalKind.ENTERED)
 
     def _count_event(self) -> None:
         self._events_now += 1
         if self._events_now > limits.EVENTS_AT_ONE_TIME:
             raise InputError(
-                f"more than {limits.EVENTS_AT_ONE_TIME:,} events at {self._stage.time:g} s: "
+                f"more than {limits.EVENTS_AT_ONE_TIME:,} events at {self.events.time:g} s: "
                 "the algorithm keeps answering an event with one that is due at once"
             )

@@ -1,5 +1,6 @@
 """Compiles functions with numba, and keeps the result between runs."""
 
+import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -8,6 +9,8 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 from numba.core.caching import FunctionCache
+
+from teamsmith.support.files import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -32,15 +35,37 @@ class _LightCache(FunctionCache):  # type: ignore[misc]
             return self._load_overload(signature, context)
 
 
+def folder_for(name: str, *packages: Path) -> Path | None:
+    """A cache named after all these sources, because numba does not notice edits to a callee in another file."""
+    own = Path(__file__), Path(__file__).with_name("reference.py")
+    files = [*own, *(file for package in packages for file in sorted(package.glob("*.py")))]
+    return cache_folder(f"{name}-{hashlib.blake2b(b''.join(map(Path.read_bytes, files))).hexdigest()[:12]}")
+
+
+def compiled(function: Function) -> Function:
+    """For a function that allocates nothing, and that only compiled functions call."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **LEAN)(function))
+
+
+def compiled_apart(function: Function) -> Function:
+    """Likewise, but not copied into its callers: it is large, and that would make compiling slow."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **LEAN)(function))
+
+
+def bare(function: Function, *example: object) -> Function:
+    """A compiled function for arguments of exactly the example's types. Checking them takes as long as a small step."""
+    return cast(Function, cast(Any, function).compile(tuple(map(numba.typeof, example))))
+
+
 def lean_into(folder: Path | None) -> Callable[[Function], Function]:
     """Like `compiled_into`, for a function that allocates nothing. It loads and runs faster."""
 
     def decorate(function: Function) -> Function:
-        compiled = numba.njit(**LEAN)(function)
-        if folder and not numba.config.DISABLE_JIT:
+        lean = numba.njit(**LEAN)(function)
+        if folder:
             with _cached_in(folder):
-                compiled._cache = _LightCache(function)
-        return cast(Function, compiled)
+                lean._cache = _LightCache(function)
+        return cast(Function, lean)
 
     return decorate
 

@@ -1,21 +1,22 @@
-"""The line between the algorithm and the robots, on which faults drop, delay and corrupt messages."""
+"""The line that messages travel on, where faults drop, delay and corrupt them."""
 
-import dataclasses
 import math
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from copy import copy
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from teamsmith.algorithm import Detection, Message, Point, events
+from teamsmith.algorithm import Point
 from teamsmith.model.faults import Effect, MessageKind
+from teamsmith.model.track import Floats, Numbers
 from teamsmith.model.values import draw
-from teamsmith.runtime.core.state import Stage
-
-_KINDS: dict[type, MessageKind] = {Detection: "detections", Message: "reports"}
-_PAYLOADS = ("position", "route", "data", "value", "energy", "seconds", "altitude")
+from teamsmith.runtime.core.events import EventQueue, Scheduled
+from teamsmith.runtime.core.randomness import RandomStreams
+from teamsmith.runtime.core.state import State
 
 
 class Disturbance(NamedTuple):
@@ -23,41 +24,43 @@ class Disturbance(NamedTuple):
     effect: Effect
 
 
+class Interference(NamedTuple):
+    """What faults do to a round of broadcasts."""
+
+    lost: NDArray[np.bool_]
+    delays: Floats
+    errors: NDArray[np.complex128]  # in the senders' places, as x + iy
+
+
 class Link:
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, state: State, events: EventQueue, streams: RandomStreams) -> None:
         self.disturbances: list[Disturbance] = []
-        self._stage = stage
+        self._is_in, self._events, self._streams = state.is_in, events, streams
         self._busy_until: dict[tuple[str, bool], int] = {}  # messages in one direction keep their order
 
-    def announce(self, robot: str, event: Any) -> None:
-        """Goals and the robot's own code learn the truth at once; the algorithm gets what arrives."""
-        self._stage.tell_goals(robot, event)
-        self._stage.tell_onboard(robot, event)
-        self.to_algorithm(robot, event)
+    @property
+    def disturbs_packets(self) -> bool:
+        return any("packets" in each.effect.message_kinds for each in self.disturbances)
 
-    def to_algorithm(self, robot: str, event: Any) -> None:
-        hook = getattr(self._stage.algorithm, events.HOOKS[type(event)])
-        self.carry(robot, _KINDS.get(type(event), "status"), event, hook)
-
-    def carry(self, robot: str, traffic: MessageKind, message: Any, deliver: Callable[[Any], None]) -> None:
-        stage = self._stage
-        message, delay = self.disturb(robot, traffic, message)
+    def carry(self, robot: str, kind: MessageKind, message: Any, deliver: Callable[[Any], None]) -> None:
+        """Between the algorithm and this robot."""
+        events, direction = self._events, (robot, kind == "orders")
+        message, delay = self.disturb(robot, kind, message) if self.disturbances else (message, 0.0)
         if message is None:
             return
-        direction = (robot, traffic == "orders")
-        if delay or self._busy_until.get(direction, -1) >= stage.step:
-            due = max(stage.scenario.clock.step_at(stage.time + delay), self._busy_until.get(direction, 0))
+        if delay or self._busy_until.get(direction, -1) >= events.step:
+            due = max(events.clock.step_at(events.time + delay), self._busy_until.get(direction, 0))
             self._busy_until[direction] = due
-            stage.agenda.add(due, partial(deliver, message))
+            events.add(due, Scheduled(partial(deliver, message)))
         else:
             deliver(message)
 
-    def disturb(self, robot: str, traffic: MessageKind, message: Any, *receiver: str) -> tuple[Any, float]:
+    def disturb(self, robot: str, kind: MessageKind, message: Any, *receiver: str) -> tuple[Any, float]:
         """The message as faults leave it, or None, and its delay."""
-        stage, delay = self._stage, 0.0
+        delay = 0.0
         for key, effect in self.disturbances:
-            if traffic in effect.message_kinds and robot in effect.subjects and stage.is_in(robot, effect.region):
-                luck = stage.luck("message", *key, robot, traffic, *receiver)
+            if kind in effect.message_kinds and self._strikes(effect, robot):
+                luck = self._streams.stream("message", *key, robot, kind, *receiver)
                 if effect.share < 1 and luck.random() >= effect.share:
                     continue
                 if effect.verb == "drop":
@@ -67,6 +70,26 @@ class Link:
                 else:
                     message = _corrupted(message, draw(effect.amount, luck), effect.relative, luck)
         return message, delay
+
+    def disturb_all(self, team: Sequence[str], senders: Numbers, luck: np.random.Generator) -> Interference:
+        """Likewise for an array of packets that hold only a place. `senders` has each one's row in the team."""
+        lost, delays, errors = (np.zeros(senders.shape, kind) for kind in (bool, float, complex))
+        for key, effect in (each for each in self.disturbances if "packets" in each.effect.message_kinds):
+            hit = np.array([self._strikes(effect, name) for name in team])[senders]
+            if effect.share < 1:
+                hit &= luck.random(hit.shape) < effect.share
+            amount = draw(effect.amount, self._streams.stream("message", *key))
+            if effect.verb == "drop":
+                lost |= hit
+            elif effect.verb == "delay":
+                delays += amount * hit
+            elif not effect.relative:
+                far, angle = luck.random((2, *hit.shape))
+                errors += hit * amount * np.sqrt(far) * np.exp(math.tau * 1j * angle)
+        return Interference(lost, delays, errors)
+
+    def _strikes(self, effect: Effect, robot: str) -> bool:
+        return robot in effect.subjects and self._is_in(robot, effect.region)
 
 
 def _corrupted(message: Any, amount: float, relative: bool, luck: random.Random) -> Any:
@@ -84,5 +107,7 @@ def _corrupted(message: Any, amount: float, relative: bool, luck: random.Random)
             return getattr(value, "_make", type(value))(map(spoiled, value))
         return {name: spoiled(each) for name, each in value.items()} if type(value) is dict else value
 
-    payloads = () if getattr(message, "site", None) else _PAYLOADS
-    return dataclasses.replace(message, **{n: spoiled(getattr(message, n)) for n in payloads if hasattr(message, n)})
+    changed = copy(message)
+    for name in () if getattr(message, "site", None) else message.payloads:
+        object.__setattr__(changed, name, spoiled(getattr(message, name)))
+    return changed

@@ -17,7 +17,7 @@ class _Stream(random.Random):
         return super().random()
 
 
-class Dice:
+class RandomStreams:
     def __init__(self, seed: int) -> None:
         self._seed = seed
         self._streams: dict[tuple[object, ...], _Stream] = {}
@@ -34,6 +34,6 @@ class Dice:
         return generator
 
     @property
-    def were_thrown(self) -> bool:
+    def were_used(self) -> bool:
         drawn = any(was_used() for was_used in self._tests_of_use)
         return drawn or any(stream.used for stream in self._streams.values())

@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from teamsmith.algorithm.swarm import ArrayCode
-from teamsmith.model.faults import Effect
 from teamsmith.model.hardware import Radio
 from teamsmith.model.track import Floats
-from teamsmith.runtime.core.state import Stage
-from teamsmith.runtime.hosting.central import AlgorithmHost
+from teamsmith.runtime.core.state import State
+from teamsmith.runtime.hosting.central import CentralContext
 from teamsmith.runtime.orders.robot import CommandedRobot
 from teamsmith.support.compiling import compiled_into
 from teamsmith.support.errors import RefusedError
@@ -22,28 +21,28 @@ _NO_RADIO = Radio(name="", range=0.0)
 _RADIO_FIELDS = ("range", "loss", "delay", "range_noise", "bearing_noise", "shadowing", "exponent")
 
 
-class Squad:
-    def __init__(self, code: ArrayCode, robots: Sequence[CommandedRobot], stage: Stage, host: AlgorithmHost) -> None:
+class ArrayTeam:
+    def __init__(
+        self, code: ArrayCode, robots: Sequence[CommandedRobot], state: State, context: CentralContext
+    ) -> None:
         self.code: Any = code
-        self.stage, self._robots, self._host = stage, robots, host
-        self.numbers = np.array([stage.number_of[robot.name] for robot in robots])
-        radios = [stage.scenario.robots[number].radio or _NO_RADIO for number in self.numbers]
+        self._state, self._robots, self._context = state, robots, context
+        self.numbers = np.array([state.number_of[robot.name] for robot in robots])
+        radios = [state.scenario.robots[number].radio or _NO_RADIO for number in self.numbers]
         self.radios = {name: np.array([getattr(radio, name) for radio in radios]) for name in _RADIO_FIELDS}
-        if stage.physics.has_outside_air:
-            raise RefusedError("a Swarm's or Mesh's broadcasts are no packets, so no network simulator can carry them")
         if timed := next((robot.name for robot, radio in zip(robots, radios, strict=True) if radio.rate), None):
             raise RefusedError(f"a Swarm or Mesh sends in no time, so it cannot honour the rate of {timed}'s radio")
         code._teamsmith_host, code.team = self, tuple(robot.name for robot in robots)
         code.top_speeds, code.top_climbs = np.array([(robot.top_speed, robot.top_climb) for robot in robots]).T.copy()
         code.ranges = self.radios["range"].copy()
-        self._upsets = -1
+        self._revision = -1
 
     @property
     def time(self) -> float:
-        return self.stage.time
+        return self._context.time
 
     def set_variable(self, name: str, value: Any, robot: int) -> None:
-        self._host.set_variable(name, value, self._robots[robot])
+        self._context.set_variable(name, value, self._robots[robot])
 
     def start(self) -> None:
         self.code.__init__()
@@ -51,17 +50,16 @@ class Squad:
 
     def working(self) -> NDArray[np.bool_]:
         """Call it before each `steer`."""
-        if self._upsets != self.stage.upsets:
-            self._upsets, bodies = self.stage.upsets, [robot._body for robot in self._robots]
-            self._working = np.array([body.working for body in bodies])
+        if self._revision != self._state.revision:
+            self._revision, executors = self._state.revision, [robot._executor for robot in self._robots]
+            self._working = np.array([robot.working for robot in self._robots])
             self._working.flags.writeable = False
-            self._limits = np.array([(body.cruising_limit, body.climbing_limit) for body in bodies], float)
-            self._free = np.flatnonzero([body.idle and body.cruising_limit > 0 for body in bodies])
+            self._limits = np.array(
+                [(each.drivetrain.cruising_limit, each.drivetrain.climbing_limit) for each in executors], float
+            )
+            self._free = np.flatnonzero([each.is_idle for each in executors] & (self._limits[:, 0] > 0))
             self._free_numbers = self.numbers[self._free]
         return self._working
-
-    def struck_by(self, effect: Effect) -> NDArray[np.bool_]:
-        return np.array([name in effect.subjects and self.stage.is_in(name, effect.region) for name in self.code.team])
 
     def as_velocities(self, answer: Any, axes: int) -> Floats:
         velocities = np.ascontiguousarray(answer, float)
@@ -74,7 +72,7 @@ class Squad:
         allowed, lost = _within_limits(velocities, self._free, self._limits)
         if lost >= 0:
             raise ValueError(f"control() gave {self.code.team[lost]} a velocity that is not finite")
-        self.stage.physics.set_velocities(self._free_numbers, allowed)
+        self._state.physics.set_velocities(self._free_numbers, allowed)
 
 
 @compiled_into(cache_folder("runtime"))

@@ -36,7 +36,7 @@ def check_onboard(settings: Collection[str], found: Any, where: str) -> None:
 def check_class(base: type, settings: Collection[str], found: Any, where: str) -> None:
     if not (isinstance(found, type) and issubclass(found, base)):
         on_robots = base is Algorithm and isinstance(found, type) and issubclass(found, Onboard | Swarm | Mesh)
-        hint = ". This one runs on robots, so name them in the model: by team" * on_robots
+        hint = ". This one runs on robots, so name them in the model: by team" if on_robots else ""
         raise InputError(f"{where} must be a class that extends {_PUBLIC_NAMES[base]}{hint}")
     built_in = getattr(base, "_teamsmith_settings", ())
     settings = [name for name in settings if name not in built_in]

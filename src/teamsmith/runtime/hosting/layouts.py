@@ -12,36 +12,36 @@ from teamsmith.model.geometry import Point, distance_to_segment
 from teamsmith.model.plots import Spacing, placed, random_spot
 from teamsmith.model.scenario import Scenario
 from teamsmith.model.world import Area
-from teamsmith.runtime.core.randomness import Dice
+from teamsmith.runtime.core.randomness import RandomStreams
 from teamsmith.support.errors import InputError
 
 _GAP = 1.2  # times the distance at which two robots would touch
 
 
-def laid_out(scenario: Scenario, code: Mapping[str, Any], dice: Dice) -> Scenario:
+def laid_out(scenario: Scenario, code: Mapping[str, Any], streams: RandomStreams) -> Scenario:
     if scenario.plots:
-        scenario = _with_plots(scenario, dice)
+        scenario = _with_plots(scenario, streams)
     if any(robot.scattered for robot in scenario.robots):
-        scenario = _with_homes(scenario, dice)
+        scenario = _with_homes(scenario, streams)
     for named in scenario.layouts:
         function = code[named.code]
-        layout = Layout(named.name, scenario, dice.generator("layout", named.name))
+        layout = Layout(named.name, scenario, streams.generator("layout", named.name))
         declared = {name: each.annotation for name, each in inspect.signature(function).parameters.items()}
         function(layout, **{name: as_declared(value, declared.get(name)) for name, value in named.settings.items()})
         scenario = layout._finished()
     return scenario
 
 
-def _with_plots(scenario: Scenario, dice: Dice) -> Scenario:
+def _with_plots(scenario: Scenario, streams: RandomStreams) -> Scenario:
     shapes = {region.name: region.shape for region in scenario.world.regions}
     for plots in scenario.plots:
-        found = placed(plots, shapes[plots.within], partial(dice.stream, "plots", plots.names[0]))
+        found = placed(plots, shapes[plots.within], partial(streams.stream, "plots", plots.names[0]))
         shapes.update(zip(plots.names, found, strict=True))
     regions = tuple(Area(name=name, shape=shape) for name, shape in shapes.items())
     return scenario.model_copy(update={"world": scenario.world.model_copy(update={"regions": regions})})
 
 
-def _with_homes(scenario: Scenario, dice: Dice) -> Scenario:
+def _with_homes(scenario: Scenario, streams: RandomStreams) -> Scenario:
     """Each robot has luck of its own, so that it starts at the same place in every team, unless that is taken."""
     world, robots = scenario.world, list(scenario.robots)
     shapes, barriers = {region.name: region.shape for region in world.regions}, list(world.barriers())
@@ -55,7 +55,7 @@ def _with_homes(scenario: Scenario, dice: Dice) -> Scenario:
     for robot in (robot for robot in robots if not robot.scattered):
         spacing.take(robot.home)
     for number, robot in ((number, robot) for number, robot in enumerate(scenario.robots) if robot.scattered):
-        size, luck = 2 * robot.radius, dice.stream("home", robot.name)
+        size, luck = 2 * robot.radius, streams.stream("home", robot.name)
         if (home := random_spot(shapes[robot.region], size, size, luck, is_clear)) is None:
             raise InputError(
                 f"{robot.region} has no room left for {robot.name}. Enlarge it, or put fewer robots in it."

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from teamsmith.algorithm import Algorithm
 from teamsmith.algorithm.chance import seeded_globals
+from teamsmith.algorithm.orders.base import forget_unloaded_orders
 from teamsmith.goals.actions import ACTIONS
 from teamsmith.goals.custom import GoalAction
 from teamsmith.middleware.outside_code import Command, outside_code
@@ -132,6 +133,7 @@ class MissionCode:
         """Users' code may print, and may draw from the global generators, without spoiling output or repeatability."""
         python = [code for code in codes if code not in self.outside]
         self._note_what_commands_read(codes)
+        forget_unloaded_orders()
         with seeded_globals(seed) as drew, redirect_stdout(sys.stderr):
             try:
                 with self._importer.loaded([(self.file(code), code.rpartition(":")[2]) for code in python]) as found:

@@ -7,81 +7,98 @@ from functools import cached_property, partial
 from types import MappingProxyType
 from typing import Any
 
-from numpy.random import Generator
-
-from teamsmith.algorithm import Failure, Item, Mesh, Message, Onboard, Packet, Stigmergy, Store, Swarm, TaskDone
-from teamsmith.algorithm.events import HOOKS
+from teamsmith.algorithm import Failure, Goal, Item, Mesh, Message, Onboard, Packet, Store, Swarm, TaskDone
 from teamsmith.algorithm.onboard import Brief
-from teamsmith.algorithm.orders import Command
+from teamsmith.algorithm.orders.base import Order
 from teamsmith.algorithm.payloads import plain_copy
 from teamsmith.algorithm.settings import with_settings
 from teamsmith.model.values import tidy
+from teamsmith.runtime.comms.dispatch import Dispatcher
 from teamsmith.runtime.comms.link import Link
 from teamsmith.runtime.comms.network import Network
-from teamsmith.runtime.core.randomness import Dice
-from teamsmith.runtime.core.state import Stage
-from teamsmith.runtime.hosting.central import AlgorithmHost
+from teamsmith.runtime.core.events import EventQueue
+from teamsmith.runtime.core.randomness import RandomStreams
+from teamsmith.runtime.core.state import State
+from teamsmith.runtime.hosting.central import CentralContext
 from teamsmith.runtime.hosting.timers import Timers, tick_at
 from teamsmith.runtime.orders.robot import CommandedRobot
+from teamsmith.simulators.radio import RadioChannel
 
 
-class Crew:
-    def __init__(self, stage: Stage, link: Link, host: AlgorithmHost, robots: Mapping[str, CommandedRobot]) -> None:
-        self.stage, self.link, self.host = stage, link, host
-        self.tables: dict[str, dict[str, Stigmergy]] = defaultdict(dict)  # by their name, and then the robot's
-        self.copy_hooks: list[Any] = [None for _ in robots]
-        self.team, self._robots = tuple(robots), robots
+class OnboardTeam:
+    def __init__(
+        self,
+        state: State,
+        events: EventQueue,
+        streams: RandomStreams,
+        link: Link,
+        dispatcher: Dispatcher,
+        central: CentralContext,
+        goals: Mapping[str, Goal],
+        open_radio: Callable[[], RadioChannel],
+    ) -> None:
+        self.state, self.events, self.dispatcher, self.central = state, events, dispatcher, central
+        self._streams, self._link, self._open_radio = streams, link, open_radio
+        self.tables: dict[str, dict[str, Mapping[Any, Any]]] = defaultdict(dict)  # by their name, and then the robot's
+        self.copy_hooks: list[Any] = [None for _ in state.robots]
+        self.names = tuple(state.robots)
         self.briefs = {
             name: Brief(
                 name=name, options=goal.options, participants=goal.participants, sites=goal.sites, regions=goal.regions
             )
-            for name, goal in stage.monitors.items()
+            for name, goal in goals.items()
         }
-        stage.surveys.append(self._survey)
+        state.surveys.append(self._survey)
 
     @cached_property
     def network(self) -> Network:
         """Made for the first packet, as its compiled code takes time to load."""
-        return Network(self.stage, self.link, self.copy_hooks)
+        channel = self._open_radio()
+        return Network(channel, self.state, self.events, self._streams, self._link, self.dispatcher, self.copy_hooks)
 
-    def start(self, code: Mapping[str, Any], dice: Dice) -> None:
+    def start(self, code: Mapping[str, Any], all_robots: Mapping[str, CommandedRobot]) -> None:
         """All exist before any starts, so that the first packets find their receivers."""
-        scenario, starts = self.stage.scenario, list[Callable[[], None]]()
+        scenario, starts = self.state.scenario, list[Callable[[], None]]()
 
         def made(kind: Any, settings: Mapping[str, Any], *names: str) -> Any:
             instance = with_settings(kind, settings)
-            instance.regions = MappingProxyType(self.stage.regions)
+            instance.regions = MappingProxyType(self.state.regions)
             instance.parameters, instance.duration = tidy(scenario.parameters), scenario.clock.duration
-            instance.rng = dice.generator("onboard", *names)
+            instance.rng = self._streams.generator("onboard", *names)
             return instance
 
         has_array_code = False
         for part in (part for part in scenario.onboard if part.robots):
-            kind, robots = code[part.code], [self._robots[name] for name in part.robots]
+            kind, robots = code[part.code], [all_robots[name] for name in part.robots]
             if issubclass(kind, Swarm | Mesh):
-                key = [part.name] * has_array_code  # each has its own luck, but the first the same in every algorithm
-                starts.append(self._array_start(made(kind, part.settings, *key), robots, dice.generator("radio", *key)))
+                key = [part.name] if has_array_code else []  # the first has the same luck in every algorithm
+                starts.append(self._array_start(made(kind, part.settings, *key), robots, key))
                 has_array_code = True
             else:
-                starts += [_Seat(made(kind, part.settings, robot.name), robot, self).start for robot in robots]
+                starts += [
+                    _InstanceContext(made(kind, part.settings, robot.name), robot, self).start for robot in robots
+                ]
         for start in starts:
             start()
 
-    def _array_start(self, code: Swarm | Mesh, robots: list[CommandedRobot], luck: Generator) -> Callable[[], None]:
+    def _array_start(self, code: Swarm | Mesh, robots: list[CommandedRobot], key: list[str]) -> Callable[[], None]:
         """Imported late, so that other missions do not load the toolbox."""
-        from teamsmith.runtime.hosting.array_team import Squad
+        from teamsmith.runtime.hosting.array_team import ArrayTeam
         from teamsmith.runtime.hosting.mesh import MeshRunner
         from teamsmith.runtime.hosting.swarm import SwarmRunner
 
-        runner = SwarmRunner if isinstance(code, Swarm) else MeshRunner
-        return runner(Squad(code, robots, self.stage, self.host), self.link, luck).start
+        runner, team = (
+            SwarmRunner if isinstance(code, Swarm) else MeshRunner,
+            ArrayTeam(code, robots, self.state, self.central),
+        )
+        return runner(team, self.state, self.events, self._link, self._streams.generator("radio", *key)).start
 
     def _survey(self, robots: Collection[str]) -> tuple[int, int]:
         current = total = 0
         for copies in self.tables.values():
             held = [table for robot, table in copies.items() if robot in robots]
             for key in {key for table in held for key in table}:
-                stamps = [table._stamp(key) for table in held]
+                stamps = [table[key][:2] if key in table else () for table in held]
                 current, total = current + stamps.count(max(stamps)), total + len(stamps)
         return current, total
 
@@ -89,62 +106,69 @@ class Crew:
 class _OwnRobot(CommandedRobot):
     """Its orders need no link."""
 
-    def __init__(self, seen_from_afar: CommandedRobot) -> None:
+    def __init__(self, seen_from_afar: CommandedRobot, announce_soon: Callable[[Message], object]) -> None:
         vars(self).update(vars(seen_from_afar), properties=dict(seen_from_afar.properties))
-        self._seen_from_afar = seen_from_afar
+        self._seen_from_afar, self._announce_soon = seen_from_afar, announce_soon
 
-    def _send(self, order: Command) -> None:
-        if isinstance(order, Message):
-            order = replace(order, sender=self._seen_from_afar, data=plain_copy(order.data))
-            if self.working and not self.busy:  # past the queue, which the next velocity command would clear
-                self._stage.soon(partial(self._link.announce, self.name, order))
-                return
-        self._body.receive(order)
+    def report(self, topic: str, data: Any = None) -> None:
+        if self.working and not self.busy:  # past the queue, which the next velocity command would clear
+            self._announce_soon(Message(self._seen_from_afar, topic, plain_copy(data)))
+        else:
+            super().report(topic, plain_copy(data))
+
+    def _send(self, order: Order) -> None:
+        self._executor.receive(order)
 
 
-class _Seat(Timers):
-    """The host of one instance."""
+class _InstanceContext(Timers):
+    """The `OnboardContext` of one instance."""
 
-    def __init__(self, instance: Onboard, robot: CommandedRobot, crew: Crew) -> None:
-        super().__init__(crew.stage, self._hand_over)
-        self._instance, self._robot, self._crew = instance, robot, crew
+    def __init__(self, instance: Onboard, robot: CommandedRobot, team: OnboardTeam) -> None:
+        super().__init__(team.events, self._hand_over)
+        self._instance, self._robot, self._team = instance, robot, team
         self._listeners: dict[str, Callable[[Packet], None]] = {}
-        world = crew.stage.scenario.world
-        instance._teamsmith_host, instance.robot, instance.team = self, _OwnRobot(robot), crew.team
-        instance.sites, instance.chargers = list(world.sites), list(world.chargers)
-        instance.goals = {name: replace(brief, options=dict(brief.options)) for name, brief in crew.briefs.items()}
-        number, kind = robot._number, type(instance)
-        instance.store = Store(crew.stage.stores[number])
-        crew.stage.onboard[robot.name] = self._hand_over
-        crew.stage.item_hooks[number] = None if kind.on_item is Onboard.on_item else instance.on_item
-        crew.copy_hooks[number] = None if kind.on_copy is Onboard.on_copy else instance.on_copy
+        state, number, kind = team.state, robot._number, type(instance)
+        instance._teamsmith_host, instance.robot, instance.team = (
+            self,
+            _OwnRobot(robot, self._announce_soon),
+            team.names,
+        )
+        instance.sites, instance.chargers = list(state.scenario.world.sites), list(state.scenario.world.chargers)
+        instance.goals = {name: replace(brief, options=dict(brief.options)) for name, brief in team.briefs.items()}
+        instance.store = Store(state.stores[number])
+        team.dispatcher.onboard[robot.name] = self._hand_over
+        state.item_hooks[number] = None if kind.on_item is Onboard.on_item else instance.on_item
+        team.copy_hooks[number] = None if kind.on_copy is Onboard.on_copy else instance.on_copy
 
     def start(self) -> None:
         self._instance.__init__()  # type: ignore[misc]
         self._instance.on_start()
-        for part in self._stage.scenario.robots[self._robot._number].parts:
-            if self._stage.failures[self._robot.name, part.name]:
+        for part in self._team.state.scenario.robots[self._robot._number].parts:
+            if self._team.state.failures[self._robot.name, part.name]:
                 self._hand_over(Failure(robot=self._robot, part=part.name))
         if type(self._instance).on_tick is not Onboard.on_tick:
-            tick_at(self._stage, self._instance.rate, self._tick)
+            tick_at(self._events, self._instance.rate, self._tick)
 
     def set_variable(self, name: str, value: Any) -> None:
-        self._crew.host.set_variable(name, value, self._robot)
+        self._team.central.set_variable(name, value, self._robot)
 
     @cached_property
     def transmit(self) -> Callable[[str, Any, str | None, float | None, Item | None], None]:
-        return partial(self._crew.network.transmit, self._robot._number)
+        return partial(self._team.network.transmit, self._robot._number)
 
     def after(self, delay: float, action: Callable[[], None]) -> None:
-        self._stage.at(self._stage.time + delay, action)
+        self._events.at(self._events.time + delay, action)
 
     def listen(self, topic: str, hear: Callable[[Packet], None]) -> None:
         if topic in self._listeners:
             raise ValueError("a robot can have only one Neighbours, and one Stigmergy of each name")
         self._listeners[topic] = hear
 
-    def keep(self, table: Stigmergy) -> None:
-        self._crew.tables[table.name][self._robot.name] = table
+    def keep(self, table: str, entries: Mapping[Any, tuple[int, str, Any]]) -> None:
+        self._team.tables[table][self._robot.name] = entries
+
+    def _announce_soon(self, message: Message) -> None:
+        self._events.soon(partial(self._team.dispatcher.announce, self._robot.name, message))
 
     def _tick(self) -> None:
         if self._robot.working:
@@ -159,4 +183,4 @@ class _Seat(Timers):
         own: dict[str, Any] = {"robot": self._instance.robot} if hasattr(event, "robot") else {}
         if isinstance(event, TaskDone) and event.goal:
             own["goal"] = self._instance.goals[event.goal.name]
-        getattr(self._instance, HOOKS[type(event)])(replace(event, **own))
+        replace(event, **own).deliver_to(self._instance)

@@ -6,19 +6,18 @@ from typing import Any
 
 from teamsmith.algorithm import Timer
 from teamsmith.algorithm.arguments import as_amount
-from teamsmith.runtime.core.events import Appointment
-from teamsmith.runtime.core.state import Stage
+from teamsmith.runtime.core.events import EventQueue, Scheduled
 
 
 class Timers:
-    def __init__(self, stage: Stage, ring: Callable[[Timer], None]) -> None:
-        self._stage = stage
+    def __init__(self, events: EventQueue, ring: Callable[[Timer], None]) -> None:
+        self._events = events
         self._ring = ring
-        self._timers: dict[str, Appointment] = {}
+        self._timers: dict[str, Scheduled] = {}
 
     @property
     def time(self) -> float:
-        return self._stage.time
+        return self._events.time
 
     def set_timer(self, name: str, delay: float, repeat: bool, data: Any) -> None:
         delay = as_amount(delay, "a timer's delay", positive=repeat)
@@ -35,12 +34,12 @@ class Timers:
                 self._arm(timer, due + period, period)  # from when it was due, so that it does not drift
             self._ring(timer)
 
-        self._timers[timer.name] = self._stage.at(due, ring)
+        self._timers[timer.name] = self._events.at(due, ring)
 
 
-def tick_at(stage: Stage, rate: float | None, action: Callable[[], None]) -> None:
+def tick_at(events: EventQueue, rate: float | None, action: Callable[[], None]) -> None:
     """From now until just before the end, each time after all else that is due by then, such as faults."""
-    clock = stage.scenario.clock
+    clock = events.clock
     period = clock.time_step if rate is None else 1 / as_amount(rate, "the rate", positive=True)
     if period < clock.time_step * (1 - 1e-9):
         raise ValueError(f"a rate of {rate:g} Hz needs a time_step of at most {period:g} s")
@@ -49,13 +48,13 @@ def tick_at(stage: Stage, rate: float | None, action: Callable[[], None]) -> Non
 
     def tick() -> None:
         if (due := next(numbers) * period) < end:
-            stage.at(due, take_turn)
+            events.at(due, take_turn)
         action()
 
     def take_turn() -> None:
-        if stage.agenda.next_step(stage.step + 1) > stage.step:
+        if events.next_step(events.step + 1) > events.step:
             tick()
         else:
-            stage.soon(tick)
+            events.soon(tick)
 
-    stage.soon(tick)
+    events.soon(tick)

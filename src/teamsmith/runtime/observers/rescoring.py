@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from teamsmith.algorithm import Site
-from teamsmith.algorithm.orders import Command
 from teamsmith.goals.metrics import Meter, repeatable
 from teamsmith.goals.outcome import Outcome
 from teamsmith.middleware.messages import RobotState, Start
-from teamsmith.middleware.mirror import Mirror, MirroredRobot
+from teamsmith.middleware.mirror import Mirror
 from teamsmith.middleware.recording import Header, Recording, Results, read_recording
 from teamsmith.model.censoring import Censored
 from teamsmith.model.expressions import Reference
@@ -112,9 +111,3 @@ class _EndedRun(Mirror):
 
     def goal_field(self, name: str, field: Any) -> Any:
         return getattr(self._goals[name], field)
-
-    def order(self, robot: MirroredRobot, order: Command) -> None:
-        raise ValueError("the run is over")
-
-    def alert(self, robot: MirroredRobot, energy: float) -> None:
-        raise ValueError("the run is over")

@@ -13,7 +13,6 @@ from teamsmith.model.design import Design
 from teamsmith.model.mission import Mission
 from teamsmith.model.run import LogEntry
 from teamsmith.support.errors import InputError
-from teamsmith.usercode.failures import storable
 
 
 def stored_log(entries: Sequence[LogEntry], goals: Container[str]) -> tuple[LogEntry, ...]:
@@ -21,12 +20,6 @@ def stored_log(entries: Sequence[LogEntry], goals: Container[str]) -> tuple[LogE
     kept, rest = entries[: limits.LOGGED_EVENTS], entries[limits.LOGGED_EVENTS :]
     cut = [LogEntry(rest[0].time, "log", "full", "only goals are listed from here on")] if rest else []
     return (*kept, *cut, *(entry for entry in rest if entry.subject in goals))
-
-
-def storable_entry(entry: LogEntry) -> LogEntry:
-    """Its detail may hold text from users' code."""
-    detail = entry.detail
-    return entry if detail.isascii() and "://" not in detail else entry._replace(detail=storable(detail))
 
 
 def as_number(value: Any, what: str) -> Any:

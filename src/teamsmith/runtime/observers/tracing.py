@@ -1,23 +1,22 @@
-"""Films a run. It only looks, so the run is the same as without it."""
+"""Traces a run, frame by frame. It only looks, so the run is the same as without it."""
 
 import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
-from teamsmith.model.run import Run
+from teamsmith.model.run import LogEntry, Run
 from teamsmith.model.trace import RunTrace, Series
 from teamsmith.model.track import Floats
-from teamsmith.runtime.core.state import Stage
-from teamsmith.runtime.hosting.central import AlgorithmHost
-from teamsmith.runtime.observers.scoring import storable_entry
+from teamsmith.runtime.core.events import EventQueue
+from teamsmith.runtime.core.goals import Goals
+from teamsmith.runtime.core.state import State
 
-# Many more are shot than kept, since nobody knows beforehand how early the robots will be done.
-_SHOT_FRAMES, _SHOT_POSES = 12_000, 1_000_000
+# Many more are taken than kept, since nobody knows beforehand how early the robots will be done.
+_TAKEN_FRAMES, _TAKEN_POSES = 12_000, 1_000_000
 _KEPT_FRAMES, _KEPT_POSES = 1_200, 200_000
 _READINGS = 500
 _MOSTLY = 0.9  # a run that is busy for this share of its time is shown whole
@@ -28,31 +27,30 @@ class TraceRecorder:
     def __init__(self, units: Mapping[str, str]) -> None:
         self.measure: Callable[[], Mapping[str, Any]] = dict  # the metrics as they stand
         self._units = units
-        self._stage: Stage | None = None
+        self.log: list[LogEntry] = []  # once the run is over
         self._times: list[float] = []
         self._frames: list[Floats] = []
         self._read_times: list[float] = []
         self._readings: dict[str, dict[int, Any]] = defaultdict(dict)
 
-    def start(self, stage: Stage, host: AlgorithmHost) -> None:
-        self._stage, self._host, clock = stage, host, stage.scenario.clock
-        steps, robots = clock.step_at(clock.duration), stage.scenario.robots
-        self._stride = math.ceil(steps / min(_SHOT_FRAMES, _SHOT_POSES // (len(robots) + 1)))
+    def start(self, state: State, events: EventQueue, goals: Goals, variables: Mapping[tuple[str, Any], Any]) -> None:
+        self._state, self._events, self._goals, self._variables, clock = state, events, goals, variables, events.clock
+        steps, robots = clock.step_at(clock.duration), state.scenario.robots
+        self._stride = math.ceil(steps / min(_TAKEN_FRAMES, _TAKEN_POSES // (len(robots) + 1)))
         self._reading_stride = math.ceil(steps / self._stride / _READINGS)
         self._with_batteries = [number for number, robot in enumerate(robots) if robot.batteries]
-        stage.soon(self._shoot_and_go_on)
+        events.soon(self._sample_and_go_on)
 
     def stop(self) -> None:
         """However the run has ended, but before its simulator is closed."""
         with suppress(Exception):  # a simulator that has failed may have no poses to give
-            self._shoot(with_readings=True)
+            self._sample(with_readings=True)
 
     def trace(self, run: Run) -> RunTrace | None:
         """None if the run failed before it began."""
-        if not (self._stage and self._frames):
+        if not self._frames:
             return None
-        times, frames = np.array(self._times), np.array(self._frames)
-        log = sorted(map(storable_entry, self._stage.log), key=attrgetter("time"))
+        times, frames, log = np.array(self._times), np.array(self._frames), self.log
         changes = np.flatnonzero((frames[1:, :, :4] != frames[:-1, :, :4]).any(axis=(1, 2)))
         events = (e.time for e in log if e.time < times[-1] and e.event != "empty")  # parked robots drain, too
         busy = max((times[changes[-1] + 1] if len(changes) else 0.0, *events)) or times[-1]
@@ -62,7 +60,7 @@ class TraceRecorder:
         frames = frames[kept]
         return RunTrace(
             run=run,
-            scenario=self._stage.scenario,
+            scenario=self._state.scenario,
             times=times[kept],
             busy_until=float(times[count - 1]),
             points=frames[..., :3],
@@ -70,48 +68,47 @@ class TraceRecorder:
             energies=frames[..., 4],
             working=frames[..., 5],
             radio_ranges=frames[..., 6],
-            fixed_links=self._stage.fixed_links,
+            fixed_links=self._state.fixed_links,
             series={name: self._series(name, values) for name, values in self._readings.items()},
             log=log,
         )
 
-    def _shoot_and_go_on(self) -> None:
-        stage = self._stage
-        assert stage
+    def _sample_and_go_on(self) -> None:
         is_due = (len(self._frames) - 1) % self._reading_stride == 0
-        self._shoot(with_readings=is_due and stage.step > 0)  # at the very start, goals have measured nothing
-        stage.agenda.add(stage.step + self._stride, self._shoot_and_go_on)
+        self._sample(with_readings=is_due and self._events.step > 0)  # at the very start, goals have measured nothing
+        self._events.soon(self._sample_and_go_on, self._stride)
 
-    def _shoot(self, *, with_readings: bool) -> None:
-        stage = self._stage
-        assert stage
-        energies = np.full(len(stage.working), math.inf)
-        energies[self._with_batteries] = [stage.physics.state(number).energy for number in self._with_batteries]
-        frame = np.column_stack((stage.points(), stage.poses()[:, 2], energies, stage.working, stage.radio_ranges))
-        if self._times[-1:] == [stage.time]:
+    def _sample(self, *, with_readings: bool) -> None:
+        state = self._state
+        energies = np.full(len(state.working), math.inf)
+        energies[self._with_batteries] = [state.physics.state(number).energy for number in self._with_batteries]
+        frame = np.column_stack(
+            (state.physics.points(), state.physics.poses()[:, 2], energies, state.working, state.radio_ranges)
+        )
+        if self._times[-1:] == [self._events.time]:
             del self._times[-1], self._frames[-1]
-        self._times.append(stage.time)
+        self._times.append(self._events.time)
         self._frames.append(frame)
         if with_readings:
-            self._read(stage)
+            self._read(state)
 
-    def _read(self, stage: Stage) -> None:
-        if self._read_times[-1:] != [stage.time]:
-            self._read_times.append(stage.time)
+    def _read(self, state: State) -> None:
+        if self._read_times[-1:] != [self._events.time]:
+            self._read_times.append(self._events.time)
         now = len(self._read_times) - 1
-        with stage.unobserved(), suppress(Exception):  # a user's goal need not have its results before the end
+        with self._goals.unobserved(), suppress(Exception):  # a user's goal need not have its results before the end
             for name, value in self.measure().items():
                 self._readings[name][now] = math.nan if value is None else value
-        for (variable, robot), value in self._host.values.items():
+        for (variable, robot), value in self._variables.items():
             with suppress(TypeError, ValueError):
                 parts = np.array(value, float).ravel()
                 for index, part in enumerate(parts if len(parts) <= _LONGEST_VECTOR else ()):
-                    name = variable + f"[{index}]" * (len(parts) > 1)
+                    name = f"{variable}[{index}]" if len(parts) > 1 else variable
                     if robot is None:
                         self._readings[name][now] = part
                     else:
-                        row = self._readings[name].setdefault(now, np.full(len(stage.working), math.nan))
-                        row[stage.number_of[robot.name]] = part
+                        row = self._readings[name].setdefault(now, np.full(len(state.working), math.nan))
+                        row[state.number_of[robot.name]] = part
 
     def _series(self, name: str, by_reading: Mapping[int, Any]) -> Series:
         values = np.full((len(self._read_times), *np.shape(next(iter(by_reading.values())))), math.nan)

@@ -1,309 +1,205 @@
-"""Carries out a robot's queue of orders."""
+"""Carries out a robot's queue of orders. It knows the steps that orders yield, and no order."""
 
-import math
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Generator, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
-
-from teamsmith.algorithm import Arrival, Blocked, Charged, Charger, EnergyLevel, Message, Packet, Robot, TaskDone
-from teamsmith.algorithm.orders import Climb, Command, Cruise, Order, Pause, Recharge, Roam, Stop, Trip
-from teamsmith.goals.monitor import Monitor, Task
-from teamsmith.model import hardware
-from teamsmith.model.geometry import Point
-from teamsmith.model.values import draw
-from teamsmith.model.world import Site
-from teamsmith.runtime.comms.link import Link
-from teamsmith.runtime.core.events import Appointment
-from teamsmith.runtime.core.state import Stage
-from teamsmith.runtime.orders.roaming import legs
-from teamsmith.runtime.resources import Stations
+from teamsmith.algorithm import Blocked, EnergyLevel, Packet
+from teamsmith.algorithm.orders.base import Order
+from teamsmith.algorithm.orders.context import Acquire, BlockedError, Drive, Interrupt, Step, Wait, WaitForGoals
+from teamsmith.runtime.comms.dispatch import Dispatcher
+from teamsmith.runtime.core.events import EventQueue, Scheduled
+from teamsmith.runtime.core.state import State
+from teamsmith.runtime.orders.context import RobotContext
+from teamsmith.runtime.orders.drivetrain import Drivetrain
 from teamsmith.support.errors import counted, listed
 
 
-class Body:
-    """The first order in the queue is the one under way."""
+class OrderExecutor:
+    """The first order in the queue is the one under way. Between two of its steps, the robot costs no Python."""
 
-    def __init__(self, spec: hardware.Robot, robot: Robot, stage: Stage, link: Link, stations: Stations) -> None:
+    def __init__(
+        self, context: RobotContext, drivetrain: Drivetrain, state: State, events: EventQueue, dispatcher: Dispatcher
+    ) -> None:
         self.orders: deque[Order] = deque()
-        self.speed_limits: list[float] = []
-        self._spec = spec
-        self._robot = robot
-        self._name = spec.name
-        self._number = stage.number_of[spec.name]
-        self._stage = stage
-        self._link = link
-        self._stations = stations
-        self._under_way = self._driving = self._empty = False
-        self._pace = 1.0
-        self._velocity: tuple[float, ...] | None = None
-        self._altitude: float | None = spec.altitude  # that it holds, or goes back to after a failure
-        self._grounded = False
-        self._appointment: Appointment | None = None
-        self._resume_at: tuple[Trip, int] | None = None
-        self._legs: tuple[Roam, Iterator[Order]] | None = None
-        self._task: tuple[Monitor, Site] | None = None
-        self._at_charger: Charger | None = None
+        self.drivetrain, self._context, self._state = drivetrain, context, state
+        self._events, self._dispatcher = events, dispatcher
+        self._robot, self._name, self._number = context.robot, context.robot.name, state.number_of[context.robot.name]
+        self._steps: Generator[Step, None, None] | None = None  # of the first order, once it has begun
+        self._step: Any = None  # the last that it has yielded
+        self._under_way = False  # that step is, or the order is about to begin
+        self._scheduled: Scheduled | None = None
         self._alerts: set[float] = set()
 
     @property
-    def working(self) -> bool:
-        return not self._empty and not self._stage.failures[self._name, None]
+    def is_idle(self) -> bool:
+        return not self.orders and self.drivetrain.velocity is None
 
-    @property
-    def idle(self) -> bool:
-        return not self.orders and self._velocity is None
+    def receive(self, order: Order) -> None:
+        self._state.revision += 1
+        order.apply_to(self)
 
-    @property
-    def cruising_limit(self) -> float:
-        """The most speed that a velocity command gets now."""
-        drive = self._spec.drive
-        if not drive or not self.working or self._stage.failures[self._name, drive.name]:
-            return 0.0
-        return min(drive.speed, *self.speed_limits) if self.speed_limits else drive.speed
+    def enqueue(self, order: Order) -> None:
+        if order.takes_over and not (self.orders and any(each.takes_over for each in self.orders)):
+            self.drivetrain.velocity = None
+            self.drivetrain.halt()
+        self.orders.append(order)
+        self._go_on_soon()
 
-    @property
-    def climbing_limit(self) -> float:
-        """It is slowed by the same share as the speed."""
-        if not (drive := self._spec.drive) or not self.speed_limits or not drive.speed:
-            return drive.climb if drive else 0.0
-        return drive.climb * min(drive.speed, *self.speed_limits) / drive.speed
+    def clear(self) -> None:
+        steps, self._steps, self.drivetrain.velocity = self._steps, None, None
+        self.orders.clear()
+        self._pause()
+        if steps and not steps.gi_running:  # type: ignore[attr-defined]
+            steps.close()
+        self._context.let_go()
+        self._announce()
 
-    def receive(self, order: Command) -> None:
-        self._stage.upsets += 1
-        if isinstance(order, Packet):
-            self._stage.soon(partial(self._stage.tell_onboard, self._name, order))
-            return
-        if isinstance(order, Climb):
-            self._hold(order.altitude)
-            return
-        if isinstance(order, Stop) or (isinstance(order, Cruise) and len(order.velocity) > 2):
-            self._hold(None)
-        is_replaced = isinstance(order, Stop) or (isinstance(order, Cruise) and self.orders)
-        if is_replaced or (isinstance(order, Trip | Roam | Recharge | Pause) and not self.orders):
-            self._interrupt()
-            self.orders.clear()
-        if not isinstance(order, Message):
-            self._velocity = order.velocity if isinstance(order, Cruise) else None
-            self._cruise()
-        if not isinstance(order, Stop | Cruise):
-            self.orders.append(order)
-        self._begin_soon()
+    def keep_velocity(self, velocity: Sequence[float]) -> None:
+        if self.orders:
+            self.clear()
+        self.drivetrain.velocity = velocity
+        self.drivetrain.cruise()
 
-    def add_alert(self, energy: float) -> None:
+    def hold_altitude(self, altitude: float | None) -> None:
+        self.drivetrain.hold(altitude)
+
+    def tell(self, packet: Packet) -> None:
+        self._events.soon(partial(self._dispatcher.tell_onboard, self._name, packet))
+
+    def alert_below(self, energy: float) -> None:
         self._alerts.add(energy)
-        self._stage.physics.set_alarm(self._number, max(self._alerts))
+        self._state.physics.set_alarm(self._number, max(self._alerts))
 
-    def lose_energy(self, energy: float) -> None:
-        self._stage.physics.spend(self._number, energy)
+    def on_arrived(self) -> None:
+        if self.drivetrain.end():
+            self._resume()
 
-    def reconsider(self) -> None:
-        """A failure has begun or ended. A trip later goes on where it was; any other order starts afresh."""
-        drive = self._spec.drive
-        self._stage.upsets += 1
-        if drive and self._grounded != (not self.working or bool(self._stage.failures[self._name, drive.name])):
-            self._grounded = not self._grounded
-            self._hold(self._altitude)
-        cannot_drive = (self._driving or not self.orders) and drive and self._stage.failures[self._name, drive.name]
-        if not self.working or cannot_drive or (self._task and not self._task[0].task_at(self._name, self._task[1])):
-            if self._driving and isinstance(trip := self.orders[0], Trip):
-                self._resume_at = trip, len(trip.route) - self._stage.physics.waypoints_left(self._number)
-            self._interrupt()
-        self._cruise()
-        self._begin_soon()
+    def on_blocked(self, reason: str) -> None:
+        if self.drivetrain.end():
+            self._resume(BlockedError(reason))
 
-    def apply_speed_limits(self) -> None:
-        self._stage.upsets += 1
-        if self._spec.flies:
-            self._stage.physics.set_climb(self._number, self.climbing_limit)
-        self._cruise()
-        if self._driving and isinstance(trip := self.orders[0], Trip):
-            self._stage.physics.set_speed(self._number, self._speed_for(trip))
-
-    def handle_arrival(self) -> None:
-        if trip := self._end_drive():
-            if trip.has_task and trip.site:
-                self._appointment = self._stage.soon(partial(self._begin_task, trip, trip.site))
-            elif isinstance(trip.site, Charger) and trip.charge_until is not None:
-                self._at_charger = trip.site
-                if not self._stations.join(trip.site, self._name, partial(self._dock, trip.site, trip.charge_until)):
-                    self._stage.note(self._name, "queued", trip.site.name)
-            elif trip.repeat and self._leads_anywhere(trip):
-                self._stage.counts[self._name, "laps"] += 1
-                self._appointment = self._stage.soon(partial(self._begin_trip, trip))
-            else:
-                self._finish_order()
-            if not trip.quiet:
-                self._announce(Arrival(robot=self._robot, position=trip.route[-1], site=trip.site))
-
-    def handle_blockage(self, reason: str) -> None:
-        if (trip := self._end_drive()) and trip.quiet:
-            self.orders[0] = Pause(self._stage.scenario.clock.time_step)  # or the next leg could fail at once, for ever
-            self._appointment = self._stage.soon(self._begin_order)
-        elif trip:
-            x, y = trip.route[-1]
-            place = trip.site.name if trip.site else f"({x:.4g}, {y:.4g}) m"
-            self._stage.note(self._name, "blocked", f"gave up on {place}: {reason}")
-            self._finish_order()
-            self._announce(Blocked(robot=self._robot, position=Point(x, y), site=trip.site, reason=reason))
-
-    def handle_low_energy(self) -> None:
+    def on_low_energy(self) -> None:
         energy = self._robot.energy
         passed = {level for level in self._alerts if energy < level}
         self._alerts -= passed
-        self._stage.physics.set_alarm(self._number, max(self._alerts, default=0.0))
-        if passed and self.working:
-            self._announce(EnergyLevel(robot=self._robot, energy=energy, empty=False))
+        self._state.physics.set_alarm(self._number, max(self._alerts, default=0.0))
+        if passed and self._robot.working:
+            self._dispatcher.announce(self._name, EnergyLevel(robot=self._robot, energy=energy, empty=False))
 
-    def handle_empty_battery(self) -> None:
-        self._interrupt()
-        self._empty = self._grounded = True
-        self._stage.upsets += 1
-        self._stage.update_radio(self._name)
+    def on_empty_battery(self) -> None:
+        self._state.empty.add(self._name)
+        self._state.refresh(self._name)
+        self.reconsider()
         left = [site.name for site in self._robot.assigned]
-        self._stage.note(self._name, "empty", f"{counted(len(left), 'site')} left ({listed(left)})" if left else "")
-        self._announce(EnergyLevel(robot=self._robot, energy=0.0, empty=True))
+        self._context.log("empty", f"{counted(len(left), 'site')} left ({listed(left)})" if left else "")
+        self._dispatcher.announce(self._name, EnergyLevel(robot=self._robot, energy=0.0, empty=True))
 
-    def _cruise(self) -> None:
-        if self._velocity and (limit := self.cruising_limit):
-            velocities = np.array([self._velocity])
-            velocities[0, :2] *= limit / max(math.hypot(*self._velocity[:2]), limit)
-            velocities[0, 2:] = velocities[0, 2:].clip(-self.climbing_limit, self.climbing_limit)
-            self._stage.physics.set_velocities(np.array([self._number]), velocities)
+    def reconsider(self) -> None:
+        """A failure has begun or ended. A drive later goes on where it was, and any other step is interrupted."""
+        drivetrain, step = self.drivetrain, self._step if self._steps and self._under_way else None
+        drivetrain.land_or_rise()
+        cannot_drive = drivetrain.is_broken and (drivetrain.is_driving or not self.orders)
+        cannot_work = isinstance(step, Wait) and step.as_long_as and not step.as_long_as()
+        if cannot_drive or cannot_work or not self._robot.working:
+            if drivetrain.is_driving:
+                self._step = drivetrain.rest_of(self._step)
+            self._pause()
+            if step is not None and not isinstance(step, Drive):
+                self._context.let_go()
+                self._resume(Interrupt())
+        drivetrain.cruise()
+        self._go_on_soon()
 
-    def _hold(self, altitude: float | None) -> None:
-        """A flyer that is out of action lands."""
-        self._altitude = altitude
-        if self._spec.flies and self._grounded:
-            self._stage.physics.let_fall(self._number)
-        elif self._spec.flies:
-            self._stage.physics.set_altitude(self._number, altitude)
-
-    def _announce(self, event: Any) -> None:
-        self._link.announce(self._name, event)
-
-    def _begin_soon(self) -> None:
-        """Not at once, so that the hook that is running can still change the queue."""
-        if self.orders and self.working and not self._under_way:
-            self._under_way = True
-            self._appointment = self._stage.soon(self._begin_order)
-
-    def _begin_order(self) -> None:
-        order = self.orders[0]
-        if isinstance(order, Roam):
-            self.orders.appendleft(order := self._next_leg(order))
-        if isinstance(order, Recharge):
-            charger = order.charger or min(self._stage.scenario.world.chargers, key=self._robot.distance_to)
-            order = self.orders[0] = Trip((charger.position,), self._robot.top_speed, charger, charge_until=order.until)
-        if isinstance(order, Trip):
-            self._begin_trip(order)
-        elif isinstance(order, Pause):
-            self._appointment = self._stage.at(self._stage.time + order.seconds, self._finish_order)
-        else:
-            self._finish_order()
-            self._announce(order)
-
-    def _next_leg(self, order: Roam) -> Order:
-        if not self._legs or self._legs[0] is not order:
-            luck = self._stage.luck("roaming", self._name)
-            self._legs = order, legs(order, self._spec.radius, lambda: self._robot.position, luck)
-        return next(self._legs[1])
-
-    def _begin_trip(self, trip: Trip) -> None:
-        drive = self._spec.drive
-        if drive and self._stage.failures[self._name, drive.name]:
-            self._under_way = False  # until the drive recovers, or the orders change
-            return
-        route = trip.route[self._resume_at[1] :] if self._resume_at and self._resume_at[0] is trip else trip.route
-        self._driving, self._resume_at = True, None
-        if drive and trip.speed > 0:
-            if drive.speed_noise:
-                spread = min(2.0, max(-2.0, self._stage.luck("speed", self._name).gauss()))
-                self._pace = max(0.05, 1.0 + drive.speed_noise * spread)
-            speed = self._speed_for(trip)
-            self._stage.physics.drive(self._number, route, speed, brakes=not trip.repeat)
-        elif all(point == self._robot.position for point in route) and not trip.repeat:
-            self.handle_arrival()
-        else:
-            self.handle_blockage("it has no drive, or its top speed is 0")
-
-    def _leads_anywhere(self, trip: Trip) -> bool:
-        """If not, each step would end another lap."""
-        here, tolerance = self._robot.position, self._spec.drive.tolerance if self._spec.drive else 0.0
-        return any(here.distance_to(point) > tolerance + 1e-9 for point in trip.route)
-
-    def _speed_for(self, trip: Trip) -> float:
-        return min((trip.speed, *self.speed_limits)) * self._pace
-
-    def _end_drive(self) -> Trip | None:
-        """None if the order was withdrawn after the physics had finished it."""
-        was_driving, self._driving = self._driving, False
-        return self.orders[0] if was_driving and isinstance(self.orders[0], Trip) else None
-
-    def _begin_task(self, trip: Trip, site: Site) -> None:
-        if not self._robot.busy or self.orders[0] is not trip or self._driving:
-            return
-        offers = [(goal, task) for goal in self._stage.monitors.values() if (task := goal.task_at(self._name, site))]
-        needed = [(goal, task) for goal, task in offers if goal.active and site in goal.remaining]
-        if not needed and any(goal.state == "pending" for goal, _ in offers):
-            self._stage.waiting_for_goal.append(partial(self._begin_task, trip, site))
-            return
-        goal, task = next(iter(needed or offers), (None, Task(0.0, 0.0)))
-        self._task = (goal, site) if goal else None
-        luck = self._stage.luck("task", goal.name if goal else "", site.name)
-        finish = partial(self._finish_task, goal, site, draw(task.energy, luck))
-        if self._appointment:
-            self._appointment.cancel()
-        self._appointment = self._stage.at(self._stage.time + draw(task.dwell, luck), finish)
-
-    def _finish_task(self, goal: Monitor | None, site: Site, energy: float) -> None:
-        self._task, affordable = None, self._robot.energy > energy
-        self.lose_energy(energy)
-        if affordable:
-            self._finish_order()
-            self._stage.note(self._name, "task done" if goal else "had no task", site.name)
-            self._announce(TaskDone(robot=self._robot, site=site, goal=goal))
-
-    def _dock(self, charger: Charger, until: float) -> None:
-        self._stage.note(self._name, "charging", charger.name)
-        self._plug_in(charger, until)
-
-    def _plug_in(self, charger: Charger, until: float) -> None:
-        """Called again when it should be done, since a fault may have taken energy meanwhile."""
-        lacking, gain = min(until, self._spec.capacity) - self._robot.energy, charger.rate - self._spec.idle_power
-        self._stage.physics.set_supply(self._number, charger.rate)
-        if lacking > 1e-9 * self._spec.capacity:
-            due = self._stage.time + (
-                max(lacking / gain, self._stage.scenario.clock.time_step) if gain > 0 else math.inf
-            )
-            self._appointment = self._stage.at(due, partial(self._plug_in, charger, until))
-        else:
-            self._appointment = self._stage.soon(partial(self._finish_charging, charger))
-
-    def _finish_charging(self, charger: Charger) -> None:
-        self._unplug()
-        self._finish_order()
-        self._stage.note(self._name, "charged", charger.name)
-        self._announce(Charged(robot=self._robot, charger=charger, energy=self._robot.energy))
-
-    def _unplug(self) -> None:
-        if self._at_charger:
-            self._stage.physics.set_supply(self._number, 0.0)
-            self._stations.leave(self._at_charger, self._name)
-            self._at_charger = None
-
-    def _finish_order(self) -> None:
-        self.orders.popleft()
-        self._stage.upsets += 1
+    def _pause(self) -> None:
+        if self._scheduled:
+            self._scheduled.cancel()
         self._under_way = False
-        self._begin_soon()
+        self.drivetrain.halt()
 
-    def _interrupt(self) -> None:
-        if self._appointment:
-            self._appointment.cancel()
-        self._unplug()
-        self._task = None
-        self._under_way = self._driving = False
-        self._stage.physics.halt(self._number)
+    def _go_on_soon(self) -> None:
+        """Not at once, so that the hook that is running can still change the queue."""
+        if self.orders and not self._under_way and self._state.working[self._number]:
+            self._under_way, self._scheduled = True, self._events.soon(self._go_on)
+
+    def _go_on(self) -> None:
+        if self._steps:
+            self._perform()
+        else:
+            self._steps = self._steps_of(self.orders[0])
+            self._resume()
+
+    def _steps_of(self, order: Order) -> Generator[Step, None, None]:
+        yield from order.run(self._context) or ()
+
+    def _resume(self, error: Exception | None = None) -> None:
+        """Runs the order to its next step or its end, and then makes its announcements."""
+        if not (steps := self._steps):  # whoever got its place has stopped it
+            return
+        try:
+            step = steps.throw(error) if error else next(steps)
+        except StopIteration:
+            self._finish(steps)
+        except BlockedError as blocked:
+            self._give_up(steps, str(blocked))
+        except Interrupt:
+            self._steps = None
+        else:
+            if self._steps is steps:  # or it has stopped its own robot
+                self._step = step
+                self._perform()
+        self._announce()
+
+    def _perform(self) -> None:
+        if type(self._step) not in _PERFORMERS:
+            order = type(self.orders[0]).__name__
+            raise TypeError(f"{order}.run() must yield steps, such as context.wait(5), and not {self._step!r}")
+        self._under_way = self._state.working[self._number]
+        if self._under_way:
+            _PERFORMERS[type(self._step)](self, self._step)
+
+    def _drive(self, step: Drive) -> None:
+        if self.drivetrain.is_broken:
+            self._under_way = False  # until it recovers, or the orders change
+        elif not self.drivetrain.begin(step):
+            is_there = step.brakes and all(point == self._robot.position for point in step.route)
+            self._resume(None if is_there else BlockedError("it has no drive, or its top speed is 0"))
+
+    def _wait(self, step: Wait) -> None:
+        self._scheduled = self._events.at(self._events.time + step.seconds, self._resume)
+
+    def _wait_for_goals(self, step: WaitForGoals) -> None:
+        self._scheduled = self._context.after_next_goal_change(self._resume)
+
+    def _acquire(self, step: Acquire) -> None:
+        if self._context.request(step, self._resume):
+            self._resume()
+        else:
+            self._context.log("queued", step.resource)
+
+    def _give_up(self, steps: object, reason: str) -> None:
+        end, site = self._step.route[-1], self._step.site
+        self._context.log("blocked", f"gave up on {site.name if site else f'({end.x:.4g}, {end.y:.4g}) m'}: {reason}")
+        self._context.announce(Blocked(robot=self._robot, position=end, site=site, reason=reason))
+        self._finish(steps)
+
+    def _finish(self, steps: object) -> None:
+        if self._steps is steps:
+            self.orders.popleft()
+            self._steps, self._under_way = None, False
+            self._state.revision += 1
+            self._context.let_go()
+            self._go_on_soon()
+
+    def _announce(self) -> None:
+        while self._context.announcements:
+            self._dispatcher.announce(self._name, self._context.announcements.popleft())
+
+
+_PERFORMERS: dict[type, Callable[[OrderExecutor, Any], None]] = {
+    Drive: OrderExecutor._drive,
+    Wait: OrderExecutor._wait,
+    WaitForGoals: OrderExecutor._wait_for_goals,
+    Acquire: OrderExecutor._acquire,
+}

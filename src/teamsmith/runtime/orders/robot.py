@@ -1,54 +1,65 @@
 """A robot as the algorithm holds it: it sends its orders down the link."""
 
-from teamsmith.algorithm.orders import CheckedRobot, Command, Trip
+from collections.abc import Callable
+
+from teamsmith.algorithm import Point, Site, TripEstimate
+from teamsmith.algorithm.checked_robot import CheckedRobot
+from teamsmith.algorithm.orders.base import Order
 from teamsmith.model import hardware
-from teamsmith.model.geometry import Point
-from teamsmith.model.world import Site
+from teamsmith.navigation.timing import estimate
 from teamsmith.runtime.comms.link import Link
-from teamsmith.runtime.core.state import Stage
-from teamsmith.runtime.orders.executor import Body
-from teamsmith.runtime.resources import Stations
+from teamsmith.runtime.core.state import State
+from teamsmith.runtime.orders.executor import OrderExecutor
 
 
 class CommandedRobot(CheckedRobot):
-    def __init__(self, spec: hardware.Robot, stage: Stage, link: Link, stations: Stations) -> None:
+    _executor: OrderExecutor
+    _overhear: Callable[["CommandedRobot", Order], None] | None = None  # for a recording
+
+    def __init__(self, spec: hardware.Robot, state: State, link: Link) -> None:
         super().__init__(spec)
-        self._stage = stage
-        self._link = link
-        self._has_chargers = bool(stage.scenario.world.chargers)
-        self._number = stage.number_of[spec.name]
-        self._body = Body(spec, self, stage, link, stations)
+        self._physics, self._working, self._link, self._drive = state.physics, state.working, link, spec.drive
+        self._number, self._has_chargers = state.number_of[spec.name], bool(state.scenario.world.chargers)
 
     @property
     def position(self) -> Point:
-        return Point(*self._stage.physics.state(self._number)[:2])
+        return Point(*self._physics.state(self._number)[:2])
 
     @property
     def altitude(self) -> float:
-        return self._stage.physics.state(self._number).z
+        return self._physics.state(self._number).z
 
     @property
     def heading(self) -> float:
-        return self._stage.physics.state(self._number).heading
+        return self._physics.state(self._number).heading
 
     @property
     def energy(self) -> float:
-        return self._stage.physics.state(self._number).energy
+        return self._physics.state(self._number).energy
 
     @property
     def working(self) -> bool:
-        return self._body.working
+        return self._working[self._number]
 
     @property
     def busy(self) -> bool:
-        return self.working and bool(self._body.orders)
+        return self.working and bool(self._executor.orders)
 
     @property
     def assigned(self) -> list[Site]:
-        return [order.site for order in self._body.orders if isinstance(order, Trip) and order.has_task and order.site]
+        return [site for order in self._executor.orders for site in order.assigned_sites()]
 
-    def _send(self, order: Command) -> None:
-        self._link.carry(self.name, "orders", order, self._body.receive)
+    def _send(self, order: Order) -> None:
+        if self._overhear:
+            self._overhear(self, order)
+        self._transmit(order)
 
-    def _add_alert(self, energy: float) -> None:
-        self._body.add_alert(energy)
+    def _transmit(self, order: Order) -> None:
+        if order.is_sent:
+            self._link.carry(self.name, "orders", order, self._executor.receive)
+        else:
+            self._executor.receive(order)
+
+    def _estimate(self, goal: Point, start: Point | None, speed: float) -> TripEstimate:
+        route = self._physics.planner(self._number).route(start or self.position, goal)
+        return estimate(route, self._drive, speed, None if start else self.heading)

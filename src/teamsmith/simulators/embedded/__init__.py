@@ -1,42 +1,19 @@
 """The built-in simulator: discs on the ground and in the air, moved by a compiled kernel."""
 
-from collections.abc import Callable
-from typing import ClassVar
-
-from teamsmith.model.frozen import Frozen
 from teamsmith.model.scenario import Scenario
 from teamsmith.programs.status import Status
-from teamsmith.simulators.contract import Physics
+from teamsmith.simulators.contract import Simulator
 
 
-class EmbeddedOptions(Frozen):
-    pass
-
-
-class EmbeddedSimulator:
-    """Imports numba only once there is something to simulate."""
-
-    name = "embedded"
-    Options: ClassVar[type[Frozen]] = EmbeddedOptions
-    most_workers: int | None = None
-    version = "built in"
+class EmbeddedSimulator(Simulator):
+    has_driver = False
     settings = None
 
-    def __init__(self, options: EmbeddedOptions | None = None) -> None:
-        """It has none yet."""
+    def open(self, scenario: Scenario, seed: int) -> None:
+        """The kernel moves every robot."""
 
     def status(self) -> Status:
-        return Status(self.name, True, self.version)
+        return Status(self.name, True, "built in")
 
     def usual_timeout(self, duration: float, robots: int) -> float:
         return max(60.0, duration * robots / 400)
-
-    def warm_up(self, notify: Callable[[str], None]) -> None:
-        from teamsmith.simulators.embedded.physics import load_kernel
-
-        load_kernel(notify)
-
-    def open(self, scenario: Scenario, seed: int) -> Physics:
-        from teamsmith.simulators.embedded.physics import EmbeddedPhysics
-
-        return EmbeddedPhysics(scenario, seed)

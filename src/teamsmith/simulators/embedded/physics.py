@@ -1,11 +1,11 @@
-"""The contract's `Physics` on top of the kernel's arrays."""
+"""One running world: the kernel's arrays, and what the runtime may do with them."""
 
 import math
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import chain
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,19 +14,21 @@ from teamsmith.model.hardware import Drive, Footprint, Robot
 from teamsmith.model.randomness import stream_seed
 from teamsmith.model.scenario import Scenario
 from teamsmith.model.track import Floats, Numbers, Track
-from teamsmith.simulators.contract import Air, News, RobotState, Signal, Watch
-from teamsmith.simulators.embedded.kernel import layout
-from teamsmith.simulators.embedded.kernel.commanding import begin_trip, command
-from teamsmith.simulators.embedded.kernel.compiling import bare, kernel_folder
+from teamsmith.navigation.layout import Array, Record, Terrain
+from teamsmith.navigation.planner import Planner, VisibilityPlanner
+from teamsmith.navigation.rays import gap_to_walls
+from teamsmith.navigation.terrain import Size, build_terrain
+from teamsmith.simulators.embedded.kernel import commanding, layout, stepping
+from teamsmith.simulators.embedded.kernel.compiling import CACHE
 from teamsmith.simulators.embedded.kernel.crowd import PERSONAL_SPACE
 from teamsmith.simulators.embedded.kernel.deadlock import LUCK_MODULUS
-from teamsmith.simulators.embedded.kernel.layout import Arena, Array
-from teamsmith.simulators.embedded.kernel.rays import gap_to_walls
-from teamsmith.simulators.embedded.kernel.stepping import advance
-from teamsmith.simulators.embedded.terrain import Roadmap, Size, build_terrain
-from teamsmith.support.compiling import compile_notice
+from teamsmith.simulators.embedded.kernel.interface import RobotState, Signal, Watch
+from teamsmith.simulators.embedded.kernel.layout import Arena
+from teamsmith.support.compiling import bare, compile_notice
 
 _ROBOT_STEPS_PER_CALL = 2_000_000  # compiled code cannot see Ctrl-C, so it must return now and then
+_FEW = 24  # robots; up to here it is quicker to try them all than to file them in cells
+_STATE_FIELDS = len(RobotState._fields)
 _FIRST_WAYPOINTS = 4  # room for more is made when it is needed
 _TRACK_SAMPLES, _TRACK_POSES = 10_000, 1 << 18
 _POINT = np.array([RobotState._fields.index(axis) for axis in "xyz"])
@@ -36,68 +38,77 @@ _as_record = itemgetter(*_BLANK)
 _NO_DRIVE = Drive(name="", speed=0)
 
 
-class EmbeddedPhysics:
-    has_outside_air = is_paced = False
+class Physics:
+    """Time moves in whole steps, and a command takes effect in the step that follows it. Robots go by number."""
+
+    is_paced = False  # to the wall clock
     steps_plainly = False  # without the kernel's short cuts, which a test holds to this
 
     def __init__(self, scenario: Scenario, seed: int) -> None:
-        terrain = build_terrain(tuple(scenario.world.barriers()), tuple(sorted(set(map(_size, scenario.robots)))))
-        self._clock, self._specs, self._seed = scenario.clock, scenario.robots, seed
-        self._air: Air | None = None
-        count, time_step = len(scenario.robots), scenario.clock.time_step
-        rows = [_robot_row(robot, terrain.roadmaps[_size(robot)], time_step, seed) for robot in scenario.robots]
+        self.news: list[tuple[str, int | None, Any]] = []  # of variables, from a driver
+        self._sizes = sorted(set(map(_size, scenario.robots)))
+        terrain = build_terrain(tuple(scenario.world.barriers()), tuple(self._sizes))
+        self._clock, self._kernel, time_step = scenario.clock, _kernel(), scenario.clock.time_step
+        self._planners: dict[int, Planner] = {}
+        rows = [_robot_row(robot, self._sizes, time_step, seed) for robot in scenario.robots]
         self._robots = np.array([_as_record(_BLANK | row) for row in rows], layout.ROBOT)
-        self._states = self._robots.view(np.float64).reshape(count, layout.ROBOT.itemsize // 8)
-        self._step, self._steps_per_call = 0, 1 + _ROBOT_STEPS_PER_CALL // (count + 1)
-        frame = terrain.arena.frame.copy()
+        self._states = self._robots.view(np.float64).reshape(len(rows), layout.ROBOT.itemsize // 8)
+        self._step, self._steps_per_call = 0, 1 + _ROBOT_STEPS_PER_CALL // (len(rows) + 1)
+        self._all_known_at = 0
+        self._arena = _arena(terrain, self._robots)
         spaces = (row["sight"] + (PERSONAL_SPACE * row["radius"] + row["separation"]) for row in rows)
         for name, value in {
             "time_step": time_step,
             "duration": scenario.clock.duration,
-            "indexed_step": -1,
             "plain": self.steps_plainly,
+            "sleepless": self.steps_plainly,
+            "has_cells": len(rows) > _FEW and not self.steps_plainly,
             "fastest": max((max(row["cruise"], row["climb"]) for row in rows), default=0.0),
             "widest": max((row["radius"] for row in rows), default=0.0),
             "neighbourhood": 2 * max(spaces, default=0.0),
         }.items():
-            frame[name] = value
-        self._arena = terrain.arena._replace(
-            frame=frame,
-            robots=self._robots,
-            waypoints=np.zeros((count, _FIRST_WAYPOINTS, 2)),
-            planned=np.zeros((count, layout.PLANNED_CORNERS), np.int64),
-            signals=_room_for_signals(count, 0),
-            nodes=terrain.arena.nodes.copy(),
-            buckets=np.zeros(1 << (2 * count).bit_length(), np.int64),
-            neighbours=np.zeros(count, np.int64),
-        )
+            self._arena.frame[name] = value
 
     def advance(self, until_step: int) -> tuple[int, list[Signal]]:
-        self._step, count = _bare_advance()(self._arena, min(until_step, self._step + self._steps_per_call))
+        """Run towards that step, and no further than the first that has signals. Returns the step reached."""
+        self._step, count = self._kernel.advance(self._arena, min(until_step, self._step + self._steps_per_call))
         return self._step, list(map(Signal._make, self._arena.signals[:count].tolist())) if count else []
 
     def state(self, robot: int) -> RobotState:
-        return RobotState(*self._states[robot, : len(RobotState._fields)].tolist())
+        if self._all_known_at < self._step:
+            self._kernel.bring_up_to_date(self._robots, self._step, robot, robot + 1)
+        return RobotState._make(self._states[robot, :_STATE_FIELDS].tolist())
 
     def poses(self) -> Floats:
-        return self._states[:, :3]
+        """[robot, (x, y, heading)], good until the next `advance`."""
+        return self._all_states()[:, :3]
 
     def points(self) -> Floats:
-        return self._states.take(_POINT, axis=1)
+        """[robot, (x, y, z)], in a new array."""
+        return self._all_states().take(_POINT, axis=1)
+
+    def planner(self, robot: int) -> Planner:
+        """The one that its own trips are planned with."""
+        if (size := int(self._robots[robot]["size_row"])) not in self._planners:
+            self._planners[size] = VisibilityPlanner(self._arena.terrain, size)
+        return self._planners[size]
 
     def watch(self, watches: Sequence[Watch]) -> None:
+        """They are numbered from 0 in the order added."""
+        for robot in {watch.robot for watch in watches}:
+            self._awake(robot)["next_watch"] = 0.0
         added = [_watch_row(watch, number) for number, watch in enumerate(watches, len(self._arena.watches))]
         records = np.concatenate((self._arena.watches, np.array(added, layout.WATCH)))
         counts = np.bincount(records["robot"], minlength=len(self._robots))
         self._robots["last_watch"] = np.cumsum(counts)
         self._robots["first_watch"] = self._robots["last_watch"] - counts
-        self._robots["next_watch"] = 0.0
         self._arena = self._arena._replace(
             watches=records[np.argsort(records["robot"], kind="stable")],
             signals=_room_for_signals(len(self._robots), len(records)),
         )
 
     def keep_track(self) -> None:
+        """From the start. After TRACK_FULL, the track must be taken before the next `advance`."""
         samples = max(2, min(_TRACK_SAMPLES, _TRACK_POSES // (len(self._robots) + 1)))
         points, facts, steps = *np.empty((2, samples, len(self._robots), 3)), np.empty(samples, np.int64)
         points[0], facts[0], steps[0] = self.points(), self._states[:, _FACTS], self._step
@@ -105,6 +116,7 @@ class EmbeddedPhysics:
         self._arena.frame[0]["samples"] = 1
 
     def take_track(self) -> Track:
+        """All since it was last taken."""
         arena, count = self._arena, self._arena.frame[0]["samples"]
         headings, speeds, energies = arena.track_facts[:count].transpose(2, 0, 1)
         energies[-1] = self._robots["energy"]  # tasks and faults take energy between steps
@@ -113,81 +125,117 @@ class EmbeddedPhysics:
         return Track(times=times, points=arena.track[:count], headings=headings, speeds=speeds, energies=energies)
 
     def drive(self, robot: int, route: Sequence[Point], speed: float, *, brakes: bool) -> None:
+        """Follow the route around robots and walls. It ends in ARRIVED, NO_ROUTE or STUCK."""
         count, room = len(route), self._arena.waypoints.shape[1]
         if count > room:
             waypoints = np.zeros((len(self._robots), room + count, 2))
             waypoints[:, :room] = self._arena.waypoints
             self._arena = self._arena._replace(waypoints=waypoints)
         self._arena.waypoints[robot].reshape(-1)[: 2 * count] = [*chain.from_iterable(route)]
-        _bare_begin_trip()(self._robots, robot, count, speed, brakes, *route[-1])
-
-    def set_velocities(self, robots: Numbers, velocities: Floats) -> None:
-        command(self._robots, robots, velocities)
-
-    def set_altitude(self, robot: int, altitude: float | None) -> None:
-        record = self._robots[robot]
-        if record["mode"] != layout.EMPTY:
-            record["aim_z"], record["falling"] = layout.NO_ALTITUDE if altitude is None else altitude, False
-
-    def let_fall(self, robot: int) -> None:
-        record = self._robots[robot]
-        record["aim_z"], record["falling"] = 0.0, True
-
-    def set_climb(self, robot: int, speed: float) -> None:
-        self._robots[robot]["climb"] = speed
+        self._kernel.begin_trip(self._robots, self._step, robot, count, speed, brakes, *route[-1])
 
     def waypoints_left(self, robot: int) -> int:
+        """Of the trip under way, with the one that it is heading for."""
         return int(self._robots[robot]["waypoints"] - self._robots[robot]["waypoint"])
 
     def set_speed(self, robot: int, speed: float) -> None:
-        record = self._robots[robot]
+        """For the rest of the trip under way."""
+        record = self._awake(robot)
         record["cruise"], record["straight_left"] = speed, 0.0
 
-    def set_supply(self, robot: int, power: float) -> None:
-        self._robots[robot]["supply"] = power
+    def set_velocities(self, robots: Numbers, velocities: Floats) -> None:
+        """Each keeps to its (east, north), which is within its top speed, until it is halted or given a route.
 
-    def used_seed(self) -> bool:
-        return bool(self._arena.frame[0]["used_luck"] or (self._air and self._air.used_seed))
+        With a third column, for up, it forgets the altitude that it was to hold.
+        """
+        commanding.command(self._robots, self._step, robots, velocities)
 
     def halt(self, robot: int) -> None:
-        record = self._robots[robot]
+        record = self._awake(robot)
         if record["mode"] != layout.EMPTY:
             record["mode"], record["speed"] = layout.STANDING, 0.0
 
+    def set_altitude(self, robot: int, altitude: float | None, *, falling: bool) -> None:
+        """A flyer climbs or sinks to it, whatever else it does. Falling takes no energy. With None it holds none."""
+        record = self._awake(robot)
+        if record["mode"] != layout.EMPTY:
+            record["aim_z"], record["falling"] = layout.NO_ALTITUDE if altitude is None else altitude, falling
+
+    def set_climb(self, robot: int, speed: float) -> None:
+        """A flyer's top speed up and down, which is above 0 and at most its drive's."""
+        self._awake(robot)["climb"] = speed
+
+    def set_supply(self, robot: int, power: float) -> None:
+        """Charge its batteries at this rate, as far as they hold."""
+        self._awake(robot)["supply"] = power
+
+    def net_power(self, robot: int) -> float:
+        """What goes into its batteries while it stands."""
+        return self._kernel.wake_up(self._robots, self._step, robot, 0.0)
+
     def spend(self, robot: int, energy: float) -> None:
-        record = self._robots[robot]
-        spent = min(energy, record["energy"])
-        record["energy"] -= spent
-        record["energy_used"] += spent
+        self._kernel.wake_up(self._robots, self._step, robot, energy)
 
     def set_alarm(self, robot: int, energy: float) -> None:
-        self._robots[robot]["alarm"] = max(energy, 0.0)
+        """Signal ENERGY_LOW once, when the energy is below this."""
+        self._awake(robot)["alarm"] = max(energy, 0.0)
 
-    def open_air(self) -> Air:
-        from teamsmith.simulators.embedded.air import EmbeddedAir
-
-        self._air = EmbeddedAir(self._specs, self._seed, self.points)
-        return self._air
+    def used_seed(self) -> bool:
+        """Whether another seed, or another try, might have moved the robots differently."""
+        return bool(self._arena.frame[0]["used_luck"])
 
     def publish(self, variable: str, robot: int | None, value: Any) -> None:
-        pass
+        """A variable that has a `topic` has been set. Only a driver would listen."""
 
-    def take_news(self) -> list[News]:
-        return []
+    def _awake(self, robot: int) -> Record:
+        self._kernel.wake_up(self._robots, self._step, robot, 0.0)
+        return self._robots[robot]
 
-    def close(self) -> None:
-        pass
+    def _all_states(self) -> Floats:
+        if self._all_known_at < self._step:
+            self._all_known_at = self._step
+            self._kernel.bring_up_to_date(self._robots, self._step, 0, len(self._robots))
+        return self._states
+
+
+class _Kernel(NamedTuple):
+    advance: Callable[[Arena, int], tuple[int, int]]
+    begin_trip: Callable[..., None]
+    bring_up_to_date: Callable[[Array, int, int, int], None]
+    wake_up: Callable[[Array, int, int, float], float]
 
 
 @cache
-def _bare_advance() -> Callable[[Arena, int], tuple[int, int]]:
-    """Without numba's look at the arguments' types, which takes as long as a step of a small team."""
-    return bare(advance, build_terrain((), ()).arena, 0)
+def _kernel() -> _Kernel:
+    empty = empty_arena()
+    return _Kernel(
+        bare(stepping.advance, empty, 0),
+        bare(commanding.begin_trip, empty.robots, 0, 0, 0, 0.0, False, 0.0, 0.0),
+        bare(commanding.bring_up_to_date, empty.robots, 0, 0, 0),
+        bare(commanding.wake_up, empty.robots, 0, 0, 0.0),
+    )
 
 
-@cache
-def _bare_begin_trip() -> Callable[..., None]:
-    return bare(begin_trip, np.zeros(0, layout.ROBOT), 0, 0, 0.0, False, 0.0, 0.0)
+def empty_arena() -> Arena:
+    return _arena(build_terrain((), ()), np.zeros(0, layout.ROBOT))
+
+
+def _arena(terrain: Terrain, robots: Array) -> Arena:
+    count = len(robots)
+    return Arena(
+        terrain=terrain,
+        frame=np.zeros(1, layout.FRAME),
+        robots=robots,
+        waypoints=np.zeros((count, _FIRST_WAYPOINTS, 2)),
+        planned=np.zeros((count, layout.PLANNED_CORNERS), np.int64),
+        watches=np.zeros(0, layout.WATCH),
+        signals=_room_for_signals(count, 0),
+        track=np.zeros((0, 0, 3)),
+        track_facts=np.zeros((0, 0, 3)),
+        track_steps=np.zeros(0, np.int64),
+        buckets=np.full(1 << (2 * count).bit_length(), layout.NOBODY, np.int64),
+        neighbours=np.zeros(count, np.int64),
+    )
 
 
 def _room_for_signals(robots: int, watches: int) -> Array:
@@ -204,7 +252,7 @@ def _size(robot: Robot) -> Size:
     return Size(robot.radius, (robot.drive or _NO_DRIVE).clearance)
 
 
-def _robot_row(robot: Robot, roadmap: Roadmap, time_step: float, seed: int) -> dict[str, Any]:
+def _robot_row(robot: Robot, sizes: Sequence[Size], time_step: float, seed: int) -> dict[str, Any]:
     drive = robot.drive or _NO_DRIVE
     fastest = drive.fastest
     return {
@@ -221,7 +269,7 @@ def _robot_row(robot: Robot, roadmap: Roadmap, time_step: float, seed: int) -> d
         "radius": robot.radius,
         "capacity": robot.capacity,
         "clearance": drive.clearance,
-        "berth": robot.radius * layout.PLANNING_MARGIN + drive.clearance,
+        "berth": _size(robot).berth,
         "separation": drive.separation,
         "cruise": fastest,
         "holonomic": drive.holonomic or robot.flies,
@@ -239,19 +287,16 @@ def _robot_row(robot: Robot, roadmap: Roadmap, time_step: float, seed: int) -> d
         "patience": drive.patience,
         "sight": max(5 * robot.radius, fastest * max(2.0, 2 * time_step, 2 * drive.steering_lag), drive.lookahead),
         "luck": 1 + stream_seed(seed, "deadlock", robot.name) % (LUCK_MODULUS - 1),
-        **roadmap._asdict(),
+        "size_row": sizes.index(_size(robot)),
+        "time_step": time_step,
     }
 
 
-def load_kernel(notify: Callable[[str], None], *more: Callable[[Arena], object]) -> None:
-    """`more` call the other entry points that will be needed."""
-    if _bare_advance.cache_info().currsize and not more:
-        return
-    empty = build_terrain((), ()).arena
-    with compile_notice("the simulator", kernel_folder(), notify):
-        gap_to_walls(empty, 0.0, 0.0)
-        command(empty.robots, np.empty(0, np.intp), np.empty((0, 2)))
-        _bare_begin_trip()
-        _bare_advance()
-        for call in more:
-            call(empty)
+def load_kernel(notify: Callable[[str], None]) -> None:
+    """Before any run, so that no run's time goes into compiling."""
+    if not _kernel.cache_info().currsize:
+        with compile_notice("the simulator", CACHE, notify):
+            empty = empty_arena()
+            gap_to_walls(empty.terrain.walls, 0.0, 0.0)
+            commanding.command(empty.robots, 0, np.empty(0, np.intp), np.empty((0, 2)))
+            _kernel()

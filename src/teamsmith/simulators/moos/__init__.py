@@ -7,20 +7,18 @@ from pydantic import Field
 
 from teamsmith.model.scenario import Scenario
 from teamsmith.programs.status import Status
-from teamsmith.simulators.contract import Physics
+from teamsmith.simulators.contract import Driver
 from teamsmith.simulators.moos.installation import moos_status
-from teamsmith.simulators.outside.simulator import Folder, OutsideOptions, OutsideSimulator
+from teamsmith.simulators.outside.simulator import OutsideSimulator, TemplatedOptions
 
 _CORES_PER_RUN = 2  # runs follow the wall clock, so they must not wait for a core
 
 
-class MoosOptions(OutsideOptions):
-    templates: Folder | None = None
+class MoosOptions(TemplatedOptions):
     warp: Annotated[float, Field(ge=0.1, le=50)] = 20.0
 
 
-class MoosSimulator(OutsideSimulator[MoosOptions]):
-    name = "moos"
+class MoosSimulator(OutsideSimulator):
     Options = MoosOptions
     most_workers = max(1, (os.cpu_count() or 1) // _CORES_PER_RUN)
 
@@ -30,8 +28,7 @@ class MoosSimulator(OutsideSimulator[MoosOptions]):
     def usual_timeout(self, duration: float, robots: int) -> float:
         return super().usual_timeout(duration / self.options.warp, robots)
 
-    def open(self, scenario: Scenario, seed: int) -> Physics:
-        from teamsmith.simulators.moos.physics import MoosPhysics
+    def open(self, scenario: Scenario, seed: int) -> Driver:
+        from teamsmith.simulators.moos.driver import MoosDriver
 
-        self.check_confinement()  # a cluster's worker has not been asked before
-        return MoosPhysics(scenario, seed, self.options).launch()
+        return MoosDriver(scenario, self.options, self.options.warp)

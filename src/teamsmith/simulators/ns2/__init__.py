@@ -7,21 +7,17 @@ from collections.abc import Callable
 from functools import cache
 
 from teamsmith.model.scenario import Scenario
+from teamsmith.model.track import Floats
 from teamsmith.programs.status import Status
-from teamsmith.simulators.contract import Physics
-from teamsmith.simulators.outside.simulator import Folder, OutsideOptions, OutsideSimulator
+from teamsmith.simulators.outside.simulator import OutsideSimulator
+from teamsmith.simulators.radio import RadioChannel
+from teamsmith.support.errors import RefusedError
 
 _ADVICE = "On Debian or Ubuntu, run: apt install ns2"
 
 
-class Ns2Options(OutsideOptions):
-    templates: Folder | None = None
-
-
-class Ns2Simulator(OutsideSimulator[Ns2Options]):
-    name = "ns2"
-    Options = Ns2Options
-    listens_widely = False
+class Ns2Simulator(OutsideSimulator):
+    has_driver, has_radio, listens_widely = False, True, False
 
     def status(self) -> Status:
         if not (program := shutil.which("ns")):
@@ -30,16 +26,19 @@ class Ns2Simulator(OutsideSimulator[Ns2Options]):
             return Status(self.name, False, f"{program} is not ns-2", _ADVICE)
         return Status(self.name, True, f"ns-2 {version}")
 
-    def warm_up(self, notify: Callable[[str], None]) -> None:
-        from teamsmith.simulators.embedded.physics import load_kernel
+    def remark(self) -> str:
+        return "ns-2 carries only the packets of onboard code, always on a shared channel. Motion is teamsmith's."
 
-        notify("ns-2 carries only the packets of onboard code, always on a shared channel. Motion is teamsmith's.")
-        load_kernel(notify)
+    def open(self, scenario: Scenario, seed: int) -> None:
+        from teamsmith.codegen.ns2 import unlike_radios
 
-    def open(self, scenario: Scenario, seed: int) -> Physics:
-        from teamsmith.simulators.ns2.physics import Ns2Physics
+        for refusal in unlike_radios(scenario):
+            raise RefusedError(f"ns-2 cannot honour {refusal}")
 
-        return Ns2Physics(scenario, seed, self.options)
+    def open_radio(self, scenario: Scenario, seed: int, points: Callable[[], Floats]) -> RadioChannel:
+        from teamsmith.simulators.ns2.radio import Ns2Radio
+
+        return Ns2Radio(scenario, seed, points, self.options)
 
 
 @cache

@@ -1,4 +1,4 @@
-"""What the driver is told before a run, and how it says that the run has failed."""
+"""What the program is told before a run, and how it says that the run has failed."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple

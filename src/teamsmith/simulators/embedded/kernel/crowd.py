@@ -8,9 +8,10 @@ import math
 
 import numpy as np
 
-from teamsmith.simulators.embedded.kernel.compiling import compiled, compiled_apart
-from teamsmith.simulators.embedded.kernel.layout import DRIVING, Arena, Record
-from teamsmith.simulators.embedded.kernel.rays import in_sight, length, room_before_disc, room_before_walls
+from teamsmith.navigation.layout import Record
+from teamsmith.navigation.rays import in_sight, length, room_before_disc, room_before_walls
+from teamsmith.simulators.embedded.kernel.layout import DRIVING, Arena
+from teamsmith.support.compiling import compiled, compiled_apart
 
 PERSONAL_SPACE = 1.15  # times the sum of two radii
 _TURNS = np.radians([0, *(side * degrees for degrees in range(10, 101, 10) for side in (-1, 1))])
@@ -67,7 +68,7 @@ def _best_turn(arena: Arena, robot: Record, way_x: float, way_y: float, sight: f
         along_x, along_y = way_x * cosine - way_y * sine, way_x * sine + way_y * cosine
         room = _expected_room(arena, robot, along_x, along_y, sight)
         room = room_before_walls(
-            arena, robot.x, robot.y, along_x, along_y, 1.02 * robot.radius + 0.5 * robot.clearance, room
+            arena.terrain.walls, robot.x, robot.y, along_x, along_y, 1.02 * robot.radius + 0.5 * robot.clearance, room
         )
         useful = min(room, max(sight * cosine, 0.25 * sight))
         miss = length(sight - useful * cosine, useful * sine)
@@ -97,6 +98,6 @@ def goal_is_taken(arena: Arena, robot: Record) -> bool:
             covers = length(other.x - robot.goal_x, other.y - robot.goal_y) < space
             is_near = length(other.x - robot.x, other.y - robot.y) < near
             taken = is_near and (covers or (same_goal and other.arrived > 0))
-        if taken and in_sight(arena, robot.x, robot.y, robot.goal_x, robot.goal_y, 1e-6):
+        if taken and in_sight(arena.terrain.walls, robot.x, robot.y, robot.goal_x, robot.goal_y, 1e-6):
             return True
     return False

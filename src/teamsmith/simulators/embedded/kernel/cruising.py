@@ -2,14 +2,15 @@
 
 import math
 
-from teamsmith.simulators.embedded.kernel.compiling import compiled, compiled_apart
+from teamsmith.navigation.layout import Record
+from teamsmith.navigation.rays import length, nearest_wall, room_before_walls, wrapped
 from teamsmith.simulators.embedded.kernel.crowd import room_before_robots
 from teamsmith.simulators.embedded.kernel.footprints import sweep_watches
 from teamsmith.simulators.embedded.kernel.inertia import change_speed, share_followed
-from teamsmith.simulators.embedded.kernel.layout import Arena, Record
+from teamsmith.simulators.embedded.kernel.layout import Arena
 from teamsmith.simulators.embedded.kernel.nearness import feel_around
-from teamsmith.simulators.embedded.kernel.rays import length, nearest_wall, room_before_walls, wrapped
 from teamsmith.simulators.embedded.kernel.steering import turn
+from teamsmith.support.compiling import compiled, compiled_apart
 
 _SLIDES = 3
 _NO_TURN = 1e-12  # footprints take a move without any turn to be straight ahead
@@ -25,9 +26,11 @@ def cruise(arena: Arena, index: int, seconds: float) -> None:
     feel_around(arena, index)
     for _ in range(_SLIDES):
         moved = left
-        if arena.frame[0].neighbours or arena.frame[0].columns:
+        if arena.frame[0].neighbours or len(arena.terrain.walls.barriers):
             moved = room_before_robots(arena, robot, robot.along_x, robot.along_y, moved)
-            moved = room_before_walls(arena, robot.x, robot.y, robot.along_x, robot.along_y, robot.radius, moved)
+            moved = room_before_walls(
+                arena.terrain.walls, robot.x, robot.y, robot.along_x, robot.along_y, robot.radius, moved
+            )
         robot.x += robot.along_x * moved
         robot.y += robot.along_y * moved
         robot.distance += moved
@@ -73,7 +76,7 @@ def stride_sideways(robot: Record, seconds: float) -> float:
 @compiled
 def _deflect(arena: Arena, robot: Record) -> float:
     """Point it along what it has run into. Returns the share of its move that is left."""
-    gap, away_x, away_y = nearest_wall(arena, robot.x, robot.y)
+    gap, away_x, away_y = nearest_wall(arena.terrain.walls, robot.x, robot.y)
     into = -(robot.along_x * away_x + robot.along_y * away_y) if gap < robot.radius * (1.0 + 1e-6) else 0.0
     for entry in range(arena.frame[0].neighbours):
         other = arena.robots[arena.neighbours[entry]]

@@ -2,10 +2,11 @@
 
 import math
 
-from teamsmith.simulators.embedded.kernel.compiling import compiled, compiled_apart
+from teamsmith.navigation.layout import Record
+from teamsmith.navigation.rays import length, room_before_walls
 from teamsmith.simulators.embedded.kernel.crowd import room_before_robots
-from teamsmith.simulators.embedded.kernel.layout import DRIVING, Arena, Record
-from teamsmith.simulators.embedded.kernel.rays import length, room_before_walls
+from teamsmith.simulators.embedded.kernel.layout import DRIVING, Arena
+from teamsmith.support.compiling import compiled, compiled_apart
 
 LUCK_MODULUS = 2**31 - 1
 _GRACE_STEPS = 3
@@ -51,7 +52,7 @@ def back_off(arena: Arena, robot: Record) -> None:
     for attempt in range(12):
         heading = away + (1.3 * math.pi * (_draw(robot) - 0.5) if attempt else 0.0)
         along_x, along_y = math.cos(heading), math.sin(heading)
-        room = room_before_walls(arena, robot.x, robot.y, along_x, along_y, 1.05 * robot.radius, reach)
+        room = room_before_walls(arena.terrain.walls, robot.x, robot.y, along_x, along_y, 1.05 * robot.radius, reach)
         room = room_before_robots(arena, robot, along_x, along_y, room)
         score = room * (1.0 + 0.3 * _draw(robot) + 0.3 * abs(math.sin(heading - away)))
         if score > best_score:

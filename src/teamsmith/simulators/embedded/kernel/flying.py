@@ -1,14 +1,10 @@
 """Moves a flyer up and down, apart from whatever it does in the plane."""
 
-from teamsmith.simulators.embedded.kernel.compiling import compiled, compiled_apart
+from teamsmith.navigation.layout import Record
 from teamsmith.simulators.embedded.kernel.inertia import share_followed
-from teamsmith.simulators.embedded.kernel.layout import CRUISING, NO_ALTITUDE, Arena, Record
+from teamsmith.simulators.embedded.kernel.layout import CRUISING, NO_ALTITUDE, Arena
 from teamsmith.simulators.embedded.kernel.nearness import feel_around
-
-
-@compiled
-def seeks_altitude(robot: Record) -> bool:
-    return bool(robot.aim_z != NO_ALTITUDE and abs(robot.aim_z - robot.z) > 1e-9)
+from teamsmith.support.compiling import compiled, compiled_apart
 
 
 @compiled

@@ -2,12 +2,15 @@
 
 import math
 
+from teamsmith.navigation.layout import Array
+from teamsmith.navigation.rays import length, wrapped
 from teamsmith.simulators.embedded.kernel.compiling import entry_point
+from teamsmith.simulators.embedded.kernel.energy import use_energy
 from teamsmith.simulators.embedded.kernel.footprints import sweep_watches
-from teamsmith.simulators.embedded.kernel.layout import CRUISING, Arena, Array
-from teamsmith.simulators.embedded.kernel.rays import length, wrapped
-from teamsmith.simulators.embedded.kernel.reference import by_reference
-from teamsmith.simulators.embedded.kernel.signals import record_sample, use_energy
+from teamsmith.simulators.embedded.kernel.layout import CRUISING, Arena
+from teamsmith.simulators.embedded.kernel.nearness import keep_filed
+from teamsmith.simulators.embedded.kernel.signals import check_energy, record_sample
+from teamsmith.support.reference import by_reference
 
 _TREMOR = 1e-5  # m and rad; a standing robot's pose is never quite still
 
@@ -50,8 +53,10 @@ def follow(arrays: Arena, poses: Array, seconds: float, ends_step: bool) -> tupl
             robot.z, robot.distance = robot.z + rise, robot.distance - moved + length(moved, rise)
             moved = length(moved, rise)
         longest = max(longest, moved)
-        use_energy(arena, index, seconds, moved)
-    frame.step, frame.indexed_step, frame.roamed = frame.step + ends_step, -1, frame.roamed + longest
+        use_energy(robot, seconds, moved)
+        check_energy(arena, index)
+        keep_filed(arena, index)
+    frame.step, frame.roamed = frame.step + ends_step, frame.roamed + longest
     if ends_step and len(arena.track_steps):
         record_sample(arena)
     return frame.step, frame.signals

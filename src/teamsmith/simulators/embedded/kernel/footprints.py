@@ -2,11 +2,12 @@
 
 import math
 
-from teamsmith.simulators.contract import SignalKind
-from teamsmith.simulators.embedded.kernel.compiling import compiled, compiled_apart
-from teamsmith.simulators.embedded.kernel.layout import Arena, Record
-from teamsmith.simulators.embedded.kernel.rays import length
+from teamsmith.navigation.layout import Record
+from teamsmith.navigation.rays import length
+from teamsmith.simulators.embedded.kernel.interface import SignalKind
+from teamsmith.simulators.embedded.kernel.layout import Arena
 from teamsmith.simulators.embedded.kernel.signals import signal
+from teamsmith.support.compiling import compiled, compiled_apart
 
 _LARGEST_STRAIGHT_TURN = math.radians(3)  # over this much, a point's path past a turning robot is taken as straight
 

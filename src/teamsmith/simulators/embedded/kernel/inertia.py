@@ -2,9 +2,10 @@
 
 import math
 
-from teamsmith.simulators.embedded.kernel.compiling import compiled
-from teamsmith.simulators.embedded.kernel.layout import Arena, Record
-from teamsmith.simulators.embedded.kernel.rays import length
+from teamsmith.navigation.layout import Record
+from teamsmith.navigation.rays import length
+from teamsmith.simulators.embedded.kernel.layout import Arena
+from teamsmith.support.compiling import compiled
 
 _STRAIGHT = math.cos(math.radians(2))
 

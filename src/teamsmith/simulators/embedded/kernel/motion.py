@@ -2,16 +2,17 @@
 
 import math
 
-from teamsmith.simulators.embedded.kernel.compiling import compiled, compiled_apart
+from teamsmith.navigation.layout import Record
+from teamsmith.navigation.rays import length, room_before_walls, wrapped
 from teamsmith.simulators.embedded.kernel.crowd import goal_is_taken, room_before_robots, steer
 from teamsmith.simulators.embedded.kernel.deadlock import is_stalled
 from teamsmith.simulators.embedded.kernel.footprints import sweep_watches
 from teamsmith.simulators.embedded.kernel.inertia import change_speed, distance_to_stop
-from teamsmith.simulators.embedded.kernel.layout import DRIVING, MOVES_PER_STEP, Arena, Record
+from teamsmith.simulators.embedded.kernel.layout import DRIVING, MOVES_PER_STEP, Arena
 from teamsmith.simulators.embedded.kernel.nearness import look_around
-from teamsmith.simulators.embedded.kernel.rays import length, room_before_walls, wrapped
 from teamsmith.simulators.embedded.kernel.steering import turn, wanted_way
 from teamsmith.simulators.embedded.kernel.trips import has_slipped, keep_aim, pass_aim
+from teamsmith.support.compiling import compiled, compiled_apart
 
 _BRAKING_SECONDS = 0.4
 
@@ -52,7 +53,7 @@ def navigate(arena: Arena, index: int, seconds: float) -> None:
 @compiled
 def _just_goes_on(arena: Arena, robot: Record, least_distance: float) -> bool:
     """Whether another look at the end of the step would change nothing. Without walls, none can have hidden its aim."""
-    if arena.frame[0].plain or arena.frame[0].columns:
+    if arena.frame[0].plain or len(arena.terrain.walls.barriers):
         return False
     is_far = min(least_distance, robot.nearest) > max(robot.tolerance, robot.slip) + 1e-6
     return is_far and not (is_stalled(arena, robot) or goal_is_taken(arena, robot))
@@ -88,7 +89,9 @@ def _move(arena: Arena, index: int, distance: float, slack: float, seconds: floa
     wished = min(min(possible, room), distance - slack)
     moved = room_before_robots(arena, robot, robot.along_x, robot.along_y, wished)
     if moved > 0.0:
-        moved = room_before_walls(arena, robot.x, robot.y, robot.along_x, robot.along_y, robot.radius, moved)
+        moved = room_before_walls(
+            arena.terrain.walls, robot.x, robot.y, robot.along_x, robot.along_y, robot.radius, moved
+        )
         robot.x += robot.along_x * moved
         robot.y += robot.along_y * moved
         robot.distance += moved

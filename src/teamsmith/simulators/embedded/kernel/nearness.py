@@ -2,11 +2,12 @@
 
 import math
 
-from teamsmith.simulators.embedded.kernel.compiling import compiled, compiled_apart
-from teamsmith.simulators.embedded.kernel.layout import Arena, Record
-from teamsmith.simulators.embedded.kernel.rays import length
+from teamsmith.navigation.layout import Record
+from teamsmith.navigation.rays import length
+from teamsmith.simulators.embedded.kernel.layout import NOBODY, Arena
+from teamsmith.simulators.embedded.kernel.sleeping import seen_now
+from teamsmith.support.compiling import compiled, compiled_apart
 
-_FEW = 24  # robots; up to here it is quicker to try them all than to keep a grid
 _FAR = 1e9  # steps
 
 
@@ -15,24 +16,44 @@ def _bucket(arena: Arena, cell_x: int, cell_y: int) -> int:
     return ((cell_x * 73856093) ^ (cell_y * 19349663)) & (len(arena.buckets) - 1)
 
 
+@compiled
+def keep_filed(arena: Arena, index: int) -> None:
+    """After each move, so that the spatial hash is always right and is never built anew."""
+    frame, robot = arena.frame[0], arena.robots[index]
+    if frame.has_cells:
+        side, east, north = 2.0 * frame.neighbourhood, robot.x - robot.cell_west, robot.y - robot.cell_south
+        if not (robot.filed and 0.0 <= east < side and 0.0 <= north < side):
+            _file(arena, index, side)
+
+
 @compiled_apart
-def _index_robots(arena: Arena) -> None:
-    frame = arena.frame[0]
-    frame.indexed_step = frame.step
-    for bucket in range(len(arena.buckets)):
-        arena.buckets[bucket] = -1
-    for index in range(len(arena.robots)):
-        robot = arena.robots[index]
-        robot.cell_x = math.floor(robot.x / (2.0 * frame.neighbourhood))
-        robot.cell_y = math.floor(robot.y / (2.0 * frame.neighbourhood))
-        bucket = _bucket(arena, robot.cell_x, robot.cell_y)
-        robot.next_in_bucket, arena.buckets[bucket] = arena.buckets[bucket], index
+def _file(arena: Arena, index: int, side: float) -> None:
+    robot = arena.robots[index]
+    if robot.filed:
+        _link(arena, robot, index, robot.next_in_bucket)
+    robot.filed, robot.cell_x, robot.cell_y = 1, math.floor(robot.x / side), math.floor(robot.y / side)
+    robot.cell_west, robot.cell_south = robot.cell_x * side, robot.cell_y * side
+    robot.next_in_bucket = _link(arena, robot, index, index)
+
+
+@compiled
+def _link(arena: Arena, robot: Record, index: int, to: int) -> int:
+    """A bucket lists its robots from the highest down. Redirects the link at this one's place, and returns the old."""
+    bucket = _bucket(arena, robot.cell_x, robot.cell_y)
+    before, after = NOBODY, arena.buckets[bucket]
+    while after > index:
+        before, after = after, arena.robots[after].next_in_bucket
+    if before == NOBODY:
+        arena.buckets[bucket] = to
+    else:
+        arena.robots[before].next_in_bucket = to
+    return int(after)
 
 
 @compiled
 def _consider(arena: Arena, robot: Record, number: int) -> tuple[float, float]:
     """Returns the other robot's distance in the plane, and the gap to it."""
-    frame, other = arena.frame[0], arena.robots[number]
+    frame, other = arena.frame[0], seen_now(arena, number)
     distance = length(other.x - robot.x, other.y - robot.y)
     above, touching = other.z - robot.z, robot.radius + other.radius
     if abs(above) < touching * (1.0 - 1e-9):
@@ -54,19 +75,17 @@ def look_around(arena: Arena, index: int) -> None:
     if frame.step < robot.next_look:
         return
     nearest, gap = math.inf, math.inf
-    if len(arena.robots) <= _FEW or frame.plain:
+    if not frame.has_cells:
         for number in range(len(arena.robots)):
             if number != index:
                 distance, between = _consider(arena, robot, number)
                 nearest, gap = min(nearest, distance), min(gap, between)
     else:
-        if frame.indexed_step != frame.step:
-            _index_robots(arena)
         nearest, gap = 2.0 * frame.neighbourhood, frame.neighbourhood - robot.radius - frame.widest
         for cell_x in range(robot.cell_x - 1, robot.cell_x + 2):
             for cell_y in range(robot.cell_y - 1, robot.cell_y + 2):
                 number = arena.buckets[_bucket(arena, cell_x, cell_y)]
-                while number >= 0:
+                while number != NOBODY:
                     other = arena.robots[number]
                     if number != index and other.cell_x == cell_x and other.cell_y == cell_y:
                         distance, between = _consider(arena, robot, number)

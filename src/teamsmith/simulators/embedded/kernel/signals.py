@@ -1,8 +1,10 @@
 """Notes what Python has asked to be told: energy levels, and where the robots have been."""
 
-from teamsmith.simulators.contract import SignalKind
-from teamsmith.simulators.embedded.kernel.compiling import compiled
+import math
+
+from teamsmith.simulators.embedded.kernel.interface import SignalKind
 from teamsmith.simulators.embedded.kernel.layout import EMPTY, Arena
+from teamsmith.support.compiling import compiled
 
 
 @compiled
@@ -15,27 +17,17 @@ def signal(arena: Arena, kind: SignalKind, robot: int, watch: int) -> None:
 
 
 @compiled
-def use_energy(arena: Arena, index: int, seconds: float, moved: float) -> None:
-    robot = arena.robots[index]
-    if robot.mode != EMPTY:
-        used = robot.idle_power * seconds + robot.travel_energy * moved
-        robot.energy = min(robot.energy - used + robot.supply * seconds, robot.capacity)
-        robot.energy_used += used
-        if robot.energy <= robot.alarm:
-            check_energy(arena, index)
-
-
-@compiled
 def check_energy(arena: Arena, index: int) -> None:
     robot = arena.robots[index]
-    if robot.mode == EMPTY:
+    rounding = 1e-10 * robot.capacity  # so that a level which is met exactly does not hang on how the steps were summed
+    if robot.energy - rounding > robot.alarm or robot.mode == EMPTY or robot.capacity == math.inf:
         return
-    if robot.energy <= 0.0:
+    if robot.energy <= rounding:
         robot.energy_used += robot.energy
         robot.mode, robot.energy, robot.speed, robot.straight_left = EMPTY, 0.0, 0.0, 0.0
         robot.aim_z, robot.falling = 0.0, 1
         signal(arena, SignalKind.ENERGY_GONE, index, 0)
-    elif robot.energy < robot.alarm:
+    elif robot.energy < robot.alarm - rounding:
         robot.alarm = 0.0
         signal(arena, SignalKind.ENERGY_LOW, index, 0)
 

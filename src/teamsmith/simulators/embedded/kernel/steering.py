@@ -2,9 +2,10 @@
 
 import math
 
-from teamsmith.simulators.embedded.kernel.compiling import compiled
-from teamsmith.simulators.embedded.kernel.layout import Arena, Record
-from teamsmith.simulators.embedded.kernel.rays import in_sight, length, wrapped
+from teamsmith.navigation.layout import Record
+from teamsmith.navigation.rays import in_sight, length, wrapped
+from teamsmith.simulators.embedded.kernel.layout import Arena
+from teamsmith.support.compiling import compiled
 
 _SMALL_ANGLE = 0.03  # a lagging turn keeps the rate that it has at this error, so that it comes to an end
 _ON_THE_LINE = 0.03  # of the lead
@@ -24,7 +25,7 @@ def wanted_way(arena: Arena, index: int) -> tuple[float, float, bool]:
         if ahead > robot.lead and abs(aside) > _ON_THE_LINE * robot.lead:
             share = min(ahead - robot.lead, whole) / whole
             by_x, by_y = to_x - share * line_x, to_y - share * line_y
-            if in_sight(arena, robot.x, robot.y, robot.x + by_x, robot.y + by_y, robot.berth):
+            if in_sight(arena.terrain.walls, robot.x, robot.y, robot.x + by_x, robot.y + by_y, robot.berth):
                 return by_x, by_y, False
     return to_x, to_y, True
 

@@ -1,16 +1,18 @@
-"""The main loop: runs until there is something to signal."""
+"""The main loop: gives each robot its turn when it is due, until there is something to signal."""
 
-import math
-
-from teamsmith.simulators.embedded.kernel.compiling import compiled, entry_point
+from teamsmith.navigation.rays import length
+from teamsmith.simulators.embedded.kernel.compiling import entry_point
 from teamsmith.simulators.embedded.kernel.cruising import cruise
-from teamsmith.simulators.embedded.kernel.flying import fly, seeks_altitude
+from teamsmith.simulators.embedded.kernel.energy import use_energy
+from teamsmith.simulators.embedded.kernel.flying import fly
 from teamsmith.simulators.embedded.kernel.footprints import sweep_watches
-from teamsmith.simulators.embedded.kernel.layout import CRUISING, DRIVING, EMPTY, Arena
+from teamsmith.simulators.embedded.kernel.layout import CRUISING, DRIVING, Arena
 from teamsmith.simulators.embedded.kernel.motion import navigate
-from teamsmith.simulators.embedded.kernel.rays import length
-from teamsmith.simulators.embedded.kernel.reference import by_reference
-from teamsmith.simulators.embedded.kernel.signals import check_energy, record_sample, use_energy
+from teamsmith.simulators.embedded.kernel.nearness import keep_filed
+from teamsmith.simulators.embedded.kernel.signals import check_energy, record_sample
+from teamsmith.simulators.embedded.kernel.sleeping import fall_asleep, go_straight, may_sleep, wake
+from teamsmith.support.compiling import compiled
+from teamsmith.support.reference import by_reference
 
 
 @entry_point
@@ -18,81 +20,71 @@ def advance(arrays: Arena, until: int) -> tuple[int, int]:
     """Returns the step reached and the number of signals."""
     arena = by_reference(arrays)
     frame, robots = arena.frame[0], arena.robots
-    frame.signals, driving = 0, False
+    frame.signals, due = 0, until - 1
     for index in range(len(robots)):
         robot = robots[index]
-        if robot.energy <= robot.alarm:
+        due = min(due, robot.due)
+        if not robot.asleep:  # a command wakes a robot, and may have given it something to signal
             check_energy(arena, index)
-        moves = robot.mode == DRIVING or robot.mode == CRUISING
-        if robot.distance >= robot.next_watch and (not moves or frame.step == 0):
-            sweep_watches(arena, index, 0.0, 0.0, 0.0, 0.0)
-        driving |= moves or seeks_altitude(robot)
+            moves = robot.mode == DRIVING or robot.mode == CRUISING
+            if robot.distance >= robot.next_watch and (not moves or frame.step == 0):
+                sweep_watches(arena, index, 0.0, 0.0, 0.0, 0.0)
+            if not robot.filed:
+                keep_filed(arena, index)
     while frame.step < until and frame.signals == 0:
-        steps = (
-            1 if frame.plain or (driving and len(arena.track_steps)) else _uneventful_steps(arena, until - frame.step)
-        )
-        seconds = min(steps * frame.time_step, frame.duration - frame.step * frame.time_step)
-        longest = 0.0
+        if due > frame.step:
+            frame.step, frame.roamed = due, frame.roamed + (due - frame.step) * frame.longest_stride
+        seconds = min(frame.time_step, frame.duration - frame.step * frame.time_step)
+        longest, due = frame.longest_stride, until - 1
         for index in range(len(robots)):
-            robot = robots[index]
-            if robot.outside:
-                continue
-            before = robot.distance
-            if robot.mode == DRIVING:
-                if robot.straight_left > robot.cruise * seconds + 1e-6 and frame.step < robot.next_look:
-                    _go_straight(arena, index, steps)
-                else:
-                    navigate(arena, index, seconds)
-            elif robot.mode == CRUISING:
-                cruise(arena, index, seconds)
-            else:
-                robot.momentum = 0.0
-            rise = fly(arena, index, seconds) if robot.climb > 0.0 else 0.0
-            if rise != 0.0 and not robot.falling:
-                robot.distance = before + length(robot.distance - before, rise)
-            longest = max(longest, max(robot.distance - before, -rise))
-            use_energy(arena, index, seconds, robot.distance - before)
-        frame.step, frame.roamed = frame.step + steps, frame.roamed + longest
+            if robots[index].due <= frame.step and not robots[index].outside:
+                longest = max(longest, _take_turn(arena, index, seconds))
+            due = min(due, robots[index].due)
+        frame.step, frame.moving, frame.roamed = frame.step + 1, 0, frame.roamed + longest
         if len(arena.track_steps):
             record_sample(arena)
     return frame.step, frame.signals
 
 
 @compiled
-def _go_straight(arena: Arena, index: int, steps: int) -> None:
-    """It adds step by step, so that the rounding, and with it the run, is the same wherever a leap is cut short."""
+def _take_turn(arena: Arena, index: int, seconds: float) -> float:
+    """Brings the robot to the end of this step. Returns how far it has moved awake."""
     frame, robot = arena.frame[0], arena.robots[index]
-    stride = robot.cruise * min(frame.time_step, frame.duration - frame.step * frame.time_step)
-    x, y, distance, left = robot.x, robot.y, robot.distance, robot.straight_left
-    for _ in range(steps):
-        x, y, distance, left = x + robot.along_x * stride, y + robot.along_y * stride, distance + stride, left - stride
-    robot.x, robot.y, robot.distance, robot.straight_left = x, y, distance, left
-    if distance >= robot.next_watch:
-        sweep_watches(arena, index, 0.0, 0.0, stride, robot.cruise)
+    frame.moving, mode, moved = index, robot.mode, 0.0
+    if robot.asleep:
+        wake(robot, frame.step + 1)
+        _sweep_straight(arena, index, robot.stride)
+    else:
+        moved = _move(arena, index, seconds)
+    check_energy(arena, index)
+    keep_filed(arena, index)
+    if robot.mode == mode and may_sleep(arena, robot):
+        fall_asleep(arena, robot)
+    return moved
 
 
 @compiled
-def _uneventful_steps(arena: Arena, most: int) -> int:
-    """As many as can be taken in one: each robot stands or keeps straight on, meets nothing and gives no signal."""
-    frame = arena.frame[0]
-    steps = min(float(most), frame.duration / frame.time_step - frame.step - 1.0)  # the last step may be shorter
-    for robot in arena.robots:
-        stride = robot.cruise * frame.time_step if robot.mode == DRIVING else 0.0
-        if robot.mode == CRUISING or robot.climbing != 0.0 or seeks_altitude(robot):
-            return 1
-        if (
-            len(arena.track_steps)
-            and robot.mode != EMPTY
-            and robot.energy < math.inf
-            and robot.idle_power != robot.supply
-        ):
-            return 1  # a goal may be waiting for the step in which its energy passes some level
-        if stride > 0.0:
-            free = min(robot.straight_left - 2e-6, robot.next_watch - robot.distance)
-            steps = min(steps, min(free / stride, robot.next_look - frame.step))
-        used = robot.idle_power * frame.time_step + robot.travel_energy * stride
-        if robot.mode != EMPTY and used > 0.0:
-            steps = min(steps, (robot.energy - robot.alarm) / used)
-        if steps < 2.0:
-            return 1
-    return max(1, int(steps))
+def _move(arena: Arena, index: int, seconds: float) -> float:
+    robot = arena.robots[index]
+    before = robot.distance
+    if robot.mode == CRUISING:
+        cruise(arena, index, seconds)
+    elif robot.mode != DRIVING:
+        robot.momentum = 0.0
+    elif robot.straight_left > robot.cruise * seconds + 1e-6 and arena.frame[0].step < robot.next_look:
+        go_straight(robot, robot.cruise * seconds, 1)
+        _sweep_straight(arena, index, robot.cruise * seconds)
+    else:
+        navigate(arena, index, seconds)
+    rise = fly(arena, index, seconds) if robot.climb > 0.0 else 0.0
+    if rise != 0.0 and not robot.falling:
+        robot.distance = before + length(robot.distance - before, rise)
+    use_energy(robot, seconds, robot.distance - before)
+    return float(max(robot.distance - before, -rise))
+
+
+@compiled
+def _sweep_straight(arena: Arena, index: int, stride: float) -> None:
+    robot = arena.robots[index]
+    if robot.distance >= robot.next_watch and stride > 0.0:
+        sweep_watches(arena, index, 0.0, 0.0, stride, robot.cruise)

@@ -2,13 +2,15 @@
 
 import math
 
-from teamsmith.simulators.contract import SignalKind
-from teamsmith.simulators.embedded.kernel.compiling import compiled, compiled_apart
+from teamsmith.navigation.layout import Record
+from teamsmith.navigation.rays import in_sight
+from teamsmith.navigation.visibility import berth_at, passes
 from teamsmith.simulators.embedded.kernel.deadlock import back_off, is_stalled
-from teamsmith.simulators.embedded.kernel.layout import STANDING, Arena, Record
-from teamsmith.simulators.embedded.kernel.planning import aim_at_corner, berth_at, passes_blocker, plan_way
-from teamsmith.simulators.embedded.kernel.rays import in_sight
+from teamsmith.simulators.embedded.kernel.interface import SignalKind
+from teamsmith.simulators.embedded.kernel.layout import NOBODY, STANDING, Arena
+from teamsmith.simulators.embedded.kernel.planning import aim_at_corner, blocker, plan_way
 from teamsmith.simulators.embedded.kernel.signals import signal
+from teamsmith.support.compiling import compiled, compiled_apart
 
 
 @compiled
@@ -42,16 +44,17 @@ def keep_aim(arena: Arena, index: int) -> bool:
 @compiled
 def _rejoin_way(arena: Arena, index: int) -> None:
     robot = arena.robots[index]
-    robot.off_course, berth = 0, berth_at(arena, robot, robot.x, robot.y)
+    robot.off_course = 0
+    berth = berth_at(arena.terrain.walls, arena.terrain.roadmap.sizes[robot.size_row], robot.x, robot.y)
     if robot.corner < robot.corners - (not robot.plan_complete):
         robot.corner += 1
         aim_at_corner(arena, index)
-        skips = passes_blocker(arena, robot, robot.x, robot.y, robot.aim_x, robot.aim_y)
-        if skips and in_sight(arena, robot.x, robot.y, robot.aim_x, robot.aim_y, berth):
+        skips = passes(blocker(arena, robot), robot.x, robot.y, robot.aim_x, robot.aim_y)
+        if skips and in_sight(arena.terrain.walls, robot.x, robot.y, robot.aim_x, robot.aim_y, berth):
             return
         robot.corner -= 1
         aim_at_corner(arena, index)
-    robot.needs_plan = not in_sight(arena, robot.x, robot.y, robot.aim_x, robot.aim_y, berth)
+    robot.needs_plan = not in_sight(arena.terrain.walls, robot.x, robot.y, robot.aim_x, robot.aim_y, berth)
 
 
 @compiled_apart
@@ -66,7 +69,7 @@ def pass_aim(arena: Arena, index: int, was_corner: bool) -> None:
             aim_at_corner(arena, index)
     elif robot.waypoint + 1 < robot.waypoints:
         robot.waypoint += 1
-        robot.needs_plan, robot.blocker, robot.recent_best, robot.overall_best = 1, -1, math.inf, math.inf
+        robot.needs_plan, robot.blocker, robot.recent_best, robot.overall_best = 1, NOBODY, math.inf, math.inf
     else:
         robot.arrived = 1
         _end_trip(arena, index, SignalKind.ARRIVED)

@@ -1,4 +1,4 @@
-"""Turns a world's walls into the kernel's arrays: a grid to find them by, and a roadmap around them."""
+"""Turns a world's walls into arrays: a grid to find them by, and a roadmap around them."""
 
 import math
 from collections import defaultdict
@@ -12,9 +12,9 @@ import numpy as np
 from teamsmith.model import limits
 from teamsmith.model.geometry import Point
 from teamsmith.model.world import Barrier
-from teamsmith.simulators.embedded.kernel import layout
-from teamsmith.simulators.embedded.kernel.layout import Arena, Array
-from teamsmith.simulators.embedded.kernel.rays import gap_to_walls
+from teamsmith.navigation import layout
+from teamsmith.navigation.layout import Array, Roadmap, Terrain, Walls
+from teamsmith.navigation.rays import gap_to_walls
 from teamsmith.support.errors import TooLargeError
 
 # How wide robots swing round a corner, in radii: with room to spare where there is any.
@@ -26,27 +26,21 @@ class Size(NamedTuple):
     radius: float
     clearance: float
 
-
-class Roadmap(NamedTuple):
-    first_node: int
-    last_node: int
-    seen_offset: int
-
-
-class Terrain(NamedTuple):
-    arena: Arena  # with no robots yet
-    roadmaps: dict[Size, Roadmap]
+    @property
+    def berth(self) -> float:
+        """Ways are planned for a slightly wider robot, so that rounding never blocks one."""
+        return self.radius * 1.01 + self.clearance
 
 
 @lru_cache(maxsize=8)
 def build_terrain(barriers: tuple[Barrier, ...], sizes: tuple[Size, ...]) -> Terrain:
     """Designs that share a world share its terrain, and with it the lines of sight tested so far."""
-    arena = _with_walls(barriers, padding=1.1 * max(map(sum, sizes), default=0.0))
+    walls = _walls(barriers, padding=1.1 * max(map(sum, sizes), default=0.0))
     corners: list[Point] = []
-    roadmaps, pairs = {}, 0
+    rows, pairs = [], 0
     for size in sizes:
-        own = list(_corners(arena, barriers, *size))
-        roadmaps[size] = Roadmap(len(corners), len(corners) + len(own), pairs)
+        own = list(_corners(walls, barriers, *size))
+        rows.append((*size, size.berth, len(corners), len(corners) + len(own), pairs))
         corners += own
         pairs += len(own) ** 2
         if pairs > limits.ROADMAP_CORNERS**2:
@@ -55,40 +49,22 @@ def build_terrain(barriers: tuple[Barrier, ...], sizes: tuple[Size, ...]) -> Ter
             )
     nodes = np.zeros(len(corners), layout.NODE)
     nodes["x"], nodes["y"] = np.reshape(corners, (-1, 2)).T
-    return Terrain(arena._replace(nodes=nodes, seen=np.zeros(pairs, np.uint8)), roadmaps)
+    return Terrain(walls, Roadmap(np.array(rows, layout.SIZE), nodes, np.zeros(pairs, np.uint8)))
 
 
-def _with_walls(barriers: Sequence[Barrier], padding: float) -> Arena:
+def _walls(barriers: Sequence[Barrier], padding: float) -> Walls:
     records = np.zeros(len(barriers), layout.BARRIER)
     for index, (start, end, half_width) in enumerate(barriers):
         length = start.distance_to(end)
         along = ((end.x - start.x) / length, (end.y - start.y) / length) if length else (1.0, 0.0)
         records[index] = (*start, *along, length, half_width)
-    frame = np.zeros(1, layout.FRAME)
-    frame["cell"] = 1.0
-    no_numbers = np.zeros(0, np.int64)
-    cell_starts, cell_barriers = _fill_grid(frame, records, barriers, padding) if barriers else (no_numbers, no_numbers)
-    return Arena(
-        frame=frame,
-        robots=np.zeros(0, layout.ROBOT),
-        waypoints=np.zeros((0, 1, 2)),
-        planned=np.zeros((0, 1), np.int64),
-        watches=np.zeros(0, layout.WATCH),
-        signals=np.zeros((0, 3), np.int64),
-        track=np.zeros((0, 0, 3)),
-        track_facts=np.zeros((0, 0, 3)),
-        track_steps=no_numbers,
-        barriers=records,
-        cell_starts=cell_starts,
-        cell_barriers=cell_barriers,
-        nodes=np.zeros(0, layout.NODE),
-        seen=np.zeros(0, np.uint8),
-        buckets=no_numbers,
-        neighbours=no_numbers,
-    )
+    grid, no_numbers = np.zeros(1, layout.GRID), np.zeros(0, np.int64)
+    grid["cell"] = 1.0
+    cells = _fill_grid(grid, records, barriers, padding) if barriers else (no_numbers, no_numbers)
+    return Walls(grid, records, *cells)
 
 
-def _fill_grid(frame: Array, records: Array, barriers: Sequence[Barrier], padding: float) -> tuple[Array, Array]:
+def _fill_grid(grid: Array, records: Array, barriers: Sequence[Barrier], padding: float) -> tuple[Array, Array]:
     """List each barrier in every cell from which a robot could touch it."""
     ends = np.array([(barrier.start, barrier.end) for barrier in barriers])
     border = padding + records["half_width"].max() + 1e-3
@@ -96,7 +72,7 @@ def _fill_grid(frame: Array, records: Array, barriers: Sequence[Barrier], paddin
     size = ends.max(axis=(0, 1)) + border - origin
     cell = max(2 * padding, math.sqrt(size.prod() / (4 * len(barriers))), size.max() / _MOST_CELLS_ACROSS)
     shape = (size // cell).astype(np.int64) + 1
-    (frame["west"], frame["south"]), (frame["columns"], frame["rows"]), frame["cell"] = origin, shape, cell
+    (grid["west"], grid["south"]), (grid["columns"], grid["rows"]), grid["cell"] = origin, shape, cell
     cells = []
     for (x, y, along_x, along_y, length, half_width), both_ends in zip(records.tolist(), ends, strict=True):
         reach = padding + half_width
@@ -113,7 +89,7 @@ def _fill_grid(frame: Array, records: Array, barriers: Sequence[Barrier], paddin
     return np.searchsorted(flat[order], np.arange(shape.prod() + 1)), owners[order]
 
 
-def _corners(arena: Arena, barriers: Sequence[Barrier], radius: float, clearance: float) -> Iterator[Point]:
+def _corners(walls: Walls, barriers: Sequence[Barrier], radius: float, clearance: float) -> Iterator[Point]:
     """Points around each corner that juts out. Shortest ways bend only there."""
     directions: dict[Point, list[float]] = defaultdict(list)
     widths: dict[Point, float] = defaultdict(float)
@@ -130,6 +106,6 @@ def _corners(arena: Arena, barriers: Sequence[Barrier], radius: float, clearance
                 for margin in _CORNER_MARGINS:
                     reach = (widths[corner] + clearance + radius * margin) / math.cos(bend / pieces / 2)
                     point = Point(corner.x + reach * math.cos(angle), corner.y + reach * math.sin(angle))
-                    if gap_to_walls(arena, *point) > clearance + radius * min(margin, 1.08) - 1e-9:
+                    if gap_to_walls(walls, *point) > clearance + radius * min(margin, 1.08) - 1e-9:
                         yield point
                         break

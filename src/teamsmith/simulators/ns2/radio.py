@@ -1,31 +1,50 @@
-"""The contract's `Air` on top of a running ns-2. Only a packet's number and size go there."""
+"""A `RadioChannel` on top of a running ns-2. Only a packet's number and size go there."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import numpy as np
 
-from teamsmith.model.hardware import Robot
+from teamsmith.codegen.ns2 import NETWORK_FILE, network_text
+from teamsmith.codegen.rendering import Templates
 from teamsmith.model.randomness import stream_seed
+from teamsmith.model.scenario import Scenario
 from teamsmith.model.track import Floats
 from teamsmith.programs.program import Program
-from teamsmith.simulators.contract import Carried
+from teamsmith.simulators.outside.simulator import TemplatedOptions
+from teamsmith.simulators.radio import Carried
 
+_SEEDS = 2**31 - 2
 _SILENT_RANGE = 1e-9
 _TRAVEL_SECONDS = 1e-3  # for the end of a packet to reach the furthest receiver
 _NUMBER, _SENDER, _TO, _SIZE, _READY = range(5)
 
 
-class Ns2Air:
-    def __init__(self, program: Program, robots: Sequence[Robot], seed: int, points: Callable[[], Floats]) -> None:
+class Ns2Radio:
+    def __init__(self, scenario: Scenario, seed: int, points: Callable[[], Floats], options: TemplatedOptions) -> None:
+        robots, network = scenario.robots, network_text(scenario, Templates(options.templates))
         self.takes_time: Sequence[bool] = [True for _ in robots]
         self.contends: Sequence[bool] = self.takes_time
         self.used_seed = True
-        self._program, self._points = program, points
+        self._options, self._points = options, points
         self._losses = np.array([robot.radio.loss if robot.radio else 0.0 for robot in robots])
         self._luck = np.random.default_rng(stream_seed(seed, "radio"))
         self._places, self._ranges = np.full((len(robots), 3), np.nan), np.full(len(robots), np.nan)
         self._waiting = self._open = np.empty((0, 5))  # packets that are not yet ready; and that may still be heard
         self._idle_since = np.empty(0)  # when the sender of each was first found to have nothing left to send
+        self._program = program = Program("ns-2", options.patience)
+        try:
+            (program.folder / NETWORK_FILE).write_text(network, encoding="utf-8")
+            arguments = Path(__file__).with_name("program.tcl"), str(1 + stream_seed(seed, "ns2") % _SEEDS)
+            # ns prints its own remarks on standard output, so they are turned to the log.
+            program.start(["sh", "-c", 'exec ns "$@" 3>&1 1>&2', "sh", *arguments])
+            program.receive()
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._options.close(self._program)
 
     def carry(self, packets: Floats, ranges: Floats, until: float | None) -> Carried:
         assert until is not None

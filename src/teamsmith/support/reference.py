@@ -1,13 +1,11 @@
-"""Lets kernel functions share one arena by its address. numba would copy all of its arrays' headers into each call."""
+"""Lets compiled functions share a named tuple by its address. numba would copy its arrays' headers into each call."""
 
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
-from numba import config, types
+from numba import types
 from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import infer_getattr, intrinsic, lower_getattr_generic, models, register_model
-
-Fields = TypeVar("Fields")
 
 
 class _Reference(types.Type):  # type: ignore[misc]
@@ -27,12 +25,15 @@ class _FieldTypes(AttributeTemplate):  # type: ignore[misc]
     key = _Reference
 
     def generic_resolve(self, kind: _Reference, name: str) -> Any:
-        return kind.target[kind.target.fields.index(name)]
+        field = kind.target[kind.target.fields.index(name)]
+        return _Reference(field) if isinstance(field, types.BaseNamedTuple) else field
 
 
 @lower_getattr_generic(_Reference)  # type: ignore[untyped-decorator]
 def _load_field(context: Any, builder: Any, kind: _Reference, pointer: Any, name: str) -> Any:
-    return builder.load(cgutils.gep_inbounds(builder, pointer, 0, kind.target.fields.index(name)))
+    index = kind.target.fields.index(name)
+    address = cgutils.gep_inbounds(builder, pointer, 0, index)
+    return address if isinstance(kind.target[index], types.BaseNamedTuple) else builder.load(address)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -43,9 +44,5 @@ def _on_the_stack(typing_context: Any, fields: Any) -> Any:
     return _Reference(fields)(fields), generate
 
 
-def _itself(fields: Fields) -> Fields:
-    return fields
-
-
 # For a named tuple, in an entry point. What it gives reads like the tuple, and lasts until that entry point returns.
-by_reference = _itself if config.DISABLE_JIT else cast(Any, _on_the_stack)
+by_reference = cast(Any, _on_the_stack)

@@ -1,10 +1,14 @@
 """How far a disc can slide before it touches something."""
 
 import math
+from pathlib import Path
 
-from teamsmith.simulators.embedded.kernel.compiling import compiled, compiled_apart, entry_point
-from teamsmith.simulators.embedded.kernel.layout import Arena, Record
-from teamsmith.simulators.embedded.kernel.reference import by_reference
+from teamsmith.navigation.layout import Record, Walls
+from teamsmith.support.compiling import compiled, compiled_apart, folder_for, lean_into
+from teamsmith.support.reference import by_reference
+
+CACHE = folder_for("navigation", Path(__file__).parent)
+entry_point = lean_into(CACHE)
 
 
 @compiled
@@ -56,59 +60,59 @@ def _slab(start: float, along: float, size: float) -> tuple[float, float]:
 
 @compiled
 def room_before_walls(
-    arena: Arena, x: float, y: float, along_x: float, along_y: float, radius: float, most: float
+    walls: Walls, x: float, y: float, along_x: float, along_y: float, radius: float, most: float
 ) -> float:
-    return _room_in_grid(arena, x, y, along_x, along_y, radius, most) if arena.frame[0].columns else most
+    return _room_in_grid(walls, x, y, along_x, along_y, radius, most) if len(walls.barriers) else most
 
 
 @compiled_apart
 def _room_in_grid(
-    arena: Arena, x: float, y: float, along_x: float, along_y: float, radius: float, most: float
+    walls: Walls, x: float, y: float, along_x: float, along_y: float, radius: float, most: float
 ) -> float:
-    frame = arena.frame[0]
-    grid_x, grid_y = x - frame.west, y - frame.south
-    enter_x, leave_x = _slab(grid_x, along_x, frame.columns * frame.cell)
-    enter_y, leave_y = _slab(grid_y, along_y, frame.rows * frame.cell)
+    grid = walls.grid[0]
+    grid_x, grid_y = x - grid.west, y - grid.south
+    enter_x, leave_x = _slab(grid_x, along_x, grid.columns * grid.cell)
+    enter_y, leave_y = _slab(grid_y, along_y, grid.rows * grid.cell)
     travelled, leave, room = max(0.0, max(enter_x, enter_y)), min(leave_x, leave_y), most
     while travelled <= min(room, leave):
-        travelled += frame.cell * 1e-6
-        column = min(max(int((grid_x + along_x * travelled) / frame.cell), 0), frame.columns - 1)
-        row = min(max(int((grid_y + along_y * travelled) / frame.cell), 0), frame.rows - 1)
-        cell = row * frame.columns + column
-        for entry in range(arena.cell_starts[cell], arena.cell_starts[cell + 1]):
-            barrier = arena.barriers[arena.cell_barriers[entry]]
+        travelled += grid.cell * 1e-6
+        column = min(max(int((grid_x + along_x * travelled) / grid.cell), 0), grid.columns - 1)
+        row = min(max(int((grid_y + along_y * travelled) / grid.cell), 0), grid.rows - 1)
+        cell = row * grid.columns + column
+        for entry in range(walls.cell_starts[cell], walls.cell_starts[cell + 1]):
+            barrier = walls.barriers[walls.cell_barriers[entry]]
             room = min(room, _room_before_barrier(barrier, x, y, along_x, along_y, radius))
-        out_x = _slab(grid_x - column * frame.cell, along_x, frame.cell)[1]
-        out_y = _slab(grid_y - row * frame.cell, along_y, frame.cell)[1]
+        out_x = _slab(grid_x - column * grid.cell, along_x, grid.cell)[1]
+        out_y = _slab(grid_y - row * grid.cell, along_y, grid.cell)[1]
         travelled = max(travelled, min(out_x, out_y))
     return room
 
 
 @compiled
-def in_sight(arena: Arena, x: float, y: float, to_x: float, to_y: float, radius: float) -> bool:
-    if arena.frame[0].columns == 0:
+def in_sight(walls: Walls, x: float, y: float, to_x: float, to_y: float, radius: float) -> bool:
+    if len(walls.barriers) == 0:
         return True
     distance = length(to_x - x, to_y - y)
     if distance < 1e-9:
         return True
-    return room_before_walls(arena, x, y, (to_x - x) / distance, (to_y - y) / distance, radius, distance) >= distance
+    return room_before_walls(walls, x, y, (to_x - x) / distance, (to_y - y) / distance, radius, distance) >= distance
 
 
 @entry_point
-def gap_to_walls(arrays: Arena, x: float, y: float) -> float:
+def gap_to_walls(arrays: Walls, x: float, y: float) -> float:
     return nearest_wall(by_reference(arrays), x, y)[0]
 
 
 @compiled_apart
-def nearest_wall(arena: Arena, x: float, y: float) -> tuple[float, float, float]:
+def nearest_wall(walls: Walls, x: float, y: float) -> tuple[float, float, float]:
     """The gap to the nearest wall within the grid's padding, and the direction away from it (zero if on it)."""
-    frame = arena.frame[0]
+    grid = walls.grid[0]
     gap, away_x, away_y = math.inf, 0.0, 0.0
-    column, row = math.floor((x - frame.west) / frame.cell), math.floor((y - frame.south) / frame.cell)
-    if 0 <= column < frame.columns and 0 <= row < frame.rows:
-        cell = row * frame.columns + column
-        for entry in range(arena.cell_starts[cell], arena.cell_starts[cell + 1]):
-            barrier = arena.barriers[arena.cell_barriers[entry]]
+    column, row = math.floor((x - grid.west) / grid.cell), math.floor((y - grid.south) / grid.cell)
+    if 0 <= column < grid.columns and 0 <= row < grid.rows:
+        cell = row * grid.columns + column
+        for entry in range(walls.cell_starts[cell], walls.cell_starts[cell + 1]):
+            barrier = walls.barriers[walls.cell_barriers[entry]]
             u = min(max((x - barrier.x) * barrier.along_x + (y - barrier.y) * barrier.along_y, 0.0), barrier.length)
             off_x, off_y = x - barrier.x - u * barrier.along_x, y - barrier.y - u * barrier.along_y
             distance = length(off_x, off_y)

@@ -2,17 +2,19 @@
 
 import math
 
-from teamsmith.simulators.embedded.kernel.compiling import compiled, entry_point
+from teamsmith.navigation.layout import Array, Record
+from teamsmith.navigation.rays import in_sight, length, room_before_walls, wrapped
+from teamsmith.simulators.embedded.kernel.compiling import entry_point
 from teamsmith.simulators.embedded.kernel.crowd import goal_is_taken, room_before_robots, steer
 from teamsmith.simulators.embedded.kernel.cruising import stride_sideways
 from teamsmith.simulators.embedded.kernel.flying import choose_climb
 from teamsmith.simulators.embedded.kernel.inertia import distance_to_stop, share_followed
-from teamsmith.simulators.embedded.kernel.layout import CRUISING, DRIVING, MOVES_PER_STEP, Arena, Array, Record
+from teamsmith.simulators.embedded.kernel.layout import CRUISING, DRIVING, MOVES_PER_STEP, Arena
 from teamsmith.simulators.embedded.kernel.nearness import look_around
-from teamsmith.simulators.embedded.kernel.rays import in_sight, length, room_before_walls, wrapped
-from teamsmith.simulators.embedded.kernel.reference import by_reference
 from teamsmith.simulators.embedded.kernel.steering import wanted_way
 from teamsmith.simulators.embedded.kernel.trips import has_slipped, keep_aim, pass_aim
+from teamsmith.support.compiling import compiled
+from teamsmith.support.reference import by_reference
 
 _NEAR_ENOUGH = 0.1  # of the radius: a real robot never hits a point exactly
 _WIDEST_DRIVEN_ERROR = 0.35  # rad; with more, a robot that turns on the spot stands still
@@ -20,7 +22,7 @@ _PRESSED = 0.9  # of the radius: a robot may brush a wall, but not push into it
 
 
 @entry_point
-def pilot(arrays: Arena, commands: Array, seconds: float, response: float, grip: float) -> None:
+def control(arrays: Arena, commands: Array, seconds: float, response: float, grip: float) -> None:
     """Fills in [robot, (ahead, turn, left, up)] for the next `seconds`. Errors are made good within `response`."""
     arena = by_reference(arrays)
     for index in range(len(arena.robots)):
@@ -59,7 +61,9 @@ def _find_aim(arena: Arena, index: int, seconds: float) -> bool:
     """False if there is nowhere to drive in this step."""
     robot = arena.robots[index]
     if not (robot.needs_plan or robot.escape_until or robot.off_course):
-        robot.off_course = not in_sight(arena, robot.x, robot.y, robot.aim_x, robot.aim_y, _PRESSED * robot.radius)
+        robot.off_course = not in_sight(
+            arena.terrain.walls, robot.x, robot.y, robot.aim_x, robot.aim_y, _PRESSED * robot.radius
+        )
     for _ in range(MOVES_PER_STEP):
         if not keep_aim(arena, index):
             return False
@@ -121,7 +125,9 @@ def _error(robot: Record, heading: float) -> float:
 @compiled
 def _room(arena: Arena, robot: Record, most: float, response: float) -> float:
     room = room_before_robots(arena, robot, robot.along_x, robot.along_y, min(most, robot.cruise * response))
-    return room_before_walls(arena, robot.x, robot.y, robot.along_x, robot.along_y, _PRESSED * robot.radius, room)
+    return room_before_walls(
+        arena.terrain.walls, robot.x, robot.y, robot.along_x, robot.along_y, _PRESSED * robot.radius, room
+    )
 
 
 @compiled

@@ -1,4 +1,4 @@
-"""The contract's `Air` on top of the compiled radio."""
+"""A `RadioChannel` on top of the compiled medium."""
 
 import logging
 import math
@@ -10,15 +10,15 @@ import numpy as np
 from teamsmith.model.hardware import Radio, Robot
 from teamsmith.model.randomness import stream_seed
 from teamsmith.model.track import Floats
-from teamsmith.simulators.contract import Carried
 from teamsmith.simulators.embedded.medium import RADIO, carry
+from teamsmith.simulators.radio import Carried
 from teamsmith.support.compiling import compile_notice
 from teamsmith.support.files import cache_folder
 
 _NO_RADIO = Radio(name="", range=1.0)
 
 
-class EmbeddedAir:
+class EmbeddedRadio:
     def __init__(self, robots: Sequence[Robot], seed: int, points: Callable[[], Floats]) -> None:
         radios = [robot.radio or _NO_RADIO for robot in robots]
         self.takes_time: Sequence[bool] = [radio.rate is not None for radio in radios]
@@ -49,6 +49,9 @@ class EmbeddedAir:
         else:
             self._under_way = receptions[:0]
         return Carried(packets[is_sent], receptions, numbers[ends <= is_over])
+
+    def close(self) -> None:
+        pass
 
 
 def _row(radio: Radio, key: int) -> tuple[Any, ...]:

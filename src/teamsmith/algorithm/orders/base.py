@@ -1,0 +1,91 @@
+"""The class that orders extend, and the list of those that there are."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any, ClassVar, Protocol
+
+from teamsmith.algorithm.arguments import as_place, as_point
+from teamsmith.algorithm.declared import Declared
+from teamsmith.algorithm.events import Packet
+from teamsmith.algorithm.orders.context import OrderContext, Steps
+from teamsmith.algorithm.robot import Robot
+from teamsmith.model import hardware
+from teamsmith.model.geometry import Point
+from teamsmith.model.scenario import Scenario
+from teamsmith.model.world import Site
+
+ORDERS: dict[str, type["Order"]] = {}  # by kind
+_CHECKS = {"place": as_place, Point: as_point}
+_RESERVED = ("robot", "type")  # the protocol's own fields
+
+
+class Controls(Protocol):
+    """What an order can do to a robot at the moment at which it arrives."""
+
+    def enqueue(self, order: "Order") -> None: ...
+    def clear(self) -> None: ...
+    def keep_velocity(self, velocity: Sequence[float]) -> None: ...
+    def hold_altitude(self, altitude: float | None) -> None: ...
+    def tell(self, packet: Packet) -> None: ...
+    def alert_below(self, energy: float) -> None: ...
+
+
+class Order(Declared):
+    """Declare its fields as in a dataclass, and write `run`."""
+
+    takes_over: ClassVar[bool] = True  # from a velocity command
+    is_sent: ClassVar[bool] = True  # as a message, which faults can touch
+
+    def __init_subclass__(cls, kind: str = "") -> None:
+        super().__init_subclass__(kind)
+        if (taken := ORDERS.get(cls.kind)) and _is_built_in(taken):
+            raise TypeError(f"there is already an order '{cls.kind}', so {cls.__name__} needs another name")
+        for name in (field.name for field in cls.fields if field.name in _RESERVED or hasattr(Order, field.name)):
+            raise TypeError(f"the field '{name}' of {cls.__name__} needs another name, as every order has that one")
+        ORDERS[cls.kind] = cls
+
+    def __post_init__(self) -> None:
+        for field in self.fields:
+            if field.is_payload and field.holds in _CHECKS:
+                vars(self)[field.name] = field.each(_CHECKS[field.holds], getattr(self, field.name))
+
+    def check(self, robot: Robot) -> None:
+        """Raise an error if this robot cannot be given it. The algorithm gets that where it gives the order."""
+
+    def run(self, context: OrderContext) -> Steps | None:
+        """A generator of steps. It begins once the orders before it are done."""
+        raise NotImplementedError(f"the order {type(self).__name__} needs the method `def run(self, context)`")
+
+    def as_sent_to(self, robot: Robot) -> "Order":
+        return self
+
+    def apply_to(self, controls: Controls) -> None:
+        """It has reached the robot."""
+        controls.enqueue(self)
+
+    def assigned_sites(self) -> Sequence[Site]:
+        """What it adds to the robot's `assigned`."""
+        return ()
+
+    @classmethod
+    def suits(cls, robot: hardware.Robot, scenario: Scenario) -> bool:
+        """Whether a generated interface offers it for this robot."""
+        return True
+
+    def _settle(self, **values: Any) -> None:
+        """For `__post_init__`, as the fields are frozen."""
+        vars(self).update(values)
+
+
+def forget_unloaded_orders() -> None:
+    """Users' modules last for one run, and so do their orders."""
+    for kind in [kind for kind, order in ORDERS.items() if order.__module__ not in sys.modules]:
+        del ORDERS[kind]
+
+
+def built_in_orders() -> tuple[type[Order], ...]:
+    return tuple(filter(_is_built_in, ORDERS.values()))
+
+
+def _is_built_in(order: type[Order]) -> bool:
+    return order.__module__.startswith(f"{__package__}.")

@@ -1,0 +1,92 @@
+"""Orders that only drive."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from teamsmith.algorithm.arguments import as_place, as_point, as_speed
+from teamsmith.algorithm.declared import Place
+from teamsmith.algorithm.events import Arrival
+from teamsmith.algorithm.orders.base import Order
+from teamsmith.algorithm.orders.context import Drive, OrderContext, Steps, Wait, site_at
+from teamsmith.algorithm.robot import Robot
+from teamsmith.model import hardware
+from teamsmith.model.geometry import Point
+from teamsmith.model.scenario import Scenario
+from teamsmith.model.world import Site
+
+
+class GoTo(Order):
+    """Drive to a site or a point."""
+
+    place: Place
+    speed: float | None = None
+
+    def __post_init__(self) -> None:
+        self._settle(place=as_place(self.place), speed=as_speed(self.speed))
+
+    @property
+    def site(self) -> Site | None:
+        return site_at(self.place)
+
+    def run(self, context: OrderContext) -> Steps:
+        return trip(context, Drive((_point(self.place),), self.speed, self.site))
+
+    @classmethod
+    def suits(cls, robot: hardware.Robot, scenario: Scenario) -> bool:
+        return bool(robot.drive)
+
+
+class GoHome(Order):
+    """Drive to where it started."""
+
+    speed: float | None = None
+
+    def as_sent_to(self, robot: Robot) -> Order:
+        return GoTo(robot.home, self.speed)
+
+    @classmethod
+    def suits(cls, robot: hardware.Robot, scenario: Scenario) -> bool:
+        return bool(robot.drive)
+
+
+class Follow(Order):
+    """Drive through these places."""
+
+    route: Sequence[Place]
+    speed: float | None = None
+    repeat: bool = False
+
+    def __post_init__(self) -> None:
+        if not (places := list(self.route)):
+            raise ValueError("a route needs at least one place")
+        route = (*map(as_point, places[:-1]), as_place(places[-1]))
+        self._settle(route=route, speed=as_speed(self.speed), repeat=bool(self.repeat))
+
+    @property
+    def site(self) -> Site | None:
+        return site_at(self.route[-1])
+
+    def run(self, context: OrderContext) -> Steps:
+        points: Any = (*self.route[:-1], _point(self.route[-1]))
+        lap, near = Drive(points, self.speed, self.site, not self.repeat), context.spec.drive
+        yield from trip(context, lap)
+        # If it is at all of them already, each step would end another lap.
+        while self.repeat and near and any(context.robot.distance_to(at) > near.tolerance + 1e-9 for at in points):
+            context.count("laps")
+            yield Wait(0.0)
+            yield from trip(context, lap)
+
+    @classmethod
+    def suits(cls, robot: hardware.Robot, scenario: Scenario) -> bool:
+        return bool(robot.drive)
+
+
+def trip(context: OrderContext, drive: Drive) -> Steps:
+    """A drive whose end is announced."""
+    yield drive
+    context.announce(Arrival(context.robot, drive.route[-1], drive.site))
+
+
+def _point(place: Any) -> Point:
+    """Of a place that has been checked."""
+    return place if isinstance(place, Point) else place.position

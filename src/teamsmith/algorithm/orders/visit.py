@@ -1,0 +1,51 @@
+"""The order to do a goal's task."""
+
+import math
+from collections.abc import Sequence
+
+from teamsmith.algorithm.arguments import as_speed
+from teamsmith.algorithm.events import TaskDone
+from teamsmith.algorithm.orders.base import Order
+from teamsmith.algorithm.orders.context import (
+    Drive,
+    OrderContext,
+    Steps,
+    Wait,
+    WaitForGoals,
+)
+from teamsmith.algorithm.orders.trips import trip
+from teamsmith.model import hardware
+from teamsmith.model.scenario import Scenario
+from teamsmith.model.world import Site
+
+
+class Visit(Order):
+    """Drive to a site and do a goal's task there."""
+
+    site: Site
+    speed: float | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.site, Site):
+            raise TypeError(f"visit() takes one site, such as self.sites[0], not {self.site!r}")
+        self._settle(speed=as_speed(self.speed))
+
+    def run(self, context: OrderContext) -> Steps:
+        yield from trip(context, Drive((self.site.position,), self.speed, self.site))
+        yield Wait(0.0)  # goals and the algorithm hear of the arrival first
+        while not (task := context.task_at(self.site)):
+            yield WaitForGoals()
+        yield Wait(task.seconds, task.is_possible)
+        is_affordable = context.robot.energy > task.energy
+        context.spend(task.energy)
+        if not is_affordable:
+            yield Wait(math.inf)  # the site stays assigned to the empty robot
+        context.log("task done" if task.goal else "had no task", self.site.name)
+        context.announce(TaskDone(context.robot, self.site, task.goal))
+
+    def assigned_sites(self) -> Sequence[Site]:
+        return (self.site,)
+
+    @classmethod
+    def suits(cls, robot: hardware.Robot, scenario: Scenario) -> bool:
+        return bool(scenario.world.sites)

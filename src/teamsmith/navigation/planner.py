@@ -1,0 +1,42 @@
+"""The thin face of the compiled searches."""
+
+import logging
+import math
+from abc import ABC, abstractmethod
+from itertools import pairwise, starmap
+
+import numpy as np
+
+from teamsmith.model.geometry import Point
+from teamsmith.navigation import visibility
+from teamsmith.navigation.layout import Terrain
+from teamsmith.navigation.rays import CACHE
+from teamsmith.support.compiling import bare, compile_notice
+
+
+class Planner(ABC):
+    """For robots of one size. It minds walls, and no other robot."""
+
+    @abstractmethod
+    def route(self, start: Point, goal: Point) -> list[Point]:
+        """From the start, by each corner, to where the robot fits nearest to the goal. Empty if there is no way."""
+
+    def cost(self, start: Point, goal: Point) -> float:
+        """The length of that route, which is infinite if there is none."""
+        return sum(starmap(math.dist, pairwise(route))) if (route := self.route(start, goal)) else math.inf
+
+
+class VisibilityPlanner(Planner):
+    def __init__(self, terrain: Terrain, size: int) -> None:
+        """`size` is a row of the terrain's sizes."""
+        self._terrain, self._size = terrain, size
+        self._corners = np.empty(len(terrain.roadmap.nodes), np.int64)
+        with compile_notice("the planner", CACHE, logging.getLogger("teamsmith").info):
+            self._plan = bare(visibility.plan, terrain, size, 0.0, 0.0, 0.0, 0.0, self._corners)
+
+    def route(self, start: Point, goal: Point) -> list[Point]:
+        count, x, y = self._plan(self._terrain, self._size, *start, *goal, self._corners)
+        if count == visibility.NO_WAY:
+            return []
+        corners = self._terrain.roadmap.nodes[self._corners[:count]].tolist()
+        return [start, *(Point(*corner[:2]) for corner in corners), Point(x, y)]

@@ -1,0 +1,41 @@
+"""How long a drive takes over a route."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from teamsmith.model.geometry import Point
+from teamsmith.model.hardware import Drive
+
+
+class TripEstimate(NamedTuple):
+    """Without a way there, the route is empty and the rest is infinite."""
+
+    route: list[Point]  # from the start, by each corner, to the end
+    distance: float
+    time: float
+
+
+def estimate(route: Sequence[Point], drive: Drive | None, speed: float, heading: float | None) -> TripEstimate:
+    """From rest to rest, with nobody in the way. Without a heading, the robot already faces its first leg."""
+    legs = [(math.dist(a, b), math.atan2(b.y - a.y, b.x - a.x)) for a, b in pairwise(route) if a != b]
+    distance = sum(length for length, _ in legs) if route else math.inf
+    if not (legs and drive and speed):
+        return TripEstimate(list(route), distance, math.inf if distance else 0.0)
+    lengths, courses = [length for length, _ in legs], [course for _, course in legs]
+    lengths[-1] = max(0.0, lengths[-1] - drive.tolerance)
+    turns = (
+        abs(math.remainder(b - a, math.tau)) for a, b in pairwise(courses if heading is None else [heading, *courses])
+    )
+    turning = sum(angle - drive.turn_speed * math.sin(angle) for angle in turns) / drive.turn_rate
+    between_stops = [sum(lengths)] if drive.turn_speed else lengths
+    return TripEstimate(list(route), distance, turning + sum(_driving(each, drive, speed) for each in between_stops))
+
+
+def _driving(distance: float, drive: Drive, speed: float) -> float:
+    """The speed rises, holds and falls again. On a short way it never gets to the top."""
+    ramps = sum(1 / rate for rate in (drive.acceleration, drive.deceleration or drive.acceleration) if rate)
+    if distance < speed * speed * ramps / 2:
+        return math.sqrt(2 * distance * ramps)
+    return distance / speed + speed * ramps / 2

@@ -1,0 +1,145 @@
+"""Starts and closes a run's goals, and is what their monitors see of it."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from teamsmith.algorithm import GoalChange, Site
+from teamsmith.algorithm.events import Event
+from teamsmith.algorithm.goal import GoalState
+from teamsmith.algorithm.orders.context import Task
+from teamsmith.goals.actions import ACTIONS
+from teamsmith.goals.custom import CustomMonitor
+from teamsmith.goals.monitor import Monitor
+from teamsmith.model.run import LogEntry
+from teamsmith.model.values import draw
+from teamsmith.runtime.core.events import EventQueue, Scheduled
+from teamsmith.runtime.core.log import EventLog
+from teamsmith.runtime.core.randomness import RandomStreams
+from teamsmith.runtime.core.state import State
+from teamsmith.runtime.core.watches import Watches
+
+_LATEST_NEWS_SECONDS = 1.0
+
+
+class Goals:
+    def __init__(
+        self,
+        state: State,
+        events: EventQueue,
+        log: EventLog,
+        streams: RandomStreams,
+        watches: Watches,
+        code: Mapping[str, Any],
+        tell_algorithm: Callable[[Event], None],
+    ) -> None:
+        self._physics, self._events, self._log, self._streams = state.physics, events, log, streams
+        self._tell_algorithm = tell_algorithm
+        # The `GoalContext` of the monitors.
+        self.scenario, self.robots, self.number_of = state.scenario, state.robots, state.number_of
+        self.working, self.stores, self.item_hooks = state.working, state.stores, state.item_hooks
+        self.part_works, self.radio_range, self.reading = state.part_works, state.radio_range, state.reading
+        self.informed, self.points, self.generator = state.informed, state.physics.points, streams.generator
+        self.at, self.watch, self.watch_with = events.at, watches.watch, watches.watch_with
+
+        self.listener: Callable[[Monitor, GoalState, float, str], None] | None = None
+        self.waiting: list[Scheduled] = []  # for the next change of any goal
+        self._caught_up_at, self._are_awaited = 0, False
+        self.monitors: dict[str, Monitor] = {
+            goal.name: ACTIONS[goal.action](goal, self)
+            if goal.action in ACTIONS
+            else CustomMonitor(goal, self, code[goal.action])
+            for goal in self.scenario.goals
+        }
+        self._trackers = [monitor for monitor in self.monitors.values() if monitor.follows_track]
+        if self._trackers:
+            self._physics.keep_track()
+
+    @property
+    def time(self) -> float:
+        return self._events.time
+
+    def schedule(self) -> None:
+        for monitor in self.monitors.values():
+            if monitor.goal.earliest > 0:
+                self.at(monitor.goal.earliest, partial(self._start_if_ready, monitor))
+            self._start_if_ready(monitor)
+
+    def keep_current_if_awaited(self, *, by_algorithm: bool) -> None:
+        """Tracks are cheapest in long stretches, but somebody may be waiting for a verdict."""
+        awaited = {name for goal in self.scenario.goals for name in goal.after}
+        if any(by_algorithm or tracker.name in awaited for tracker in self._trackers):
+            self._are_awaited = True
+            self._keep_current()
+
+    def close(self, *, at_end: bool) -> None:
+        """Settle those whose time is up."""
+        self.catch_up()
+        for monitor in self.monitors.values():
+            if at_end or self._events.step >= self.scenario.clock.step_at(monitor.goal.latest):
+                self._start_if_ready(monitor)
+                if monitor.watching:
+                    monitor.on_deadline()
+                    monitor.watching = False
+                monitor.change("missed", "it never started")
+
+    def tell(self, robot: str | None, event: Event) -> None:
+        for monitor in self.monitors.values():
+            if monitor.watching and (robot is None or robot in monitor.participants):
+                monitor.on_event(event)
+
+    def task_at(self, robot: str, site: Site) -> Task | None:
+        """A goal that still needs the site comes first. None while one that has not started might."""
+        offers = [(goal, task) for goal in self.monitors.values() if (task := goal.task_at(robot, site))]
+        needed = [(goal, task) for goal, task in offers if goal.active and site in goal.remaining]
+        if not needed and any(goal.state == "pending" for goal, _ in offers):
+            return None
+        if not offers:
+            return Task(None, 0.0, 0.0, None)
+        goal, task = (needed or offers)[0]
+        luck = self._streams.stream("task", goal.name, site.name)
+        energy = draw(task.energy, luck)
+        return Task(goal, draw(task.dwell, luck), energy, partial(goal.task_at, robot, site))
+
+    def catch_up(self) -> None:
+        if self._trackers and self._caught_up_at < self._events.step:
+            self._caught_up_at, track = self._events.step, self._physics.take_track()
+            for monitor in self._trackers:
+                if monitor.watching and monitor.participants:
+                    monitor.on_track(track.of([self.number_of[name] for name in monitor.participants]))
+
+    @contextmanager
+    def unobserved(self) -> Iterator[None]:
+        """For reading goals without bringing forward a verdict that something in the run waits for."""
+        if not self._are_awaited:
+            self.catch_up()
+        before, self._caught_up_at = self._caught_up_at, self._events.step
+        try:
+            yield
+        finally:
+            self._caught_up_at = before
+
+    def goal_changed(self, monitor: Monitor, time: float, detail: str) -> None:
+        events, state = self._events, monitor.state
+        self._log.entries.append(LogEntry(time, monitor.name, state, detail))
+        if self.listener:
+            self.listener(monitor, state, time, detail)
+        if events.step > 0 or state != "started":
+            events.soon(partial(self._tell_algorithm, GoalChange(goal=monitor, state=state)))
+        for scheduled in self.waiting:
+            events.add(events.step, scheduled)
+        self.waiting.clear()
+        for later in self.monitors.values():
+            if monitor.name in later.goal.after:
+                events.soon(partial(self._start_if_ready, later))
+
+    def _keep_current(self) -> None:
+        self.catch_up()
+        if any(tracker.state in ("pending", "started") for tracker in self._trackers):
+            self.at(self.time + max(_LATEST_NEWS_SECONDS, self.scenario.clock.time_step), self._keep_current)
+
+    def _start_if_ready(self, monitor: Monitor) -> None:
+        in_time = self._events.step >= self.scenario.clock.step_at(monitor.goal.earliest)
+        if monitor.state == "pending" and in_time and all(self.monitors[name].met for name in monitor.goal.after):
+            monitor.start()

@@ -1,0 +1,84 @@
+"""What one robot's orders act on, and what they hold."""
+
+import random
+from collections import deque
+from collections.abc import Callable
+
+from teamsmith.algorithm import Robot, Site
+from teamsmith.algorithm.arguments import as_amount
+from teamsmith.algorithm.events import Event
+from teamsmith.algorithm.orders.context import Acquire, OrderContext, Task
+from teamsmith.runtime.core.events import EventQueue, Scheduled
+from teamsmith.runtime.core.goals import Goals
+from teamsmith.runtime.core.log import EventLog
+from teamsmith.runtime.core.randomness import RandomStreams
+from teamsmith.runtime.core.state import State
+from teamsmith.runtime.resources import Resource, Resources
+
+
+class RobotContext(OrderContext):
+    def __init__(
+        self,
+        robot: Robot,
+        state: State,
+        events: EventQueue,
+        log: EventLog,
+        streams: RandomStreams,
+        goals: Goals,
+        resources: Resources,
+    ) -> None:
+        self.robot, self.scenario, self._number = robot, state.scenario, state.number_of[robot.name]
+        self.spec = state.scenario.robots[self._number]
+        self.announcements: deque[Event] = deque()
+        self._physics, self._counts, self._events, self._log = state.physics, state.counts, events, log
+        self._streams, self._goals, self._resources = streams, goals, resources
+        self._requested: dict[str, Resource] = {}
+        self._is_supplied = False
+
+    @property
+    def time(self) -> float:
+        return self._events.time
+
+    def request(self, step: Acquire, granted: Callable[[], None]) -> bool:
+        resource = self._requested[step.resource] = self._resources.named(step.resource, step.capacity)
+        return resource.request(self.robot.name, granted)
+
+    def release(self, resource: str) -> None:
+        if resource not in self._resources:
+            raise ValueError(f"there is no resource '{resource}' to release")
+        if requested := self._requested.pop(resource, None):  # an interrupt may have released it
+            requested.release(self.robot.name)
+
+    def let_go(self) -> None:
+        """Of all that the order holds or waits for."""
+        if self._is_supplied:
+            self.supply(0.0)
+        while self._requested:
+            self.release(next(iter(self._requested)))
+
+    def after_next_goal_change(self, action: Callable[[], None]) -> Scheduled:
+        self._goals.waiting.append(scheduled := Scheduled(action))
+        return scheduled
+
+    def announce(self, event: Event) -> None:
+        self.announcements.append(event)
+
+    def log(self, event: str, detail: str = "") -> None:
+        self._log.note(self.robot.name, str(event), str(detail))
+
+    def spend(self, energy: float) -> None:
+        self._physics.spend(self._number, as_amount(energy, "the energy"))
+
+    def supply(self, power: float) -> float:
+        self._is_supplied = power > 0
+        self._physics.set_supply(self._number, power)
+        return self._physics.net_power(self._number)
+
+    def count(self, result: str) -> None:
+        self._counts[self.robot.name, result] += 1
+
+    def random(self, purpose: str) -> random.Random:
+        return self._streams.stream(purpose, self.robot.name)
+
+    def task_at(self, site: Site) -> Task | None:
+        return self._goals.task_at(self.robot.name, site)

@@ -1,0 +1,117 @@
+"""Physics in which a driver moves the robots.
+
+The kernel follows the poses that the driver reports, for batteries, sensor footprints and tracks. It also steers the
+robots of a driver that does not navigate, and moves the virtual ones itself.
+"""
+
+import math
+from collections.abc import Callable
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+
+from teamsmith.codegen.target import omission
+from teamsmith.model.hardware import Robot
+from teamsmith.model.scenario import Scenario
+from teamsmith.model.track import Floats
+from teamsmith.simulators.contract import Driver, Feedback, Move, Pose, Twist
+from teamsmith.simulators.embedded.kernel.compiling import CACHE
+from teamsmith.simulators.embedded.kernel.controlling import control
+from teamsmith.simulators.embedded.kernel.following import follow
+from teamsmith.simulators.embedded.kernel.interface import RobotState, Signal
+from teamsmith.simulators.embedded.physics import Physics, empty_arena
+from teamsmith.support.compiling import compile_notice
+from teamsmith.support.errors import ProgramError, RefusedError, counted
+
+_POSE = [RobotState._fields.index(name) for name in Pose._fields]
+
+
+class DrivenPhysics(Physics):
+    def __init__(self, scenario: Scenario, seed: int, driver: Driver) -> None:
+        self._driven = [number for number in range(len(scenario.robots)) if number not in driver.virtual]
+        self._names = [scenario.robots[number].name for number in self._driven]
+        _refuse_what_it_lacks(driver, scenario, [scenario.robots[number] for number in self._driven])
+        robots = tuple(_within_grip(robot, driver.grip, scenario.clock.control_step) for robot in scenario.robots)
+        super().__init__(scenario.model_copy(update={"robots": robots}), seed)
+        self._driver, self.is_paced = driver, driver.is_paced
+        self._longest_move = self._clock.time_step if driver.navigates else self._clock.control_step
+        self._robots["outside"][self._driven] = self._arena.frame["sleepless"] = True
+        if driver.has_velocity_lag:
+            self._robots["velocity_lag"][self._driven] = 0.0
+
+    def advance(self, until_step: int) -> tuple[int, list[Signal]]:
+        _, signals = super().advance(self._step)  # what orders, tasks and new watches have brought about
+        while self._step < until_step and not signals and not self.news:
+            start, end = self._clock.time_of(self._step), self._clock.time_of(self._step + 1)
+            parts, step = max(1, math.ceil((end - start) / self._longest_move - 1e-6)), self._step + 1
+            times = [round(start + (end - start) * part / parts, 9) for part in range(parts + 1)]
+            for part in range(parts):
+                ends_step = part == parts - 1 and not self._driver.virtual
+                signals += self._move(times[part], times[part + 1], (end - start) / parts, ends_step)
+            while self._step < step:
+                signals += super().advance(step)[1]
+            signals.sort(key=attrgetter("robot"))
+        return self._step, signals
+
+    def used_seed(self) -> bool:
+        return super().used_seed() or not self._driver.repeatable
+
+    def publish(self, variable: str, robot: int | None, value: Any) -> None:
+        self._driver.publish(variable, robot, value)
+
+    def _move(self, start: float, until: float, seconds: float, ends_step: bool) -> list[Signal]:
+        self._arena.frame[0]["signals"] = 0
+        poses = list(map(Pose._make, self._states[:, _POSE].tolist()))
+        feedback = self._driver.step(Move(start, until, self._twists(seconds), poses))
+        self._step, count = follow(self._arena, self._poses_in(feedback), seconds, ends_step)
+        self.news += feedback.news
+        return [*map(Signal._make, self._arena.signals[:count].tolist()), *self._trip_ends(feedback)]
+
+    def _twists(self, seconds: float) -> list[Twist]:
+        twists, response = np.zeros((len(self._robots), 4)), max(self._driver.response, self._clock.control_step)
+        control(self._arena, twists, seconds, response, float(self._driver.grip))
+        return list(map(Twist._make, twists[self._driven].tolist()))
+
+    def _trip_ends(self, feedback: Feedback) -> list[Signal]:
+        """The kernel has signalled those of the trips that it steers."""
+        return []
+
+    def _poses_in(self, feedback: Feedback) -> Floats:
+        title, poses = self._driver.title, np.zeros((len(self._robots), len(Pose._fields)))
+        if not isinstance(feedback, Feedback) or len(feedback.poses) != len(self._driven):
+            raise ProgramError(f"{title} must answer each step with a Feedback of {counted(len(self._driven), 'pose')}")
+        for number, name, pose in zip(self._driven, self._names, feedback.poses, strict=True):
+            if not all(map(math.isfinite, pose)):
+                raise ProgramError(f"{title} gave {name} a pose that is not a number")
+            poses[number] = Pose(*pose)
+        return poses
+
+
+def _refuse_what_it_lacks(driver: Driver, scenario: Scenario, robots: list[Robot]) -> None:
+    flyers = [each.name for each in robots if each.flies and not driver.flies]
+    holonomic = [each for each in robots if each.drive and each.drive.holonomic and not driver.holonomic]
+    sliding = [each.name for each in holonomic if not each.flies]
+    deaf = type(driver).publish is Driver.publish
+    linked = [each.name for each in scenario.variables if each.topic and each.tag == "generic" and deaf]
+    if refusals := (
+        *omission("the flight of", flyers, "it moves robots only on the ground"),
+        *omission("the holonomic drive of", sliding, "its wheels roll only the way that they face"),
+        *omission("variable", linked, "it has a topic, and a run in lock-step carries none"),
+    ):
+        raise RefusedError(f"{driver.title} cannot honour {'; '.join(refusals)}")
+
+
+def _within_grip(robot: Robot, grip: float, control_step: float) -> Robot:
+    """Steering must plan for what the tyres can do, or a fast robot skids past its waypoints."""
+    if not (drive := robot.drive) or robot.flies or drive.fastest <= grip * control_step:
+        return robot
+    gain = min(drive.acceleration or grip, grip)
+    rates = {"acceleration": gain, "deceleration": min(drive.deceleration or gain, grip)}
+    return robot.model_copy(update={"drive": drive.model_copy(update=rates)})
+
+
+def load_following(notify: Callable[[str], None]) -> None:
+    with compile_notice("what follows an outside simulator", CACHE, notify):
+        follow(empty_arena(), np.zeros((0, 5)), 1.0, False)
+        control(empty_arena(), np.zeros((0, 4)), 1.0, 1.0, 1.0)

@@ -1,0 +1,44 @@
+"""Puts the kernel and a simulator's own parts together. Importing this loads the compiler."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+
+from teamsmith.model.scenario import Scenario
+from teamsmith.simulators.contract import Simulator
+from teamsmith.simulators.embedded.physics import Physics, load_kernel
+from teamsmith.simulators.radio import RadioChannel
+
+
+def warm_up(simulator: Simulator, notify: Callable[[str], None]) -> None:
+    """Do the slow set-up that all runs share, and tell the user if it takes long."""
+    if remark := simulator.remark():
+        notify(remark)
+    load_kernel(notify)
+    if simulator.has_driver:
+        from teamsmith.simulators.embedded.driven import load_following
+
+        load_following(notify)
+
+
+def open_physics(simulator: Simulator, scenario: Scenario, seed: int, opened: ExitStack) -> Physics:
+    simulator.check_reach()  # a cluster's worker has not been asked before
+    driver = simulator.open(scenario, seed)
+    if not simulator.has_driver:
+        return Physics(scenario, seed)
+    from teamsmith.simulators.embedded.driven import DrivenPhysics
+    from teamsmith.simulators.embedded.routed import RoutedPhysics
+
+    if not driver:
+        raise TypeError(f"{type(simulator).__name__}.open() must return a Driver")
+    opened.callback(driver.close)
+    physics = (RoutedPhysics if driver.navigates else DrivenPhysics)(scenario, seed, driver)
+    driver.start()
+    return physics
+
+
+def open_radio(simulator: Simulator, scenario: Scenario, seed: int, physics: Physics) -> RadioChannel:
+    if simulator.has_radio:
+        return simulator.open_radio(scenario, seed, physics.points)
+    from teamsmith.simulators.embedded.radio import EmbeddedRadio
+
+    return EmbeddedRadio(scenario.robots, seed, physics.points)

@@ -1,0 +1,66 @@
+"""The process that holds the connection. However it comes to its end, it first stops the robots."""
+
+import json
+import os
+import signal
+import sys
+import threading
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import Any
+
+from teamsmith.simulators.ros.bridge import Event
+from teamsmith.simulators.ros.link import END, REQUEST, EndOfRun, Link
+from teamsmith.simulators.ros.plan import LinkError, Plan
+from teamsmith.simulators.ros.session import Session
+
+_STOPPED = "rosbridge has confirmed the order to stop"
+_MAYBE_MOVING = "The order to stop may not have reached the robots"
+
+
+def _read_requests(events: "SimpleQueue[Event]") -> None:
+    try:
+        for line in sys.stdin.buffer:
+            events.put((REQUEST, json.loads(line)))
+    finally:
+        events.put((END, None))
+
+
+def _answer(answer: dict[str, Any]) -> None:
+    sys.stdout.write(json.dumps(answer) + "\n")
+    sys.stdout.flush()
+
+
+def _serve(plan: Plan, events: "SimpleQueue[Event]") -> None:
+    link, error, has_driven = Link(plan, events), None, False
+    try:
+        session = Session(plan, link)
+        _answer(session.prepare())
+        while True:
+            request, has_driven = session.next_request(), True
+            _answer(session.step(request))
+    except (EndOfRun, BrokenPipeError):
+        pass
+    except LinkError as failure:
+        error = str(failure)
+    finally:
+        stopped = link.close()
+    if error:
+        if has_driven:
+            error += (" " if error.endswith("?") else ". ") + (_STOPPED if stopped else _MAYBE_MOVING)
+        with suppress(BrokenPipeError):
+            _answer({"error": error})
+
+
+def main() -> None:
+    events: SimpleQueue[Event] = SimpleQueue()
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, lambda number, frame: events.put((END, None)))
+    if first_line := sys.stdin.buffer.readline():
+        threading.Thread(target=_read_requests, args=(events,), daemon=True).start()
+        _serve(Plan.from_json(json.loads(first_line)), events)
+    os._exit(0)  # a thread that is still reading would upset an ordinary exit
+
+
+if __name__ == "__main__":
+    main()
