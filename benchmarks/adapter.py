@@ -9,7 +9,7 @@ from statistics import median
 from unittest.mock import patch
 
 import teamsmith
-from teamsmith.simulators.gazebo.physics import GazeboPhysics
+from teamsmith.simulators.gazebo.driver import GazeboDriver
 from teamsmith.simulators.registry import find_simulator
 
 DESIGNS = 5
@@ -17,10 +17,10 @@ DESIGNS = 5
 
 def measure(mission, design):
     """CPU seconds: the whole, and Gazebo's."""
-    with patch.object(GazeboPhysics, "launch", autospec=True, side_effect=GazeboPhysics.launch) as launch:
+    with patch.object(GazeboDriver, "start", autospec=True, side_effect=GazeboDriver.start) as start:
         before = sum(os.times()[:4])
         assert mission.run(design, simulator="gazebo").status == "ok"
-        return sum(os.times()[:4]) - before, launch.call_args.args[0].simulator_seconds
+        return sum(os.times()[:4]) - before, start.call_args.args[0].simulator_seconds
 
 
 def main():

@@ -10,10 +10,10 @@ from unittest.mock import patch
 import numpy as np
 import psutil
 from reporting import chosen
-from teamsmith.simulators.ns2.physics import Ns2Physics
 
 import teamsmith
-from teamsmith.simulators.embedded.radio import EmbeddedAir
+from teamsmith.simulators.embedded.radio import EmbeddedRadio
+from teamsmith.simulators.ns2.radio import Ns2Radio
 from teamsmith.simulators.registry import find_simulator
 
 REDUCED = {"areas": 10, "field": "small", "shared": True}
@@ -31,21 +31,21 @@ def timed(mission, **options):
 
 def seconds_in_ns2(mission, seed):
     """Of the `ns` process alone, which moves no robot and runs no protocol."""
-    seconds, close = [], Ns2Physics.close
+    seconds, close = [], Ns2Radio.close
 
-    def note_and_close(physics):
+    def note_and_close(radio):
         (ns,) = (child for child in psutil.Process().children(recursive=True) if child.name() == "ns")
         seconds.append(sum(ns.cpu_times()[:2]))
-        close(physics)
+        close(radio)
 
-    with patch.object(Ns2Physics, "close", note_and_close):
+    with patch.object(Ns2Radio, "close", note_and_close):
         timed(mission, simulator="ns2", seed=seed)
     return seconds[0]
 
 
 def seconds_here(mission, seed):
     """Of the whole run, and of its radio alone, which is the part that `ns` stands in for."""
-    seconds, carry = [], EmbeddedAir.carry
+    seconds, carry = [], EmbeddedRadio.carry
 
     def timed_carry(*arguments):
         started = time.process_time()
@@ -53,7 +53,7 @@ def seconds_here(mission, seed):
         seconds.append(time.process_time() - started)
         return carried
 
-    with patch.object(EmbeddedAir, "carry", timed_carry):
+    with patch.object(EmbeddedRadio, "carry", timed_carry):
         return timed(mission, seed=seed)[0], sum(seconds)
 
 

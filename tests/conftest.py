@@ -9,7 +9,6 @@ from hypothesis import HealthCheck, settings
 from teamsmith.cli import main
 
 pytest_plugins = ["browsing"]
-pytest.register_assert_rewrite("conformance")
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )

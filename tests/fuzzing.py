@@ -81,7 +81,8 @@ def middleware():
     """The seeds are lines of a real run. Commands go to mirrored robots, which check them and do nothing."""
     from support import load
 
-    from teamsmith.middleware import commands, remote
+    from teamsmith.algorithm.orders.base import ORDERS
+    from teamsmith.middleware import commands, forms, remote
     from teamsmith.middleware.interpreter import Interpreter
     from teamsmith.middleware.recording import read_recording
     from teamsmith.middleware.session import Session
@@ -106,12 +107,16 @@ def middleware():
     start, lines = read_recording(file).start, file.read_bytes().splitlines(keepends=True)
     asks = [{"robot": "a"}, {"goal": "work"}, {"goal": "work", "field": "remaining"}, {"variable": "note"}]
     others = [*(commands.Ask(**ask) for ask in asks), commands.Subscribe(events=["timer"]), commands.Fail(error="no")]
-    others += [commands.Tell(robot="a", topic="t"), commands.SetAltitude(robot="a", altitude=1)]
-    seeds = [line for line in lines if json.loads(line)["type"] in remote._REPLY_TYPES] + [c.line() for c in others]
+    others += [commands.Ask(robot="a", to="r1")]
+    kinds = forms.replies(ORDERS.values())
+    others += [kinds["tell"](robot="a", topic="t"), kinds["set_altitude"](robot="a", altitude=1)]
+    seeds = [line for line in lines if json.loads(line)["type"] in kinds] + [c.line() for c in others]
     seeds += [b"".join(lines), b"".join(lines[:2] + lines[-1:])]
     facts = {"robot": start.robots[0].model_dump(), "goal": start.goals[0].model_dump()}
 
     def answer(ask):
+        if ask.to:
+            return {"route": [], "distance": None, "time": None}
         return None if ask.variable else facts["robot"] if ask.robot else facts["goal"][ask.field]
 
     def read(data):

@@ -142,14 +142,14 @@ def test_launch_sh_hides_the_ros_master_too():
 def unconfinable(request, monkeypatch):
     """A simulator that seems to be installed, on a system that allows no namespace. It starts nothing."""
 
-    def launch(physics):
+    def launch(driver):
         raise teamsmith.InputError("it would have started")
 
     name = request.param
     monkeypatch.delenv("TEAMSMITH_UNCONFINED", raising=False)
     monkeypatch.setattr(outside, "can_isolate", lambda: False)
     monkeypatch.setattr(type(find_simulator(name)), "status", lambda self: Status(name, True, "a mock"))
-    monkeypatch.setattr(f"teamsmith.simulators.{name}.physics.{name.title()}Physics.launch", launch)
+    monkeypatch.setattr(f"teamsmith.simulators.{name}.driver.{name.title()}Driver.start", launch)
     return name
 
 

@@ -9,9 +9,8 @@ from scipy.stats import kendalltau
 from support import write
 
 import teamsmith
-from teamsmith.model.frozen import Frozen
+from teamsmith.extend import Driver, Feedback, Pose, Simulator, SimulatorOptions, Status
 from teamsmith.simulators import registry
-from teamsmith.simulators.embedded import EmbeddedSimulator
 from teamsmith.support.errors import ProgramError
 
 RACE = """
@@ -26,27 +25,42 @@ minimize finish
 GO = "def on_start(self): self.robots[0].visit(self.sites[0])"
 
 
-class MudOptions(Frozen):
-    limit: float = 3.5
-
-
-class Mud(EmbeddedSimulator):
+class Mud(Simulator):
     """Robots that are faster than the limit crawl."""
 
-    name, Options = "mud", MudOptions
-
-    def __init__(self, options):
-        self.version, self.settings = "1", options.limit
+    class Options(SimulatorOptions):
+        limit: float = 3.5
 
     def open(self, scenario, seed):
         (robot,) = scenario.robots
-        if robot.drive.speed == self.settings:
+        if robot.drive.speed == self.options.limit:
             raise ProgramError("the mud has dried")
-        drive = robot.drive.model_copy(update={"speed": 0.8} if robot.drive.speed > self.settings else {})
-        physics = super().open(scenario, seed)
-        start = physics.drive
-        physics.drive = lambda number, route, speed, **how: start(number, route, drive.speed, **how)
-        return physics
+        return Wading(0.8 if robot.drive.speed > self.options.limit else robot.drive.speed)
+
+    def status(self):
+        return Status(self.name, True, "1")
+
+
+class Wading(Driver):
+    """One robot, on its way east."""
+
+    navigates = repeatable = True
+
+    def __init__(self, speed):
+        self.speed, self.route = speed, None
+
+    def set_route(self, robot, route):
+        self.route = route
+
+    def step(self, move):
+        x = move.poses[0].x
+        if not self.route:
+            return Feedback([Pose(x, 0, 0, 0)])
+        x, end = x + self.speed * (move.until - move.start), self.route.points[-1].x
+        if x < end - 1e-9:
+            return Feedback([Pose(x, 0, 0, self.speed)])
+        arrived, self.route = [self.route.number], None
+        return Feedback([Pose(end, 0, 0, 0)], arrived)
 
 
 @pytest.fixture

@@ -3,15 +3,13 @@
 import json
 import shutil
 from pathlib import Path
-from typing import get_args
 
 import pytest
 from jsonschema import Draft202012Validator
 from support import ROOT, load
 
 import teamsmith
-from teamsmith.algorithm.events import HOOKS
-from teamsmith.middleware import commands, messages
+from teamsmith.algorithm import Algorithm
 from teamsmith.middleware.channels import StreamChannel
 
 SCHEMA = json.loads((ROOT / "generated/middleware/schema.json").read_text())
@@ -119,8 +117,13 @@ def validator(side):
     return Draft202012Validator({"$defs": SCHEMA["$defs"], "$ref": f"#/$defs/{side}"})
 
 
-def types_of(union):
-    return {model.model_fields["type"].default for model in get_args(union)}
+def types_of(side):
+    models = (SCHEMA["$defs"][each["$ref"].rpartition("/")[2]] for each in SCHEMA["$defs"][side]["oneOf"])
+    return {model["properties"]["type"]["const"] for model in models}
+
+
+EVENTS = types_of("ToAlgorithm") - {"start", "answer", "end"}
+ACTIONS = types_of("FromAlgorithm") - {"ask", "ready", "subscribe", "done", "fail"}
 
 
 def both_ways(mission, capfd):
@@ -150,8 +153,8 @@ def test_every_event_and_command_is_the_same_and_fits_the_schema(capfd, traffic)
         for message in sent:
             validator(side).validate(message)
     kinds = {side: {message["type"] for message in sent} for side, sent in traffic.items()}
-    assert kinds["ToAlgorithm"] == {"start", "answer", "end", *(hook[3:] for hook in HOOKS.values())}
-    assert types_of(commands.Reply) - kinds["FromAlgorithm"] == {"go_home", "fail"}
+    assert kinds["ToAlgorithm"] == {"answer", "end", *(hook[3:] for hook in dir(Algorithm) if hook.startswith("on_"))}
+    assert types_of("FromAlgorithm") - kinds["FromAlgorithm"] == {"go_home", "fail"}
     assert "can" not in json.dumps(traffic["ToAlgorithm"][0]["world"])
 
 
@@ -225,8 +228,8 @@ def test_the_schema_is_strict_about_commands_only():
 
 def test_the_manual_names_every_message():
     manual = (ROOT / "docs/middleware.md").read_text(encoding="utf-8")
-    assert set(get_args(messages.EventKind)) == types_of(messages.Event)
-    assert [kind for kind in types_of(commands.Reply) | types_of(messages.Event) if f"`{kind}`" not in manual] == []
+    assert set(SCHEMA["$defs"]["Subscribe"]["properties"]["events"]["items"]["enum"]) == EVENTS
+    assert [kind for kind in types_of("FromAlgorithm") | EVENTS if f"`{kind}`" not in manual] == []
 
 
 def test_the_generated_interface_is_fresh():
@@ -239,8 +242,8 @@ def test_the_interface_is_that_of_the_design():
     load(BUSY, "").generate("middleware", "busy")
     load(A, "").generate("middleware", "plain")
     busy, plain = (json.loads(Path(folder, "interface.json").read_text()) for folder in ("busy", "plain"))
-    assert set(busy["subscriptions"]) == types_of(messages.Event)
-    assert types_of(commands.Action) - set(busy["commands"]) == {"tell", "set_altitude"}
+    assert set(busy["subscriptions"]) == EVENTS
+    assert ACTIONS - set(busy["commands"]) == {"tell", "set_altitude"}
     load(AIRBORNE, "").generate("middleware", "airborne")
     own = json.loads(Path("airborne/interface.json").read_text())["robots"]
     assert set(own["a"]) - set(own["b"]) == {"set_altitude"}

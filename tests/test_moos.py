@@ -9,11 +9,11 @@ from pathlib import Path
 
 import moos_replay
 import pytest
-from conformance import CRAFT
 from support import descendants, load, needs_simulator, printed
 
 import teamsmith
 from teamsmith.programs.program import Program
+from teamsmith.testing.simulators import CRAFT
 
 BOAT = f"{CRAFT}\nrobot a : Craft at (0, 0) m\nmetric driven = a.distance"
 WARP = {"warp": 5}  # other tests compete for the cores

@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from conformance import Conformance
 from ros_recordings import TALK_LINES, TALK_OPTIONS, WARD_OPTIONS, Recorder, talk, ward
 from ros_support import command_line_run, endless_drive, needs_ros, peer
 from ros_system import OPTIONS, launched
 from support import load, printed
 
 import teamsmith
+from teamsmith.testing import SimulatorSuite
 
 LOCKSTEP = ("lockstep:=true", "speed:=5")
 TRIP = "robot a : Rover at (1, 0) m\nmetric away = a.distance_from_home"
@@ -26,7 +26,7 @@ def bridged(mission, *arguments):
 
 
 @needs_ros(bridge=True)
-class TestRos(Conformance):
+class TestRos(SimulatorSuite):
     simulator = "ros"
     slack = 0.7
 

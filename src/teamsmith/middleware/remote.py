@@ -108,8 +108,9 @@ def _reader(orders: tuple[Any, ...]) -> TypeAdapter[commands.Reply | commands.Ro
 
 
 def _parsed(line: bytes) -> commands.Reply | commands.RobotCommand:
+    orders: tuple[Any, ...] = tuple(ORDERS.values())
     try:
-        return _reader(tuple(ORDERS.values())).validate_json(line, strict=True)
+        return _reader(orders).validate_json(line, strict=True)
     except ValidationError as error:
         raise ValueError(_objection(error, line)) from None
 

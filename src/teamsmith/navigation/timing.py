@@ -20,7 +20,7 @@ class TripEstimate(NamedTuple):
 def estimate(route: Sequence[Point], drive: Drive | None, speed: float, heading: float | None) -> TripEstimate:
     """From rest to rest, with nobody in the way. Without a heading, the robot already faces its first leg."""
     legs = [(math.dist(a, b), math.atan2(b.y - a.y, b.x - a.x)) for a, b in pairwise(route) if a != b]
-    distance = sum(length for length, _ in legs) if route else math.inf
+    distance = sum((length for length, _ in legs), 0.0) if route else math.inf
     if not (legs and drive and speed):
         return TripEstimate(list(route), distance, math.inf if distance else 0.0)
     lengths, courses = [length for length, _ in legs], [course for _, course in legs]

@@ -1,10 +1,15 @@
-"""What every simulator must do. A test class inherits `Conformance`, and names its simulator."""
+"""What every simulator must do."""
 
 import math
-from contextlib import nullcontext
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 
+import psutil
 import pytest
-from support import descendants, load, printed, when
+
+from teamsmith.api.mission import Mission
+from teamsmith.model.run import Run
+from teamsmith.testing.missions import Suite
 
 CRAFT = """
 type Craft {
@@ -15,24 +20,25 @@ type Craft {
 """
 
 
-class Conformance:
-    simulator = "embedded"
+class SimulatorSuite(Suite):
+    simulator: str  # the name of its entry point
     slack = 2.0  # seconds by which an order may be late, or a halt may take
 
-    def system_for(self, mission):
+    def system_for(self, mission: Mission) -> AbstractContextManager[Mapping[str, object]]:
         """Starts what the simulator connects to, if anything, and gives its options."""
         return nullcontext({})
 
-    def run(self, body, code, duration="30 s"):
-        mission = load(CRAFT + body, code, duration)
+    def _run(self, body: str, code: str, duration: str = "30 s", status: str = "ok") -> Run:
+        mission = self._load(CRAFT + body, code, duration)
         with self.system_for(mission) as options:
-            before = descendants()
+            before = psutil.Process().children(recursive=True)
             result = mission.run(simulator=self.simulator, options=options)
-            assert descendants() <= before
+            assert set(psutil.Process().children(recursive=True)) <= set(before), "it has left a process running"
+        assert result.status == status, result.error
         return result
 
-    def test_frames_clock_and_events(self, capfd):
-        result = self.run(
+    def test_frames_clock_and_events(self, capfd: pytest.CaptureFixture[str]) -> None:
+        result = self._run(
             """
             robot east : Craft at (0, 0) m
             robot north : Craft at (-20, 5) m facing 90 deg
@@ -50,8 +56,10 @@ class Conformance:
                 print(self.time, event.robot.distance_to(event.position))
             """,
         )
-        start, later, first, second = ([float(word) for word in line.split()] for line in printed(capfd)[-4:])
-        assert (result.status, result.simulated_seconds, result.simulator) == ("ok", 30, self.simulator)
+        start, later, first, second = (
+            [float(word) for word in line.split()] for line in capfd.readouterr().err.splitlines()[-4:]
+        )
+        assert (result.simulated_seconds, result.simulator) == (30, self.simulator)
         assert start == pytest.approx([0, 0, 0, -20, 5, math.pi / 2])
         time, east_x, east_y, east_heading, north_x, north_y, north_heading = later
         assert time == 5
@@ -61,8 +69,8 @@ class Conformance:
         assert max(first[1], second[1]) <= 1.01
         assert result.metrics["driven"] == pytest.approx(10, abs=self.slack)
 
-    def test_tasks_sensors_and_energy(self):
-        result = self.run(
+    def test_tasks_sensors_and_energy(self) -> None:
+        result = self._run(
             """
             world {
               sites stops { far at (12, 0) m }
@@ -82,11 +90,11 @@ class Conformance:
         )
         assert result.metrics["done"] == pytest.approx(11 + 5, abs=self.slack)
         assert result.metrics["found"] == 1
-        assert when(result, "a", "detected") == pytest.approx([6 - math.sqrt(4 - 1.5**2)], abs=self.slack)
+        assert _when(result, "a", "detected") == pytest.approx([6 - math.sqrt(4 - 1.5**2)], abs=self.slack)
         assert result.metrics["left"] == pytest.approx(1000 - 100 - 2 * 30 - 10 * result.metrics["driven"])
 
-    def test_robots_halt_when_told_empty_or_failed(self):
-        result = self.run(
+    def test_robots_halt_when_told_empty_or_failed(self) -> None:
+        result = self._run(
             """
             robot told : Craft at (0, 0) m
             robot empty : Craft at (0, 20) m { battery { capacity 80 J }   power { idle 10 W } }
@@ -109,10 +117,10 @@ class Conformance:
             "20 s",
         )
         assert list(result.metrics.values()) == pytest.approx([8] * 4, abs=self.slack)
-        assert when(result, "empty", "empty") == pytest.approx([8], abs=0.11)
+        assert _when(result, "empty", "empty") == pytest.approx([8], abs=0.11)
 
-    def test_robots_get_round_an_obstacle_and_each_other(self):
-        result = self.run(
+    def test_robots_get_round_an_obstacle_and_each_other(self) -> None:
+        result = self._run(
             """
             world {
               obstacle rock = circle((12, 30.5) m, 2 m)
@@ -137,8 +145,8 @@ class Conformance:
         )
         assert result.metrics == {"done": 3, "meetings": 0, "touches": 0}
 
-    def test_a_new_order_replaces_a_repeated_route(self):
-        result = self.run(
+    def test_a_new_order_replaces_a_repeated_route(self) -> None:
+        result = self._run(
             """
             robot a : Craft at (0, 0) m
             metric laps = a.laps
@@ -159,8 +167,8 @@ class Conformance:
         assert result.metrics["laps"] == 2
         assert result.metrics["away"] == pytest.approx(math.hypot(7, 6), abs=self.slack)
 
-    def test_velocity_commands_replace_a_trip_and_each_other(self, capfd):
-        self.run(
+    def test_velocity_commands_replace_a_trip_and_each_other(self, capfd: pytest.CaptureFixture[str]) -> None:
+        self._run(
             "robot a : Craft at (0, 0) m",
             """
             def on_start(self):
@@ -175,10 +183,10 @@ class Conformance:
             """,
             "20 s",
         )
-        assert list(map(float, printed(capfd)[-3:])) == pytest.approx([5, 10, 10], abs=self.slack)
+        assert list(map(float, capfd.readouterr().err.splitlines()[-3:])) == pytest.approx([5, 10, 10], abs=self.slack)
 
-    def test_an_algorithm_that_raises_fails_the_run(self):
-        result = self.run(
+    def test_an_algorithm_that_raises_fails_the_run(self) -> None:
+        result = self._run(
             "robot a : Craft at (0, 0) m\nmetric driven = a.distance",
             """
             def on_start(self):
@@ -187,6 +195,11 @@ class Conformance:
             def on_timer(self, event):
                 raise ValueError("no more")
             """,
+            status="failed",
         )
-        assert (result.status, result.simulated_seconds, result.metrics) == ("failed", 2, {})
-        assert result.error.startswith("ValueError: no more")
+        assert (result.simulated_seconds, result.metrics) == (2, {})
+        assert str(result.error).startswith("ValueError: no more")
+
+
+def _when(run: Run, subject: str, event: str) -> list[float]:
+    return [entry.time for entry in run.log if (entry.subject, entry.event) == (subject, event)]
