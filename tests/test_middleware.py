@@ -44,6 +44,7 @@ ROAMING = """
 def on_start(self):
     a, b = self.robots
     a.roam(self.regions["yard"], slowest=0.5); a.set_altitude(2); b.set_velocity((-1, 0)); b.tell("hello")
+    a.patrol(self.regions["yard"])
 """
 EVERYTHING = """
 laps: int

@@ -223,7 +223,8 @@ def test_a_wait_stops_a_robot_that_keeps_a_velocity_even_behind_a_report():
     assert played("", code, f"{TWO}\nmetric driven = a.distance").metrics["driven"] == 0
 
 
-MAZE = "world { wall from (5, -3) m to (5, 8) m   wall from (10, 3) m to (10, -9) m   obstacle box = circle((30, 0) m, 2 m) }"
+MAZE = """world { wall from (5, -3) m to (5, 8) m   wall from (10, 3) m to (10, -9) m
+                 obstacle box = circle((30, 0) m, 2 m) }"""
 TIMED = """
 def on_start(self):
     self.trip = self.robots[0].estimate_trip((15, 0), speed=SPEED)
@@ -244,7 +245,8 @@ def on_arrival(self, event):
     ],
 )
 def test_an_estimate_is_what_the_trip_then_takes(capfd, drive, speed):
-    body = f"{MAZE}\nrobot a at (0, 0) m facing 180 deg {{ drive {{ speed 1 m/s   {drive} }} }}\nmetric driven = a.distance"
+    robot = f"robot a at (0, 0) m facing 180 deg {{ drive {{ speed 1 m/s   {drive} }} }}"
+    body = f"{MAZE}\n{robot}\nmetric driven = a.distance"
     result = played("", TIMED.replace("SPEED", str(speed)), body, "200 s")
     distance, estimated, taken, points = map(float, printed(capfd)[-1].split())
     arcs = 1.0 if "turn_speed" in drive else 1e-6  # which lie outside the route

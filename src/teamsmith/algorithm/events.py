@@ -3,6 +3,7 @@
 The docstrings of events are published in the protocol's JSON Schema.
 """
 
+import sys
 from typing import Any, ClassVar
 
 from teamsmith.algorithm.declared import Declared, Label, Payload, Unbounded
@@ -19,7 +20,7 @@ class Event(Declared):
     travels_as: ClassVar[MessageKind] = "status"  # for faults
 
     def deliver_to(self, listener: object) -> None:
-        getattr(listener, "on_" + self.kind)(self)
+        getattr(listener, _HOOKS[self.kind])(self)
 
 
 class Arrival(Event):
@@ -130,3 +131,4 @@ class Packet(Declared):
 
 
 EVENTS = {event.kind: event for event in Event.__subclasses__()}
+_HOOKS = {kind: sys.intern(f"on_{kind}") for kind in EVENTS}  # Python caches lookups only by interned names

@@ -7,6 +7,7 @@ from teamsmith.algorithm.arguments import as_amount
 from teamsmith.algorithm.events import Charged
 from teamsmith.algorithm.orders.base import Order
 from teamsmith.algorithm.orders.context import (
+    SAME_INSTANT,
     Acquire,
     Drive,
     Interrupt,
@@ -54,7 +55,7 @@ class Charge(Order):
         gain, level = context.supply(charger.rate), min(robot.capacity, math.inf if self.until is None else self.until)
         while (lacking := level - robot.energy) > 1e-9 * robot.capacity:  # a fault may take energy meanwhile
             yield Wait(max(lacking / gain, context.scenario.clock.time_step) if gain > 0 else math.inf)
-        yield Wait(0.0)
+        yield SAME_INSTANT
 
     @classmethod
     def suits(cls, robot: hardware.Robot, scenario: Scenario) -> bool:

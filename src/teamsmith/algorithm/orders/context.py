@@ -37,6 +37,7 @@ class Acquire(NamedTuple):
     capacity: int | None
 
 
+SAME_INSTANT = Wait(0.0)  # after all that is already due, such as hearing of its arrival
 Step: TypeAlias = Drive | Wait | WaitForGoals | Acquire
 Steps: TypeAlias = Iterator[Step]
 

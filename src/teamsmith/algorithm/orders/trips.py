@@ -1,5 +1,6 @@
 """Orders that only drive."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,7 +8,7 @@ from teamsmith.algorithm.arguments import as_place, as_point, as_speed
 from teamsmith.algorithm.declared import Place
 from teamsmith.algorithm.events import Arrival
 from teamsmith.algorithm.orders.base import Order
-from teamsmith.algorithm.orders.context import Drive, OrderContext, Steps, Wait, site_at
+from teamsmith.algorithm.orders.context import SAME_INSTANT, Drive, OrderContext, Steps, site_at
 from teamsmith.algorithm.robot import Robot
 from teamsmith.model import hardware
 from teamsmith.model.geometry import Point
@@ -68,12 +69,11 @@ class Follow(Order):
 
     def run(self, context: OrderContext) -> Steps:
         points: Any = (*self.route[:-1], _point(self.route[-1]))
-        lap, near = Drive(points, self.speed, self.site, not self.repeat), context.spec.drive
+        lap = Drive(points, self.speed, self.site, not self.repeat)
         yield from trip(context, lap)
-        # If it is at all of them already, each step would end another lap.
-        while self.repeat and near and any(context.robot.distance_to(at) > near.tolerance + 1e-9 for at in points):
+        while self.repeat and _leads_anywhere(points, context):
             context.count("laps")
-            yield Wait(0.0)
+            yield SAME_INSTANT
             yield from trip(context, lap)
 
     @classmethod
@@ -85,6 +85,12 @@ def trip(context: OrderContext, drive: Drive) -> Steps:
     """A drive whose end is announced."""
     yield drive
     context.announce(Arrival(context.robot, drive.route[-1], drive.site))
+
+
+def _leads_anywhere(points: Sequence[Point], context: OrderContext) -> bool:
+    """If not, each step would end another lap."""
+    here, tolerance = context.robot.position, context.spec.drive.tolerance if context.spec.drive else 0.0
+    return any(math.dist(here, point) > tolerance + 1e-9 for point in points)
 
 
 def _point(place: Any) -> Point:

@@ -7,6 +7,7 @@ from teamsmith.algorithm.arguments import as_speed
 from teamsmith.algorithm.events import TaskDone
 from teamsmith.algorithm.orders.base import Order
 from teamsmith.algorithm.orders.context import (
+    SAME_INSTANT,
     Drive,
     OrderContext,
     Steps,
@@ -32,7 +33,7 @@ class Visit(Order):
 
     def run(self, context: OrderContext) -> Steps:
         yield from trip(context, Drive((self.site.position,), self.speed, self.site))
-        yield Wait(0.0)  # goals and the algorithm hear of the arrival first
+        yield SAME_INSTANT
         while not (task := context.task_at(self.site)):
             yield WaitForGoals()
         yield Wait(task.seconds, task.is_possible)

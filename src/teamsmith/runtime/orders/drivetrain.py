@@ -58,7 +58,7 @@ class Drivetrain:
 
     def end(self) -> bool:
         """The physics has ended a drive. False if that had been withdrawn meanwhile."""
-        was_driving, self._trip_speed = self.is_driving, None
+        was_driving, self._trip_speed = self._trip_speed is not None, None
         return was_driving
 
     def rest_of(self, step: Drive) -> Drive:

@@ -149,15 +149,16 @@ class OrderExecutor:
             if self._steps is steps:  # or it has stopped its own robot
                 self._step = step
                 self._perform()
-        self._announce()
+        if self._context.announcements:
+            self._announce()
 
     def _perform(self) -> None:
-        if type(self._step) not in _PERFORMERS:
+        if not (perform := _PERFORMERS.get(type(self._step))):
             order = type(self.orders[0]).__name__
             raise TypeError(f"{order}.run() must yield steps, such as context.wait(5), and not {self._step!r}")
         self._under_way = self._state.working[self._number]
         if self._under_way:
-            _PERFORMERS[type(self._step)](self, self._step)
+            perform(self, self._step)
 
     def _drive(self, step: Drive) -> None:
         if self.drivetrain.is_broken:
@@ -167,7 +168,8 @@ class OrderExecutor:
             self._resume(None if is_there else BlockedError("it has no drive, or its top speed is 0"))
 
     def _wait(self, step: Wait) -> None:
-        self._scheduled = self._events.at(self._events.time + step.seconds, self._resume)
+        events, go_on = self._events, self._resume
+        self._scheduled = events.at(events.time + step.seconds, go_on) if step.seconds else events.soon(go_on)
 
     def _wait_for_goals(self, step: WaitForGoals) -> None:
         self._scheduled = self._context.after_next_goal_change(self._resume)

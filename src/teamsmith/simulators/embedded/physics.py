@@ -55,6 +55,8 @@ class Physics:
         self._states = self._robots.view(np.float64).reshape(len(rows), layout.ROBOT.itemsize // 8)
         self._step, self._steps_per_call = 0, 1 + _ROBOT_STEPS_PER_CALL // (len(rows) + 1)
         self._all_known_at = 0
+        # These are read and written for most orders, and far faster through a view than through a record.
+        self._asleep, self._modes, self._speeds = (self._robots[name].data for name in ("asleep", "mode", "speed"))
         self._arena = _arena(terrain, self._robots)
         spaces = (row["sight"] + (PERSONAL_SPACE * row["radius"] + row["separation"]) for row in rows)
         for name, value in {
@@ -75,7 +77,7 @@ class Physics:
         return self._step, list(map(Signal._make, self._arena.signals[:count].tolist())) if count else []
 
     def state(self, robot: int) -> RobotState:
-        if self._all_known_at < self._step:
+        if self._asleep[robot]:
             self._kernel.bring_up_to_date(self._robots, self._step, robot, robot + 1)
         return RobotState._make(self._states[robot, :_STATE_FIELDS].tolist())
 
@@ -151,9 +153,10 @@ class Physics:
         commanding.command(self._robots, self._step, robots, velocities)
 
     def halt(self, robot: int) -> None:
-        record = self._awake(robot)
-        if record["mode"] != layout.EMPTY:
-            record["mode"], record["speed"] = layout.STANDING, 0.0
+        if self._asleep[robot]:
+            self._awake(robot)
+        if self._modes[robot] != layout.EMPTY:
+            self._modes[robot], self._speeds[robot] = layout.STANDING, 0.0  # type: ignore[call-overload]
 
     def set_altitude(self, robot: int, altitude: float | None, *, falling: bool) -> None:
         """A flyer climbs or sinks to it, whatever else it does. Falling takes no energy. With None it holds none."""
@@ -268,6 +271,8 @@ def _robot_row(robot: Robot, sizes: Sequence[Size], time_step: float, seed: int)
         "travel_energy": robot.travel_energy,
         "radius": robot.radius,
         "capacity": robot.capacity,
+        # So that a level which is met exactly does not hang on how the steps were summed.
+        "rounding": 1e-10 * robot.capacity if robot.batteries else 0.0,
         "clearance": drive.clearance,
         "berth": _size(robot).berth,
         "separation": drive.separation,

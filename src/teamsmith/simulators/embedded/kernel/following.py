@@ -54,8 +54,8 @@ def follow(arrays: Arena, poses: Array, seconds: float, ends_step: bool) -> tupl
             moved = length(moved, rise)
         longest = max(longest, moved)
         use_energy(robot, seconds, moved)
-        check_energy(arena, index)
-        keep_filed(arena, index)
+        check_energy(arena, robot, index)
+        keep_filed(arena, robot, index)
     frame.step, frame.roamed = frame.step + ends_step, frame.roamed + longest
     if ends_step and len(arena.track_steps):
         record_sample(arena)

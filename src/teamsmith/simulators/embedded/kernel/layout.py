@@ -14,7 +14,7 @@ MOVES_PER_STEP = 6
 ROBOT = record_of(
     # The first ten are a RobotState.
     "x y heading speed energy z energy_used distance "
-    "along_x along_y straight_left cruise idle_power travel_energy alarm next_watch "
+    "along_x along_y straight_left cruise idle_power travel_energy alarm rounding next_watch "
     "time_step stride energy_before used_before distance_before cell_west cell_south "
     "steering_lag turning_rate lead supply capacity momentum acceleration deceleration "
     "radius clearance berth separation turn_rate turn_speed tolerance slip patience sight nearest "

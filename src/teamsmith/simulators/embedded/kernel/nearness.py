@@ -17,9 +17,9 @@ def _bucket(arena: Arena, cell_x: int, cell_y: int) -> int:
 
 
 @compiled
-def keep_filed(arena: Arena, index: int) -> None:
+def keep_filed(arena: Arena, robot: Record, index: int) -> None:
     """After each move, so that the spatial hash is always right and is never built anew."""
-    frame, robot = arena.frame[0], arena.robots[index]
+    frame = arena.frame[0]
     if frame.has_cells:
         side, east, north = 2.0 * frame.neighbourhood, robot.x - robot.cell_west, robot.y - robot.cell_south
         if not (robot.filed and 0.0 <= east < side and 0.0 <= north < side):

@@ -1,7 +1,6 @@
 """Notes what Python has asked to be told: energy levels, and where the robots have been."""
 
-import math
-
+from teamsmith.navigation.layout import Record
 from teamsmith.simulators.embedded.kernel.interface import SignalKind
 from teamsmith.simulators.embedded.kernel.layout import EMPTY, Arena
 from teamsmith.support.compiling import compiled
@@ -17,32 +16,28 @@ def signal(arena: Arena, kind: SignalKind, robot: int, watch: int) -> None:
 
 
 @compiled
-def check_energy(arena: Arena, index: int) -> None:
-    robot = arena.robots[index]
-    rounding = 1e-10 * robot.capacity  # so that a level which is met exactly does not hang on how the steps were summed
-    if robot.energy - rounding > robot.alarm or robot.mode == EMPTY or robot.capacity == math.inf:
+def check_energy(arena: Arena, robot: Record, index: int) -> None:
+    if robot.energy > robot.alarm + robot.rounding or robot.mode == EMPTY:
         return
-    if robot.energy <= rounding:
+    if robot.energy <= robot.rounding:
         robot.energy_used += robot.energy
         robot.mode, robot.energy, robot.speed, robot.straight_left = EMPTY, 0.0, 0.0, 0.0
         robot.aim_z, robot.falling = 0.0, 1
         signal(arena, SignalKind.ENERGY_GONE, index, 0)
-    elif robot.energy < robot.alarm - rounding:
+    elif robot.energy < robot.alarm - robot.rounding:
         robot.alarm = 0.0
         signal(arena, SignalKind.ENERGY_LOW, index, 0)
 
 
 @compiled
 def record_sample(arena: Arena) -> None:
-    frame = arena.frame[0]
-    for index in range(len(arena.robots)):
-        robot, point, facts = (
-            arena.robots[index],
-            arena.track[frame.samples, index],
-            arena.track_facts[frame.samples, index],
-        )
-        point[0], point[1], point[2] = robot.x, robot.y, robot.z
-        facts[0], facts[1], facts[2] = robot.heading, robot.speed, robot.energy
+    """Whoever is asleep while a track is kept has not changed."""
+    frame, robots = arena.frame[0], arena.robots
+    points, facts = arena.track[frame.samples], arena.track_facts[frame.samples]
+    for index in range(len(robots)):
+        robot = robots[index]
+        points[index, 0], points[index, 1], points[index, 2] = robot.x, robot.y, robot.z
+        facts[index, 0], facts[index, 1], facts[index, 2] = robot.heading, robot.speed, robot.energy
     arena.track_steps[frame.samples] = frame.step
     frame.samples += 1
     if frame.samples == len(arena.track_steps):

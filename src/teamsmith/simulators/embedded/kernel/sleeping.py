@@ -55,7 +55,7 @@ def may_sleep(arena: Arena, robot: Record) -> bool:
     if robot.mode == CRUISING or arena.frame[0].sleepless:
         return False
     if robot.mode == DRIVING:
-        return bool(robot.straight_left > 0.0 and robot.next_look > arena.frame[0].step + 2 and len(arena.track) == 0)
+        return bool(len(arena.track) == 0 and robot.next_look > arena.frame[0].step + 2 and robot.straight_left > 0.0)
     return len(arena.track) == 0 or net_power(robot, 0.0) == 0.0  # a goal may be waiting for its energy to pass a level
 
 

@@ -1,5 +1,6 @@
 """The main loop: gives each robot its turn when it is due, until there is something to signal."""
 
+from teamsmith.navigation.layout import Record
 from teamsmith.navigation.rays import length
 from teamsmith.simulators.embedded.kernel.compiling import entry_point
 from teamsmith.simulators.embedded.kernel.cruising import cruise
@@ -25,21 +26,23 @@ def advance(arrays: Arena, until: int) -> tuple[int, int]:
         robot = robots[index]
         due = min(due, robot.due)
         if not robot.asleep:  # a command wakes a robot, and may have given it something to signal
-            check_energy(arena, index)
+            check_energy(arena, robot, index)
             moves = robot.mode == DRIVING or robot.mode == CRUISING
             if robot.distance >= robot.next_watch and (not moves or frame.step == 0):
                 sweep_watches(arena, index, 0.0, 0.0, 0.0, 0.0)
             if not robot.filed:
-                keep_filed(arena, index)
+                keep_filed(arena, robot, index)
     while frame.step < until and frame.signals == 0:
         if due > frame.step:
             frame.step, frame.roamed = due, frame.roamed + (due - frame.step) * frame.longest_stride
         seconds = min(frame.time_step, frame.duration - frame.step * frame.time_step)
         longest, due = frame.longest_stride, until - 1
         for index in range(len(robots)):
-            if robots[index].due <= frame.step and not robots[index].outside:
-                longest = max(longest, _take_turn(arena, index, seconds))
-            due = min(due, robots[index].due)
+            robot = robots[index]
+            if robot.due <= frame.step and not robot.outside:
+                frame.moving = index
+                longest = max(longest, _take_turn(arena, frame, robot, index, seconds))
+            due = min(due, robot.due)
         frame.step, frame.moving, frame.roamed = frame.step + 1, 0, frame.roamed + longest
         if len(arena.track_steps):
             record_sample(arena)
@@ -47,25 +50,23 @@ def advance(arrays: Arena, until: int) -> tuple[int, int]:
 
 
 @compiled
-def _take_turn(arena: Arena, index: int, seconds: float) -> float:
+def _take_turn(arena: Arena, frame: Record, robot: Record, index: int, seconds: float) -> float:
     """Brings the robot to the end of this step. Returns how far it has moved awake."""
-    frame, robot = arena.frame[0], arena.robots[index]
-    frame.moving, mode, moved = index, robot.mode, 0.0
+    mode, moved = robot.mode, 0.0
     if robot.asleep:
         wake(robot, frame.step + 1)
-        _sweep_straight(arena, index, robot.stride)
+        _sweep_straight(arena, robot, index, robot.stride)
     else:
-        moved = _move(arena, index, seconds)
-    check_energy(arena, index)
-    keep_filed(arena, index)
+        moved = _move(arena, robot, index, seconds)
+    check_energy(arena, robot, index)
+    keep_filed(arena, robot, index)
     if robot.mode == mode and may_sleep(arena, robot):
         fall_asleep(arena, robot)
     return moved
 
 
 @compiled
-def _move(arena: Arena, index: int, seconds: float) -> float:
-    robot = arena.robots[index]
+def _move(arena: Arena, robot: Record, index: int, seconds: float) -> float:
     before = robot.distance
     if robot.mode == CRUISING:
         cruise(arena, index, seconds)
@@ -73,7 +74,7 @@ def _move(arena: Arena, index: int, seconds: float) -> float:
         robot.momentum = 0.0
     elif robot.straight_left > robot.cruise * seconds + 1e-6 and arena.frame[0].step < robot.next_look:
         go_straight(robot, robot.cruise * seconds, 1)
-        _sweep_straight(arena, index, robot.cruise * seconds)
+        _sweep_straight(arena, robot, index, robot.cruise * seconds)
     else:
         navigate(arena, index, seconds)
     rise = fly(arena, index, seconds) if robot.climb > 0.0 else 0.0
@@ -84,7 +85,6 @@ def _move(arena: Arena, index: int, seconds: float) -> float:
 
 
 @compiled
-def _sweep_straight(arena: Arena, index: int, stride: float) -> None:
-    robot = arena.robots[index]
+def _sweep_straight(arena: Arena, robot: Record, index: int, stride: float) -> None:
     if robot.distance >= robot.next_watch and stride > 0.0:
         sweep_watches(arena, index, 0.0, 0.0, stride, robot.cruise)
