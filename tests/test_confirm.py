@@ -44,7 +44,7 @@ class Mud(Simulator):
 class Wading(Driver):
     """One robot, on its way east."""
 
-    navigates = repeatable = True
+    repeatable = True
 
     def __init__(self, speed):
         self.speed, self.route = speed, None

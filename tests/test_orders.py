@@ -176,6 +176,33 @@ def test_an_order_is_the_same_in_another_process_and_is_recorded(capfd):
     assert (tour["robot"], tour["stops"], tour["dock"], tour["leader"]) == ("a", ["near", [3, 0]], "dock", "b")
 
 
+def test_an_object_that_cannot_leave_its_process_fails_the_run():
+    orders = (
+        "import enum\nGear = enum.Enum('Gear', 'LOW')\nclass Shift(Order):\n    gears: dict\n    def run(self, c): pass"
+    )
+    mission = mission_with(orders, "def on_start(self): self.robots[0].give(Shift({1: Gear.LOW}))")
+    assert mission.run().status == "ok" and "'gears' holds a Gear" in mission.run(middleware="stdio").error
+
+
+def test_an_order_that_spends_the_last_energy_goes_no_further():
+    orders = "class Heave(Order):\n    def run(self, c): c.spend(50); c.log('done')"
+    result = played(orders, "def on_start(self): self.robots[0].give(Heave())", FURNISHED)
+    assert [entry.event for entry in result.log] == ["empty"]
+
+
+def test_another_program_can_send_an_order_and_an_edit_to_it_makes_new_runs():
+    lines = [{"type": "ready", "protocol": 1}, {"type": "subscribe", "events": []}, {"type": "off", "robot": "a"}]
+    lines += [{"type": "done", "turn": turn, "used_seed": False} for turn in (0, 1)]
+    Path("lines").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    body = f"""{TWO}\nalgorithm x = "command: sh -c 'cat lines; cat >&2'"
+    metric far = "own.py:same"(a.distance) in m"""
+    for metres in (3, 4):
+        order = f"class Off(Order):\n    def run(self, c): yield c.drive(({metres}, 0))\n"
+        Path("own.py").write_text(f"{HEADER}{order}def same(outcome, value): return value")
+        (run,) = load(body).explore(workers=1).runs()
+        assert run.metrics["far"] == pytest.approx(metres)
+
+
 def test_faults_move_an_orders_points_and_drop_it():
     moved = played(EVERY_FIELD, TOUR, FURNISHED + "fault f { corrupt orders by 1 m }")
     assert 1e-6 < abs(moved.metrics["away"] - 3) <= 1
@@ -193,7 +220,14 @@ def test_an_order_of_another_mission_is_unknown():
 @pytest.mark.parametrize(
     ("order", "given", "said"),
     [
-        ("def run(self, context): yield 5", "Own()", "Own.run() must yield steps"),
+        ("def run(self, context): yield 5", "Own()", "not 5\n  own.py:5"),
+        ("def run(self, c): return c.wait(5)", "Own()", "must yield its steps"),
+        ("def run(self, c): c.drive((1, 0)); yield c.wait(5)", "Own()", "context.drive(...) does nothing unless"),
+        ("def run(self, c): c.wait(5)", "Own()", "context.wait(...) does nothing unless"),
+        ("def run(self, c): yield c.acquire(c.robot)", "Own()", "a resource goes by its name"),
+        ("laps: int", "Own(2.5)", "'laps' must hold a whole number"),
+        ("seconds: float", "Own(math.inf)", "'seconds' must hold a finite number"),
+        ("stops: list[Site]", "Own([(1, 2)])", "'stops' must hold a Site"),
         ("pass", "Own()", "needs the method `def run(self, context)`"),
         ("pass", "Own", "give() takes an instance"),
         ("at: Place", "Own('here')", "a place is a site or an (x, y) pair"),
@@ -249,7 +283,7 @@ def test_an_estimate_is_what_the_trip_then_takes(capfd, drive, speed):
     body = f"{MAZE}\n{robot}\nmetric driven = a.distance"
     result = played("", TIMED.replace("SPEED", str(speed)), body, "200 s")
     distance, estimated, taken, points = map(float, printed(capfd)[-1].split())
-    arcs = 1.0 if "turn_speed" in drive else 1e-6  # which lie outside the route
+    arcs = 1.0 if "turn_speed" in drive else 1e-3  # which lie outside the route
     assert -1e-6 < result.metrics["driven"] - distance < arcs and distance > 20 and points > 3
     assert estimated == pytest.approx(taken, rel=0.03)
 

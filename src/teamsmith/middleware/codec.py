@@ -68,13 +68,13 @@ class Codec:
         return order_form(type(order))(robot=robot.name, **said)
 
     def decode_order(self, command: commands.RobotCommand) -> Order:
-        order = ORDERS[command.type]
-        return order(
-            **{
-                each.name: _converted(each, getattr(command, each.name), self._order_in, self.values.decode)
-                for each in order.fields
-            }
-        )
+        order, given, strangers = ORDERS[command.type], {}, self.values.strangers
+        for field in order.fields:
+            strangers.clear()
+            given[field.name] = _converted(field, getattr(command, field.name), self._order_in, self.values.decode)
+            if strangers and not field.is_payload:
+                raise ValueError(f"the field '{field.name}' holds a {strangers[0]}, which cannot leave its process")
+        return order(**given)
 
     def encode_event(self, event: Event, turn: int, time: float) -> Turn:
         said = {

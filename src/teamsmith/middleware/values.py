@@ -26,6 +26,7 @@ class Values:
         self._robots = robots
         self._is_owner = is_owner
         self._numbers: dict[int, int] = {}  # by Python's id
+        self.strangers: list[str] = []  # the classes of objects that came from elsewhere, and have stayed there
         self._kept: list[Any] = []  # which also keeps those ids from being used again
 
     def encode(self, value: Any, within: tuple[int, ...] = ()) -> Any:
@@ -54,6 +55,8 @@ class Values:
             value = self._rebuilt(sent["$type"], sent["value"])
         except (KeyError, OverflowError, TypeError, ValueError):
             raise ValueError('"$type" is reserved in data, as in {"$type": "point", "value": [x, y]}') from None
+        if isinstance(value, Opaque):
+            self.strangers.append(value.kind)
         if "id" in sent:
             self._numbers[id(value)] = sent["id"]
             self._kept.append(value)

@@ -234,7 +234,8 @@ class MissionEvaluator:
         except BaseException as failure:
             if isinstance(failure, RefusedError) or is_interrupt(failure):
                 raise
-            error = self.code.describe(failure)
+            package = type(self.simulator).__module__.partition(".")[0]
+            error = self.code.describe(failure, plug_in="" if package == "teamsmith" else package)
         log = simulation.log.in_order()
         run = Run(
             design=design,

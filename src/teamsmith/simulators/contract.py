@@ -63,7 +63,6 @@ class Driver(ABC):
     """One run in a simulator. It starts nothing before `start`."""
 
     title = "The simulator"  # in messages
-    navigates = False  # it takes routes and finds its own way, instead of taking twists
     flies = holonomic = False  # it honours a twist's `up`, and a ground robot's `left`
     repeatable = False  # the same orders always give the same motion, whatever the seed
     response = 0.0  # the least time in which steering may make good an error; a slow link needs more
@@ -80,8 +79,8 @@ class Driver(ABC):
         """Simulate from `move.start` to `move.until`."""
 
     def set_route(self, robot: int, route: Route | None) -> None:
-        """If it navigates: from the next step on, follow this route instead of any other, or stand still."""
-        raise NotImplementedError(f"{type(self).__name__} navigates, so it needs the method set_route")
+        """Follow this route instead of any other, or halt. A driver with this method navigates, and gets no twists."""
+        raise NotImplementedError
 
     def publish(self, variable: str, robot: int | None, value: Any) -> None:
         """A variable that has a `topic` has been set. A driver without this method is refused such variables."""
@@ -89,6 +88,9 @@ class Driver(ABC):
 
     def close(self) -> None:  # noqa: B027
         """Stop the robots, and end whatever was started. It is called however the run ends."""
+
+    def has(self, method: str) -> bool:
+        return getattr(type(self), method) is not getattr(Driver, method)
 
 
 class SimulatorOptions(Frozen):

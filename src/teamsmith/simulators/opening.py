@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 
 from teamsmith.model.scenario import Scenario
-from teamsmith.simulators.contract import Simulator
+from teamsmith.simulators.contract import Driver, Simulator
 from teamsmith.simulators.embedded.physics import Physics, load_kernel
 from teamsmith.simulators.radio import RadioChannel
 
@@ -28,10 +28,10 @@ def open_physics(simulator: Simulator, scenario: Scenario, seed: int, opened: Ex
     from teamsmith.simulators.embedded.driven import DrivenPhysics
     from teamsmith.simulators.embedded.routed import RoutedPhysics
 
-    if not driver:
-        raise TypeError(f"{type(simulator).__name__}.open() must return a Driver")
+    if not isinstance(driver, Driver):
+        raise TypeError(f"{type(simulator).__name__}.open() must return an instance of a Driver, not {driver!r}")
     opened.callback(driver.close)
-    physics = (RoutedPhysics if driver.navigates else DrivenPhysics)(scenario, seed, driver)
+    physics = (RoutedPhysics if driver.has("set_route") else DrivenPhysics)(scenario, seed, driver)
     driver.start()
     return physics
 

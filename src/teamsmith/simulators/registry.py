@@ -6,7 +6,7 @@ from importlib.metadata import EntryPoint, entry_points
 
 from pydantic import ValidationError
 
-from teamsmith.simulators.contract import Simulator
+from teamsmith.simulators.contract import Simulator, SimulatorOptions
 from teamsmith.support.errors import InputError, suggest
 
 
@@ -19,9 +19,12 @@ def find_simulator(name: str, options: Mapping[str, object] | None = None) -> Si
     installed = installed_simulators()
     if name not in installed:
         raise InputError(f"no simulator called '{name}' is installed. {suggest(name, installed)}")
-    kind = installed[name].load()
-    if not (isinstance(kind, type) and issubclass(kind, Simulator)):
-        raise InputError(f"the simulator '{name}' must be a class that extends teamsmith.extend.Simulator")
+    try:
+        kind = installed[name].load()
+    except Exception as error:
+        raise InputError(f"the simulator '{name}' cannot be loaded: {type(error).__name__}: {error}") from error
+    if not (isinstance(kind, type) and issubclass(kind, Simulator) and issubclass(kind.Options, SimulatorOptions)):
+        raise InputError(f"the simulator '{name}' must extend Simulator, and any Options must extend SimulatorOptions")
     for option in (options or {}).keys() - (known := kind.Options.model_fields).keys():
         raise InputError(f"the simulator '{name}' has no option '{option}'. {suggest(option, known)}".strip())
     try:

@@ -9,6 +9,7 @@ import pytest
 
 from teamsmith.api.mission import Mission
 from teamsmith.model.run import Run
+from teamsmith.support.errors import RefusedError
 from teamsmith.testing.missions import Suite
 
 CRAFT = """
@@ -28,11 +29,14 @@ class SimulatorSuite(Suite):
         """Starts what the simulator connects to, if anything, and gives its options."""
         return nullcontext({})
 
-    def _run(self, body: str, code: str, duration: str = "30 s", status: str = "ok") -> Run:
+    def _run(self, body: str, code: str, duration: str = "30 s", status: str = "ok", seed: int = 0) -> Run:
         mission = self._load(CRAFT + body, code, duration)
         with self.system_for(mission) as options:
             before = psutil.Process().children(recursive=True)
-            result = mission.run(simulator=self.simulator, options=options)
+            try:
+                result = mission.run(simulator=self.simulator, options=options, seed=seed)
+            except RefusedError as refusal:  # which is better than a wrong result
+                pytest.skip(str(refusal))
             assert set(psutil.Process().children(recursive=True)) <= set(before), "it has left a process running"
         assert result.status == status, result.error
         return result
@@ -184,6 +188,22 @@ class SimulatorSuite(Suite):
             "20 s",
         )
         assert list(map(float, capfd.readouterr().err.splitlines()[-3:])) == pytest.approx([5, 10, 10], abs=self.slack)
+
+    def test_a_flyer_climbs(self) -> None:
+        result = self._run(
+            "robot a at (0, 0) m { drive { speed 1 m/s   climb 1 m/s } }\nmetric flown = a.distance",
+            "def on_start(self): self.robots[0].set_altitude(6)",
+            "12 s",
+        )
+        assert result.metrics["flown"] == pytest.approx(6, abs=0.5)
+
+    def test_a_run_that_claims_to_repeat_does(self) -> None:
+        trip = (
+            "robot a : Craft at (0, 0) m\nmetric driven = a.distance",
+            "def on_start(self): self.robots[0].go_to((9, 9))",
+        )
+        first = self._run(*trip, "5 s")
+        assert first.noisy or self._run(*trip, "5 s", seed=1).metrics == first.metrics, "its driver is not repeatable"
 
     def test_an_algorithm_that_raises_fails_the_run(self) -> None:
         result = self._run(

@@ -18,8 +18,10 @@ def is_interrupt(error: BaseException) -> bool:
     return isinstance(error, KeyboardInterrupt) and signal.getsignal(signal.SIGINT) is not signal.SIG_IGN
 
 
-def describe_failure(error: BaseException, ownership: Ownership, passwords: Iterable[str] = ()) -> str:
-    """With the user's own frames only, and with paths that are the same on every machine."""
+def describe_failure(
+    error: BaseException, ownership: Ownership, passwords: Iterable[str] = (), plug_in: str = ""
+) -> str:
+    """With only the frames of the user and of that package, and with paths that are the same on every machine."""
     try:
         message = storable(str(error), passwords)[:_LONGEST_MESSAGE]
     except Exception:
@@ -30,7 +32,9 @@ def describe_failure(error: BaseException, ownership: Ownership, passwords: Iter
         [message if isinstance(error, InputError) else f"{type(error).__name__}: {message}"],
         ownership.folder,
     )
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if ownership.owns(frame.filename)]
+    modules = (frame.f_globals.get("__name__", "?") for frame, _ in traceback.walk_tb(error.__traceback__))
+    named = zip(traceback.extract_tb(error.__traceback__), modules, strict=False)
+    frames = [frame for frame, name in named if ownership.owns(frame.filename) or name.partition(".")[0] == plug_in]
     for frame in frames[-_MOST_FRAMES:]:
         path = Path(frame.filename)
         shown = path.relative_to(folder).as_posix() if path.is_relative_to(folder) else path.name

@@ -83,10 +83,10 @@ class UserFile:
                 waiting += _names_in(found)
         return used
 
-    def fingerprint(self, name: str) -> str:
-        """Changes when code in this file that `name` may use changes."""
+    def fingerprint(self, name: str, *, whole: bool) -> str:
+        """Changes when code in this file that `name` may use changes, or with `whole`, any code."""
         used = self.reachable(name)
-        if any(_reflects(node) for statement in used for node in ast.walk(statement)):
+        if whole or any(_reflects(node) for statement in used for node in ast.walk(statement)):
             return hash_of_syntax(self.tree.body)
         names = {node.name for node in used if isinstance(node, ast.ClassDef)}  # one may be defined twice
         return hash_of_syntax([node for node in self.tree.body if getattr(node, "name", "") in names or node in used])

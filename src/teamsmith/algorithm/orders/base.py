@@ -1,21 +1,23 @@
 """The class that orders extend, and the list of those that there are."""
 
+import math
 import sys
 from collections.abc import Sequence
+from functools import partial
+from numbers import Real
 from typing import Any, ClassVar, Protocol
 
 from teamsmith.algorithm.arguments import as_place, as_point
-from teamsmith.algorithm.declared import Declared
+from teamsmith.algorithm.declared import Declared, Field
 from teamsmith.algorithm.events import Packet
 from teamsmith.algorithm.orders.context import OrderContext, Steps
 from teamsmith.algorithm.robot import Robot
 from teamsmith.model import hardware
-from teamsmith.model.geometry import Point
+from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.scenario import Scenario
-from teamsmith.model.world import Site
+from teamsmith.model.world import Charger, Site
 
 ORDERS: dict[str, type["Order"]] = {}  # by kind
-_CHECKS = {"place": as_place, Point: as_point}
 _RESERVED = ("robot", "type")  # the protocol's own fields
 
 
@@ -45,9 +47,9 @@ class Order(Declared):
         ORDERS[cls.kind] = cls
 
     def __post_init__(self) -> None:
+        """Each field gets the form that it would have after the protocol, so that a run is the same anywhere."""
         for field in self.fields:
-            if field.is_payload and field.holds in _CHECKS:
-                vars(self)[field.name] = field.each(_CHECKS[field.holds], getattr(self, field.name))
+            vars(self)[field.name] = field.each(partial(_as_declared, field), getattr(self, field.name))
 
     def check(self, robot: Robot) -> None:
         """Raise an error if this robot cannot be given it. The algorithm gets that where it gives the order."""
@@ -75,6 +77,18 @@ class Order(Declared):
     def _settle(self, **values: Any) -> None:
         """For `__post_init__`, as the fields are frozen."""
         vars(self).update(values)
+
+
+def _as_declared(field: Field, value: Any) -> Any:
+    holds = field.holds
+    if holds in ("place", Point):
+        return as_point(value) if holds is Point else as_place(value)
+    if holds in (int, float) and isinstance(value, Real) and math.isfinite(value) and holds(value) == value:
+        return holds(value)
+    if holds in (int, float) or (holds in (str, Site, Charger, Shape, Robot) and not isinstance(value, holds)):
+        wanted = {int: "a whole number", float: "a finite number", str: "text"}.get(holds, f"a {holds.__name__}")
+        raise TypeError(f"the field '{field.name}' must hold {wanted}, not {value!r}")
+    return bool(value) if holds is bool else value
 
 
 def forget_unloaded_orders() -> None:

@@ -61,25 +61,42 @@ class OrderContext(ABC):
     robot: Robot
     spec: hardware.Robot
     scenario: Scenario
+    _unyielded: Step | None = None
 
-    def drive(self, *places: Place, speed: float | None = None) -> Drive:
+    def drive(self, *places: Place, speed: float | None = None) -> Step:
         """Yield it to drive through these places. A failure only holds it up."""
         if not places:
             raise ValueError("a route needs at least one place")
-        return Drive(tuple(map(as_point, places)), as_speed(speed), site_at(places[-1]))
+        return self._made(Drive(tuple(map(as_point, places)), as_speed(speed), site_at(places[-1])))
 
-    def wait(self, seconds: float) -> Wait:
+    def wait(self, seconds: float) -> Step:
         """Yield it to stand still."""
-        return Wait(as_amount(seconds, "the time to wait"))
+        return self._made(Wait(as_amount(seconds, "the time to wait")))
 
-    def acquire(self, resource: str, capacity: int | None = None) -> Acquire:
+    def acquire(self, resource: str, capacity: int | None = None) -> Step:
         """Yield it to queue for one of a resource's places, and to hold that until `release` or the order's end."""
+        if not isinstance(resource, str):
+            raise TypeError(f"a resource goes by its name, which is text, not {resource!r}")
         if capacity is not None and as_amount(capacity, "the capacity", positive=True) % 1:
             raise ValueError(f"the capacity must be a whole number, not {capacity!r}")
-        return Acquire(str(resource), capacity and int(capacity))
+        return self._made(Acquire(resource, capacity and int(capacity)))
 
     def report(self, topic: str, data: Any = None) -> None:
-        self.announce(Message(self.robot, topic, data))
+        if self.robot.working:
+            self.announce(Message(self.robot, topic, data))
+
+    def expect_yield_of(self, step: object) -> None:
+        """A step that is made and then forgotten would do nothing, without a word."""
+        forgotten, self._unyielded = self._unyielded, None
+        if forgotten is not None and forgotten is not step:
+            raise TypeError(
+                f"context.{type(forgotten).__name__.lower()}(...) does nothing unless it is yielded at once"
+            )
+
+    def _made(self, step: Step) -> Step:
+        self.expect_yield_of(None)
+        self._unyielded = step
+        return step
 
     @property
     @abstractmethod
@@ -96,7 +113,8 @@ class OrderContext(ABC):
     def log(self, event: str, detail: str = "") -> None: ...
 
     @abstractmethod
-    def spend(self, energy: float) -> None: ...
+    def spend(self, energy: float) -> None:
+        """If that empties its batteries, `Interrupt` is raised."""
 
     @abstractmethod
     def supply(self, power: float) -> float:

@@ -1,6 +1,5 @@
 """The order to do a goal's task."""
 
-import math
 from collections.abc import Sequence
 
 from teamsmith.algorithm.arguments import as_speed
@@ -37,10 +36,7 @@ class Visit(Order):
         while not (task := context.task_at(self.site)):
             yield WaitForGoals()
         yield Wait(task.seconds, task.is_possible)
-        is_affordable = context.robot.energy > task.energy
         context.spend(task.energy)
-        if not is_affordable:
-            yield Wait(math.inf)  # the site stays assigned to the empty robot
         context.log("task done" if task.goal else "had no task", self.site.name)
         context.announce(TaskDone(context.robot, self.site, task.goal))
 

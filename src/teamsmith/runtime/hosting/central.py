@@ -48,8 +48,10 @@ class CentralContext(Timers):
 
     def receive(self, variable: str, number: int | None, value: Any) -> None:
         """From an outside simulator."""
+        if number is not None and number not in range(len(self._state.robots)):
+            raise ValueError(f"the simulator's news of '{variable}' must give a robot's number, not {number!r}")
         robot = None if number is None else self._state.robots[self._state.scenario.robots[number].name]
-        self._store(self.variables.by_name[variable], robot, value)
+        self._store(self.variables.readable(variable, robot), robot, value)
 
     def _store(self, variable: SimulatorVariable, robot: Robot | None, value: Any) -> None:
         name = variable.name

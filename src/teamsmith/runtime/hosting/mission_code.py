@@ -74,8 +74,9 @@ class MissionCode:
         return {masked(code): hash for code, hash in self._fingerprints.items()} | self.data_hashes
 
     def fingerprint(self, code: str) -> str:
+        """An algorithm in another language may send any order that the file defines."""
         if code not in self._fingerprints:
-            self._fingerprints[code] = self.file(code).fingerprint(code.rpartition(":")[2])
+            self._fingerprints[code] = self.file(code).fingerprint(code.rpartition(":")[2], whole=bool(self.outside))
         return self._fingerprints[code]
 
     def uses(self, scenario: Scenario | None) -> Uses:
@@ -142,8 +143,8 @@ class MissionCode:
                 self.drew_globally = drew()
                 self._note_what_commands_read(codes)
 
-    def describe(self, failure: BaseException) -> str:
-        return describe_failure(failure, self._ownership, self._passwords)
+    def describe(self, failure: BaseException, plug_in: str = "") -> str:
+        return describe_failure(failure, self._ownership, self._passwords, plug_in)
 
     def path(self, name: str) -> Path:
         path = Path(name)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from teamsmith.algorithm import Robot, Site
 from teamsmith.algorithm.arguments import as_amount
 from teamsmith.algorithm.events import Event
-from teamsmith.algorithm.orders.context import Acquire, OrderContext, Task
+from teamsmith.algorithm.orders.context import Acquire, Interrupt, OrderContext, Step, Task
 from teamsmith.runtime.core.events import EventQueue, Scheduled
 from teamsmith.runtime.core.goals import Goals
 from teamsmith.runtime.core.log import EventLog
@@ -39,6 +39,11 @@ class RobotContext(OrderContext):
     def time(self) -> float:
         return self._events.time
 
+    def acquire(self, resource: str, capacity: int | None = None) -> Step:
+        step = super().acquire(resource, capacity)
+        self._resources.named(resource, capacity and int(capacity))  # so that a wrong capacity is raised in the order
+        return step
+
     def request(self, step: Acquire, granted: Callable[[], None]) -> bool:
         resource = self._requested[step.resource] = self._resources.named(step.resource, step.capacity)
         return resource.request(self.robot.name, granted)
@@ -67,7 +72,10 @@ class RobotContext(OrderContext):
         self._log.note(self.robot.name, str(event), str(detail))
 
     def spend(self, energy: float) -> None:
-        self._physics.spend(self._number, as_amount(energy, "the energy"))
+        is_affordable = self.robot.energy > as_amount(energy, "the energy")
+        self._physics.spend(self._number, float(energy))
+        if not is_affordable:
+            raise Interrupt
 
     def supply(self, power: float) -> float:
         self._is_supplied = power > 0

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from functools import partial
+from types import GeneratorType
 from typing import Any
 
 from teamsmith.algorithm import Blocked, EnergyLevel, Packet
@@ -131,7 +132,12 @@ class OrderExecutor:
             self._resume()
 
     def _steps_of(self, order: Order) -> Generator[Step, None, None]:
-        yield from order.run(self._context) or ()
+        steps = order.run(self._context)
+        if isinstance(steps, GeneratorType):
+            yield from steps
+        elif steps is not None:
+            raise TypeError(f"{type(order).__name__}.run() must yield its steps, and return nothing")
+        self._context.expect_yield_of(None)
 
     def _resume(self, error: Exception | None = None) -> None:
         """Runs the order to its next step or its end, and then makes its announcements."""
@@ -145,7 +151,9 @@ class OrderExecutor:
             self._give_up(steps, str(blocked))
         except Interrupt:
             self._steps = None
+            self._context.let_go()
         else:
+            self._context.expect_yield_of(step)
             if self._steps is steps:  # or it has stopped its own robot
                 self._step = step
                 self._perform()
@@ -153,9 +161,11 @@ class OrderExecutor:
             self._announce()
 
     def _perform(self) -> None:
-        if not (perform := _PERFORMERS.get(type(self._step))):
-            order = type(self.orders[0]).__name__
-            raise TypeError(f"{order}.run() must yield steps, such as context.wait(5), and not {self._step!r}")
+        if not (perform := _PERFORMERS.get(type(self._step))):  # raised in the order, so that its line is shown
+            self._resume(
+                TypeError(f"an order yields context.drive(...), wait(...) or acquire(...), not {self._step!r}")
+            )
+            return
         self._under_way = self._state.working[self._number]
         if self._under_way:
             perform(self, self._step)

@@ -35,7 +35,7 @@ class DrivenPhysics(Physics):
         robots = tuple(_within_grip(robot, driver.grip, scenario.clock.control_step) for robot in scenario.robots)
         super().__init__(scenario.model_copy(update={"robots": robots}), seed)
         self._driver, self.is_paced = driver, driver.is_paced
-        self._longest_move = self._clock.time_step if driver.navigates else self._clock.control_step
+        self._longest_move = self._clock.time_step if driver.has("set_route") else self._clock.control_step
         self._robots["outside"][self._driven] = self._arena.frame["sleepless"] = True
         if driver.has_velocity_lag:
             self._robots["velocity_lag"][self._driven] = 0.0
@@ -92,12 +92,12 @@ def _refuse_what_it_lacks(driver: Driver, scenario: Scenario, robots: list[Robot
     flyers = [each.name for each in robots if each.flies and not driver.flies]
     holonomic = [each for each in robots if each.drive and each.drive.holonomic and not driver.holonomic]
     sliding = [each.name for each in holonomic if not each.flies]
-    deaf = type(driver).publish is Driver.publish
+    deaf = not driver.has("publish")
     linked = [each.name for each in scenario.variables if each.topic and each.tag == "generic" and deaf]
     if refusals := (
-        *omission("the flight of", flyers, "it moves robots only on the ground"),
+        *omission("the flight of", flyers, "its driver does not say that it `flies`"),
         *omission("the holonomic drive of", sliding, "its wheels roll only the way that they face"),
-        *omission("variable", linked, "it has a topic, and a run in lock-step carries none"),
+        *omission("variable", linked, "it has a topic, and its driver has no `publish`"),
     ):
         raise RefusedError(f"{driver.title} cannot honour {'; '.join(refusals)}")
 

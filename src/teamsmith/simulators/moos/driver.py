@@ -21,7 +21,6 @@ class MoosDriver(ProgramDriver):
     """Each route is a waypoint behaviour of its own, named by its number."""
 
     title = "MOOS-IvP"
-    navigates = True
 
     def __init__(self, scenario: Scenario, options: TemplatedOptions, warp: float) -> None:
         self._linked = [each for each in scenario.variables if each.topic and each.tag == "generic"]
