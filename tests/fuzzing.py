@@ -81,7 +81,7 @@ def middleware():
     """The seeds are lines of a real run. Commands go to mirrored robots, which check them and do nothing."""
     from support import load
 
-    from teamsmith.algorithm.orders.base import ORDERS
+    from teamsmith.algorithm.robot import ORDERS
     from teamsmith.middleware import commands, forms, remote
     from teamsmith.middleware.interpreter import Interpreter
     from teamsmith.middleware.recording import read_recording

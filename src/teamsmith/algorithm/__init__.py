@@ -1,5 +1,6 @@
 """What a coordination algorithm sees: hooks, events and robots to command. All quantities are in SI units."""
 
+from teamsmith.algorithm import orders  # noqa: F401 - a robot finds them by their kind
 from teamsmith.algorithm.base import Algorithm, Behaviour
 from teamsmith.algorithm.declared import Place
 from teamsmith.algorithm.events import (

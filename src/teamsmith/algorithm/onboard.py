@@ -2,16 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 from teamsmith.algorithm import events
+from teamsmith.algorithm.hosted import Hooked, TimerContext
 from teamsmith.algorithm.items import Copy, Item, Store
 from teamsmith.algorithm.robot import Robot
 from teamsmith.model.geometry import Shape
-from teamsmith.model.world import Charger, Site
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
+from teamsmith.model.world import Site
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,11 +23,7 @@ class Brief:
     regions: tuple[Shape, ...]
 
 
-class OnboardContext(Protocol):
-    @property
-    def time(self) -> float: ...
-    def set_timer(self, name: str, delay: float, repeat: bool, data: Any) -> None: ...
-    def cancel_timer(self, name: str) -> None: ...
+class OnboardContext(TimerContext, Protocol):
     def set_variable(self, name: str, value: Any) -> None: ...
     @property
     def transmit(self) -> Callable[[str, Any, str | None, float | None, Item | None], None]:
@@ -41,7 +35,7 @@ class OnboardContext(Protocol):
         """So that goals can tell how far a shared table has spread. Each entry starts with its version and writer."""
 
 
-class Onboard:
+class Onboard(Hooked):
     """Each robot gets an instance. Override the hooks that you need. None is called while it is out of action."""
 
     rate: float | None = None  # of `on_tick`, in Hz; by default at every step. The model may set it.
@@ -49,19 +43,9 @@ class Onboard:
     robot: Robot
     store: Store  # the data items that it holds
     team: Sequence[str]  # the names of all robots in the design
-    sites: Sequence[Site]
-    chargers: Sequence[Charger]
-    regions: Mapping[str, Shape]
     goals: Mapping[str, Brief]
-    parameters: Mapping[str, Any]
-    duration: float
-    rng: "Generator"
     _teamsmith_host: OnboardContext
     _teamsmith_settings = ("rate",)
-
-    @property
-    def time(self) -> float:
-        return self._teamsmith_host.time
 
     def broadcast(self, topic: str, data: Any = None, *, size: float | None = None) -> None:
         """Send a packet to every robot that the radio reaches. Its size in bytes is by default that of the data."""
@@ -77,18 +61,9 @@ class Onboard:
             raise TypeError(f"replicate() takes one item from self.store, not {item!r}")
         self._teamsmith_host.transmit("", data, to, item.size, item)
 
-    def set_timer(self, name: str, delay: float, *, repeat: bool = False, data: Any = None) -> None:
-        self._teamsmith_host.set_timer(name, delay, repeat, data)
-
-    def cancel_timer(self, name: str) -> None:
-        self._teamsmith_host.cancel_timer(name)
-
     def set_variable(self, name: str, value: Any) -> None:
         """This robot's value of a `per_robot` variable, for goals and the central algorithm to see."""
         self._teamsmith_host.set_variable(name, value)
-
-    def on_start(self) -> None:
-        """The mission begins."""
 
     def on_tick(self) -> None:
         """It is time for the next control step."""
@@ -101,30 +76,3 @@ class Onboard:
 
     def on_copy(self, event: Copy) -> None:
         """A copy of an item has reached it, and is stored."""
-
-    def on_arrival(self, event: events.Arrival) -> None:
-        """It has reached the end of a trip."""
-
-    def on_blocked(self, event: events.Blocked) -> None:
-        """It has given up a trip."""
-
-    def on_task_done(self, event: events.TaskDone) -> None:
-        """It has finished a task."""
-
-    def on_energy(self, event: events.EnergyLevel) -> None:
-        """Its energy has fallen below a level given to `alert_below`."""
-
-    def on_charged(self, event: events.Charged) -> None:
-        """It has finished a `charge`."""
-
-    def on_detection(self, event: events.Detection) -> None:
-        """One of its sensors has detected an object."""
-
-    def on_failure(self, event: events.Failure) -> None:
-        """One of its parts is out of action."""
-
-    def on_recovery(self, event: events.Recovery) -> None:
-        """It, or one of its parts, works again."""
-
-    def on_timer(self, event: events.Timer) -> None:
-        """A timer is due."""

@@ -4,12 +4,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from teamsmith.algorithm.arguments import as_point, as_speed
 from teamsmith.algorithm.declared import Declared, Place
 from teamsmith.model import hardware
 from teamsmith.model.design import kind_of
 from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.world import Charger, Site
 from teamsmith.navigation.timing import TripEstimate
+
+ORDERS: dict[str, Any] = {}  # the classes, by kind
 
 
 class Robot(ABC):
@@ -68,69 +71,73 @@ class Robot(ABC):
     def assigned(self) -> list[Site]:
         """The sites that it was told to visit and has not finished, in order."""
 
-    @abstractmethod
     def go_to(self, place: Place, *, speed: float | None = None) -> None:
         """Drive to a site or an (x, y) point by the shortest way around walls."""
+        self.give(ORDERS["go_to"](place, speed))
 
-    @abstractmethod
     def follow(self, route: Iterable[Place], *, speed: float | None = None, repeat: bool = False) -> None:
         """Drive through these places. With `repeat`, start again each time it arrives at the last."""
+        self.give(ORDERS["follow"](route, speed, repeat))
 
-    @abstractmethod
     def visit(self, site: Site, *, speed: float | None = None) -> None:
         """Drive to a site and do the task that a goal has there."""
+        self.give(ORDERS["visit"](site, speed))
 
-    @abstractmethod
     def roam(
         self, region: Shape, *, speed: float | None = None, slowest: float | None = None, pause: float = 0
     ) -> None:
         """Drive to one random point of the region after another, each time at a speed from `slowest` to `speed`."""
+        self.give(ORDERS["roam"](region, speed, slowest, pause))
 
-    @abstractmethod
     def patrol(
         self, region: Shape, *, speed: float | None = None, slowest: float | None = None, pause: float = 0
     ) -> None:
         """Like `roam`, but from end to end of the region, along its longest side."""
+        self.give(ORDERS["patrol"](region, speed, slowest, pause))
 
-    @abstractmethod
     def charge(self, charger: Charger | None = None, *, until: float | None = None) -> None:
         """Drive to a charger, by default the nearest by then, and charge up to that energy or until full."""
+        self.give(ORDERS["charge"](charger, until))
 
-    @abstractmethod
     def wait(self, seconds: float) -> None:
         """Stand still."""
+        self.give(ORDERS["wait"](seconds))
 
-    @abstractmethod
     def report(self, topic: str, data: Any = None) -> None:
         """Send a message to the algorithm, once the orders before this one are done."""
+        self.give(ORDERS["report"](topic, data))
 
-    @abstractmethod
     def set_velocity(self, velocity: Sequence[float]) -> None:
         """Forget all orders, and keep to (east, north) or (east, north, up) until the next. It dodges nothing."""
+        self.give(ORDERS["set_velocity"](velocity))
 
-    @abstractmethod
     def set_altitude(self, altitude: float) -> None:
         """Start at once to climb or sink to this height and hold it, while the other orders go on."""
+        self.give(ORDERS["set_altitude"](altitude))
 
-    @abstractmethod
     def tell(self, topic: str, data: Any = None) -> None:
         """Send a packet to the code on board, ahead of any orders."""
+        self.give(ORDERS["tell"](topic, data))
 
-    @abstractmethod
     def stop(self) -> None:
         """Halt and forget all orders. A task that is under way is lost."""
+        self.give(ORDERS["stop"]())
 
-    @abstractmethod
     def alert_below(self, energy: float) -> None:
         """Call `on_energy` once, when its energy falls below this level."""
+        self.give(ORDERS["alert_below"](energy))
 
-    @abstractmethod
-    def give(self, order: Declared) -> None:
-        """Queue an `Order` of your own."""
+    def give(self, order: "Sendable") -> None:
+        """Give it an `Order`. A mistake is raised here, in whichever process the order is carried out."""
+        if not isinstance(order, Sendable):
+            raise TypeError(f"give() takes an instance of a class that extends teamsmith.extend.Order, not {order!r}")
+        order.check(self)
+        self._send(order.as_sent_to(self))
 
-    @abstractmethod
     def estimate_trip(self, place: Place, *, start: Place | None = None, speed: float | None = None) -> TripEstimate:
         """The way around walls that `go_to` would take from there or from here, with nobody in it."""
+        speed = min(as_speed(speed) or self.top_speed, self.top_speed)
+        return self._estimate(as_point(place), None if start is None else as_point(start), speed)
 
     def go_home(self, *, speed: float | None = None) -> None:
         """Drive to where it started."""
@@ -139,3 +146,19 @@ class Robot(ABC):
     def distance_to(self, place: Place) -> float:
         """In a straight line."""
         return self.position.distance_to(place.position if isinstance(place, Site) else place)
+
+    @abstractmethod
+    def _send(self, order: Any) -> None: ...
+
+    @abstractmethod
+    def _estimate(self, goal: Point, start: Point | None, speed: float) -> TripEstimate: ...
+
+
+class Sendable(Declared):
+    """The side of an `Order` that a robot needs. Its behaviour needs robots and events, so it comes after them."""
+
+    def check(self, robot: Robot) -> None:
+        """Raise an error if this robot cannot be given it."""
+
+    def as_sent_to(self, robot: Robot) -> "Sendable":
+        return self

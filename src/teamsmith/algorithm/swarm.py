@@ -1,11 +1,11 @@
 """The array forms of onboard code: one call steers all robots, each by what it has heard."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from teamsmith.model.geometry import Shape
+from teamsmith.algorithm.hosted import Context, Hosted
 from teamsmith.model.track import Floats
 
 if TYPE_CHECKING:
@@ -32,13 +32,11 @@ class MeshViews(NamedTuple):
     working: "NDArray[np.bool_]"  # [robot]
 
 
-class TeamHost(Protocol):
-    @property
-    def time(self) -> float: ...
+class TeamContext(Context, Protocol):
     def set_variable(self, name: str, value: Any, robot: int) -> None: ...
 
 
-class ArrayCode:
+class ArrayCode(Hosted):
     """What `Swarm` and `Mesh` share."""
 
     rate: float | None = None  # in Hz; by default at every step. The model may set it.
@@ -47,22 +45,11 @@ class ArrayCode:
     top_speeds: Floats
     top_climbs: Floats  # 0 for a robot on the ground
     ranges: Floats  # of their radios, when sound
-    regions: Mapping[str, Shape]
-    parameters: Mapping[str, Any]
-    duration: float
-    rng: "np.random.Generator"
-    _teamsmith_host: TeamHost
-
-    @property
-    def time(self) -> float:
-        return self._teamsmith_host.time
+    _teamsmith_host: TeamContext
 
     def set_variable(self, name: str, value: Any, row: int) -> None:
         """That robot's value of a `per_robot` variable, for goals and the central algorithm to see."""
         self._teamsmith_host.set_variable(name, value, row)
-
-    def on_start(self) -> None:
-        """The mission begins."""
 
 
 class Swarm(ArrayCode):

@@ -11,15 +11,15 @@ from teamsmith.codegen.target import Output, Source
 from teamsmith.middleware import messages
 from teamsmith.middleware.forms import event_form, replies
 from teamsmith.middleware.schema import protocol_schema
+from teamsmith.model.hardware import Robot
 from teamsmith.model.scenario import Scenario
 
 
 def interface_files(source: Source) -> Output:
     scenario = source.scenario
     orders = sorted(built_in_orders(), key=attrgetter("kind"))
-    own_commands = {
-        robot.name: [each.kind for each in orders if each.suits(robot, scenario)] for robot in scenario.robots
-    }
+    has = {robot.name: _has(robot, scenario) for robot in scenario.robots}
+    own_commands = {name: [each.kind for each in orders if set(each.needs) <= has[name]] for name in has}
     general = {
         "set_timer": True,
         "cancel_timer": True,
@@ -61,6 +61,13 @@ def _events_in(scenario: Scenario) -> list[str]:
             "goal": scenario.goals,
         }
     )
+
+
+def _has(robot: Robot, scenario: Scenario) -> set[str]:
+    """What orders need."""
+    world, onboard = scenario.world, any(robot.name in each.robots for each in scenario.onboard)
+    own = {"drive": robot.drive, "flight": robot.flies, "battery": robot.batteries, "onboard code": onboard}
+    return set(_those_true(own | {"sites": world.sites, "chargers": world.chargers}))
 
 
 def _those_true(conditions: dict[str, Any]) -> list[str]:

@@ -8,7 +8,8 @@ from teamsmith.algorithm import Charger, Goal, Point, Robot, Shape, Site, Variab
 from teamsmith.algorithm.arguments import as_point
 from teamsmith.algorithm.declared import Field
 from teamsmith.algorithm.events import EVENTS, Event
-from teamsmith.algorithm.orders.base import ORDERS, Order
+from teamsmith.algorithm.orders.base import Order
+from teamsmith.algorithm.robot import ORDERS
 from teamsmith.algorithm.variables import SETTABLE, Declaration
 from teamsmith.middleware import commands
 from teamsmith.middleware.describing import robot_state
@@ -68,7 +69,8 @@ class Codec:
         return order_form(type(order))(robot=robot.name, **said)
 
     def decode_order(self, command: commands.RobotCommand) -> Order:
-        order, given, strangers = ORDERS[command.type], {}, self.values.strangers
+        order: type[Order] = ORDERS[command.type]
+        given, strangers = {}, self.values.strangers
         for field in order.fields:
             strangers.clear()
             given[field.name] = _converted(field, getattr(command, field.name), self._order_in, self.values.decode)

@@ -4,8 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any
 
-from teamsmith.algorithm import Point, Shape, Site, TripEstimate
-from teamsmith.algorithm.checked_robot import CheckedRobot
+from teamsmith.algorithm import Point, Robot, Shape, Site, TripEstimate
 from teamsmith.algorithm.goal import GoalState
 from teamsmith.algorithm.orders.base import Order
 from teamsmith.middleware.messages import GoalFacts, RobotFacts, RobotState, Start
@@ -38,7 +37,11 @@ class Mirror(ABC):
         raise RefusedError("a metric estimates a trip, which needs the walls, and a recording lacks those")
 
 
-class MirroredRobot(CheckedRobot):
+def _live(name: str) -> Any:
+    return property(lambda robot: getattr(robot._mirror.robot_state(robot.name), name))
+
+
+class MirroredRobot(Robot):
     def __init__(self, facts: RobotFacts, mirror: Mirror, has_chargers: bool) -> None:
         self.name = facts.name
         for name in RobotFacts.model_fields.keys() - RobotState.model_fields.keys():
@@ -46,29 +49,8 @@ class MirroredRobot(CheckedRobot):
         self._mirror = mirror
         self._has_chargers = has_chargers
 
-    @property
-    def position(self) -> Point:
-        return self._mirror.robot_state(self.name).position
-
-    @property
-    def altitude(self) -> float:
-        return self._mirror.robot_state(self.name).altitude
-
-    @property
-    def heading(self) -> float:
-        return self._mirror.robot_state(self.name).heading
-
-    @property
-    def energy(self) -> float:
-        return self._mirror.robot_state(self.name).energy
-
-    @property
-    def working(self) -> bool:
-        return self._mirror.robot_state(self.name).working
-
-    @property
-    def busy(self) -> bool:
-        return self._mirror.robot_state(self.name).busy
+    position, altitude, heading = _live("position"), _live("altitude"), _live("heading")
+    energy, working, busy = _live("energy"), _live("working"), _live("busy")
 
     @property
     def assigned(self) -> list[Site]:

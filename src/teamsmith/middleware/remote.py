@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from teamsmith.algorithm import Algorithm
 from teamsmith.algorithm.events import EVENTS, Event
-from teamsmith.algorithm.orders.base import ORDERS
+from teamsmith.algorithm.robot import ORDERS
 from teamsmith.middleware import commands
 from teamsmith.middleware.channels import Channel
 from teamsmith.middleware.describing import start_message
@@ -108,9 +108,8 @@ def _reader(orders: tuple[Any, ...]) -> TypeAdapter[commands.Reply | commands.Ro
 
 
 def _parsed(line: bytes) -> commands.Reply | commands.RobotCommand:
-    orders: tuple[Any, ...] = tuple(ORDERS.values())
     try:
-        return _reader(orders).validate_json(line, strict=True)
+        return _reader(tuple(ORDERS.values())).validate_json(line, strict=True)
     except ValidationError as error:
         raise ValueError(_objection(error, line)) from None
 

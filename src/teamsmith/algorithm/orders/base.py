@@ -1,4 +1,4 @@
-"""The class that orders extend, and the list of those that there are."""
+"""The class that orders extend."""
 
 import math
 import sys
@@ -8,16 +8,13 @@ from numbers import Real
 from typing import Any, ClassVar, Protocol
 
 from teamsmith.algorithm.arguments import as_place, as_point
-from teamsmith.algorithm.declared import Declared, Field
+from teamsmith.algorithm.declared import Field
 from teamsmith.algorithm.events import Packet
 from teamsmith.algorithm.orders.context import OrderContext, Steps
-from teamsmith.algorithm.robot import Robot
-from teamsmith.model import hardware
+from teamsmith.algorithm.robot import ORDERS, Robot, Sendable
 from teamsmith.model.geometry import Point, Shape
-from teamsmith.model.scenario import Scenario
 from teamsmith.model.world import Charger, Site
 
-ORDERS: dict[str, type["Order"]] = {}  # by kind
 _RESERVED = ("robot", "type")  # the protocol's own fields
 
 
@@ -32,9 +29,10 @@ class Controls(Protocol):
     def alert_below(self, energy: float) -> None: ...
 
 
-class Order(Declared):
+class Order(Sendable):
     """Declare its fields as in a dataclass, and write `run`."""
 
+    needs: ClassVar[tuple[str, ...]] = ()  # what a design must have for a generated interface to offer it
     takes_over: ClassVar[bool] = True  # from a velocity command
     is_sent: ClassVar[bool] = True  # as a message, which faults can touch
 
@@ -51,15 +49,9 @@ class Order(Declared):
         for field in self.fields:
             vars(self)[field.name] = field.each(partial(_as_declared, field), getattr(self, field.name))
 
-    def check(self, robot: Robot) -> None:
-        """Raise an error if this robot cannot be given it. The algorithm gets that where it gives the order."""
-
     def run(self, context: OrderContext) -> Steps | None:
         """A generator of steps. It begins once the orders before it are done."""
         raise NotImplementedError(f"the order {type(self).__name__} needs the method `def run(self, context)`")
-
-    def as_sent_to(self, robot: Robot) -> "Order":
-        return self
 
     def apply_to(self, controls: Controls) -> None:
         """It has reached the robot."""
@@ -68,11 +60,6 @@ class Order(Declared):
     def assigned_sites(self) -> Sequence[Site]:
         """What it adds to the robot's `assigned`."""
         return ()
-
-    @classmethod
-    def suits(cls, robot: hardware.Robot, scenario: Scenario) -> bool:
-        """Whether a generated interface offers it for this robot."""
-        return True
 
     def _settle(self, **values: Any) -> None:
         """For `__post_init__`, as the fields are frozen."""

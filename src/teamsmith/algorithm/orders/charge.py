@@ -6,25 +6,16 @@ from contextlib import suppress
 from teamsmith.algorithm.arguments import as_amount
 from teamsmith.algorithm.events import Charged
 from teamsmith.algorithm.orders.base import Order
-from teamsmith.algorithm.orders.context import (
-    SAME_INSTANT,
-    Acquire,
-    Drive,
-    Interrupt,
-    OrderContext,
-    Steps,
-    Wait,
-)
+from teamsmith.algorithm.orders.context import SAME_INSTANT, Acquire, Drive, Interrupt, OrderContext, Steps, Wait
 from teamsmith.algorithm.orders.trips import trip
 from teamsmith.algorithm.robot import Robot
-from teamsmith.model import hardware
-from teamsmith.model.scenario import Scenario
 from teamsmith.model.world import Charger
 
 
 class Charge(Order):
     """Charge, by default at the nearest charger and until full."""
 
+    needs = ("battery", "chargers")
     charger: Charger | None = None
     until: float | None = None
 
@@ -56,7 +47,3 @@ class Charge(Order):
         while (lacking := level - robot.energy) > 1e-9 * robot.capacity:  # a fault may take energy meanwhile
             yield Wait(max(lacking / gain, context.scenario.clock.time_step) if gain > 0 else math.inf)
         yield SAME_INSTANT
-
-    @classmethod
-    def suits(cls, robot: hardware.Robot, scenario: Scenario) -> bool:
-        return bool(robot.batteries and scenario.world.chargers)

@@ -8,13 +8,13 @@ from teamsmith.algorithm.events import Packet
 from teamsmith.algorithm.orders.base import Controls, Order
 from teamsmith.algorithm.payloads import plain_copy
 from teamsmith.algorithm.robot import Robot
-from teamsmith.model import hardware, limits
-from teamsmith.model.scenario import Scenario
+from teamsmith.model import limits
 
 
 class SetVelocity(Order):
     """Forget all orders, and keep to this velocity."""
 
+    needs = ("drive",)
     velocity: Velocity
 
     def __post_init__(self) -> None:
@@ -25,14 +25,11 @@ class SetVelocity(Order):
             controls.hold_altitude(None)
         controls.keep_velocity(self.velocity)
 
-    @classmethod
-    def suits(cls, robot: hardware.Robot, scenario: Scenario) -> bool:
-        return bool(robot.drive)
-
 
 class SetAltitude(Order):
     """Climb or sink to this height, while the other orders go on."""
 
+    needs = ("flight",)
     altitude: Payload[float]
 
     def __post_init__(self) -> None:
@@ -47,14 +44,11 @@ class SetAltitude(Order):
     def apply_to(self, controls: Controls) -> None:
         controls.hold_altitude(self.altitude)
 
-    @classmethod
-    def suits(cls, robot: hardware.Robot, scenario: Scenario) -> bool:
-        return robot.flies
-
 
 class Tell(Order):
     """Send a packet to the code on board."""
 
+    needs = ("onboard code",)
     topic: Label
     data: Payload[Any] = None
 
@@ -63,10 +57,6 @@ class Tell(Order):
 
     def apply_to(self, controls: Controls) -> None:
         controls.tell(Packet(None, self.topic, self.data))
-
-    @classmethod
-    def suits(cls, robot: hardware.Robot, scenario: Scenario) -> bool:
-        return any(robot.name in each.robots for each in scenario.onboard)
 
 
 class Stop(Order):
@@ -80,6 +70,7 @@ class Stop(Order):
 class AlertBelow(Order):
     """Ask for one `energy` event."""
 
+    needs = ("battery",)
     is_sent = False
     energy: Unbounded
 
@@ -88,7 +79,3 @@ class AlertBelow(Order):
 
     def apply_to(self, controls: Controls) -> None:
         controls.alert_below(self.energy)
-
-    @classmethod
-    def suits(cls, robot: hardware.Robot, scenario: Scenario) -> bool:
-        return bool(robot.batteries)

@@ -6,19 +6,10 @@ from typing import ClassVar
 
 from teamsmith.algorithm.arguments import as_amount, as_speed
 from teamsmith.algorithm.orders.base import Order
-from teamsmith.algorithm.orders.context import (
-    BlockedError,
-    Drive,
-    Interrupt,
-    OrderContext,
-    Steps,
-    Wait,
-)
+from teamsmith.algorithm.orders.context import BlockedError, Drive, Interrupt, OrderContext, Steps, Wait
 from teamsmith.algorithm.robot import Robot
-from teamsmith.model import hardware
 from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.plots import random_spot
-from teamsmith.model.scenario import Scenario
 
 _HALVINGS = 24
 _REST_SECONDS = 1.0
@@ -27,6 +18,7 @@ _REST_SECONDS = 1.0
 class Roam(Order):
     """Drive to one random point of a polygon after another."""
 
+    needs = ("drive",)
     end_to_end: ClassVar[bool] = False
     region: Shape
     speed: float | None = None
@@ -66,10 +58,6 @@ class Roam(Order):
                 yield from _rest(context.scenario.clock.time_step)  # or the next leg could fail at once, for ever
             if self.pause or not target:
                 yield from _rest(self.pause or _REST_SECONDS)
-
-    @classmethod
-    def suits(cls, robot: hardware.Robot, scenario: Scenario) -> bool:
-        return bool(robot.drive)
 
 
 class Patrol(Roam):

@@ -10,15 +10,14 @@ from teamsmith.algorithm.events import Arrival
 from teamsmith.algorithm.orders.base import Order
 from teamsmith.algorithm.orders.context import SAME_INSTANT, Drive, OrderContext, Steps, site_at
 from teamsmith.algorithm.robot import Robot
-from teamsmith.model import hardware
 from teamsmith.model.geometry import Point
-from teamsmith.model.scenario import Scenario
 from teamsmith.model.world import Site
 
 
 class GoTo(Order):
     """Drive to a site or a point."""
 
+    needs = ("drive",)
     place: Place
     speed: float | None = None
 
@@ -32,27 +31,21 @@ class GoTo(Order):
     def run(self, context: OrderContext) -> Steps:
         return trip(context, Drive((_point(self.place),), self.speed, self.site))
 
-    @classmethod
-    def suits(cls, robot: hardware.Robot, scenario: Scenario) -> bool:
-        return bool(robot.drive)
-
 
 class GoHome(Order):
     """Drive to where it started."""
 
+    needs = ("drive",)
     speed: float | None = None
 
     def as_sent_to(self, robot: Robot) -> Order:
         return GoTo(robot.home, self.speed)
 
-    @classmethod
-    def suits(cls, robot: hardware.Robot, scenario: Scenario) -> bool:
-        return bool(robot.drive)
-
 
 class Follow(Order):
     """Drive through these places."""
 
+    needs = ("drive",)
     route: Sequence[Place]
     speed: float | None = None
     repeat: bool = False
@@ -75,10 +68,6 @@ class Follow(Order):
             context.count("laps")
             yield SAME_INSTANT
             yield from trip(context, lap)
-
-    @classmethod
-    def suits(cls, robot: hardware.Robot, scenario: Scenario) -> bool:
-        return bool(robot.drive)
 
 
 def trip(context: OrderContext, drive: Drive) -> Steps:

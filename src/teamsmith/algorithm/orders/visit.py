@@ -5,23 +5,15 @@ from collections.abc import Sequence
 from teamsmith.algorithm.arguments import as_speed
 from teamsmith.algorithm.events import TaskDone
 from teamsmith.algorithm.orders.base import Order
-from teamsmith.algorithm.orders.context import (
-    SAME_INSTANT,
-    Drive,
-    OrderContext,
-    Steps,
-    Wait,
-    WaitForGoals,
-)
+from teamsmith.algorithm.orders.context import SAME_INSTANT, Drive, OrderContext, Steps, Wait, WaitForGoals
 from teamsmith.algorithm.orders.trips import trip
-from teamsmith.model import hardware
-from teamsmith.model.scenario import Scenario
 from teamsmith.model.world import Site
 
 
 class Visit(Order):
     """Drive to a site and do a goal's task there."""
 
+    needs = ("sites",)
     site: Site
     speed: float | None = None
 
@@ -42,7 +34,3 @@ class Visit(Order):
 
     def assigned_sites(self) -> Sequence[Site]:
         return (self.site,)
-
-    @classmethod
-    def suits(cls, robot: hardware.Robot, scenario: Scenario) -> bool:
-        return bool(scenario.world.sites)

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 
-from teamsmith.algorithm import Point, Site, TripEstimate
-from teamsmith.algorithm.checked_robot import CheckedRobot
+from teamsmith.algorithm import Point, Robot, Site, TripEstimate
 from teamsmith.algorithm.orders.base import Order
 from teamsmith.model import hardware
 from teamsmith.navigation.timing import estimate
@@ -12,7 +11,7 @@ from teamsmith.runtime.core.state import State
 from teamsmith.runtime.orders.executor import OrderExecutor
 
 
-class CommandedRobot(CheckedRobot):
+class CommandedRobot(Robot):
     _executor: OrderExecutor
     _overhear: Callable[["CommandedRobot", Order], None] | None = None  # for a recording
 
