@@ -34,6 +34,9 @@ def mistakes(text):
         "name,x（cm）,y（cm）\nCafé 1,150,-200",
         ",name,x,y\n0,Café 1,+1.5,-2",
         "name;x;y\nCafé 1;1,5;-2,000",
+        "sep=,\nname,x,y,note; remark\nCafé 1,1.5,-2",
+        "Rooms, with x, y in metres\nname;x;y;Load, kg\nCafé 1;1,5 m;-2,0 m",
+        '5" pipes\n"x\n(m)"\tname\t"y"\n1,5\tCafé 1\t-2',
     ],
 )
 def test_every_way_of_saving_gives_the_same_place(text):
@@ -100,6 +103,7 @@ def test_a_number_is_read_when_the_file_settles_it(text, x):
         ('x,y,note\n0,0,"open\n1,1,next', "not closed"),
         ("name,x,y\na,1,2\nTotal,1,2", "looks like a summary"),
         ("name,x,y\n", "no places"),
+        ("x,y,note; remark\n1,2,a", "a line such as sep=,"),
         ("", "no row names the columns"),
     ],
 )

@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -24,6 +25,7 @@ Value = tuple[float | bool | str, Dimension]
 
 _TITLE_ROWS = 100
 _LONGEST_HEADING = 200
+_LINE = re.compile(r'^(?:(?<!\w)"[^"]{0,200}"|.){1,200}', re.MULTILINE)  # its start; a quoted heading may wrap
 _KINDS = ("site", "room", "place", "object", "location", "waypoint", "station", "point", "target")
 _NAME_HEADINGS = ("name", *(f"{kind}_name" for kind in _KINDS), *_KINDS, "id", *(f"{kind}_id" for kind in _KINDS))
 _AXES = {"x": "x", "east": "x", "easting": "x", "y": "y", "north": "y", "northing": "y"}
@@ -103,36 +105,45 @@ def read_places(path: Path) -> list[ListedPlace]:
 
 
 def _table(source: Source) -> tuple[str, list[_Cell], list[list[_Cell]]]:
-    """The delimiter is the one that reveals a header."""
-    declared = re.match(r'\s*"?sep=(.)"?[,;\t ]*\n', source.text, re.IGNORECASE)
-    geographic = None
-    for delimiter in declared[1] if declared and declared[1] != '"' else ",;\t|":
-        rows = _rows(source, delimiter, declared.end() if declared else 0)
-        for header in islice(rows, _TITLE_ROWS):
-            keys = [_column(0, cell).key for cell in header]
-            if "x" in keys and "y" in keys:
-                body = list(islice(rows, limits.ELEMENTS + 1))
-                if not 0 < len(body) <= limits.ELEMENTS:
-                    count = f"more than {limits.ELEMENTS:,}" if body else "no"
-                    raise MistakeError(header[0].span, f"there are {count} places below this header")
-                for row in body:
-                    _check_quotes(row, delimiter)
-                return delimiter, header, body
-            angles = [cell for cell, key in zip(header, keys, strict=True) if _GEOGRAPHIC & set(key.split("_"))]
-            geographic = geographic or (angles[0] if len(angles) > 1 else None)
+    """The delimiter, the header and the rows below it. Only a header is sniffed, as decimal commas would mislead."""
+    declared = re.match(r'\s*"?sep=([^"\n])', source.text, re.IGNORECASE)
+    sniffer, geographic = csv.Sniffer(), None
+    sniffer.preferred = [declared[1]] if declared else ["\t", ";", "|", ","]  # a heading may well hold a comma
+    for line in islice(_LINE.finditer(source.text), _TITLE_ROWS):
+        try:
+            delimiter = sniffer.sniff(line[0], "".join(sniffer.preferred)).delimiter
+        except csv.Error:
+            continue  # a title
+        rows = _rows(source, delimiter, line.start())
+        header = next(rows, [])
+        keys = [_column(0, cell).key for cell in header]
+        if "x" in keys and "y" in keys:
+            body = list(islice(rows, limits.ELEMENTS + 1))
+            if not 0 < len(body) <= limits.ELEMENTS:
+                count = f"more than {limits.ELEMENTS:,}" if body else "no"
+                raise MistakeError(header[0].span, f"there are {count} places below this header")
+            return delimiter, header, body
+        angles = [cell for cell, key in zip(header, keys, strict=True) if _GEOGRAPHIC & set(key.split("_"))]
+        geographic = geographic or (angles[0] if len(angles) > 1 else None)
     if geographic:
         raise MistakeError(geographic.span, "latitude and longitude cannot be used as positions", _PROJECT)
-    hint = "Put a row such as name,x,y above the places, with commas, semicolons or tabs between the columns."
+    hint = (
+        "Put a row such as name,x,y above the places, with commas, semicolons or tabs between the columns. "
+        "If a heading holds another of these, start the file with a line such as sep=,"
+    )
     raise MistakeError(Span(source, 0, len(source.text)), "no row names the columns x and y (or east and north)", hint)
 
 
 def _rows(source: Source, delimiter: str, start: int) -> Iterator[list[_Cell]]:
     """The rows that are not blank. A row's last cell is an empty one that spans the whole row."""
+    read = partial(csv.reader, delimiter=delimiter, skipinitialspace=True)
     stream = io.StringIO(source.text)
     stream.seek(start)
     try:
-        for texts in csv.reader(stream, delimiter=delimiter, skipinitialspace=True):
+        for texts in read(stream):
             end, at, row = stream.tell(), start, []
+            if "\n" in (written := source.text[start:end].rstrip()):
+                list(read(io.StringIO(written), strict=True))  # a quote left open would swallow the rows below it
             for text in texts:
                 found = source.text.find(text.strip(), at, end)  # misses a cell with doubled quotes
                 at, length = (at, 0) if found < 0 else (found, len(text.strip()))
@@ -143,19 +154,8 @@ def _rows(source: Source, delimiter: str, start: int) -> Iterator[list[_Cell]]:
                 yield [*row, _Cell("", Span(source, start, end))]
             start = end
     except csv.Error:
-        span = Span(source, start, len(source.text))
-        raise MistakeError(span, "a cell in this row never ends", "Is a closing quote missing?") from None
-
-
-def _check_quotes(row: list[_Cell], delimiter: str) -> None:
-    """A quote left open would silently swallow the rows below it."""
-    span = row[-1].span
-    written = span.source.text[span.start : span.end].rstrip()
-    if "\n" in written:
-        try:
-            list(csv.reader(io.StringIO(written), delimiter=delimiter, skipinitialspace=True, strict=True))
-        except csv.Error:
-            raise MistakeError(span, "a quote in this row is not closed") from None
+        message = "a quote in this row is not closed, or a cell never ends"
+        raise MistakeError(Span(source, start, len(source.text)), message) from None
 
 
 def _words(text: str) -> str:

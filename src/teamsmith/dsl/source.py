@@ -1,6 +1,7 @@
 """Reads a model file as people really save it, and finds lines and columns in it."""
 
 import codecs
+import json
 import re
 import unicodedata
 from bisect import bisect_right
@@ -12,13 +13,6 @@ from typing import Literal, NamedTuple
 from teamsmith.model import limits
 from teamsmith.model.secrets import masked
 from teamsmith.support.errors import Diagnostic, InputError
-
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,19 +76,16 @@ def read_source(path: Path) -> Source:
 
 
 def decode(data: bytes) -> str:
-    """UTF-8, -16 or -32 with any line ends. Bytes that are not UTF-8 are taken as Windows-1252."""
-    encoding = next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), None)
-    if encoding is None and 3 * data[:600].count(0) > len(data[:600]):
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
-    if encoding:
-        text = data.decode(encoding, errors="replace")
-    else:
-        text = re.sub(
-            "[\udc80-\udcff]",
-            lambda stray: bytes([ord(stray[0]) & 0xFF]).decode("cp1252", errors="replace"),
-            data.decode("utf-8", errors="surrogateescape"),
-        )
-    return normalise(text)
+    """UTF-8, -16 or -32, with any line ends. Bytes that do not fit are Windows-1252, so a file may mix the two."""
+    return normalise(data.decode(json.detect_encoding(data), errors="teamsmith.cp1252"))
+
+
+def _as_cp1252(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", errors="replace"), error.end
+
+
+codecs.register_error("teamsmith.cp1252", _as_cp1252)
 
 
 def normalise(text: str) -> str:

@@ -18,7 +18,8 @@ class Saved(NamedTuple):
 def like(original: str, text: str) -> str:
     """The text with the byte order mark and the commonest line end of the original."""
     line_ends = Counter(re.findall("\r\n|\r|\n", re.sub("\r+\n", "\r\n", original))) or Counter("\n")
-    return "\ufeff" * original.startswith("\ufeff") + text.replace("\n", line_ends.most_common(1)[0][0])
+    mark = "\ufeff" if original.startswith("\ufeff") else ""
+    return mark + text.replace("\n", line_ends.most_common(1)[0][0])
 
 
 def saved_like(original: bytes, source: Source, text: str) -> Saved:
@@ -29,7 +30,7 @@ def saved_like(original: bytes, source: Source, text: str) -> Saved:
                 return Saved(like(decoded, text).encode(encoding), recoded=False)
         except UnicodeError:
             continue
-    if (unreadable := source.text.find("\ufffd")) >= 0:
-        place = f"{source.name}:{source.line_of(unreadable)}"
+    if (unreadable := source.text.find("\ufffd")) >= 0 or b"\0" in original:  # the second is damaged UTF-16
+        place = f"{source.name}:{source.line_of(unreadable)}" if unreadable >= 0 else source.name
         raise InputError(f"{place} has bytes in an unknown encoding, which formatting would lose. Save it as UTF-8.")
     return Saved(like(original.decode("utf-8", errors="replace"), text).encode(), recoded=True)
