@@ -1,7 +1,7 @@
 """For goal actions, metrics, layouts and search strategies of your own."""
 
 from teamsmith.algorithm.layout import Layout
-from teamsmith.explorer.judging import Score
+from teamsmith.explorer.score import Score
 from teamsmith.explorer.strategies.contract import Candidates, SearchOptions, Strategy
 from teamsmith.goals.custom import GoalAction
 from teamsmith.goals.outcome import Outcome

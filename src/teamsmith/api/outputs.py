@@ -69,12 +69,12 @@ def _receipt(path: Path) -> Path | None:
     return folder / digest(str(path.resolve())) if (folder := cache_folder("written")) else None
 
 
-def data_frame(data: Any, units: Mapping[str, str]) -> "DataFrame":
+def data_frame(data: Any, units: Mapping[str, str], columns: list[str] | None = None) -> "DataFrame":
     try:
         import pandas
     except ImportError:
         raise TeamsmithError("a data frame needs pandas. Install teamsmith with its extra `notebook`.") from None
-    frame = pandas.DataFrame(data)
+    frame = pandas.DataFrame(data, columns=columns)
     frame.attrs["units"] = {name: unit for name, unit in units.items() if unit and name in frame}
     return frame
 

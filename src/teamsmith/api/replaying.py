@@ -135,7 +135,7 @@ def _run_to_show(mission: Mission, runs: Sequence[Run], fitting: Sequence[Run], 
     default = default_case(mission, design)
     usual_first = sorted(fitting, key=lambda run: -len(run.conditions.items() & default.items()))
     with_seed = [run for run in usual_first if run.seed == seed] or usual_first
-    passes = not judge.score(design.parameters, [Trial.of(dict(run), run.final) for run in runs])[0]
+    passes = judge.score(design.parameters, [Trial.of(dict(run), run.final) for run in runs]).passes
     return with_seed[0] if passes else worst_run(judge, with_seed)
 
 

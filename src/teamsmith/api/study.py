@@ -13,7 +13,7 @@ from teamsmith.api.outputs import data_frame, output_file, plotly_figure, write_
 from teamsmith.api.source_model import currency
 from teamsmith.explorer import wording
 from teamsmith.explorer.agreement import Confirmation, refutations, stored_confirmations
-from teamsmith.explorer.export import WRITERS
+from teamsmith.explorer.export import write_csv, write_json
 from teamsmith.explorer.finals import FINALS
 from teamsmith.explorer.history import HISTORY
 from teamsmith.explorer.ordering import Fetch
@@ -181,13 +181,13 @@ class Study:
 
     def frame(self, of: str = "runs") -> "DataFrame":
         """A pandas frame with a row for each of the `runs` or `designs`. Its `attrs["units"]` has the units."""
-        from teamsmith.report.tables import design_records, run_records
+        from teamsmith.report.tables import flat_designs, flat_runs
 
         if of not in ("runs", "designs"):
             raise InputError(f"a study has no frame '{of}'. {suggest(of, ('runs', 'designs'))}")
         sheet = self._sheet()
-        records = run_records(self.runs()) if of == "runs" else design_records(sheet)
-        return data_frame(records, sheet.criteria.units | sheet.units)
+        headings, cells = flat_runs(self.runs()) if of == "runs" else flat_designs(sheet)
+        return data_frame(cells, sheet.criteria.units | sheet.units, headings)
 
     def designs(self) -> list[Design]:
         """Those that were ever simulated."""
@@ -208,8 +208,9 @@ class Study:
         `force` replaces a file that teamsmith did not write.
         """
         format = format or ("csv" if str(to).lower().endswith(".csv") else "json")
-        if format not in WRITERS:
-            raise InputError(f"there is no format '{format}'. {suggest(format, WRITERS)}")
+        writers: dict[str, Callable[..., None]] = {"json": write_json, "csv": partial(write_csv, superseded=superseded)}
+        if format not in writers:
+            raise InputError(f"there is no format '{format}'. {suggest(format, writers)}")
 
         def rows() -> Iterator[dict[str, Any]]:
             yield from (run.to_json() for run in self.runs())
@@ -219,12 +220,12 @@ class Study:
                     yield from ({**run.to_json(), "superseded": True} for run in store.runs(standing))
 
         if to is None:
-            WRITERS[format](rows, sys.stdout)
+            writers[format](rows, sys.stdout)
             return
         with output_file(to, self.path, force=force) as file:
             if format == "csv" and not all(str(row).isascii() for row in rows()):
                 file.write("\ufeff")  # without this mark, spreadsheets misread accents
-            WRITERS[format](rows, file)
+            writers[format](rows, file)
 
     def _repr_html_(self) -> str:
         from teamsmith.report.pages import notebook_summary

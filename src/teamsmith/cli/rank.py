@@ -13,13 +13,13 @@ def rank(study: StudyFile, top: Top = 10, as_json: AsJson = False) -> None:
 
 
 def finish_with_ranking(ranking: "teamsmith.Ranking", top: int, as_json: bool) -> None:
-    from teamsmith.cli.ranking_view import show_ranking, warn_of_doubts
+    from teamsmith.cli.ranking_view import print_warnings, show_ranking
 
     if as_json:
         _print_ranking_json(ranking)
     else:
         show_ranking(ranking, top)
-    warn_of_doubts(ranking)
+    print_warnings(ranking)
     if ranking.best is None:
         raise typer.Exit(Exit.NOTHING_FEASIBLE)
 

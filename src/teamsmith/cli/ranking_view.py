@@ -1,12 +1,11 @@
 """A ranking in the terminal: the answer first, then the table."""
 
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import typer
 from rich import box
-from rich.console import Console, Group, RenderableType
-from rich.padding import Padding
+from rich.console import Console, Group, JustifyMethod, RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -23,6 +22,7 @@ from teamsmith.api.results import (
     wording,
 )
 
+_TEAM = "algorithm and team"
 _MOST_FLAGS = 4
 _MORE_OF_THE_FRONT = 6
 _COLOURS = {"met": "green", "undecided": "yellow", "missed": "red"}
@@ -47,7 +47,7 @@ def show_ranking(ranking: Ranking, top: int) -> None:
         console.print(note, style="dim")
 
 
-def warn_of_doubts(ranking: Ranking) -> None:
+def print_warnings(ranking: Ranking) -> None:
     if ranking.unseeded:
         typer.echo(f"warning: {wording.UNSEEDED}", err=True)
     if ranking.failed_count:
@@ -88,7 +88,7 @@ def _table(ranking: Ranking, entries: Sequence[RankedDesign], width: int) -> Ren
     columns: dict[str, list[Text]] = {
         "#": [Text(f"{entry.rank}{'*' * (entry.pareto and several)}") for entry in entries],
         "design": [Text(entry.design.id) for entry in entries],
-        "algorithm and team": [_team(entry, ranking) for entry in entries],
+        _TEAM: [_team(entry, ranking) for entry in entries],
     }
     for each in criteria.objectives:
         columns[each.text] = [
@@ -106,36 +106,24 @@ def _table(ranking: Ranking, entries: Sequence[RankedDesign], width: int) -> Ren
         # Metrics that decide nothing are the first to go in a narrow terminal.
         if sum(_width(*column) for column in (*columns.items(), (name, cells))) <= width:
             columns.setdefault(name, cells)
-    teams = columns["algorithm and team"]
+    teams = columns[_TEAM]
     room = width - sum(_width(header, cells) for header, cells in columns.items() if cells is not teams)
     if max(map(len, teams)) > 3 * room or max(len(word) for team in teams for word in ["", *team.plain.split()]) > room:
-        del columns["algorithm and team"]
-        return _teams_below(columns, teams)
+        below = {"#": columns["#"], _TEAM: columns.pop(_TEAM)}  # too long to stand beside the figures
+        return Group(_laid_out(columns), "", _laid_out(below))
+    return _laid_out(columns)
+
+
+def _laid_out(columns: Mapping[str, Sequence[Text]]) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
-    for index, (header, cells) in enumerate(columns.items()):
-        least = max(len(word) for cell in cells for word in ([cell.plain] if index != 2 else [*cell.plain.split(), ""]))
-        table.add_column(
-            Text(header.strip()), justify="left" if index < 3 else "right", overflow="fold", min_width=least
-        )
+    for header, cells in columns.items():
+        unbroken = (word for cell in cells for word in (cell.plain.split() if header == _TEAM else [cell.plain]))
+        justify: JustifyMethod = "left" if header in ("#", "design", _TEAM) else "right"
+        least = max(map(len, unbroken), default=0) if len(columns) > 2 else None
+        table.add_column(Text(header.strip()), justify=justify, overflow="fold", min_width=least)
     for row in zip(*columns.values(), strict=True):
         table.add_row(*row)
     return table
-
-
-def _teams_below(columns: Mapping[str, Sequence[Text]], teams: Sequence[Text]) -> Group:
-    """For teams that are too long for a column."""
-    widths = [_width(header.strip(), cells) for header, cells in columns.items()]
-
-    def line(cells: Iterable[Text]) -> Text:
-        padded = (Text.assemble(cell, " " * (width - len(cell))) for cell, width in zip(cells, widths, strict=True))
-        joined = Text().join(padded)
-        joined.rstrip()
-        return joined
-
-    lines: list[RenderableType] = [line(Text(header.strip(), "bold") for header in columns)]
-    for team, *cells in zip(teams, *columns.values(), strict=True):
-        lines += [line(cells), Padding(team, (0, 0, 0, widths[0]), expand=False)]
-    return Group(*lines)
 
 
 def _width(header: str, cells: Sequence[Text]) -> int:

@@ -1,17 +1,17 @@
 """How far two simulators agree about the same designs under the same seeds."""
 
-import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
-from statistics import median
+from itertools import permutations
+from statistics import correlation, median
 from typing import Any
 
 from teamsmith.explorer.assessment import Assessment, assess
-from teamsmith.explorer.judging import Judge, Judgement, Score
+from teamsmith.explorer.judging import Judge, Judgement
 from teamsmith.explorer.ranking import Miss, Ranking
 from teamsmith.explorer.schema import CONFIRMING
+from teamsmith.explorer.score import Score
 from teamsmith.explorer.store import Store
 from teamsmith.explorer.trial import Trial
 from teamsmith.model.criteria import Criteria
@@ -76,12 +76,10 @@ class Confirmation:
     @property
     def rank_agreement(self) -> float | None:
         """Kendall's tau-b, from -1 to 1. None if either simulator tells no two designs apart."""
-        orders = [
-            (_order(a.first.score, b.first.score), _order(a.second.score, b.second.score))
-            for a, b in combinations(self.compared, 2)
-        ]
-        told_apart = sum(first != 0 for first, _ in orders) * sum(second != 0 for _, second in orders)
-        return sum(first * second for first, second in orders) / math.sqrt(told_apart) if told_apart else None
+        pairs = list(permutations(self.compared, 2))  # both ways round, which makes tau-b a plain correlation
+        first = [_order(a.first.score, b.first.score) for a, b in pairs]
+        second = [_order(a.second.score, b.second.score) for a, b in pairs]
+        return correlation(first, second) if any(first) and any(second) else None
 
     @property
     def same_best(self) -> bool:

@@ -6,7 +6,10 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import Literal
 
+from pydantic import InstanceOf
+
 from teamsmith.explorer.judging import BySeed, Judge, Judgement
+from teamsmith.explorer.score import Score
 from teamsmith.explorer.trial import Trial
 from teamsmith.explorer.uncertainty import Interval, half_width, outliers, share_interval
 from teamsmith.explorer.verdicts import ALONE, Terms, Verdict
@@ -72,7 +75,7 @@ class Assessment(Frozen):
     intervals: dict[str, Interval]  # 95 %, of metrics and objectives
     censored: tuple[str, ...]  # metrics, readings and objectives that hold the time of a goal that was never met
     flags: tuple[Flag, ...]
-    score: tuple[float, ...]
+    score: InstanceOf[Score]
 
     @property
     def feasible(self) -> bool:
@@ -80,7 +83,7 @@ class Assessment(Frozen):
 
     @property
     def passes_so_far(self) -> bool:
-        return not self.score[0]
+        return self.score.passes
 
 
 def assess(

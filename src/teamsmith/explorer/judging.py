@@ -8,6 +8,7 @@ from statistics import fmean
 from typing import NamedTuple, TypeAlias
 
 from teamsmith.explorer.formulas import CASE, SEED, Formula, Outcome, Sample, worst
+from teamsmith.explorer.score import Score
 from teamsmith.explorer.sequential import clean_runs
 from teamsmith.explorer.trial import Trial
 from teamsmith.explorer.verdicts import ALONE, Evidence, Terms, Verdict
@@ -16,8 +17,6 @@ from teamsmith.model.criteria import Criteria
 from teamsmith.model.units import from_si, parse_unit
 from teamsmith.model.values import Scalar
 
-# Lower is better: 0 if its runs pass, 1 if not, 2 if one failed; how far it falls short; each objective.
-Score: TypeAlias = tuple[float, ...]
 BySeed: TypeAlias = dict[int, float]
 
 _UNFINISHED = 1e12  # added to an objective that holds the time of a goal that was never met
@@ -98,11 +97,11 @@ class Judgement:
     @cached_property
     def score(self) -> Score:
         if self.undefined or self.failed:
-            return 2.0, 2.0 if self.undefined else len(self.failed) / (len(self.failed) + len(self.sound))
+            return Score((2.0, 2.0 if self.undefined else len(self.failed) / (len(self.failed) + len(self.sound))))
         shortfall = sum(test.shortfall for test in self.tests)
         signed = (sign * value for sign, value in zip(self._judge.signs, self.values, strict=True))
         objectives = (rounded(value) + penalty for value, penalty in zip(signed, self.penalties, strict=True))
-        return float(shortfall > 0), rounded(shortfall), *objectives
+        return Score((float(shortfall > 0), rounded(shortfall), *objectives))
 
     @cached_property
     def penalties(self) -> tuple[float, ...]:
@@ -149,16 +148,16 @@ class Judgement:
     def is_clean(self) -> bool:
         """Whether every run passes by itself."""
         statistical = (index for index, formula in enumerate(self._judge.requirements) if formula.statistics)
-        return not self.score[0] and all(all(self.alone(index)) for index in statistical)
+        return self.score.passes and all(all(self.alone(index)) for index in statistical)
 
     def seeds_to_decide(self, stake: float | None = None) -> int:
         """About how many more it takes for all requirements to be met, or for one that fails so far to be missed."""
         terms = self.terms if stake is None else self.terms._replace(stake=stake)
         deciding = (
-            e for e, test in zip(self._evidence, self.tests, strict=True) if test.shortfall or not self.score[0]
+            e for e, test in zip(self._evidence, self.tests, strict=True) if test.shortfall or self.score.passes
         )
         forecasts = [evidence.seeds_to_decide(terms, *self._risks) for evidence in deciding]
-        return (min if self.score[0] else max)(forecasts, default=0)
+        return (max if self.score.passes else min)(forecasts, default=0)
 
     @cached_property
     def _risks(self) -> tuple[float, float]:

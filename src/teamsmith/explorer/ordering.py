@@ -8,7 +8,8 @@ from operator import le
 from statistics import fmean
 from typing import NamedTuple, TypeAlias
 
-from teamsmith.explorer.judging import BySeed, Judge, Judgement, Score, rounded
+from teamsmith.explorer.judging import BySeed, Judge, Judgement, rounded
+from teamsmith.explorer.score import Score
 from teamsmith.explorer.trial import Trial
 from teamsmith.explorer.uncertainty import differences, half_width
 from teamsmith.explorer.verdicts import Terms, Verdict
@@ -62,12 +63,12 @@ class Standing(NamedTuple):
     @property
     def passes(self) -> bool:
         """So far."""
-        return not self.score[0]
+        return self.score.passes
 
     @property
     def objectives(self) -> tuple[float, ...]:
         """On its own seeds. Lower is better."""
-        return self.score[2:]
+        return self.score.objectives
 
     @property
     def has_failed(self) -> bool:
@@ -75,9 +76,9 @@ class Standing(NamedTuple):
 
 
 def _group(judgement: Judgement) -> Group:
-    if judgement.score[0] == 2:
+    if judgement.score.has_failed:
         return Group.FAILED
-    if judgement.terms.unsettled and judgement.score[0]:
+    if judgement.terms.unsettled and not judgement.score.passes:
         return Group.MISSED  # the runs so far are all that the order goes by
     return Group[judgement.verdict.upper()]
 
@@ -171,7 +172,8 @@ class Comparer:
         )
         as_usual, there = (self._values(reference.id, reference.seeds, seeds) for seeds in (usual, shared))
         figures = zip(own, as_usual, there, penalties, strict=True)
-        return *standing.score[:2], *(rounded(rounded(a) - rounded(c) + b) + penalty for a, b, c, penalty in figures)
+        objectives = (rounded(rounded(a) - rounded(c) + b) + penalty for a, b, c, penalty in figures)
+        return Score((*standing.score[:2], *objectives))
 
     def _values_on(self, id: str, all_seeds: frozenset[int], seeds: frozenset[int]) -> list[float]:
         design, trials = self._runs(id, all_seeds)
@@ -194,4 +196,4 @@ def most_tested(standings: Iterable[Standing]) -> Standing:
 
 def dominates(score: Score, other: Score) -> bool:
     """Whether it is at least as good on every objective."""
-    return all(map(le, score[2:], other[2:]))
+    return all(map(le, score.objectives, other.objectives))

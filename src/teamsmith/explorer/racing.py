@@ -10,9 +10,10 @@ from itertools import chain, takewhile
 from typing import Literal, NamedTuple, TypeAlias
 
 from teamsmith.explorer.finals import Finals
-from teamsmith.explorer.judging import Judge, Judgement, Score
+from teamsmith.explorer.judging import Judge, Judgement
 from teamsmith.explorer.ordering import Comparer, Fetch, Group, Standing, dominates, most_tested, reigning
 from teamsmith.explorer.rivals import PILOT_SEEDS, WIDEST, Rivals
+from teamsmith.explorer.score import Score
 from teamsmith.explorer.sequential import clean_runs
 from teamsmith.explorer.verdicts import Terms
 
@@ -117,7 +118,7 @@ class Race:
 
     def _sort(self, field: list[Standing], reference: Standing) -> dict[str, Score]:
         scores = self._comparer.scores(field, reference)
-        field.sort(key=lambda e: (scores[e.id][2:], e.group, not e.passes, -len(e.seeds), e.id))
+        field.sort(key=lambda e: (scores[e.id].objectives, e.group, not e.passes, -len(e.seeds), e.id))
         return scores
 
     def _holds_its_place(self, standing: Standing) -> bool:

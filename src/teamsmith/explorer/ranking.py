@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, overload
 
 from teamsmith.explorer.assessment import Assessment, Margin, assess
 from teamsmith.explorer.finals import Finals
-from teamsmith.explorer.judging import Judge, Judgement, Score, rounded
+from teamsmith.explorer.judging import Judge, Judgement, rounded
 from teamsmith.explorer.ordering import (
     FEWEST_SEEDS_FOR_A_TIE,
     Comparer,
@@ -21,6 +21,7 @@ from teamsmith.explorer.ordering import (
     most_tested,
     reigning,
 )
+from teamsmith.explorer.score import Score
 from teamsmith.explorer.store import Fact
 from teamsmith.explorer.verdicts import Terms
 from teamsmith.model.criteria import Criteria
@@ -220,7 +221,7 @@ def rank(contest: Contest) -> Ranking:
         each
         for each in standings
         if each.verdict == "undecided" and not each.has_failed
-        if not met or scores[each.id][2:] < scores[met[0].id][2:]
+        if not met or scores[each.id].objectives < scores[met[0].id].objectives
     ]
     likeliest = nsmallest(_MOST_CONTENDERS, contending, key=lambda each: scores[each.id])
     stalled = [each.id for each in standings if each.has_failed and each.verdict == "undecided"]
@@ -287,7 +288,8 @@ def _behind(criteria: Criteria, ordered: Sequence[Standing], scores: Mapping[str
     racing = [each.id for each in ordered if each.group < Group.MISSED and not each.penalties]
     if not criteria.objectives or not racing or racing[0] != ordered[0].id:
         return {}
-    return {id: from_si(rounded(scores[id][2] - scores[racing[0]][2]), criteria.objectives[0].unit) for id in racing}
+    first, unit = scores[racing[0]].objectives[0], criteria.objectives[0].unit
+    return {id: from_si(rounded(scores[id].objectives[0] - first), unit) for id in racing}
 
 
 def _front(met: Iterable[Standing], scores: Mapping[str, Score]) -> set[str]:

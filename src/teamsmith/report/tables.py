@@ -1,11 +1,13 @@
 """A study as rows: for the report's table, and for data frames."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 from teamsmith.explorer.assessment import NEVER
 from teamsmith.explorer.explaining.sheet import Row, Sheet
+from teamsmith.explorer.export import Table, as_table
 from teamsmith.model.describing import members
+from teamsmith.model.design import Design
 from teamsmith.model.run import USAGE_PREFIX, Run
 from teamsmith.model.values import tidy
 from teamsmith.report.plotting import numbers
@@ -67,53 +69,26 @@ def _margin(row: Row, name: str) -> list[Any] | None:
     return [*numbers([margin.margin]), margin.verdict, int(not margin.yes_or_no), *chances]
 
 
-def run_records(runs: Iterable[Run]) -> list[dict[str, Any]]:
-    return [
-        _joined(
-            {
-                "design": run.design.id,
-                "algorithm": run.design.algorithm,
-                "selected": run.design.selected,
-                "seed": run.seed,
-                "simulator": run.simulator,
-                "status": run.status,
-                "error": run.error,
-                "final": run.final,
-            },
-            parameters=tidy(run.design.parameters),
-            conditions=tidy(run.conditions),
-            metrics=run.metrics,
-            readings=run.readings | {USAGE_PREFIX + name: value for name, value in run.usage.items()},
-        )
-        for run in runs
-    ]
+def flat_runs(runs: Iterable[Run]) -> Table:
+    def record(run: Run) -> dict[str, Any]:
+        readings = run.readings | {USAGE_PREFIX + name: value for name, value in run.usage.items()}
+        return dict(run, **_columns_of(run.design), conditions=tidy(run.conditions), readings=readings, log=None)
+
+    plain = ("design", "algorithm", "selected", "seed", "simulator", "status", "error", "final")
+    records = list(map(record, runs))
+    return as_table(lambda: records, plain, ("parameters", "conditions", "metrics", "readings"))
 
 
-def design_records(sheet: Sheet) -> list[dict[str, Any]]:
-    return [
-        _joined(
-            {
-                "rank": row.entry.rank,
-                "design": row.design.id,
-                "algorithm": row.design.algorithm,
-                "selected": row.design.selected,
-                "verdict": row.entry.verdict,
-                "feasible": row.entry.feasible,
-                "pareto": row.entry.pareto,
-                "seeds": row.entry.seeds,
-                "error": row.entry.error,
-            },
-            parameters=tidy(row.design.parameters),
-            metrics={name: value for name, value in row.ranked.values.items() if name not in row.design.parameters},
-            margins={f"{name}.margin": each.margin for name, each in row.entry.requirements.items()},
-            chances={f"{name}.probability": each.probability for name, each in row.entry.requirements.items()},
-        )
-        for row in sheet.rows
-    ]
+def flat_designs(sheet: Sheet) -> Table:
+    def record(row: Row) -> dict[str, Any]:
+        metrics = {name: value for name, value in row.ranked.values.items() if name not in row.design.parameters}
+        margins = {f"{name}.margin": each.margin for name, each in row.entry.requirements.items()}
+        margins |= {f"{name}.probability": each.probability for name, each in row.entry.requirements.items()}
+        return dict(row.entry, **_columns_of(row.design), feasible=row.entry.feasible, metrics=metrics, margins=margins)
+
+    plain = ("rank", "design", "algorithm", "selected", "verdict", "feasible", "pareto", "seeds", "error")
+    return as_table(lambda: map(record, sheet.rows), plain, ("parameters", "metrics", "margins"))
 
 
-def _joined(record: dict[str, Any], **parts: Mapping[str, Any]) -> dict[str, Any]:
-    """A name that is taken gets its part's in front, as in `metrics.seed`."""
-    for part, values in parts.items():
-        record |= {f"{part}.{name}" if name in record else name: value for name, value in values.items()}
-    return record
+def _columns_of(design: Design) -> dict[str, Any]:
+    return design.to_json() | {"selected": design.selected}  # a tuple, which pandas can group by

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betaln, logsumexp, ndtr
+from scipy.special import gammaln, ndtr, softmax
 
 from teamsmith.explorer.explaining.factors import Column, Mask
 from teamsmith.explorer.explaining.traits import Trait
@@ -57,14 +57,11 @@ def chance_of(has: Mask, outcome: Column) -> float:
 
 
 def _fisher(total: int, passes: int, inside: int, hits: int) -> float:
+    """Not scipy.stats.fisher_exact, whose import would make `explain` half as slow again."""
     counts = np.arange(max(0, inside + passes - total), min(inside, passes) + 1)
-    logs = _log_choose(passes, counts) + _log_choose(total - passes, inside - counts)
-    tail = min(logsumexp(logs[counts <= hits]), logsumexp(logs[counts >= hits]))
-    return min(1.0, 2 * math.exp(tail - logsumexp(logs)))
-
-
-def _log_choose(total: int, counts: np.ndarray) -> np.ndarray:
-    return np.asarray(-math.log(total + 1) - betaln(total - counts + 1, counts + 1))
+    cells = np.array([counts, passes - counts, inside - counts, total - passes - inside + counts])
+    chances = softmax(-gammaln(cells + 1).sum(axis=0))
+    return float(min(1.0, 2 * chances[counts <= hits].sum(), 2 * chances[counts >= hits].sum()))
 
 
 def _scores(outcome: Column) -> np.ndarray:

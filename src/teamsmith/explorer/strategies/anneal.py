@@ -10,7 +10,7 @@ import numpy as np
 from simanneal import Annealer
 
 from teamsmith.explorer.candidates import Candidates
-from teamsmith.explorer.judging import Score
+from teamsmith.explorer.score import Score
 from teamsmith.explorer.strategies.contract import SearchOptions
 from teamsmith.explorer.strategies.stepwise import Stepwise
 from teamsmith.model.design import Design

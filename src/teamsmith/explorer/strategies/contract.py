@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from teamsmith.explorer.judging import Score
+from teamsmith.explorer.score import Score
 from teamsmith.model.design import Design
 
 

@@ -100,7 +100,7 @@ class Pareto(Guided):
     """Each step aims at another part of the front, with random weights for the objectives, as in Knowles's ParEGO."""
 
     def sort_keys(self) -> dict[Design, Any]:
-        feasible = {design: score[2:] for design, score in self.scores.items() if not score[0]}
+        feasible = {design: score.objectives for design, score in self.scores.items() if score.passes}
         keys: dict[Design, Any] = dict(self.scores)
         if not feasible or len(next(iter(feasible.values()))) < 2:
             return keys

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from teamsmith.explorer.candidates import Candidates
-from teamsmith.explorer.judging import Score
+from teamsmith.explorer.score import Score
 from teamsmith.explorer.strategies.contract import SearchOptions
 from teamsmith.model.design import Design
 from teamsmith.model.randomness import stream

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from teamsmith.explorer.candidates import Candidates
-from teamsmith.explorer.judging import Score
+from teamsmith.explorer.score import Score
 from teamsmith.explorer.strategies.contract import SearchOptions
 from teamsmith.explorer.strategies.stepwise import Stepwise
 from teamsmith.model.design import Design, place_of
@@ -72,7 +72,7 @@ class Tpe(Stepwise):
                 return design
             known = self.scores.get(design) if design else None
             if known or shortfall:
-                self._study.tell(trial, _as_one_number(known or (1.0, shortfall)))
+                self._study.tell(trial, _as_one_number(known or Score((1.0, shortfall))))
             else:  # its result is still to come, and TPE learns nothing from a failed trial
                 self._study.tell(trial, state=optuna.trial.TrialState.FAIL)
             if design and known and (repeats := repeats + 1) >= _REPEATS:  # it has settled, so try next door
@@ -137,5 +137,5 @@ def _value(trial: optuna.Trial, parameter: Range) -> Scalar:
 
 def _as_one_number(score: Score) -> float:
     """TPE uses only the order of its values, and this keeps the order of scores, nearly."""
-    squashed = [math.atan(math.asinh(value)) / math.pi for value in score[1:]]
-    return 4 * score[0] + (squashed[0] if score[0] else sum(value * 1e-6**n for n, value in enumerate(squashed[1:])))
+    deciding = score.objectives if score.passes else (score.shortfall,)
+    return 4 * score[0] + sum(math.atan(math.asinh(value)) / math.pi * 1e-6**n for n, value in enumerate(deciding))
