@@ -168,7 +168,7 @@ def bundle(size):
     pack = "from teamsmith.explorer.cluster.bundle import pack"
     return [
         "-c",
-        f"import teamsmith\n{pack}\npack(teamsmith.load('m.mission')._evaluator('embedded', None, None, None))",
+        f"import teamsmith\n{pack}\npack(teamsmith.load('m.mission')._evaluator('embedded'))",
     ]
 
 

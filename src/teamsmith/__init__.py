@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from teamsmith.support.version import VERSION
+
 if TYPE_CHECKING:
     from teamsmith.api.errors import InputError, ModelError, TeamsmithError
     from teamsmith.api.importing import import_model
@@ -11,7 +13,7 @@ if TYPE_CHECKING:
     from teamsmith.api.starter import new
     from teamsmith.api.study import Study, open_study
 
-__version__ = "0.1.0"
+__version__ = VERSION
 
 __all__ = [
     "Design",

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from teamsmith.api.checking import check_number
-from teamsmith.api.simulating import Machines, model_to_add_to, plan_timeout, simulating
+from teamsmith.api.evaluators import SimulatorSetup, make_evaluator
+from teamsmith.api.simulating import Machines, model_to_add_to, simulating
 from teamsmith.api.source_model import outdated_inputs
 from teamsmith.explorer.agreement import Confirmation, compare
 from teamsmith.explorer.ranking import Ranking
@@ -13,8 +14,6 @@ from teamsmith.explorer.schema import CONFIRMING
 from teamsmith.explorer.store import read_store
 from teamsmith.model import limits
 from teamsmith.model.cases import cases
-from teamsmith.model.mission import Mission
-from teamsmith.runtime.evaluator import MissionEvaluator
 from teamsmith.support.errors import InputError, counted
 
 _log = logging.getLogger("teamsmith")
@@ -23,13 +22,12 @@ _log = logging.getLogger("teamsmith")
 def confirm(
     study: Path,
     rank: Callable[[], Ranking],
-    evaluator_for: Callable[[Mission], MissionEvaluator],
+    setup: SimulatorSetup,
+    machines: Machines,
+    progress: Callable[[int, int], None],
     *,
     top: int,
     repeats: int | None,
-    workers: int | None,
-    timeout: float | str | None,
-    progress: Callable[[int, int], None],
 ) -> Confirmation:
     check_number("top", top, 1)
     check_number("repeats", 1 if repeats is None else repeats, 1, limits.REPEATS)
@@ -42,7 +40,7 @@ def confirm(
     with read_store(study) as store:
         own_simulator = next(store.runs()).simulator
         wanted = [(design, sorted({each.seed for each in own})[:repeats]) for design, own in store.fetch(shortlist)]
-    evaluator = evaluator_for(mission)
+    evaluator = make_evaluator(mission, setup)
     if (simulator := evaluator.simulator_name) == own_simulator:
         raise InputError(f"{study} was explored on the simulator '{simulator}'. Name another with --simulator.")
     if repeats and (fewest := min(len(seeds) for _, seeds in wanted)) < repeats:
@@ -50,7 +48,6 @@ def confirm(
             f"The study has only {counted(fewest, 'seed')} for some of these designs, and no more are compared."
         )
     designs = [design for design, _ in wanted]
-    machines = Machines(plan_timeout(timeout, evaluator, designs[0]), workers)
     planned = sum(len(seeds) * len(cases(mission, design)) for design, seeds in wanted)
     if repeats is None and any(len(seeds) > 1 for _, seeds in wanted):
         _log.info(f"The verdicts rest on {counted(planned, 'run')}. For a quicker look, give --repeats or --top.")
@@ -60,6 +57,5 @@ def confirm(
         store.confirm_with(identities, evaluator.simulator_hash, outdated_inputs(store, mission.folder))
         runner.on_progress = lambda: progress(runner.simulated + runner.reused, planned)
         again = {design.id: trials for (design, _), trials in zip(wanted, runner.measure(wanted), strict=True)}
-        reused = f", {runner.reused:,} reused" if runner.reused else ""
-        _log.info(f"{simulator}: {counted(runner.simulated, 'new run')}{reused}. Study: {study}")
+        _log.info(f"{simulator}: {runner.tally}. Study: {study}")
         return compare(store, ranking, simulator, again)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from teamsmith.explorer.executor import quietly
 from teamsmith.explorer.jobs import Job, lost_run, overran
@@ -22,13 +23,17 @@ from teamsmith.support.errors import InputError
 _log = logging.getLogger("teamsmith")
 
 
-def make_evaluator(
-    mission: Mission,
-    simulator: str,
-    options: Mapping[str, object] | None = None,
-    middleware: str | None = None,
-    record: str | os.PathLike[str] | None = None,
-) -> MissionEvaluator:
+class SimulatorSetup(NamedTuple):
+    """The simulator with its own options, how the algorithm is reached, and where runs are recorded."""
+
+    simulator: str = "embedded"
+    options: Mapping[str, object] | None = None
+    middleware: str | None = None
+    record: str | os.PathLike[str] | None = None
+
+
+def make_evaluator(mission: Mission, setup: SimulatorSetup) -> MissionEvaluator:
+    simulator, options, middleware, record = setup
     folder = None if record is None else Path(record).absolute()
     if folder and folder.exists() and not folder.is_dir():
         raise InputError(f"cannot record in {record}: it is not a folder")

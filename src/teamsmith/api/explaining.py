@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from teamsmith.api.evaluators import make_evaluator
+from teamsmith.api.evaluators import SimulatorSetup, make_evaluator
 from teamsmith.api.source_model import explored_model
 from teamsmith.explorer.candidates import Candidates
 from teamsmith.explorer.explaining.changes import change_between
@@ -39,11 +39,11 @@ def explanation_of(study: Path, sheet: Sheet, factors: Sequence[Factor], subject
 
 def try_changes(study: Path, sheet: Sheet, row: Row, progress: Callable[[int, int], None]) -> None:
     """On the design's own seeds. The runs join the study like any others."""
-    from teamsmith.api.simulating import Machines, model_to_add_to, plan_timeout, simulating
+    from teamsmith.api.simulating import Machines, model_to_add_to, simulating
 
     with read_store(study) as store:
         model, first = model_to_add_to(store, study), next(store.runs(design=row.design.id))
-    evaluator, mismatch = make_evaluator(model.mission, first.simulator), InputError(_MISMATCH)
+    evaluator, mismatch = make_evaluator(model.mission, SimulatorSetup(first.simulator)), InputError(_MISMATCH)
     if row.design not in model.space:
         raise mismatch
     seeds = sorted({trial.seed for trial in row.trials if not trial.final})[:_MOST_SEEDS]
@@ -51,7 +51,7 @@ def try_changes(study: Path, sheet: Sheet, row: Row, progress: Callable[[int, in
         return
     planned = sum(len(seeds) * len(cases(model.mission, design)) for design, _ in wanted)
     samples = list({design.algorithm: design for design, _ in wanted}.values())
-    with simulating(study, evaluator, Machines(plan_timeout(None, evaluator, row.design)), samples) as runner:
+    with simulating(study, evaluator, Machines(), samples) as runner:
         if not runner.store.find(
             evaluator.identity(row.design, first.conditions), evaluator.simulator_hash, first.seed
         ):
@@ -66,7 +66,7 @@ def try_changes(study: Path, sheet: Sheet, row: Row, progress: Callable[[int, in
 def _untried(sheet: Sheet, row: Row, space: DesignSpace) -> list[Design]:
     """Not those that were not picked, or that a requirement rules out without a run."""
     tried = {each.design.id for each in sheet.rows}
-    candidates = Candidates(space, make_evaluator(space.mission, "embedded"))
+    candidates = Candidates(space, make_evaluator(space.mission, SimulatorSetup()))
     return [
         other
         for other in single_changes(space, row.design)

@@ -1,35 +1,33 @@
-"""Checks the options of a search, and puts its parts together."""
+"""Puts the parts of a search together, and keeps the study up to date with it."""
 
 import logging
 import math
 import platform
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy
 
-import teamsmith
-from teamsmith.api.checking import as_seconds, check_number
+from teamsmith.api.evaluators import SimulatorSetup
 from teamsmith.api.replaying import keep_trace
+from teamsmith.api.search_request import SearchPlan
 from teamsmith.api.simulating import Machines, simulating
 from teamsmith.api.source_model import MODEL, ModelLink, name_of_model, outdated_inputs, why_not_comparable
 from teamsmith.api.study import contest_in
-from teamsmith.dsl.loader import CheckedModel
+from teamsmith.dsl.loader import CheckedModel, load_model
 from teamsmith.explorer.candidates import Candidates
 from teamsmith.explorer.finals import FINALS
 from teamsmith.explorer.history import HISTORY, History, PastSearch, note_search
-from teamsmith.explorer.racing import Allowance
 from teamsmith.explorer.ranking import RULED_OUT, RuledOut
 from teamsmith.explorer.runner import Runner
-from teamsmith.explorer.search import Budget, Search
+from teamsmith.explorer.search import Search
 from teamsmith.explorer.settling import Settling
 from teamsmith.explorer.store import CRITERIA, MENU, MISSION, SETTINGS, Store
 from teamsmith.explorer.strategies import BUILT_IN, find_strategy
-from teamsmith.explorer.strategies.contract import SearchOptions
-from teamsmith.model import limits
 from teamsmith.model.cases import cases
 from teamsmith.model.design import Design
 from teamsmith.model.menu import Menu
@@ -38,90 +36,43 @@ from teamsmith.model.secrets import masked
 from teamsmith.model.values import Scalar
 from teamsmith.runtime.evaluator import MissionEvaluator
 from teamsmith.space.space import DesignSpace
-from teamsmith.support.errors import InputError, counted, suggest
+from teamsmith.support.errors import InputError, counted
+from teamsmith.support.version import VERSION
 
 _log = logging.getLogger("teamsmith")
-_EXHAUSTIVE_UP_TO = 1_000
-_DEFAULT_BUDGET = 100
-_SETTLING = Allowance(each=1_000, in_all=5_000, for_the_best=20)
-_ANNEALING_LIMITS = {"temperature": 1e100, "cooling": 1, "neighbourhood": 1e100}
-
-
-def plan_search(space: DesignSpace, strategy: str, budget: int | None, *, timed: bool) -> tuple[str, int]:
-    """The strategy that `auto` stands for, and the most designs that it can try."""
-    size = math.inf if space.continuous else space.most
-    if budget is None:
-        everything = strategy == "exhaustive" or (strategy == "auto" and size <= _EXHAUSTIVE_UP_TO and not timed)
-        if everything and not timed and limits.LISTED_DESIGNS < size < math.inf:
-            raise InputError(
-                f"{space.size:,} designs are too many to simulate them all. Give a --budget, or --pick some."
-            )
-        budget = limits.LISTED_DESIGNS if everything or timed else _DEFAULT_BUDGET
-    check_number("the budget", budget, 1)
-    if strategy == "auto":
-        strategy = "exhaustive" if budget >= size and not timed else "guided"
-    return strategy, min(budget, space.most) if size < math.inf else budget
-
-
-def search_options(strategy: str, seed: int, batch: int, anneal: Mapping[str, float]) -> SearchOptions:
-    check_number("the seed", seed, 0, limits.SEED)
-    check_number("the batch", batch, 1, limits.WORKERS)
-    for name, value in anneal.items():
-        if name not in _ANNEALING_LIMITS:
-            raise InputError(f"annealing has no option '{name}'. {suggest(name, _ANNEALING_LIMITS)}")
-        check_number(f"the {name}", value, 0, _ANNEALING_LIMITS[name], whole=False)
-        if strategy in BUILT_IN and strategy != "anneal" and (strategy != "guided" or name == "neighbourhood"):
-            _log.warning(f"The {name} option has no effect on the strategy '{strategy}'.")
-    return SearchOptions(seed=seed, batch=batch, **anneal)
-
-
-def plan_budget(designs: int, time: float | str | None, seed: int, repeats: int, final_repeats: int | None) -> Budget:
-    check_number("repeats", repeats, 1, limits.REPEATS)
-    if final_repeats is None:
-        settling = _SETTLING._replace(for_the_best=min(max(_SETTLING.for_the_best, repeats), _SETTLING.each))
-    else:
-        check_number("final repeats", final_repeats, 0, limits.FINAL_REPEATS)
-        settling = Allowance(final_repeats, max(_SETTLING.in_all, 5 * final_repeats), final_repeats)
-    return Budget(
-        designs=designs,
-        seconds=math.inf if time is None else as_seconds("the time budget", time),
-        seeds=range(seed, seed + repeats),
-        settling=settling if settling.each else None,
-    )
-
-
-def as_arguments(flags: Mapping[str, object], pairs: Mapping[str, Mapping[str, object]]) -> tuple[str, ...]:
-    """Flags with no value are left out. `pairs` are for flags that take NAME=VALUE."""
-    given = [(flag, str(value)) for flag, value in flags.items() if value not in (None, "")]
-    given += [(flag, f"{name}={value}") for flag, values in pairs.items() for name, value in values.items()]
-    return tuple(word for flag, value in given for word in (f"--{flag}", masked(value)))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Exploration:
     model: CheckedModel
     space: DesignSpace  # with picks
-    unset_space: Callable[[], DesignSpace | None]  # without them, and with no parameter set
-    includes: Callable[[Design], bool] | None  # which of the study's designs have what was picked and set
+    picks: Sequence[str]
     overrides: Mapping[str, str]
     evaluator: MissionEvaluator
     machines: Machines
     progress: Callable[[int, int], None]
-    arguments: tuple[str, ...]  # of the command that would do the same
 
-    def carry_out(self, path: Path, strategy_name: str, options: SearchOptions, budget: Budget) -> None:
+    @cached_property
+    def includes(self) -> Callable[[Design], bool] | None:
+        """Which of the study's designs have what was picked and set."""
+        is_set = any(each.name in self.overrides for each in self.model.mission.parameters)
+        return self.space.agrees_with if self.space.picked or self.space.rivals or is_set else None
+
+    def carry_out(self, path: Path, plan: SearchPlan, setup: SimulatorSetup) -> None:
+        budget, timeout = plan.budget, self.machines.seconds_for_a_run(self.evaluator, self.space.default())
         candidates = Candidates(self.space, self.evaluator, deadline=budget.started + budget.seconds)
-        strategy = find_strategy(strategy_name)(candidates, options)
-        with simulating(path, self.evaluator, self.machines, self.space.one_per_algorithm()) as runner:
+        strategy = find_strategy(plan.strategy)(candidates, plan.options)
+        machines, arguments = self.machines._replace(timeout=timeout), self._arguments(plan, setup)
+        with simulating(path, self.evaluator, machines, self.space.one_per_algorithm()) as runner:
             store = runner.store
-            past = PastSearch(strategy=strategy_name, arguments=self.arguments, narrowed=bool(self.includes))
+            past = PastSearch(strategy=plan.strategy, arguments=arguments, narrowed=bool(self.includes))
             with store.transaction():
                 self._take_on(store, path)
                 self._note(store, past, path)
             search = Search(runner, candidates, budget, self.progress)
-            search.explore(strategy, trusted=strategy_name in BUILT_IN)
+            search.explore(strategy, trusted=plan.strategy in BUILT_IN)
             store[RULED_OUT] = candidates.ruled_out
-            self._sum_up(strategy_name, search, runner, candidates, path)
+            self._sum_up(plan.strategy, search, runner, candidates, path)
             if budget.settling:
                 Settling(
                     runner=runner,
@@ -134,19 +85,28 @@ class Exploration:
                     progress=self.progress,
                 ).carry_out()
             runner.executor.close()
-            self._keep_traces(store, settled=bool(budget.settling))
+            self._keep_traces(store, timeout, settled=bool(budget.settling))
             with store.transaction():
                 ending = {"finished": True, "exhausted": self._is_exhausted(search, candidates)}
                 note_search(store, past.model_copy(update=ending))
                 if budget.settling:
                     store[FINALS] = store[FINALS].closed()
 
-    def _keep_traces(self, store: Store, *, settled: bool) -> None:
+    def _arguments(self, plan: SearchPlan, setup: SimulatorSetup) -> tuple[str, ...]:
+        """Of the command that would do the same."""
+        simulator = None if setup.simulator == "embedded" else setup.simulator
+        flags = {**plan.flags, "timeout": self.machines.timeout, "pick": ",".join(self.picks), "simulator": simulator}
+        given = [(flag, str(value)) for flag, value in (flags | plan.anneal).items() if value not in (None, "")]
+        given += [("set", f"{name}={value}") for name, value in self.overrides.items()]
+        given += [("option", f"{name}={value}") for name, value in (setup.options or {}).items()]
+        return tuple(word for flag, value in given for word in (f"--{flag}", masked(value)))
+
+    def _keep_traces(self, store: Store, timeout: float, *, settled: bool) -> None:
         """Of the first design in the whole study, and of the first among those that were picked."""
         contest_of = partial(contest_in, store, self.model.mission.criteria, store.fetch)
         for contest in (contest_of(None, None), *([contest_of(self.includes, settled)] if self.includes else ())):
             for first in contest.standings[:1]:
-                keep_trace(store, self.evaluator, store.designs(first.id)[0], self.machines.timeout)
+                keep_trace(store, self.evaluator, store.designs(first.id)[0], timeout)
 
     def _take_on(self, store: Store, path: Path) -> None:
         mission, evaluator, older = self.model.mission, self.evaluator, why_not_comparable(store)
@@ -157,14 +117,26 @@ class Exploration:
             cause = older or "The model, a file that it reads, the simulator or a --set value has changed"
             _log.warning(f"{cause}: {counted(count, 'stored run')} kept, but no longer ranked.")
             store[FINALS] = store[FINALS].model_copy(update={"probed": []})  # edited code may draw on chance
-        parameters = {each.name for each in mission.parameters}
-        store[SETTINGS] = {name: value for name, value in self.overrides.items() if name not in parameters}
+        store[SETTINGS] = self._settings
         store[MISSION], store[CRITERIA], store[MENU] = mission.name, mission.criteria, Menu.of(mission)
         store[MODEL], store[RULED_OUT] = ModelLink.to(self.model, evaluator.code, self.overrides, path), RuledOut()
 
+    @cached_property
+    def _unset_space(self) -> DesignSpace | None:
+        """Without picks, and with no parameter set."""
+        with suppress(InputError):
+            return load_model(self.model.path, self._settings).space
+        return None
+
+    @property
+    def _settings(self) -> dict[str, str]:
+        """What was set, other than parameters."""
+        parameters = {each.name for each in self.model.mission.parameters}
+        return {name: value for name, value in self.overrides.items() if name not in parameters}
+
     @property
     def _widest_space(self) -> DesignSpace:
-        return (self.unset_space() if self.includes else None) or self.model.space
+        return (self._unset_space if self.includes else None) or self.model.space
 
     def _case_count(self, design: Design) -> int:
         return len(cases(self.space.mission, design))
@@ -177,7 +149,7 @@ class Exploration:
             store[HISTORY] = History()
         whole = self._widest_space
         versions = {
-            "teamsmith": teamsmith.__version__,
+            "teamsmith": VERSION,
             "results version": str(RESULTS_VERSION),
             f"simulator {self.evaluator.simulator_name}": self.evaluator.simulator_version,
             "Python": platform.python_version(),
@@ -200,8 +172,8 @@ class Exploration:
     def _sum_up(self, strategy: str, search: Search, runner: Runner, candidates: Candidates, path: Path) -> None:
         space, tried = self.space, len(search.tried)
         of_all = f"{tried:,} of {'about ' * (not space.exact)}{counted(space.size, 'design')}"
-        runs = counted(runner.simulated, "new run") + (f", {runner.reused:,} reused" if runner.reused else "")
-        _log.info(f"{strategy}: {counted(tried, 'design') if space.continuous else of_all}, {runs}. Study: {path}")
+        designs = counted(tried, "design") if space.continuous else of_all
+        _log.info(f"{strategy}: {designs}, {runner.tally}. Study: {path}")
         if candidates.gave_up:
             _log.warning("Gave up looking for designs that are not ruled out without a run. There may be more.")
         elif self._is_exhausted(search, candidates):
@@ -217,7 +189,7 @@ class Exploration:
         if design.parameters.keys() != alike.parameters.keys():
             return False
         if alike not in self.model.space and not (
-            fixed and (space := self.unset_space()) is not None and design in space
+            fixed and (space := self._unset_space) is not None and design in space
         ):
             return False
         try:

@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
-from functools import cache, partial
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -122,14 +122,16 @@ class Mission:
         `record` is a folder for the run's recording. With `usage`, the run notes its time and memory.
         With a `timeout`, which may be infinite, the model's code runs in a worker and not in this process.
         """
+        from teamsmith.api.evaluators import SimulatorSetup, make_evaluator, run_apart
+
         check_number("the seed", seed, 0, limits.SEED)
         design = self._own_design(design)
-        evaluator = self._evaluator(simulator, options, middleware, record)
+        setup = SimulatorSetup(simulator, options or None, middleware, record)
+        is_plain = setup == SimulatorSetup(simulator)
+        evaluator = self._evaluator(simulator) if is_plain else make_evaluator(self._checked.mission, setup)
         conditions = default_case(self._checked.mission, design)
         evaluator.check_reach([design])
         if timeout is not None:
-            from teamsmith.api.evaluators import run_apart
-
             return run_apart(evaluator, design, conditions, seed, as_seconds("the timeout", timeout), usage=usage)
         evaluator.check_code(design)  # before the wait for the simulator
         with closing(evaluator):
@@ -195,46 +197,29 @@ class Mission:
         `scheduler` is the address of a Dask scheduler, whose workers then simulate in place of local `workers`.
         `force` takes up a study whose model is no longer where it was, and differs from this one.
         """
-        from teamsmith.api import exploring
-        from teamsmith.api.evaluators import make_evaluator
-        from teamsmith.api.simulating import Machines, plan_timeout
+        from teamsmith.api.evaluators import SimulatorSetup, make_evaluator
+        from teamsmith.api.exploring import Exploration
+        from teamsmith.api.search_request import SearchRequest
+        from teamsmith.api.simulating import Machines
         from teamsmith.api.source_model import model_for_study
-        from teamsmith.api.study import Study
+        from teamsmith.api.study import Study, no_progress
 
-        strategy, designs = exploring.plan_search(self._space, strategy, budget, timed=time is not None)
-        searching = exploring.search_options(strategy, seed, batch, anneal or {})
-        spending = exploring.plan_budget(designs, time, seed, repeats, final_repeats)
-        path = Path(study or f"{self.name}{f'-{simulator}' * (simulator != 'embedded')}.study")
+        request = SearchRequest(strategy, budget, time, repeats, final_repeats, seed, batch, anneal or {})
+        plan = request.plan(self._space)
+        path = Path(study or (f"{self.name}.study" if simulator == "embedded" else f"{self.name}-{simulator}.study"))
         model = model_for_study(self._checked, self._overrides, path, force=force)
-        space = self._space if model is self._checked else Mission(model, self._picks, self._overrides)._space
-        evaluator = make_evaluator(model.mission, simulator, options, middleware, record)
-        flags = {
-            "strategy": strategy,
-            "budget": designs if time is None else budget,
-            "time": time,
-            "repeats": repeats,
-            "final-repeats": final_repeats,
-            "seed": seed,
-            "batch": batch if batch > 1 else None,
-            "timeout": timeout,
-            "pick": ",".join(self._picks),
-            "simulator": simulator if simulator != "embedded" else None,
-            **(anneal or {}),
-        }
-        narrowed = space.picked or space.rivals or any(e.name in self._overrides for e in model.mission.parameters)
-        includes = space.agrees_with if narrowed else None
-        exploring.Exploration(
+        setup = SimulatorSetup(simulator, options, middleware, record)
+        exploration = Exploration(
             model=model,
-            space=space,
-            unset_space=cache(self._unset_space),
-            includes=includes,
+            space=self._space if model is self._checked else Mission(model, self._picks, self._overrides)._space,
+            picks=self._picks,
             overrides=self._overrides,
-            evaluator=evaluator,
-            machines=Machines(plan_timeout(timeout, evaluator, self.design()), workers, scheduler),
-            progress=progress or (lambda done, planned: None),
-            arguments=exploring.as_arguments(flags, {"set": self._overrides, "option": options or {}}),
-        ).carry_out(path, strategy, searching, spending)
-        return Study(path, includes, settled=final_repeats != 0)
+            evaluator=make_evaluator(model.mission, setup),
+            machines=Machines(timeout, workers, scheduler),
+            progress=progress or no_progress,
+        )
+        exploration.carry_out(path, plan, setup)
+        return Study(path, exploration.includes, settled=final_repeats != 0)
 
     def generate(
         self,
@@ -266,12 +251,6 @@ class Mission:
         inputs = files_of(self._checked, MissionCode(self._checked.mission))
         return Generated(write_unless_edited(output.files, Path(folder), inputs, force=force), output.omissions)
 
-    def _unset_space(self) -> DesignSpace | None:
-        parameters = {each.name for each in self._checked.mission.parameters}
-        with suppress(InputError):
-            return load_model(self.path, {n: v for n, v in self._overrides.items() if n not in parameters}).space
-        return None
-
     def _own_design(self, design: Design | str | None) -> Design:
         if not isinstance(design, Design):
             return self.design(design)
@@ -293,19 +272,12 @@ class Mission:
                 yield from stored_in(path)
         yield from islice(self._space.shuffled(stream(0, "search")), _SAMPLE_SEARCHED_FOR_AN_ID)
 
-    def _evaluator(
-        self,
-        simulator: str,
-        options: Mapping[str, object] | None = None,
-        middleware: str | None = None,
-        record: str | os.PathLike[str] | None = None,
-    ) -> "MissionEvaluator":
-        from teamsmith.api.evaluators import make_evaluator
+    def _evaluator(self, simulator: str) -> "MissionEvaluator":
+        """It is kept for the next run."""
+        from teamsmith.api.evaluators import SimulatorSetup, make_evaluator
 
-        if options or middleware is not None or record is not None:
-            return make_evaluator(self._checked.mission, simulator, options, middleware, record)
         if simulator not in self._evaluators or self._evaluators[simulator].is_outdated():
-            self._evaluators[simulator] = make_evaluator(self._checked.mission, simulator)
+            self._evaluators[simulator] = make_evaluator(self._checked.mission, SimulatorSetup(simulator))
         return self._evaluators[simulator]
 
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from teamsmith.api.checking import check_number
-from teamsmith.api.evaluators import make_evaluator, simulate_apart
+from teamsmith.api.evaluators import SimulatorSetup, make_evaluator, simulate_apart
 from teamsmith.api.outputs import data_frame, output_file, plotly_figure, write_page
 from teamsmith.api.source_model import explored_model, lost_password
 from teamsmith.explorer.explaining.stories import worst_run
@@ -106,7 +106,7 @@ def replay(study: Path, design: Design, seed: int | None, conditions: Mapping[st
     stored = next((run for run in alike if (run.seed, run.simulator) == (seed, simulator)), None)
     if stored and _left_nothing(stored):
         raise InputError(f"this run left nothing to replay: {stored.error}")
-    with closing(make_evaluator(mission, simulator)) as evaluator:
+    with closing(make_evaluator(mission, SimulatorSetup(simulator))) as evaluator:
         evaluator.check_reach([design])
         trace = simulate_apart(evaluator, partial(evaluator.trace, design, case, seed))
     if stored and (differing := stored.differences(trace.run)):

@@ -4,13 +4,13 @@ import json
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 from teamsmith.api import format_1
 from teamsmith.api.checking import as_seconds, check_number
-from teamsmith.api.evaluators import make_evaluator
+from teamsmith.api.evaluators import SimulatorSetup, make_evaluator
 from teamsmith.api.source_model import MODEL, explored_model, lost_password, why_not_comparable
 from teamsmith.dsl.loader import CheckedModel
 from teamsmith.explorer.executor import LocalExecutor, available_cores
@@ -31,21 +31,19 @@ from teamsmith.support.errors import InputError, RefusedError, counted
 _log = logging.getLogger("teamsmith")
 
 
-@dataclass(frozen=True)
-class Machines:
+class Machines(NamedTuple):
     """Where runs are made, and how long each may take."""
 
-    timeout: float
+    timeout: float | str | None = None
     workers: int | None = None
     scheduler: str | None = None
 
-
-def plan_timeout(timeout: float | str | None, evaluator: MissionEvaluator, design: Design) -> float:
-    if timeout is not None:
-        return as_seconds("the timeout", timeout)
-    mission = evaluator.mission
-    duration = evaluate(mission.clock["duration"], Choices(design, default_case(mission, design)))
-    return evaluator.simulator.usual_timeout(duration, len(mission.of_kind("robot")))
+    def seconds_for_a_run(self, evaluator: MissionEvaluator, design: Design) -> float:
+        if self.timeout is not None:
+            return as_seconds("the timeout", self.timeout)
+        mission = evaluator.mission
+        duration = evaluate(mission.clock["duration"], Choices(design, default_case(mission, design)))
+        return evaluator.simulator.usual_timeout(duration, len(mission.of_kind("robot")))
 
 
 def model_to_add_to(store: Store, study: Path) -> CheckedModel:
@@ -61,17 +59,18 @@ def model_to_add_to(store: Store, study: Path) -> CheckedModel:
 def simulating(
     study: Path, evaluator: MissionEvaluator, machines: Machines, samples: Sequence[Design], standing: int = RANKED
 ) -> Iterator[Runner]:
-    """The code of the `samples` is tried before the study is touched."""
-    start_executor = _executor_for(evaluator, machines)
+    """The code of the `samples` is tried before the study is touched. The first sets the default timeout."""
+    timeout = machines.seconds_for_a_run(evaluator, samples[0])
+    start_executor = _executor_for(evaluator, machines, timeout)
     if machines.scheduler is None:
         evaluator.check_reach(samples)
-    evaluator.try_out(samples, machines.timeout)
+    evaluator.try_out(samples, timeout)
     with closing(evaluator), closing(start_executor()) as executor, write_store(study) as store:
-        _identify_runs_of_format_1(store, study, evaluator.mission, machines.timeout)
+        _identify_runs_of_format_1(store, study, evaluator.mission, timeout)
         yield Runner(evaluator, store, executor, standing=standing)
 
 
-def _executor_for(evaluator: MissionEvaluator, machines: Machines) -> Callable[[], Executor]:
+def _executor_for(evaluator: MissionEvaluator, machines: Machines, timeout: float) -> Callable[[], Executor]:
     most, workers, scheduler = evaluator.simulator.most_workers, machines.workers, machines.scheduler
     if most and (scheduler is not None or (isinstance(workers, int) and workers > most)):
         raise InputError(
@@ -82,9 +81,9 @@ def _executor_for(evaluator: MissionEvaluator, machines: Machines) -> Callable[[
             raise InputError("--workers does not go with --scheduler: a search uses every thread of the Dask workers")
         from teamsmith.explorer.cluster.executor import DaskExecutor
 
-        return lambda: DaskExecutor(evaluator, scheduler, machines.timeout, _log.warning)
+        return lambda: DaskExecutor(evaluator, scheduler, timeout, _log.warning)
     check_number("workers", 1 if workers is None else workers, 1, limits.WORKERS)
-    return lambda: LocalExecutor(evaluator, workers or most or available_cores(), machines.timeout, _log.warning)
+    return lambda: LocalExecutor(evaluator, workers or most or available_cores(), timeout, _log.warning)
 
 
 def _identify_runs_of_format_1(store: Store, study: Path, mission: Mission, timeout: float) -> None:
@@ -96,15 +95,15 @@ def _identify_runs_of_format_1(store: Store, study: Path, mission: Mission, time
         mission = link.load(study).mission  # with the --set values of those runs
     if len(link.metrics) != len(mission.metrics) or not link.has_measured(mission) or link.changes(mission):
         return
-    evaluator, doubts_unmet_goals = make_evaluator(mission, "embedded"), format_1.works_out_goal_times(mission)
+    evaluator, lost_unmet_goals = make_evaluator(mission, SimulatorSetup()), format_1.works_out_goal_times(mission)
 
     def identity(run: Run) -> tuple[str, str] | None:
-        if run.progress and doubts_unmet_goals:
+        if run.progress and lost_unmet_goals:
             return None
         simulator = evaluator.simulator_hash if run.simulator == evaluator.simulator_name else run.simulator
         return evaluator.identity(run.design, run.conditions), simulator
 
-    sound = (run for run in store.runs() if run.error is None and not (run.progress and doubts_unmet_goals))
+    sound = (run for run in store.runs() if run.error is None and not (run.progress and lost_unmet_goals))
     samples = list({run.design.algorithm: run for run in sound}.values())
     if (inputs := _inputs_if_repeated(evaluator, samples, timeout)) is not None:
         store.identify(identity, inputs)

@@ -95,17 +95,12 @@ class Study:
         The new runs are stored and reused, but not ranked.
         """
         from teamsmith.api.confirming import confirm
-        from teamsmith.api.evaluators import make_evaluator
+        from teamsmith.api.evaluators import SimulatorSetup
+        from teamsmith.api.simulating import Machines
 
+        setup, machines = SimulatorSetup(simulator, options, middleware, record), Machines(timeout, workers)
         return confirm(
-            self.path,
-            self.rank,
-            partial(make_evaluator, simulator=simulator, options=options, middleware=middleware, record=record),
-            top=top,
-            repeats=repeats,
-            workers=workers,
-            timeout=timeout,
-            progress=progress or (lambda done, planned: None),
+            self.path, self.rank, setup, machines, top=top, repeats=repeats, progress=progress or no_progress
         )
 
     def explain(
@@ -126,7 +121,7 @@ class Study:
         id = None if design is None else self._find(design).id
         if try_changes and sheet.rows:
             changed = sheet.row(id) if id else sheet.rows[0]
-            explaining.try_changes(self.path, sheet, changed, progress or (lambda done, planned: None))
+            explaining.try_changes(self.path, sheet, changed, progress or no_progress)
             sheet = self._sheet()
             if sheet.rows[0].design != changed.design:  # a change is the best now, and its own changes are untried
                 id = changed.design.id
@@ -271,6 +266,10 @@ class Study:
         with read_store(self.path) as store:
             found = [each for each in store.designs(id.lower()) if any(store.runs(design=each.id))]
         return only_design(found, id)
+
+
+def no_progress(done: int, planned: int) -> None:
+    """For a caller who does not ask to be told."""
 
 
 def contest_in(

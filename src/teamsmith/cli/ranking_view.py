@@ -109,7 +109,7 @@ def _table(ranking: Ranking, entries: Sequence[RankedDesign], width: int) -> Ren
     teams = columns[_TEAM]
     room = width - sum(_width(header, cells) for header, cells in columns.items() if cells is not teams)
     if max(map(len, teams)) > 3 * room or max(len(word) for team in teams for word in ["", *team.plain.split()]) > room:
-        below = {"#": columns["#"], _TEAM: columns.pop(_TEAM)}  # too long to stand beside the figures
+        below = {"design": columns["design"], _TEAM: columns.pop(_TEAM)}  # too long to stand beside the figures
         return Group(_laid_out(columns), "", _laid_out(below))
     return _laid_out(columns)
 

@@ -16,6 +16,7 @@ from teamsmith.explorer.store import Store
 from teamsmith.explorer.trial import Trial
 from teamsmith.model.cases import cases
 from teamsmith.model.design import Design
+from teamsmith.support.errors import counted
 
 _TIMED_RUNS = 64
 
@@ -32,6 +33,10 @@ class Runner:
     noisy: bool = False
     _timings: list[float] = field(default_factory=list)
     _failures: set[tuple[str, int]] = field(default_factory=set)  # by identity and seed
+
+    @property
+    def tally(self) -> str:
+        return counted(self.simulated, "new run") + (f", {self.reused:,} reused" if self.reused else "")
 
     def seconds_for(self, runs: int, at_a_time: float = math.inf) -> float:
         """Of wall time. 0 until a run has been timed."""
