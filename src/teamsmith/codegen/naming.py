@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from teamsmith.support.naming import claim
+
 _LONGEST = 48
 
 
@@ -19,12 +21,4 @@ def plain_names(names: Iterable[str], reserved: Iterable[str] = ()) -> dict[str,
     names, taken = list(names), set(reserved)
     found = {name: name for name in names if plain_name(name) == name and name not in taken}
     taken.update(found)
-    for name in (name for name in names if name not in found):
-        stem = candidate = plain_name(name)
-        number = 1
-        while candidate in taken:
-            number += 1
-            candidate = f"{stem}_{number}"
-        found[name] = candidate
-        taken.add(candidate)
-    return {name: found[name] for name in names}
+    return {name: found.get(name) or claim(plain_name(name), taken) for name in dict.fromkeys(names)}

@@ -11,6 +11,7 @@ from teamsmith.codegen.rendering import Templates
 from teamsmith.model.expressions import Call, Constant, Expression, references
 from teamsmith.model.mission import Group, Mission
 from teamsmith.model.values import Scalar
+from teamsmith.support.naming import claim
 
 # An element's path, a parameter's name, or a parameter with one of its values. The root is "".
 Key: TypeAlias = str | tuple[str, Scalar]
@@ -96,15 +97,10 @@ def _word(group: Group) -> str:
 def _names(mission: Mission, groups: Mapping[Key, Sequence[tuple[str, Sequence[Key]]]]) -> dict[Key, str]:
     keys = [*(key for own in groups.values() for _, members in own for key in members), ""]
     names: dict[Key, str] = {}
-    taken = set()
+    taken: set[str] = set()
     # Names that need no change come first, so that they keep their spelling.
     for key in sorted(keys, key=lambda key: _spelling(key) != key or not key):
-        name = stem = _spelling(key or mission.name)
-        number = 1
-        while name in taken:
-            number += 1
-            name = f"{stem}_{number}"
-        taken.add(name)
+        name = claim(_spelling(key or mission.name), taken)
         names[key] = name if re.fullmatch(r"[a-zA-Z]\w*", name, re.A) and not _KEYWORD.fullmatch(name) else f'"{name}"'
     return names
 

@@ -41,7 +41,7 @@ def check_consistency(
         hint = "Loosen the constraints, or write related choices near each other."
         scope.problems.error(constraint_spans[min(encoding.deferred)], message, hint)
         return None
-    algorithms = [draft for draft in scope.drafts if draft.kind == "algorithm"]
+    algorithms = scope.drafts_of("algorithm")
     _check_one_algorithm(scope, encoding, algorithms)
     warn_of_missing_code(scope, mission.folder)
     _check_parts(scope, encoding)
@@ -118,7 +118,7 @@ def _check_footprint(scope: Scope, sensor: Draft) -> None:
 
 def _check_starts(scope: Scope, encoding: Encoding) -> None:
     default_radius = Robot.model_fields["radius"].default
-    robots = (draft for draft in scope.drafts if draft.kind == "robot")
+    robots = scope.drafts_of("robot")
     found = ((constant(robot, "home"), constant(robot, "radius", default_radius), robot) for robot in robots)
     starts = sorted((start for start in found if start[0] and start[1]), key=lambda start: start[0])
     widest = max((radius for _, radius, _ in starts), default=0.0)

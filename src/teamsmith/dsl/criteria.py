@@ -9,7 +9,7 @@ from teamsmith.dsl.named_code import check_code
 from teamsmith.dsl.names import reads_machine, resolve_name
 from teamsmith.dsl.problems import MistakeError
 from teamsmith.dsl.quantities import read_unit
-from teamsmith.dsl.scope import Scope, Symbol, Typed
+from teamsmith.dsl.scope import Scope, Typed
 from teamsmith.dsl.source import Span
 from teamsmith.dsl.syntax import Application, Brackets, Node, Number, Operation, Phrase, Statement, Text, Word
 from teamsmith.dsl.vocabulary import EXAMPLES
@@ -39,11 +39,7 @@ class CriteriaChecker(Compiler):
         self._worst_is_highest: dict[Span, bool] = {}  # for the places where worst(...) has a direction
 
     def check_all(self, statements: Sequence[Statement], confidence: float) -> Criteria:
-        declared = []
-        for statement in (each for each in statements if each.kind == "metric"):
-            with self.scope.problems.caught():
-                declared.append((statement, self.scope.declare(statement.label, Symbol("metric", statement.span))))
-        for statement, symbol in declared:
+        for statement, symbol in self.scope.declare_all(each for each in statements if each.kind == "metric"):
             with self.scope.problems.caught():
                 symbol.value = self._metric(statement)
             symbol.broken = symbol.value is None

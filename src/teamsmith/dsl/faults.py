@@ -218,7 +218,7 @@ def _regions_and_robots(scope: Scope, selection: Selection) -> tuple[tuple[str, 
     """`except` spares regions and robots alike."""
     spared = {each.path for word in selection.excluded for one in find_members(scope, word) for each in one.family()}
     regions = (each.path for word in selection.included for each in of_kind(find_members(scope, word), "region"))
-    robots = (draft.path for draft in scope.drafts if draft.kind == "robot")
+    robots = (draft.path for draft in scope.drafts_of("robot"))
     return tuple(path for path in dict.fromkeys(regions) if path not in spared), tuple(
         path for path in robots if path not in spared
     )
@@ -232,7 +232,7 @@ def _messages(
             raise MistakeError(word.span, f"'{word.text}' is not a kind of message", suggest(word.text, MESSAGE_KINDS))
     spared = {kind for word in selection.excluded for kind in MESSAGE_KINDS[word.text]}
     kinds = [kind for word in selection.included for kind in MESSAGE_KINDS[word.text] if kind not in spared]
-    robots = tuple(draft.path for draft in scope.drafts if draft.kind == "robot")
+    robots = tuple(draft.path for draft in scope.drafts_of("robot"))
     for clause in (clauses[word] for word in ("from", "to") if word in clauses):
         kinds = [kind for kind in kinds if (kind == "orders") == (clause.word.text == "to")]
         ends = read_selection(clause.values, EFFECTS["delay"].example)

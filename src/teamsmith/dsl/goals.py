@@ -26,11 +26,8 @@ _MOMENT = Property("A time", "s")
 
 
 def check_goals(scope: Scope, statements: Sequence[Statement]) -> tuple[GoalPlan, ...]:
-    declared, plans = [], []
-    for statement in statements:
-        with scope.problems.caught():
-            declared.append((statement, scope.declare(statement.label, Symbol("goal", statement.span, broken=True))))
-    for statement, symbol in declared:
+    plans = []
+    for statement, symbol in scope.declare_all(statements, broken=True):
         with scope.problems.caught():
             plans.append(_goal(scope, statement, symbol))
     return _in_order(scope, plans)
@@ -103,7 +100,7 @@ def _options(scope: Scope, statement: Statement, action: type[Monitor]) -> dict[
         if known[name].rule.energy:
             check_energy_terms(scope, typed, known[name].rule.unit, spans[name], "goal")
     if "signal" in options:
-        variables = [draft.name for draft in scope.drafts if draft.kind == "variable"]
+        variables = [draft.name for draft in scope.drafts_of("variable")]
         for names, _ in possible_values(scope, options["signal"].expression, spans["signal"]):
             for name in (name for name in names.split() if name not in variables):
                 scope.problems.error(spans["signal"], f"there is no variable '{name}'", suggest(name, variables))

@@ -176,7 +176,7 @@ def _check_elements(scope: Scope, types: Types, statements: Sequence[Statement])
 
 
 def _check_variables_fit_their_tags(scope: Scope) -> None:
-    for draft in (draft for draft in scope.drafts if draft.kind == "variable"):
+    for draft in scope.drafts_of("variable"):
         given = {name: typed.expression for name, typed in draft.properties.items()}
         about_a_robot = given.get("tag") in [Constant(value=tag) for tag in TAGS if tag not in ("generic", "time")]
         if about_a_robot and given.get("per_robot") != Constant(value=True):

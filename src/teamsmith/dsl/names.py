@@ -21,7 +21,7 @@ _VALUE_KINDS = ("const", "param", "condition", "metric")
 def find_symbol(scope: Scope, word: Word, name: str) -> Symbol:
     symbol = scope.symbols.get(name)
     if symbol is None and name == "team":
-        return Symbol("choose", word.span, members=[draft for draft in scope.drafts if draft.kind == "robot"])
+        return Symbol("choose", word.span, members=scope.drafts_of("robot"))
     if symbol is None:
         words = [value for values in scope.listed.values() for value in values if isinstance(value, str)]
         hint = f"Did you mean '{match}'?" if (match := closest(name, [*scope.symbols, *BUILT_IN, *words])) else ""

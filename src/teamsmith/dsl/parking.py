@@ -60,7 +60,7 @@ def _scatter(scope: Scope, waiting: Sequence[Draft], regions: Sequence[Draft]) -
 
 
 def _park_on_grid(scope: Scope, waiting: Sequence[Draft], shape: Shape, span: Span) -> None:
-    robots = [draft for draft in scope.drafts if draft.kind == "robot"]
+    robots = scope.drafts_of("robot")
     radius = max(_radius(scope, robot) for robot in waiting)
     spots = _spots(shape, len(waiting), radius, _clearance_test(scope, robots, shape, radius))
     if len(spots) < len(waiting):

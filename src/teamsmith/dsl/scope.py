@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 from teamsmith.dsl.problems import MistakeError, Problems
 from teamsmith.dsl.source import Span
-from teamsmith.dsl.syntax import Phrase
+from teamsmith.dsl.syntax import Phrase, Statement
 from teamsmith.middleware.outside_code import Command
 from teamsmith.model.expressions import Constant, Expression, Reference
 from teamsmith.model.geometry import Shape
@@ -120,6 +120,18 @@ class Scope:
             )
         self.symbols[name] = symbol
         return symbol
+
+    def declare_all(self, statements: Iterable[Statement], *, broken: bool = False) -> list[tuple[Statement, Symbol]]:
+        """Before any is checked, since they may name each other. One whose name is taken is left out."""
+        declared = []
+        for statement in statements:
+            with self.problems.caught():
+                symbol = Symbol(statement.kind, statement.span, broken=broken)
+                declared.append((statement, self.declare(statement.label, symbol)))
+        return declared
+
+    def drafts_of(self, kind: str) -> list[Draft]:
+        return [draft for draft in self.drafts if draft.kind == kind]
 
     def names_of(self, *kinds: str) -> list[str]:
         return [name for name, symbol in self.symbols.items() if symbol.kind in kinds]

@@ -60,7 +60,7 @@ def check_subjects(scope: Scope, statement: Statement, value: Application, actio
         if action.region == "needed" and not subjects.regions and not subjects.around:
             scope.problems.error(value.span, "this goal names no region", "Name one in the brackets.")
     if not subjects.robots and not subjects.robots_of:
-        subjects.robots = [draft.path for draft in scope.drafts if draft.kind == "robot"]
+        subjects.robots = [draft.path for draft in scope.drafts_of("robot")]
     subjects.robots = [name for name in dict.fromkeys(subjects.robots) if name not in subjects.not_robots]
     return subjects
 

@@ -10,7 +10,7 @@ from teamsmith.dsl.parser import parse
 from teamsmith.dsl.problems import MistakeError, Problems
 from teamsmith.dsl.properties import one_value
 from teamsmith.dsl.quantities import refuse_decimal_commas
-from teamsmith.dsl.scope import AlreadyReportedError, Scope, Symbol, Typed
+from teamsmith.dsl.scope import AlreadyReportedError, Scope, Typed
 from teamsmith.dsl.source import Source
 from teamsmith.dsl.syntax import Braces, Node, Number, Phrase, Statement, Word, range_ends
 from teamsmith.model import limits
@@ -25,11 +25,7 @@ _NOISY = {"number", "random"}
 
 
 def check_variables(scope: Scope, statements: Sequence[Statement], overrides: Mapping[str, str]) -> None:
-    declared = []
-    for statement in statements:
-        with scope.problems.caught():
-            declared.append((statement, scope.declare(statement.label, Symbol(statement.kind, statement.span))))
-    for statement, symbol in declared:
+    for statement, symbol in scope.declare_all(statements):
         try:
             check = _constant if statement.kind == "const" else _ranged
             symbol.value = check(scope, statement, overrides.get(statement.label))

@@ -9,7 +9,7 @@ import numpy as np
 
 from teamsmith.explorer.agreement import Confirmation
 from teamsmith.explorer.explaining.sheet import Figures, Row, Sheet
-from teamsmith.report.plotting import INK, Figure, Trace, colour, figure, numbers, text, titled
+from teamsmith.report.plotting import INK, Figure, Trace, colour, figure, numbers, scatter, text, titled
 from teamsmith.support.errors import InputError
 
 MOST_POINTS = 1_500
@@ -26,15 +26,8 @@ def front(sheet: Sheet, x: str, y: str) -> Figure:
         ring = {"size": 17, "symbol": "circle-open", "color": INK}
         traces.append(_marks("Pareto front", _thinned(best), x, y, ring))
     if rows and rows[0].entry is sheet.ranking.best:
-        traces.append(
-            _marks(
-                "best, but refuted" if sheet.ranking.refutations else "best",
-                rows[:1],
-                x,
-                y,
-                {"size": 24, "symbol": "star-open", "color": INK},
-            )
-        )
+        name = "best, but refuted" if sheet.ranking.refutations else "best"
+        traces.append(_marks(name, rows[:1], x, y, {"size": 24, "symbol": "star-open", "color": INK}))
     return figure(traces, titled(x, sheet.units[x]), titled(y, sheet.units[y]))
 
 
@@ -49,9 +42,8 @@ def progress(sheet: Sheet, y: str) -> Figure:
         steps: dict[float, int] = {}
         for row, record in zip(passing, records, strict=True):
             steps.setdefault(record, places[row.order])
-        line = {"x": [*steps.values(), len(places)], "y": numbers([*steps, list(steps)[-1]])}
-        style = {"mode": "lines", "line": {"shape": "hv", "color": INK, "width": 1.5}, "hoverinfo": "skip"}
-        traces.append({"type": "scatter", "name": "best so far that is met", **line, **style})
+        line, xs, ys = {"shape": "hv", "color": INK, "width": 1.5}, [*steps.values(), len(places)], [*steps, record]
+        traces.append(scatter("lines", "best so far that is met", xs, ys, line=line, hoverinfo="skip"))
     return figure(traces, "designs simulated", titled(y, sheet.units[y]))
 
 
@@ -107,13 +99,12 @@ def agreement(confirmation: Confirmation, y: str) -> Figure:
     pairs = [each for each in confirmation.compared if y in each.differences]
     if not pairs:
         raise InputError(f"no design has a metric '{y}' on both simulators")
-    own, other = (numbers(getattr(each, side).metrics[y] for each in pairs) for side in ("first", "second"))
-    ends = [pick(value for value in own + other if value is not None) for pick in (min, max)]
+    own, other = ([getattr(each, side).metrics[y] for each in pairs] for side in ("first", "second"))
+    ends = [np.nanmin(own + other), np.nanmax(own + other)]
     ids, unit = [each.design.id for each in pairs], confirmation.criteria.units.get(y, "")
-    traces: list[Trace] = [
-        {"type": "scatter", "name": "equal", "x": ends, "y": ends, "mode": "lines", "line": {"color": "#aab2bd"}},
-        {"type": "scatter", "name": "designs", "x": own, "y": other, "mode": "markers", "hovertext": ids}
-        | {"marker": {"color": colour(0), "size": 9}},
+    traces = [
+        scatter("lines", "equal", ends, ends, line={"color": "#aab2bd"}),
+        scatter("markers", "designs", own, other, hovertext=ids, marker={"color": colour(0), "size": 9}),
     ]
     return figure(traces, *(titled(f"{y} on {name}", unit) for name in confirmation.simulators))
 
@@ -123,8 +114,8 @@ def _thinned(rows: Sequence[Row]) -> Sequence[Row]:
 
 
 def _marks(name: str, rows: Sequence[Row], x: str, y: str, marker: Trace) -> Trace:
-    places = {axis: numbers(row.ranked.values[each] for row in rows) for axis, each in (("x", x), ("y", y))}
-    return {"type": "scatter", "mode": "markers", "name": name, "marker": marker, "hoverinfo": "skip", **places}
+    xs, ys = ([row.ranked.values[each] for row in rows] for each in (x, y))
+    return scatter("markers", name, xs, ys, marker=marker, hoverinfo="skip")
 
 
 def _points(
@@ -135,19 +126,11 @@ def _points(
         for index, algorithm in enumerate(sheet.by_algorithm):
             own = [row for row in rows if (row.design.algorithm or "", row.entry.verdict) == (algorithm, verdict)]
             size = max(6, 10 - 4 * index)  # so that the first shows round another with the same result
-            marker = {"symbol": symbol, "size": size, "opacity": opacity}
-            traces += [
-                {
-                    "type": "scatter",
-                    "mode": "markers",
-                    "name": text(algorithm) if verdict == "met" else f"{text(algorithm)}, {verdict}",
-                    "x": numbers(map(x, own)),
-                    "y": numbers(result(row).values[y] for row in own),
-                    "hovertext": [_caption(sheet, row) for row in own],
-                    "hoverinfo": "x+y+text",
-                    "marker": {**marker, "color": colour(index)},
-                }
-            ] * bool(own)
+            marker = {"symbol": symbol, "size": size, "opacity": opacity, "color": colour(index)}
+            name = text(algorithm) if verdict == "met" else f"{text(algorithm)}, {verdict}"
+            xs, ys, captions = map(x, own), (result(row).values[y] for row in own), [_caption(sheet, r) for r in own]
+            if own:
+                traces.append(scatter("markers", name, xs, ys, marker=marker, hovertext=captions, hoverinfo="x+y+text"))
     return traces
 
 

@@ -11,7 +11,7 @@ from teamsmith.explorer.explaining.sheet import Sheet
 from teamsmith.explorer.uncertainty import half_width, share_interval
 from teamsmith.model.units import format_quantity, from_si
 from teamsmith.model.values import Scalar
-from teamsmith.report.plotting import Figure, colour, error_bars, figure, numbers, text, titled
+from teamsmith.report.plotting import Figure, colour, error_bars, figure, numbers, scatter, text, titled
 
 _MOST_LEVELS = 6  # more amounts than this are put into ranges
 _MOST_LINES = 24
@@ -36,18 +36,9 @@ def effects(sheet: Sheet, factors: Sequence[Factor], x: str | None) -> Figure:
         labels.append("")  # its line
         means, lows, highs = np.array([_mean_and_interval(values[rows], is_share=not x) for _, rows in groups]).T
         bars = error_bars((highs - means).tolist()) | {"arrayminus": numbers(means - lows), "visible": True}
-        traces.append(
-            {
-                "type": "scatter",
-                "mode": "markers",
-                "x": numbers(means),
-                "y": list(range(len(labels), len(labels) + len(groups))),
-                "error_x": bars,
-                "hovertext": [f"{rows.sum():,} designs" for _, rows in groups],
-                "hoverinfo": "x+text",
-                "marker": {"color": colour(index % 2), "size": 8},
-            }
-        )
+        places, marker = range(len(labels), len(labels) + len(groups)), {"color": colour(index % 2), "size": 8}
+        hover = {"hovertext": [f"{rows.sum():,} designs" for _, rows in groups], "hoverinfo": "x+text"}
+        traces.append(scatter("markers", text(factor.name), means, places, error_x=bars, marker=marker, **hover))
         labels += [text(label) for label, _ in groups]
     lines = {line: label for line, label in enumerate(labels) if label}
     ticks = {"tickvals": list(lines), "ticktext": list(lines.values()), "range": [len(labels) - 0.3, -0.7]}
@@ -95,7 +86,8 @@ def trend(sheet: Sheet, x: str, y: str, where: Mapping[str, Scalar]) -> Figure:
             "marker": {"color": colour(index)},
         }
         mode = "lines+markers" if len(places) <= _MOST_JOINED else "markers"
-        traces += [trace | ({"type": "scatter", "mode": mode} if are_numbers else {"type": "bar"})] * bool(places)
+        if places:
+            traces.append(trace | ({"type": "scatter", "mode": mode} if are_numbers else {"type": "bar"}))
     return figure(traces, titled(x, unit), titled(y, sheet.units[y]), showlegend=True)
 
 

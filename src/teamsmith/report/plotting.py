@@ -30,6 +30,11 @@ def numbers(values: Iterable[float]) -> list[float | None]:
     return [float(f"{value:.7g}") if value == value else None for value in values]
 
 
+def scatter(mode: str, name: str, x: Iterable[float], y: Iterable[float], **style: Any) -> Trace:
+    """`mode` is `markers` or `lines`, and `name` is already escaped."""
+    return {"type": "scatter", "mode": mode, "name": name, "x": numbers(x), "y": numbers(y), **style}
+
+
 def error_bars(half_widths: Sequence[float]) -> dict[str, Any]:
     return {"array": numbers(half_widths), "visible": any(half_widths), "thickness": 1.2, "width": 3}
 

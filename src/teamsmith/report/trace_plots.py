@@ -7,7 +7,7 @@ import numpy as np
 
 from teamsmith.model.trace import RunTrace, Series
 from teamsmith.model.track import Floats
-from teamsmith.report.plotting import INK, Figure, Trace, colour, figure, numbers, text, titled
+from teamsmith.report.plotting import INK, Figure, Trace, colour, figure, scatter, text, titled
 from teamsmith.report.scene import bounds_of, kinds_of
 from teamsmith.support.errors import InputError, suggest
 
@@ -36,7 +36,7 @@ def plot_trace(trace: RunTrace, what: str) -> Figure:
 
 
 def _over_time(trace: RunTrace, name: str, series: Series) -> Figure:
-    times, kinds = numbers(series.times), kinds_of(trace)
+    times, kinds = series.times, kinds_of(trace)
     if series.values.ndim == 1:
         layers = [_line(name, times, series.values, colour(0))]
     else:
@@ -45,9 +45,8 @@ def _over_time(trace: RunTrace, name: str, series: Series) -> Figure:
     return figure(layers, "time (s)", titled(name, series.unit), showlegend=1 < len(layers) <= _MOST_NAMED)
 
 
-def _line(name: str, x: list[float | None], y: Iterable[float], stroke: str, width: float = 1.6) -> Trace:
-    style = {"mode": "lines", "line": {"color": stroke, "width": width}}
-    return {"type": "scatter", "name": text(name), "x": x, "y": numbers(y), **style}
+def _line(name: str, x: Iterable[float], y: Iterable[float], stroke: str, width: float = 1.6, **more: object) -> Trace:
+    return scatter("lines", text(name), x, y, line={"color": stroke, "width": width}, **more)
 
 
 def _tilted(points: Floats) -> Floats:
@@ -63,12 +62,12 @@ def _map(trace: RunTrace, project: Callable[[Floats], Floats]) -> list[Trace]:
     def strokes(name: str, lines: Iterable[Iterable[Iterable[float]]], stroke: str, width: float) -> list[Trace]:
         points = [[*point, 0.0][:3] for line in lines for point in (*line, (math.nan,) * 3)]
         x, y = project(np.array(points).reshape(-1, 3)).T
-        return [_line(name, numbers(x), y, stroke, width) | {"hoverinfo": "skip", "showlegend": False}] * bool(points)
+        return [_line(name, x, y, stroke, width, hoverinfo="skip", showlegend=False)] if points else []
 
     def marks(name: str, names: list[str], points: Floats, marker: Trace) -> list[Trace]:
         x, y = project(points).T
-        places = {"x": numbers(x), "y": numbers(y), "hovertext": list(map(text, names)), "hoverinfo": "text"}
-        return [{"type": "scatter", "mode": "markers", "name": name, "marker": marker, **places}] * bool(names)
+        hover = {"hovertext": list(map(text, names)), "hoverinfo": "text"}
+        return [scatter("markers", name, x, y, marker=marker, **hover)] if names else []
 
     west, south, east, north, _ = bounds_of(trace)
     seen = [
@@ -80,9 +79,7 @@ def _map(trace: RunTrace, project: Callable[[Floats], Floats]) -> list[Trace]:
     kinds = kinds_of(trace)
     for number, robot in enumerate(trace.scenario.robots):
         x, y = project(trace.points[:, number]).T
-        layers.append(
-            _line(robot.name, numbers(x), y, colour(kinds[number])) | {"showlegend": len(kinds) <= _MOST_NAMED}
-        )
+        layers.append(_line(robot.name, x, y, colour(kinds[number]), showlegend=len(kinds) <= _MOST_NAMED))
     for name, places, symbol in (("sites", world.sites, "square"), ("objects", world.objects, "diamond")):
         points = np.array([(*place.position, 0.0) for place in places]).reshape(-1, 3)
         layers += marks(name, [place.name for place in places], points, {"symbol": f"{symbol}-open", "color": INK})

@@ -1,6 +1,5 @@
 """Every valid design that is one change away from a given one."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from itertools import product
 
@@ -19,15 +18,13 @@ def single_changes(space: DesignSpace, design: Design) -> list[Design]:
 
     Where a constraint forbids a change, the nearest valid design stands in for it, which may differ by more.
     """
-    settle, mission = Neighbours(space).settle, space.mission
+    neighbours, mission = Neighbours(space), space.mission
+    settle = neighbours.settle
     chosen = {"", design.algorithm or "", *design.selected}
-    under = defaultdict(list)
-    for group in mission.groups:
-        under[group.gate].append(group)
 
     def family(member: str, wanted: set[str] | None) -> Iterator[str]:
         yield member
-        for group in under[member]:
+        for group in neighbours.groups_under[member]:
             for inner in group.defaults if wanted is None else wanted.intersection(group.members):
                 yield from family(inner, wanted)
 
@@ -57,8 +54,8 @@ def _moves(group: Group, chosen: set[str]) -> Iterator[tuple[str, str]]:
     present = [member for member in group.members if member in chosen]
     absent = [member for member in group.members if member not in chosen]
     yield from product(present, absent)
-    yield from product(present * (len(present) > group.minimum), [""])
-    yield from product([""], absent * (len(present) < group.maximum))
+    yield from ((member, "") for member in present if len(present) > group.minimum)
+    yield from (("", member) for member in absent if len(present) < group.maximum)
 
 
 def _other_values(parameter: Range, now: Scalar) -> list[Scalar]:

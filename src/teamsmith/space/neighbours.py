@@ -18,19 +18,18 @@ class Neighbours:
         mission = space.mission
         self._parameters = [each for each in mission.parameters if len(each.values) > 1]
         self._copy_choices = space.encoding.choices_of
-        self._groups_under: dict[str, list[Group]] = defaultdict(list)
+        self.groups_under: dict[str, list[Group]] = defaultdict(list)
         # The same group in each robot that has one like it.
         self._alike: dict[tuple[str, ...], list[Group]] = defaultdict(list)
-        self._groups: list[
-            Group
-        ] = []  # only one for all the copies of a robot, so that many copies do not crowd out the rest
+        # Only one for all the copies of a robot, so that many copies do not crowd out the rest.
+        self._groups: list[Group] = []
         for group in mission.groups:
-            self._groups_under[group.gate].append(group)
+            self.groups_under[group.gate].append(group)
             if group.minimum < len(group.members) and group.maximum > 0:
                 self._alike[_parts(group)].append(group)
                 owner = mission.by_path[group.members[0]].owner
-                self._groups += [group] * (owner not in self._copy_choices or owner.endswith("[1]"))
-
+                if owner not in self._copy_choices or owner.endswith("[1]"):
+                    self._groups.append(group)
         self._fleets = [group for group in self._groups if group.members[0] in self._copy_choices]
 
     def near(self, design: Design, rng: random.Random, changes: int = 1) -> Design | None:
@@ -140,14 +139,14 @@ class Neighbours:
             self._take(member, chosen, rng)
             return
         chosen.add(member)
-        for inner in (each for group in self._groups_under[member] for each in group.members if each in model):
+        for inner in (each for group in self.groups_under[member] for each in group.members if each in model):
             self._adopt(inner, chosen, model, rng)
 
     def _change_one(self, group: Group, chosen: set[str], rng: random.Random) -> str:
         present = [member for member in group.members if member in chosen]
         absent = [member for member in group.members if member not in chosen]
-        moves = [(1, 1)] * bool(present and absent) + [(1, 0)] * (len(present) < group.maximum)
-        add, remove = rng.choice(moves + [(0, 1)] * (len(present) > group.minimum))
+        moves = {(1, 1): present and absent, (1, 0): len(present) < group.maximum, (0, 1): len(present) > group.minimum}
+        add, remove = rng.choice([move for move, is_possible in moves.items() if is_possible])
         if remove:
             self._drop(changed := rng.choice(present), chosen)
         if add:
@@ -181,14 +180,14 @@ class Neighbours:
 
     def _take(self, member: str, chosen: set[str], rng: random.Random) -> None:
         chosen.add(member)
-        for group in self._groups_under[member]:
+        for group in self.groups_under[member]:
             for inner in rng.sample(group.members, rng.randint(group.minimum, group.maximum)):
                 self._take(inner, chosen, rng)
 
     def _drop(self, member: str, chosen: set[str]) -> None:
         if member in chosen:
             chosen.remove(member)
-            for group in self._groups_under[member]:
+            for group in self.groups_under[member]:
                 for inner in group.members:
                     self._drop(inner, chosen)
 

@@ -11,7 +11,7 @@ from operator import or_
 from oxidd.bdd import BDDFunction
 
 from teamsmith.model import limits
-from teamsmith.model.design import Design
+from teamsmith.model.design import Design, only_design
 from teamsmith.model.expressions import as_function
 from teamsmith.model.randomness import stream
 from teamsmith.model.resolve import Choices
@@ -111,14 +111,12 @@ class DesignSpace:
             matches |= {design} if small or design in self else set()
             if matches and design.id == id_start.lower():
                 break
-        if len(matches) > 1:
-            raise InputError(f"{len(matches):,} designs have an id that starts with '{id_start}'; give more of it")
         if not matches:
             hint = (
                 "`teamsmith space MODEL --list` shows the ids." if small else "Name the study that has it with --study."
             )
             raise InputError(f"{'no design has' if small else 'found no design with'} the id '{id_start}'. {hint}")
-        return matches.pop()
+        return only_design(list(matches), id_start)
 
     @cached_property
     def _diagram(self) -> CountedDiagram:
@@ -136,7 +134,8 @@ class DesignSpace:
         rng, valid = stream(0, "estimate"), list[Design]()
         for drawn in range(1, limits.ESTIMATE_SAMPLES + 1):
             design = self._design(self._diagram.solution(rng.randrange(self.most)), self._drawn_values(rng))
-            valid += [design] * self._passes(design)
+            if self._passes(design):
+                valid.append(design)
             if len(valid) == _ENOUGH_HITS:
                 return valid, drawn
         return valid, limits.ESTIMATE_SAMPLES
@@ -183,7 +182,7 @@ class DesignSpace:
     def _read_picks(self, picks: Sequence[str]) -> tuple[set[str], list[str]]:
         """A design has one algorithm, so of several that are picked, any will do."""
         rivals = [name for name in self._algorithms if name in picks]
-        rivals *= len(rivals) > 1
+        rivals = rivals if len(rivals) > 1 else []
         return self._gates_of(name for name in picks if name not in rivals), rivals
 
     def _with(self, picks: Sequence[str]) -> BDDFunction:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from teamsmith.dsl.operations import FUNCTIONS
 from teamsmith.dsl.vocabulary import FORMS, is_name
+from teamsmith.support.naming import claim
 
 _CLAUSES = ("after", "any", "as", "by", "chance", "default", "during", "every", "facing", "for", "step", "to", "when")
 # Some of these would pass in one position and be misread in another, or hide a built-in.
@@ -38,10 +39,5 @@ class Names:
 
     def fresh(self, wanted: str) -> str:
         """A name like this one that nothing else has."""
-        name = stem = valid_name(wanted)
-        number = 1
-        while name in self._taken:
-            number += 1
-            name = f"{stem.rstrip('_')}_{number}"
-        self._taken.add(name)
-        return name
+        name = valid_name(wanted)
+        return claim(name, self._taken, name.rstrip("_"))
