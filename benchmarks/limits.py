@@ -35,7 +35,8 @@ while True:
 def model(body, command=CHECK, code="pass", base="Algorithm", duration="10 s", before=""):
     """Writes the model, and gives the arguments for Python."""
     Path("own.py").write_text(f"from teamsmith.algorithm import *\nclass Own({base}):\n    {code}\n")
-    algorithm = "" if "algorithm " in body else f'algorithm own = "own.py:Own" {"by team" * (base != "Algorithm")}'
+    robots = "" if base == "Algorithm" else "by team"
+    algorithm = "" if "algorithm " in body else f'algorithm own = "own.py:Own" {robots}'
     rover = "type Rover { drive { speed 1 m/s } }"
     Path("m.mission").write_text(f"{before}mission m {{ duration {duration}\n{rover}\n{body}\n{algorithm}\n}}\n")
     return ["-m", "teamsmith", *command.split()]
@@ -297,7 +298,7 @@ def main(words):
             code, seconds, megabytes, error = attempt(make, size)
             right = code == 0 if size <= limit else code > 0 and "teamsmith failed" not in error
             wrong += not right
-            outcome = f"{'WRONG, ' * (not right)}{f'exit {code}: {error[:150]}' if code else 'works'}"
+            outcome = f"{'' if right else 'WRONG, '}{f'exit {code}: {error[:150]}' if code else 'works'}"
             print(f"{name:24} {size:11,}  {seconds:7.1f}  {megabytes:7.0f}  {outcome}", flush=True)
     sys.exit(bool(wrong))
 

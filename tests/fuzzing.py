@@ -147,7 +147,9 @@ def mutator(seeds):
             return atheris.Mutate(data, most)
         at = dice.choice(places)
         other = dice.choice(dice.choice([parts, lines if by_line else words]))
-        if numbers := [n for n in places if re.fullmatch(rb'"?-?[0-9.]+"?', parts[n])] * (dice.random() < 0.35):
+        if numbers := (
+            [n for n in places if re.fullmatch(rb'"?-?[0-9.]+"?', parts[n])] if dice.random() < 0.35 else []
+        ):
             parts[at] = re.sub(rb"-?[0-9.]+", dice.choice(EXTREMES), parts[at := dice.choice(numbers)])
         else:
             parts[at] = dice.choice([other, other, other + b" " + parts[at], b""])

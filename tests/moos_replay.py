@@ -59,7 +59,7 @@ def serve(traffic, mission_file):
     stages = [[]]
     for community, direction, *entry in json.loads(Path(traffic).read_text()):
         if community == settings["Community"] and direction == "sent":
-            stages += [[]] * (len(stages) == 1)
+            stages += [[]] if len(stages) == 1 else []
         elif community == settings["Community"]:
             time, name, value, source = entry
             payload = {"sval": value} if isinstance(value, str) else {"val": value}

@@ -34,7 +34,8 @@ def test_the_short_cuts_in_the_grammar_change_nothing(monkeypatch):
     values = ("1", "-2.5 m", "3 m/s", "(1, -2) m", "(1,2)", "4 in", "5 m²", "6 J/m/kg", "7 m·s")
     ends = ("", ", 2", "\n- 1", " 9", " at (0, 0) m", "..3", " or x", " y z")
     texts = (
-        f"m {{ {start}{value}{end}{')' * ('(' in start)} }}" for start, value, end in product(starts, values, ends)
+        f"m {{ {start}{value}{end}{')' if '(' in start else ''} }}"
+        for start, value, end in product(starts, values, ends)
     )
     sources = [Source("m", text) for text in texts]
     quick = list(map(parsed, sources))

@@ -237,7 +237,7 @@ def test_one_private_broker_serves_a_search_with_the_same_results():
 def test_a_command_reaches_a_broker_and_no_password_leaks(broker, cli):
     script = "print(open(f'/proc/{os.getppid()}/cmdline').read(), os.environ, file=sys.stderr)\n"
     address = f"stomp://me:{PASSWORD}@{broker.host}:{broker.port}"
-    mission = program(script * (sys.platform == "linux") + GO)
+    mission = program((script if sys.platform == "linux" else "") + GO)
     arguments = ("--middleware", address, "--record", "kept", "--workers", 1, "--final-repeats", 0, "--json")
     result = cli("explore", mission.path, *arguments)
     assert result.json["ranking"][0]["metrics"]["far"] == pytest.approx(3)

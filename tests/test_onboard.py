@@ -62,7 +62,7 @@ def played(*arguments, seed=0, **options):
     ],
 )
 def test_packets_reach_those_in_range_while_the_link_holds(capfd, fault, times):
-    played(LINE + f"fault f {{ {fault} }}" * bool(fault), EAR)
+    played(LINE + (f"fault f {{ {fault} }}" if fault else ""), EAR)
     assert printed(capfd) == [f"b {time:.1f} 0.0" for time in times]
 
 

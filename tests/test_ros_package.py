@@ -56,7 +56,7 @@ def test_files_are_well_formed_and_the_same_each_time(target, body):
 @TARGETS
 def test_the_bridge_is_off_local_and_limited(target):
     files, _ = generated(target)
-    launch = ElementTree.fromstring(files["launch/team.launch" + ".xml" * (target == "ros2")])
+    launch = ElementTree.fromstring(files["launch/team.launch" + (".xml" if target == "ros2" else "")])
     defaults = {argument.get("name"): argument.get("default") for argument in launch.findall("arg")}
     assert (defaults["bridge"], defaults["address"]) == ("false", "127.0.0.1")
     settings = yaml.safe_load(files["config/bridge.yaml"])

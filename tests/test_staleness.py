@@ -271,7 +271,9 @@ def test_data_that_is_edited_during_a_study_and_put_back_leaves_no_wrong_run():
 @pytest.mark.parametrize("get", ["util.X", "__import__('util').X", "importlib.import_module('util').X"])
 @pytest.mark.parametrize("helper", ["util.py", "util/__init__.py"])
 def test_two_helpers_of_one_name_stay_apart_and_one_that_is_shared_is_one(get, helper):
-    top = "sys.path.append(str(HERE.parent / 'both'))\nimport seen" + "\nimport util" * get.startswith("util")
+    top = "sys.path.append(str(HERE.parent / 'both'))\nimport seen" + (
+        "\nimport util" if get.startswith("util") else ""
+    )
     project(top, f"(seen.all.append(1), {get})[1]", 'metric v = "b/met.py:value"()')
     edit("m.mission", "logic.py", "a/logic.py")
     put("a/logic.py", Path("logic.py").read_text())

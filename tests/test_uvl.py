@@ -131,7 +131,7 @@ def test_import_agrees_with_brute_force(seed):
         lines += [" " * (2 * level + 1) + f"Link{level}", " " * (2 * level + 2) + "mandatory"]
     grow(2 * chain + 1)
     rules = [random_formula(rng, names, 3) for _ in range(rng.randint(0, 2))]
-    lines += ["constraints"] * bool(rules) + [f" {rule}" for rule, _ in rules]
+    lines += (["constraints"] if rules else []) + [f" {rule}" for rule, _ in rules]
     expected = 0
     for values in itertools.product([True], *[[False, True]] * (len(names) - 1)):
         on = dict(zip(names, values, strict=True))

@@ -54,7 +54,7 @@ def test_published_models_give_the_indexed_outcome(cli):
     for row in rows:
         file, expected = shared(f"{MODELS}/{row['file']}"), row["expected"]
         out = Path(f"{file.stem}.mission")
-        result = cli("import", file, "-o", out, *["--fixed"] * ("--fixed" in expected))
+        result = cli("import", file, "-o", out, *(["--fixed"] if "--fixed" in expected else []))
         if expected.startswith("refused: "):
             assert (result.code, out.exists()) == (2, False)
             assert expected.removeprefix("refused: ") in result.err

@@ -102,7 +102,7 @@ def random_variation(rng):
             optional.add(name)
         inside = [grow("subcomponents", name, depth + 1) for _ in range(rng.randint(0, max(0, 3 - 2 * depth)))]
         kind = rng.choice(["Sensor", "Battery", "MotionSource", "Actuator", "Component"]) if parent else ""
-        inside += [prop("startSpeed", 1)] * (feature == "robots")
+        inside += [prop("startSpeed", 1)] if feature == "robots" else []
         label, mutable = rng.choice([name, "twin", ""]), str(name in optional).lower()
         return tag(feature, *inside, kind=kind, id=name, name=label, mutable=mutable, totalEnergy=5)
 

@@ -10,7 +10,7 @@ from teamsmith.support.errors import InputError
 def check_number(name: str, value: object, least: float, most: float = math.inf, *, whole: bool = True) -> None:
     if isinstance(value, bool) or not isinstance(value, int if whole else int | float) or not least <= value <= most:
         upper = f" to {most:,}" if most < 1e9 else " upwards"
-        raise InputError(f"{name} must be a {'whole ' * whole}number from {least:,}{upper}, not {value!r}")
+        raise InputError(f"{name} must be a {'whole ' if whole else ''}number from {least:,}{upper}, not {value!r}")
 
 
 def as_seconds(name: str, value: float | str) -> float:

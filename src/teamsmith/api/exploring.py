@@ -171,7 +171,7 @@ class Exploration:
 
     def _sum_up(self, strategy: str, search: Search, runner: Runner, candidates: Candidates, path: Path) -> None:
         space, tried = self.space, len(search.tried)
-        of_all = f"{tried:,} of {'about ' * (not space.exact)}{counted(space.size, 'design')}"
+        of_all = f"{tried:,} of {'' if space.exact else 'about '}{counted(space.size, 'design')}"
         designs = counted(tried, "design") if space.continuous else of_all
         _log.info(f"{strategy}: {designs}, {runner.tally}. Study: {path}")
         if candidates.gave_up:

@@ -18,7 +18,8 @@ def models(incomplete: str) -> list[str]:
     if not bundled:
         return []
     here = [path for path in Path().iterdir() if not path.name.startswith(".")]
-    return bundled + [path.name + "/" * path.is_dir() for path in here if path.is_dir() or path.suffix == ".mission"]
+    fitting = (path for path in here if path.is_dir() or path.suffix == ".mission")
+    return bundled + [f"{path.name}/" if path.is_dir() else path.name for path in fitting]
 
 
 def strategies() -> list[str]:

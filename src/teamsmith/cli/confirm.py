@@ -88,7 +88,7 @@ def _summary(confirmation: "Confirmation") -> list[str]:
             else f"Rank agreement: {tau:.2f} (Kendall's tau: 1 is the same order, -1 the reverse).",
         ]
     gaps = ", ".join(f"{name} {share:.1%}" for name, share in confirmation.median_differences.items())
-    return lines + [f"Median difference: {gaps}."] * bool(gaps)
+    return [*lines, f"Median difference: {gaps}."] if gaps else lines
 
 
 def _outcome(design: "Assessment") -> str:
@@ -110,8 +110,8 @@ def _details(confirmation: "Confirmation") -> list[str]:
         rows.append(("requirements", _outcome(each.first), _outcome(each.second), "" if each.agrees else "differs"))
         for name, gap in each.differences.items():
             before, after = (format_quantity(side.metrics[name], units[name]) for side in (each.first, each.second))
-            shown = "+" * (gap > 0) + format_quantity(float(f"{gap:.2g}"), units[name])
-            rows.append((name, before, after, shown * (before != after)))
+            shown = ("+" if gap > 0 else "") + format_quantity(float(f"{gap:.2g}"), units[name])
+            rows.append((name, before, after, shown if before != after else ""))
         tables.append((f"{each.design.id}  {describe(each.design, units)}", rows))
     widths = [max(len(row[column]) for _, rows in tables for row in rows) for column in range(3)]
     return [

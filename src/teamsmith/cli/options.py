@@ -91,4 +91,4 @@ def print_json(document: Any) -> None:
 def how_many_designs(mission: "teamsmith.Mission") -> str:
     count = counted(mission.design_count, "design")
     count = count if mission.exact else f"about {count} (an estimate from a sample)"
-    return count + f", each with any {' and '.join(mission.continuous)}" * bool(mission.continuous)
+    return count + (f", each with any {' and '.join(mission.continuous)}" if mission.continuous else "")

@@ -67,7 +67,7 @@ def _answer(ranking: Ranking) -> list[Text]:
         team = (describe(best.design, units), "bold")
         lines = [
             Text.assemble(("Best: ", "bold green"), team, f"  (design {best.design.id})"),
-            Text(" ".join([f"{values}."] * bool(values) + wording.about_the_best(ranking))),
+            Text(" ".join(([f"{values}."] if values else []) + wording.about_the_best(ranking))),
             Text(wording.headline(ranking)),
         ]
         lines[1].highlight_regex(r"Refuted on [^,]+|This is unsettled|It is unstable", "bold red")
@@ -77,8 +77,9 @@ def _answer(ranking: Ranking) -> list[Text]:
         lines.append(Text(f"Nearest miss: {describe(miss.design, units)}  (design {miss.design.id})"))
         lines += [Text(f"  {sentence}") for sentence in wording.misses(miss, criteria)]
     lines += [Text(f"  {line}" if place else line) for place, line in enumerate(wording.contenders(ranking))]
-    stale = [Text("These results are stale. Explore again before you rely on them.", "bold red")] * ranking.stale
-    return [line for line in (*stale, *lines) if line]
+    if ranking.stale:
+        lines.insert(0, Text("These results are stale. Explore again before you rely on them.", "bold red"))
+    return [line for line in lines if line]
 
 
 def _table(ranking: Ranking, entries: Sequence[RankedDesign], width: int) -> RenderableType:
@@ -86,7 +87,7 @@ def _table(ranking: Ranking, entries: Sequence[RankedDesign], width: int) -> Ren
     several = len(criteria.objectives) > 1
     measured = next((entry.metrics for entry in entries if entry.metrics), {})
     columns: dict[str, list[Text]] = {
-        "#": [Text(f"{entry.rank}{'*' * (entry.pareto and several)}") for entry in entries],
+        "#": [Text(f"{entry.rank}{'*' if entry.pareto and several else ''}") for entry in entries],
         "design": [Text(entry.design.id) for entry in entries],
         _TEAM: [_team(entry, ranking) for entry in entries],
     }
@@ -133,7 +134,7 @@ def _width(header: str, cells: Sequence[Text]) -> int:
 def _team(entry: RankedDesign, ranking: Ranking) -> Text:
     team = members(entry.design, ranking.criteria.shown_units)
     return Text.assemble(
-        (entry.design.algorithm or "", "cyan"), f" {team}".rstrip(), (" FAILED" * bool(entry.error), "red")
+        (entry.design.algorithm or "", "cyan"), f" {team}".rstrip(), (" FAILED" if entry.error else "", "red")
     )
 
 

@@ -43,7 +43,7 @@ def space(
         listing: dict[str, Any] = {} if designs is None else {"list": [design.to_json() for design in designs]}
         print_json({**counts, "exact": mission.exact, **continuous, **listing})
         return
-    configurations = "about " * (not mission.exact) + counted(mission.configuration_count, "configuration")
+    configurations = ("" if mission.exact else "about ") + counted(mission.configuration_count, "configuration")
     typer.echo(f"{configurations}, {how_many_designs(mission)}")
     for design in designs or ():
         typer.echo(f"{design.id}  {describe(design, shown_units(mission))}")

@@ -83,6 +83,7 @@ def _omissions(scenario: Scenario) -> tuple[str, ...]:
     unlike = (r.name for r in robots if r.radio and (r.radio.delay or r.radio.range_noise or r.radio.bearing_noise))
     uneven = (r.name for r in robots if r.radio and (r.radio.shadowing or r.radio.rate))
     whole = all(math.isclose(value, round(value)) for value in (1 / clock.time_step, clock.duration))
+    inexact = () if whole else ("time_step", "duration")
     return (
         *always_omitted(scenario, has_radios=True),
         *omission("size of", resized, "it is an e-puck or a foot-bot, whichever is nearer"),
@@ -91,7 +92,7 @@ def _omissions(scenario: Scenario) -> tuple[str, ...]:
         *omission("sensor", sensor_names(scenario), "add one of ARGoS's"),
         *omission("drive property", drive_settings(scenario, ("speed",)), "the stub turns the wheels directly"),
         *omission("setting", compound_settings(scenario), "a parameter is one number or text"),
-        *omission("clock", ["time_step", "duration"] * (not whole), "ARGoS counts whole ticks a second, and seconds"),
+        *omission("clock", inexact, "ARGoS counts whole ticks a second, and seconds"),
         *omission("place", place_names(scenario), "ARGoS has none"),
         *omitted_variables(scenario),
     )

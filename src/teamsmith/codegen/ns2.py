@@ -100,6 +100,6 @@ def _omissions(scenario: Scenario) -> tuple[str, ...]:
         *omission("drive property", drive_settings(scenario, ("speed",)), "a node moves straight, at one speed"),
         *omission("setting", compound_settings(scenario), "a setting is one number or text"),
         *omission("place", place_names(scenario), "ns-2 has none"),
-        *omission("solid", ["walls and obstacles"] * any(world.barriers()), "ns-2 has none"),
+        *omission("solid", ["walls and obstacles"] if any(world.barriers()) else [], "ns-2 has none"),
         *omitted_variables(scenario),
     )

@@ -41,7 +41,7 @@ class Templates:
         if own and not set(names).intersection(built_in_names()):
             meant = next(filter(None, (closest(name, built_in_names(), cutoff=0.5) for name in names)), None)
             raise InputError(
-                f"no file in {folder} has the path of a template{f', such as {meant}' * bool(meant)}. "
+                f"no file in {folder} has the path of a template{f', such as {meant}' if meant else ''}. "
                 "`teamsmith generate MODEL --target templates` writes copies to start from."
             )
 
@@ -110,4 +110,4 @@ def _shown(value: Any) -> Any:
     if not isinstance(value, float):
         return value
     digits = f"{round(value, 9) + 0.0:.9f}".rstrip("0")
-    return digits + "0" * digits.endswith(".")
+    return f"{digits}0" if digits.endswith(".") else digits

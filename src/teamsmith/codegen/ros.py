@@ -71,7 +71,7 @@ def _robot_values(robot: Robot, namespace: str) -> dict[str, Any]:
 def _omissions(scenario: Scenario, wiring: Wiring) -> tuple[str, ...]:
     world, supplied = scenario.world, "only a run under teamsmith"
     virtual = (scenario.robots[number].name for number in virtual_robots(scenario))
-    solids = ["the walls"] * bool(world.walls) + [obstacle.name for obstacle in world.obstacles]
+    solids = (["the walls"] if world.walls else []) + [obstacle.name for obstacle in world.obstacles]
     wired = {channel.variable for channel in (*wiring.tagged.values(), *wiring.generic)} | wiring.problems.keys()
     unwired = (variable.name for variable in scenario.variables if variable.name not in wired)
     return (

@@ -92,7 +92,7 @@ def _type_of(variable: SimulatorVariable) -> str:
     if allowed and not variable.type:
         return allowed[0]
     if not (parts := _TYPE.fullmatch(variable.type)):
-        given = f", not {variable.type!r}" * bool(variable.type)
+        given = f", not {variable.type!r}" if variable.type else ""
         raise ValueError(f'it needs a ROS message type, as in type "std_msgs/String"{given}')
     name = "/".join(parts.groups())
     if allowed and name not in allowed:

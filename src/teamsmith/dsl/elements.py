@@ -118,7 +118,7 @@ class ElementChecker:
                 check_placement(self._scope, statement, draft)
         inside = Spot(spot.context if draft.kind == "option" else draft.kind, draft, spot.owner, spot.prefix)
         if draft.kind in _OWNERS:
-            inside = replace(inside, owner=draft.path, prefix=f"{draft.path}." * (draft.kind in ("robot", "computer")))
+            inside = replace(inside, owner=draft.path, prefix="" if draft.kind in _LISTS else f"{draft.path}.")
         if draft.kind in _LISTS and (clause := statement.clause("from")):
             self._scope.symbols[draft.path].broken = True  # until its file has been read
             self._listed_places(clause, inside)

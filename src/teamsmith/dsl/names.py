@@ -119,7 +119,7 @@ def _field_of(scope: Scope, word: Word, members: Sequence[Draft], field: str, ma
     known = [*(ROBOT_RESULTS if robots else ()), *_TOTALS]
     for draft in (draft for member in members[:50] for draft in member.family()):
         known += [name for name in (*draft.properties, *draft.own_properties) if _number(draft, name)]
-        known += [draft.name] * bool(draft.owner)
+        known += [draft.name] if draft.owner else []
     raise MistakeError(word.span, f"'{word.text.removesuffix('.' + field)}' has no '{field}'", suggest(field, known))
 
 

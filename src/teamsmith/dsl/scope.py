@@ -35,7 +35,8 @@ class Typed:
 
     @property
     def description(self) -> str:
-        one = _SORT_NAMES.get(self.sort) or describe(self.dimension) + (" drawn at random" * (self.sort == "random"))
+        drawn = " drawn at random" if self.sort == "random" else ""
+        one = _SORT_NAMES.get(self.sort) or describe(self.dimension) + drawn
         return f"{one} for each member of a group" if self.many else one
 
 

@@ -101,7 +101,7 @@ def _connection_to(file: Path, mode: str, study: Path | None = None) -> Iterator
             raise InputError(f"{path} was left unfinished, and {cause}. {advice}") from error
         hint = " If the disk is full, make room: the runs stored so far are safe, and the same command resumes."
         is_write = error.sqlite_errorname.startswith(("SQLITE_FULL", "SQLITE_IOERR"))
-        raise TeamsmithError(f"cannot use the study {path}: {error}.{hint * is_write}") from error
+        raise TeamsmithError(f"cannot use the study {path}: {error}.{hint if is_write else ''}") from error
     except sqlite3.DatabaseError as error:
         if getattr(error, "sqlite_errorname", "") == "SQLITE_NOTADB":
             raise _not_a_study(path) from None

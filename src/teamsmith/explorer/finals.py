@@ -61,7 +61,9 @@ class Finals(BaseModel):
         self.holding.append(id)
 
     def note_verdict(self, id: str, verdict: Verdict) -> None:
-        self.holding = [each for each in self.holding if each != id] + [id] * (verdict != "met" and id in self.stakes)
+        self.holding = [each for each in self.holding if each != id]
+        if verdict != "met" and id in self.stakes:
+            self.holding.append(id)
 
     def spend(self, batches: list[Batch]) -> None:
         for batch in batches:

@@ -144,8 +144,8 @@ class Comparer:
                 if size := rounded(own[index]) - rounded(leading[index]):
                     return Gap(index, size, 0.0 if len(shared) >= FEWEST_SEEDS_FOR_A_TIE else abs(size))
             elif any(paired):
-                varies = len(set(self.by_seed(leader)[index].values())) > 1
-                doubt = half_width(paired, _TIE_CONFIDENCE) if len(paired) > 1 else abs(paired[0]) * varies
+                from_one_seed = abs(paired[0]) if len(set(self.by_seed(leader)[index].values())) > 1 else 0.0
+                doubt = half_width(paired, _TIE_CONFIDENCE) if len(paired) > 1 else from_one_seed
                 return Gap(index, fmean(paired), doubt)
         return None
 

@@ -16,8 +16,8 @@ def members(design: Design, units: Mapping[str, str]) -> str:
     owners = {path.rpartition(".")[0] for path in design.selected}
     copies: dict[str, list[str]] = defaultdict(list)
     for robot, _, part in (path.partition(".") for path in design.selected if "[" in path):
-        copies[robot] += [part] * bool(part)
-    makes = Counter(kind_of(robot) + f"({','.join(parts)})" * bool(parts) for robot, parts in copies.items())
+        copies[robot] += [part] if part else []
+    makes = Counter(kind_of(robot) + (f"({','.join(parts)})" if parts else "") for robot, parts in copies.items())
     named = (path for path in design.selected if path not in owners and "[" not in path)
     return " ".join(
         [*named, *(f"{count}*{make}" for make, count in makes.items()), *as_settings(design.parameters, units)]

@@ -59,7 +59,7 @@ class Menu(Frozen):
     def phrase(self, member: str) -> str:
         """`the large battery on ada`."""
         owner = member.rpartition(".")[0]
-        return self.noun(member) + f" on {owner}" * bool(owner)
+        return f"{self.noun(member)} on {owner}" if owner else self.noun(member)
 
     def is_within(self, member: str, ancestor: str) -> bool:
         while member in self.offer_of:

@@ -28,7 +28,7 @@ class LogEntry(NamedTuple):
 
     @property
     def text(self) -> str:
-        return f"{self.subject} {self.event}{': ' * bool(self.detail)}{self.detail}"
+        return f"{self.subject} {self.event}: {self.detail}" if self.detail else f"{self.subject} {self.event}"
 
 
 class Run(Frozen):

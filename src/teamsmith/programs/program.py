@@ -111,7 +111,7 @@ class Program:
             log.seek(max(0, self.log.stat().st_size - _LOG_BYTES))
             text = log.read().decode(errors="replace").replace(f"{self.folder}{os.sep}", "")
         lines = [f"  {line}" for line in plain(text).splitlines() if line.strip()][-_LOG_LINES:]
-        return ProgramError("\n".join([f"{self.name} {what}{'. Its log ends:' * bool(lines)}", *lines]))
+        return ProgramError("\n".join([f"{self.name} {what}{'. Its log ends:' if lines else ''}", *lines]))
 
     def close(self, keep_in: Path | None = None) -> None:
         """Returns once it and all of its descendants have ended. `keep_in` gets a copy of its folder."""

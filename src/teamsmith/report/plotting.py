@@ -22,7 +22,7 @@ def text(words: str) -> str:
 
 
 def titled(name: str, unit: str = "") -> str:
-    return text(name + f" ({unit})" * bool(unit))
+    return text(f"{name} ({unit})" if unit else name)
 
 
 def numbers(values: Iterable[float]) -> list[float | None]:

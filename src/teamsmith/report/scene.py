@@ -106,7 +106,9 @@ def _outline(footprint: Footprint) -> list[list[float | None]]:
     with np.errstate(divide="ignore"):
         sides = footprint.half_length / np.abs(np.cos(angles)), footprint.half_width / np.abs(np.sin(angles))
     reach = np.minimum(footprint.radius, np.minimum(*sides))
-    points = [*zip(reach * np.cos(angles), reach * np.sin(angles), strict=True), *[(0.0, 0.0)] * (half < math.pi)]
+    points = list(zip(reach * np.cos(angles), reach * np.sin(angles), strict=True))
+    if half < math.pi:
+        points.append((0.0, 0.0))
     return [numbers(point) for point in points]
 
 

@@ -34,7 +34,7 @@ class RobustHash:
                     mode="json", include={"kind", "properties", "own_properties"}
                 )
                 own = (f"place {place_of(path)}", f"content {digest(content)}")
-                self._traits[path] = own + (f"group {place_of(group.members[0])}",) * (group.maximum > 1)
+                self._traits[path] = (*own, f"group {place_of(group.members[0])}") if group.maximum > 1 else own
         self._rows: dict[tuple[str, int], int] = {}
         self._hashes = np.empty((64, SIGNATURE_LENGTH), np.uint32)
 

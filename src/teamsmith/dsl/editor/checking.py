@@ -90,4 +90,4 @@ def _range(found: Diagnostic, buffer: Buffer) -> types.Range:
 def _how_many(space: DesignSpace) -> str:
     count = counted(space.size, "design") if space.size < _MOST_SPELT_OUT else f"{Decimal(space.size):.2e} designs"
     continuous = " and ".join(each.name for each in space.continuous)
-    return "about " * (not space.exact) + count + f", each with any {continuous}" * bool(continuous)
+    return ("" if space.exact else "about ") + count + (f", each with any {continuous}" if continuous else "")

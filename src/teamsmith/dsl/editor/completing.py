@@ -69,8 +69,8 @@ def _after(project: Project, last: Token) -> list[Item]:
         return units
     if entry is None:
         return units + _new_item(project, last.block)
-    shares_lines = last.block.kind not in ("file", "mission")
-    return units * (entry.kind != "choose") + _clauses(entry) + _new_item(project, last.block) * shares_lines
+    on_the_same_line = [] if last.block.kind in ("file", "mission") else _new_item(project, last.block)
+    return ([] if entry.kind == "choose" else units) + _clauses(entry) + on_the_same_line
 
 
 def _new_item(project: Project, block: Entry) -> list[Item]:
@@ -79,7 +79,7 @@ def _new_item(project: Project, block: Entry) -> list[Item]:
         keywords = tuple(word for word in keywords if word not in (*MISSION_WIDE, "world"))
     examples = {**EXAMPLES, **{verb: form.example for verb, form in EFFECTS.items()}}
     optional, default = MARKS
-    marks = [default if block.kind == "choose" else optional] * ("choose" in keywords)
+    marks = [default if block.kind == "choose" else optional] if "choose" in keywords else []
     return [
         *(
             Item(name, kind=Kind.Property, detail=slot.rule.meaning, documentation=describe_slot(slot))
@@ -105,7 +105,7 @@ def _types(project: Project, entry: Entry) -> list[Item]:
         for each in types
         if entry.kind in ("type", project.kind_of(each))
     ]
-    return offers + _words(ROOT_KINDS, Kind.Keyword) * (entry.kind == "type")
+    return offers + _words(ROOT_KINDS, Kind.Keyword) if entry.kind == "type" else offers
 
 
 def _values(project: Project, last: Token, rule: Property | None) -> list[Item]:
@@ -116,7 +116,7 @@ def _values(project: Project, last: Token, rule: Property | None) -> list[Item]:
         return _words(rule.choices or ("true", "false"), Kind.EnumMember) + settings + bare
     if last.head in _NAMED_BY and kind not in _SETTINGS and (rule is None or rule.form == "names"):
         names = [entry for entry in project.outer_names() if entry.kind in _NAMED_BY[last.head]]
-        return _names(names) + _words(["team"] * (last.head == "by"), Kind.Variable)
+        return _names(names) + _words(["team"] if last.head == "by" else [], Kind.Variable)
     if rule or kind in ("", *_SETTINGS):
         return settings + _words(FUNCTIONS, Kind.Function)
     names = [entry for entry in project.outer_names() if entry is not last.entry]
@@ -134,8 +134,8 @@ def _fields(project: Project, owner: str) -> list[Item]:
     return [
         *(Item(name, kind=Kind.Field, detail=unit or None) for name, unit in results.items()),
         *_names(project.members(owner)),
-        *_words(("cost", "mass") * has_totals, Kind.Field),
-        *_words(["robots"] * bool(entry and entry.kind == "goal"), Kind.Field),
+        *_words(("cost", "mass") if has_totals else (), Kind.Field),
+        *_words(["robots"] if entry and entry.kind == "goal" else [], Kind.Field),
     ]
 
 
@@ -143,7 +143,7 @@ def _units(rule: Property | None) -> list[Item]:
     if rule is None:
         symbols = [*UNITS, "m/s"]
     elif not rule.unit:
-        symbols = ["%"] * (rule.most <= 1)
+        symbols = ["%"] if rule.most <= 1 else []
     else:
         dimension, (_, slash, below) = parse_unit(rule.unit).dimension, rule.unit.partition("/")
         fitting = (dimension, as_charge(dimension)) if rule.energy else (dimension,)

@@ -39,7 +39,7 @@ def describe_token(project: Project, token: Token, offset: int) -> str:
 def describe_slot(slot: Slot) -> str:
     rule, facts = slot.rule, []
     if rule.unit:
-        facts.append(f"Unit: {rule.unit}, or another of that kind{', or as charge' * rule.energy}.")
+        facts.append(f"Unit: {rule.unit}, or another of that kind{', or as charge' if rule.energy else ''}.")
     if rule.choices:
         facts.append(f"One of: {', '.join(rule.choices)}.")
     if rule.noisy:

@@ -55,7 +55,7 @@ def lay_out(pieces: Sequence[Piece]) -> str:
             line.indent = line.hangs_from.line.place(line.hangs_from.piece) + 1
     for paragraph in paragraphs:
         _align([(line, line.pieces[-1]) for line in paragraph if line.pieces[-1] is not _last_code(line)], "#")
-    return "".join("\n" * line.after_blank + line.text + "\n" for line in lines)
+    return "".join(("\n" if line.after_blank else "") + line.text + "\n" for line in lines)
 
 
 def _last_code(line: _Line) -> Piece:

@@ -44,7 +44,7 @@ class TreeWriter:
         minimum = min(group.minimum, group.maximum)
         if minimum < group.minimum:
             self._rule(f"not {self._names[owner.name]}  # its group {group.span.text} has too few members", group)
-        self._add(depth, f"choose {minimum}{f'..{group.maximum}' * (minimum < group.maximum)} {{", group)
+        self._add(depth, f"choose {minimum}{f'..{group.maximum}' if minimum < group.maximum else ''} {{", group)
         for member in group.members:
             self._nested(member, "option", depth + 1)
         self._add(depth, "}", group)

@@ -66,7 +66,7 @@ def _translate(source: Source, fixed: bool) -> Translation:
         notes.omissions,
         notes.renames,
         notes.assumptions,
-        [FIXED_HINT] * variation.looks_generated,
+        [FIXED_HINT] if variation.looks_generated else [],
         files,
     )
 
@@ -111,7 +111,7 @@ def _starter(mission: Node, name: str, goals: Goals, names: Names, notes: Notes)
         return [], {}
     file = f"{name}_algorithm.py"
     notes.assume(mission, f"ATLAS models name no algorithm, so {file} has a simple one to start from")
-    settings = [f"reserve {number(goals.reserve)} J"] * bool(goals.reserve)
+    settings = [f"reserve {number(goals.reserve)} J"] if goals.reserve else []
     values = {
         "mission": name,
         "reserve": bool(goals.reserve),

@@ -76,7 +76,7 @@ def _rooms(node: Node, mission: Node, world: World, notes: Notes) -> Action:
     mean = node.number("energyPerRoomMean") or next(filter(None, (each.number("energyPerRoom") for each in holders)), 0)
     deviation = node.number("energyPerRoomStdDev")
     energy = f"normal({number(mean)} J, {number(deviation)} J)" if deviation else f"{number(mean)} J"
-    return Action("visit", rooms, [f"energy {energy}"] * bool(mean or deviation))
+    return Action("visit", rooms, [f"energy {energy}"] if mean or deviation else [])
 
 
 def _discover(node: Node, world: World, notes: Notes) -> list[Action]:

@@ -39,5 +39,5 @@ def criteria_lines(goals: Sequence[Goal], team: Team, names: Names) -> list[Line
         metrics.append(f"metric {name} = {times[0] if len(times) == 1 else 'max(' + ', '.join(times) + ')'}")
         rules.append(f"minimize {name}")
     rules += [f"minimize {measures[goal.name]}" for goal in goals if goal.verb not in _MEASURES]
-    heading = ["# Proposed from the goals: an ATLAS model does not say how to judge a design."] * bool(goals)
+    heading = ["# Proposed from the goals: an ATLAS model does not say how to judge a design."] if goals else []
     return paragraphs([[Line(text) for text in texts] for texts in ([*heading, *metrics], rules)])

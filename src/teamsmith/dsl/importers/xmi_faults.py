@@ -116,9 +116,9 @@ class Faults:
         else:
             first, last = f"{number(start)} s", f"{number(end - length)} s"
             timing = f" at {f'uniform({first}, {last})' if first != last else first}"
-            timing += f" for {number(length)} s" * lasts
+            timing += f" for {number(length)} s" if lasts else ""
         node.whole("maxFaultRepeatCount")
         self._notes.assume(fault, "a fault strikes once, whatever its maxFaultRepeatCount, for as long as it may")
         if not (chance := node.number("faultProb")):
             self._notes.assume(fault, "a fault without a faultProb never strikes; raise its `chance`")
-        return timing + f" chance {percent(chance)}" * (chance != 1)
+        return timing + (f" chance {percent(chance)}" if chance != 1 else "")

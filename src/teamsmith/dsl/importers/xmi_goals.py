@@ -63,21 +63,21 @@ class Goals:
             raise LeftOutError("there are no robots")
         times = node.child("requirements")
         start, deadline = self._window(times)
-        during = f" during {number(start)} s .. {number(deadline)} s" * (start > 0 or deadline < self._duration)
+        during = f" during {number(start)} s .. {number(deadline)} s" if start > 0 or deadline < self._duration else ""
         who, robots = self._who(node, deadline)
         stem, goals = self._notes.name(self._names, node, "name", actions[0].verb), []
         others = times.targets("dependencies", "goals") if times else []
         earlier = [name for other in others for name in self._usable(node, other, deadline)]
-        after = f" after {', '.join(earlier)}" * bool(earlier)
+        after = f" after {', '.join(earlier)}" if earlier else ""
         for action in actions:
             name = self._names.fresh(stem + action.suffix) if action.suffix else stem
             where, derived = self._where(node, stem, action, robots, deadline)
             if action.verb in WORK or action.verb == "stay_in":
                 what, where = (self._world.mention(action.places), where) if action.places else (where, "")
-                call = f"{action.verb}({what}){f' by {who}' * (who != 'team')}"
+                call = f"{action.verb}({what}){f' by {who}' if who != 'team' else ''}"
             else:
                 call = f"{action.verb}({who})"
-            head = f"goal {name} = {call}{f' in {where}' * bool(where)}{after}{during}"
+            head = f"goal {name} = {call}{f' in {where}' if where else ''}{after}{during}"
             goals.append(Goal(name, action.verb, deadline, derived, robots, block(head, node, action.settings)))
         for metric in node.children("metrics"):
             self._notes.drop(metric, "a metric is left out because ATLAS stores its name but no formula")
@@ -132,7 +132,7 @@ class Goals:
                 f"{named} except {theirs}" if operation == "SUBTRACT" else f"{named}, {theirs}" if robots else theirs
             )
         limit = node.whole("participantLimit")
-        return f"{limit} of " * (limit > 0) + named, robots or team
+        return (f"{limit} of " if limit > 0 else "") + named, robots or team
 
     def _where(
         self, goal: Node, stem: str, action: Action, robots: Sequence[Component], deadline: float

@@ -62,5 +62,6 @@ class Notes:
 def _merged(message: str, nodes: list[Node]) -> Omission:
     nodes = sorted(set(nodes), key=lambda node: node.span.start)
     titles = list(dict.fromkeys(filter(None, (node.title for node in nodes))))
-    details = [f"{len(nodes)} times"] * (len(nodes) > max(1, len(titles))) + [listed(titles, most=4)] * bool(titles)
-    return Omission(nodes[0].span, f"{message} ({': '.join(details)})" if details else message)
+    times = f"{len(nodes)} times" if len(nodes) > max(1, len(titles)) else ""
+    details = ": ".join(filter(None, (times, listed(titles, most=4))))
+    return Omission(nodes[0].span, f"{message} ({details})" if details else message)

@@ -19,9 +19,9 @@ def signal_lines(mission: Node, names: Names, notes: Notes) -> list[Line]:
     for node in behaviours:
         used = [*node.targets("bvars", "simVariables", "bvars"), *node.children("bvars")]
         known = dict.fromkeys(variables[each] for each in used if each in variables)
-        settings = [f"uses {', '.join(known)}"] * bool(known)
+        settings = [f"uses {', '.join(known)}"] if known else []
         kind = node.text("className")
-        settings += [f"type {quoted(kind, node, notes)}"] * bool(kind)
+        settings += [f"type {quoted(kind, node, notes)}"] if kind else []
         lines += block(f"behaviour {names.fresh(kind[:60] or 'conduct')}", node, settings)
     return lines
 
@@ -34,7 +34,7 @@ def _settings(node: Node, notes: Notes) -> list[str]:
     if tag in ("VELOCITY", "POSITION", "SET_VELOCITY") and not per_robot:
         per_robot = True
         notes.assume(node, "each robot has its own copy of a position or velocity variable")
-    settings = [f"tag {tag.lower()}"] * (tag in _TAGS[1:]) + ["per_robot"] * per_robot
-    settings += ["to_algorithm"] * node.flag("propagateToCI")
+    settings = ([f"tag {tag.lower()}"] if tag in _TAGS[1:] else []) + (["per_robot"] if per_robot else [])
+    settings += ["to_algorithm"] if node.flag("propagateToCI") else []
     texts = {"topic": node.text("varName"), "type": node.text("simType")}
     return settings + [f"{word} {quoted(text, node, notes)}" for word, text in texts.items() if text]

@@ -66,7 +66,7 @@ class Team:
             if owner.kind == "computer":
                 items = [*self._parts(owner), *Properties(owner.node, self._notes).rest("computer")]
                 return block(f"computer {owner.name}", owner.node, items=items)
-            head = f"robot {owner.name}{f' : {base}' * bool(base)} at {point(self.homes[owner])}"
+            head = f"robot {owner.name}{f' : {base}' if base else ''} at {point(self.homes[owner])}"
             return block(head, owner.node, items=bodies[owner])
 
         items = self._variation.arrange([*self.robots, *self._variation.computers], write)
@@ -139,9 +139,9 @@ class Team:
         travel = {rates.travel, *(motor.number("energyPerDistance") for motor in motors)} - {0.0}
         if len(travel) > 1:
             self._notes.assume(robot.node, "of a robot's different values for energyPerDistance, the highest holds")
-        power = [f"idle {number(rates.idle)} W"] * bool(rates.idle)
+        power = [f"idle {number(rates.idle)} W"] if rates.idle else []
         power += [f"travel {number(max(travel))} J/m"] if travel else []
-        items += [block("power", robot.node, power)] * bool(power)
+        items += [block("power", robot.node, power)] if power else []
         return [*items, *self._parts(robot), *self._properties[robot].rest("robot")]
 
     def _parts(self, holder: Component) -> list[Item]:

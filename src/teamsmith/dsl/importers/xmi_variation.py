@@ -111,11 +111,11 @@ class Variation:
                 members = sorted(group.members, key=lambda member: member.node.span.start)
                 done.update(members)
                 amount = f"{group.fewest}..{group.most}" if group.fewest < group.most else group.most
-                name = " as team" * (set(members) == set(self.robots))
+                name = " as team" if set(members) == set(self.robots) else ""
                 items.append(block(f"choose {amount}{name}", group.node, items=[write(each) for each in members]))
             else:
                 first, *rest = write(component)
-                items.append([first._replace(text="optional " * component.optional + first.text), *rest])
+                items.append([first._replace(text=("optional " if component.optional else "") + first.text), *rest])
         return items
 
     def constraints(self) -> list[Line]:
@@ -171,8 +171,8 @@ def _component(node: Node, parent: Component | None, fixed: bool) -> Component:
 
 def _rule(group: Group) -> str:
     count, parent = f"count({', '.join(member.path for member in group.members)})", group.members[0].parent
-    bounds = [f"{count} >= {group.fewest}"] * (group.fewest > 0)
-    bounds += [f"{count} <= {group.most}"] * (group.most < len(group.members))
+    bounds = [f"{count} >= {group.fewest}"] if group.fewest > 0 else []
+    bounds += [f"{count} <= {group.most}"] if group.most < len(group.members) else []
     rule = f"{count} == {group.most}" if group.fewest == group.most else " and ".join(bounds)
     if parent is None or parent.always or not rule:
         return rule

@@ -90,7 +90,7 @@ class World:
     def _place(self, node: Node) -> Item:
         place = self.places[node]
         if place.is_site:
-            settings = ["property isHazard = true"] * place.is_hazard
+            settings = ["property isHazard = true"] if place.is_hazard else []
         else:
             settings = ['label "hazard"' if place.is_hazard else 'label "benign"']
         return block(f"{place.name} at {point(place.position)}", node, settings)

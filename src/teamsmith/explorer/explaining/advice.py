@@ -26,7 +26,7 @@ class Candidate(Frozen):
     @property
     def summary(self) -> str:
         figures = ", ".join(f"{name} {figure}" for name, figure in self.figures.items())
-        return " ".join([f"{figures}."] * bool(figures) + list(self.remarks))
+        return " ".join((f"{figures}.", *self.remarks) if figures else self.remarks)
 
     def to_json(self) -> dict[str, Any]:
         return {**self.design.to_json(), "values": self.values, "text": self.summary}
@@ -82,7 +82,7 @@ def _candidate(sheet: Sheet, row: Row, remarks: list[str]) -> Candidate:
     cases = [trial.conditions for trial in row.trials]
     if varied := [name for name, value in cases[0].items() if any(case.get(name) != value for case in cases)]:
         means = [name for name in sheet.stakes if name != COST and sheet.is_a_mean(name)]
-        remarks = remarks + [f"For {listed(means)}, all values of {listed(varied)} are averaged."] * bool(means)
+        remarks = [*remarks, f"For {listed(means)}, all values of {listed(varied)} are averaged."] if means else remarks
     return Candidate(
         design=row.design,
         description=sheet.describe(row.design),

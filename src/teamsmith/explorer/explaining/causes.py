@@ -79,11 +79,11 @@ class Inquiry:
         self._requirements = [each for each in criteria.requirements if each.needs_run]
         self._objectives = [each for each in criteria.objectives if self._is_measured(each)]
         questions = len(self._requirements) + len(self._objectives) + (not self._sound.all())
-        scopes = 1 + len(self._algorithms) * (len(self._algorithms) > 1)
+        scopes = 1 + len(self._algorithms) if len(self._algorithms) > 1 else 1
         self._most_chance = FALSE_ALARMS / (max(1, questions) * scopes * _SEARCHES)
 
     def causes(self) -> list[Causes]:
-        errors = [self._of_errors()] * (not self._sound.all())
+        errors = [] if self._sound.all() else [self._of_errors()]
         if not self._sound.any():
             return errors
         found = errors

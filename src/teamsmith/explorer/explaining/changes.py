@@ -30,7 +30,7 @@ class Change(Frozen):
     def outcome(self) -> str:
         if self.error:
             return "a run fails"
-        mended = f"mends {listed(self.mended)} {'but' if self.missed else 'and'} " * bool(self.mended)
+        mended = f"mends {listed(self.mended)} {'but' if self.missed else 'and'} " if self.mended else ""
         outcome = mended + (f"misses {listed(self.missed)}" if self.missed else "passes")
         outcome = f"{outcome} so far, undecided" if self.verdict == "undecided" else outcome
         return f"{outcome}, but does not always finish" if self.censored and not self.missed else outcome
@@ -40,7 +40,7 @@ class Change(Frozen):
         return ", ".join(f"{name} {gap}" for name, gap in self.differences.items()) or "no difference"
 
     def __str__(self) -> str:
-        return f"{self.change}: {self.outcome}{f'; {self.effects}' * self.comparable}."
+        return f"{self.change}: {self.outcome}{f'; {self.effects}' if self.comparable else ''}."
 
     def to_json(self) -> dict[str, Any]:
         return {"text": str(self), **self.model_dump(mode="json")}
@@ -70,7 +70,7 @@ def changes_to(sheet: Sheet, row: Row) -> Iterator[Change]:
 
 def change_between(design: Design, other: Design, menu: Menu, units: Mapping[str, str]) -> str | None:
     """In words, if one change leads from the design to the other."""
-    changes = [f"Use algorithm {other.algorithm}"] * (design.algorithm != other.algorithm)
+    changes = [f"Use algorithm {other.algorithm}"] if design.algorithm != other.algorithm else []
     changes += [
         f"Set {name} to {in_unit(value, units.get(name, ''))}"
         for name, value in other.parameters.items()
@@ -102,12 +102,12 @@ def _change_of_copies(gone: list[frozenset[str]], new: list[frozenset[str]], men
     before, after = (makes[0] if makes else frozenset() for makes in (gone, new))
     if not (before and after):
         robot, *parts = sorted(before or after)
-        make = f" ({', '.join(part.rpartition('.')[2] for part in parts)})" * bool(parts)
+        make = f" ({', '.join(part.rpartition('.')[2] for part in parts)})" if parts else ""
         return f"{'Add' if after else 'Drop'} one {robot}{make}"
     if min(before) != min(after) or not (exchange := _exchange(before - after, after - before, menu)):
         return ""
     kept = [part.rpartition(".")[2] for part in sorted(before & after)[1:]]
-    return exchange.replace(f" on {min(before)}", f" on one {min(before)}" + f" ({', '.join(kept)})" * bool(kept))
+    return exchange.replace(f" on {min(before)}", f" on one {min(before)}" + (f" ({', '.join(kept)})" if kept else ""))
 
 
 def _exchange(gone: Collection[str], new: Collection[str], menu: Menu) -> str:
@@ -121,8 +121,8 @@ def _exchange(gone: Collection[str], new: Collection[str], menu: Menu) -> str:
     if not outer_new:
         return f"Drop {menu.phrase(outer_gone[0])}"
     parts = sorted(path.rpartition(".")[2] for path in new if path != outer_new[0])
-    coming = menu.phrase(outer_new[0]) + f" ({', '.join(parts)})" * bool(parts)
+    coming = menu.phrase(outer_new[0]) + (f" ({', '.join(parts)})" if parts else "")
     if not outer_gone:
         return f"Add {coming}"
     same_group = menu.offer_of.get(outer_gone[0]) is menu.offer_of.get(outer_new[0])
-    return f"Take {coming} in place of {outer_gone[0].rpartition('.')[2]}" * same_group
+    return f"Take {coming} in place of {outer_gone[0].rpartition('.')[2]}" if same_group else ""

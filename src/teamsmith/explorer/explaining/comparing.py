@@ -23,7 +23,7 @@ class Difference(Frozen):
         return abs(self.mean) > (self.half_width or 0.0)
 
     def __str__(self) -> str:
-        return "+" * (self.mean > 0) + with_doubt(self.mean, self.half_width or 0.0, self.unit)
+        return ("+" if self.mean > 0 else "") + with_doubt(self.mean, self.half_width or 0.0, self.unit)
 
 
 def between(sheet: Sheet, row: Row, other: Row, name: str) -> Difference | None:

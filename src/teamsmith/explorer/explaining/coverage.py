@@ -39,10 +39,10 @@ def coverage_of(sheet: Sheet) -> Coverage:
     unfinished = any(not each.finished for each in [s for s in history.searches if s.strategy != SINGLE_CHANGES][-1:])
     tries = Counter(place for row in sheet.rows for place in {place_of(path) for path in row.design.selected})
     seldom = [] if complete else [member for member in sheet.menu.offer_of if tries[member] < _FEWEST_TRIES]
-    caveats = ["The last search did not come to its end. The same `explore` command resumes it."] * unfinished
+    caveats = ["The last search did not come to its end. The same `explore` command resumes it."] if unfinished else []
     if simulated and not complete:
-        of_all = f" of {_rounded(size, history.exact)}" * bool(size)
-        narrowed = ", narrowed by --pick or --set" * any(each.narrowed for each in history.searches)
+        of_all = f" of {_rounded(size, history.exact)}" if size else ""
+        narrowed = ", narrowed by --pick or --set" if any(each.narrowed for each in history.searches) else ""
         caveats.append(f"Only {counted(simulated, 'design')}{of_all} ran{narrowed}. A better or cheaper one may exist.")
     if simulated and unfair:
         caveats.append(
@@ -77,4 +77,5 @@ def coverage_of(sheet: Sheet) -> Coverage:
 
 
 def _rounded(count: str, exact: bool) -> str:
-    return f"{'about ' * (not exact)}{int(count):,}" if len(count) <= _LONGEST_COUNT else f"about 10^{len(count) - 1}"
+    about = "" if exact else "about "
+    return f"{about}{int(count):,}" if len(count) <= _LONGEST_COUNT else f"about 10^{len(count) - 1}"

@@ -35,13 +35,13 @@ class Duel(Frozen):
             passes = f" {self.algorithm} misses in {own:,}, {self.against} in {other:,}."
         elif self.passes:
             passes = f" {self.algorithm} passes in {self.passes[0]:,}, {self.against} in {self.passes[1]:,}."
-        gaps = [f"{name} {gap}{' (may be chance)' * (not gap.is_clear)}" for name, gap in self.differences.items()]
+        gaps = [f"{name} {gap}{'' if gap.is_clear else ' (may be chance)'}" for name, gap in self.differences.items()]
         where = "On average"
         if self.only_passing:
             where = f"In the {self.compared:,} where both pass{' so far' if any(self.undecided) else ''},"
         outcome = f"{self.algorithm} has {', '.join(gaps)}" if gaps else "there is no difference"
         single = any(gap.half_width is None for gap in self.differences.values())
-        ending = f" {where} {outcome}{', from a single pair of results' * single}." * bool(self.compared)
+        ending = f" {where} {outcome}{', from a single pair of results' if single else ''}." if self.compared else ""
         return f"{names}, on {counted(self.configurations, 'shared configuration')}.{passes}{ending}"
 
     def to_json(self) -> dict[str, Any]:

@@ -71,13 +71,13 @@ class Explanation:
             ("Cheapest shown to pass", None if is_cheapest else advice.cheapest),
             ("Nearest miss", advice.nearest_miss),
         )
-        yield from ((f"{title}: {each}", [each.summary] * bool(each.summary)) for title, each in titled if each)
+        yield from ((f"{title}: {each}", [each.summary] if each.summary else []) for title, each in titled if each)
         if advice.contenders:
             yield advice.contenders[0].removesuffix(":"), advice.contenders[1:]
         yield from ((each.heading, each.sentences) for each in self.causes)
         if self.subject:
             lines, more = list(map(str, self.changes[:_MOST_CHANGES_SHOWN])), self.changes[_MOST_CHANGES_SHOWN:]
-            lines += [f"{len(more):,} more are in --json and in the report."] * bool(more)
+            lines += [f"{len(more):,} more are in --json and in the report."] if more else []
             yield f"Single changes to design {self.subject.id}", [*lines, *filter(None, [self.note_on_changes])]
         if self.algorithms:
             yield "Algorithms, with 95 % intervals", list(map(str, self.algorithms))

@@ -102,7 +102,7 @@ def _place(path: str) -> str:
 
 
 def _title(offer: Offer) -> str:
-    return f"{offer.owner}'s " * bool(offer.owner) + (offer.name or "choice")
+    return (f"{offer.owner}'s " if offer.owner else "") + (offer.name or "choice")
 
 
 def _noun_for(owners: Sequence[str], menu: Menu) -> str:
@@ -134,7 +134,7 @@ def _counted(
 ) -> Factor:
     def of(number: int) -> str:
         head, bracket, rest = noun.partition(" (")
-        return f"{number} {head}{'s' * (number != 1)}{bracket}{rest}{tail}"
+        return f"{number} {head}{'s' if number != 1 else ''}{bracket}{rest}{tail}"
 
     used, codes = np.unique(counts, return_inverse=True)
     levels = [
@@ -146,7 +146,7 @@ def _counted(
         )
         for count in used.tolist()
     ]
-    return Factor(name=name, levels=levels, codes=codes, form=form, members=[noun] * (form == "amount"))
+    return Factor(name=name, levels=levels, codes=codes, form=form, members=[noun] if form == "amount" else [])
 
 
 def _of_parameter(name: str, values: Sequence[Scalar], unit: str) -> Factor:
@@ -157,8 +157,8 @@ def _of_parameter(name: str, values: Sequence[Scalar], unit: str) -> Factor:
         Level(
             label=text,
             phrase=f"{name} = {text}",
-            at_least=f"{name} ≥ {text}" * is_amount,
-            below=f"{name} < {text}" * is_amount,
+            at_least=f"{name} ≥ {text}" if is_amount else "",
+            below=f"{name} < {text}" if is_amount else "",
         )
         for text in (in_unit(value, unit) for value in used)
     ]

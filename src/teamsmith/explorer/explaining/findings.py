@@ -24,13 +24,10 @@ class Finding(Frozen):
         return {"text": str(self), **self.model_dump(mode="json", exclude_none=True)}
 
     def _opened(self, sentence: str, among: str = "") -> str:
-        scope = [f"with {self.algorithm}"] * bool(self.algorithm) + [f"among designs with {among}"] * bool(among)
+        scope = [f"{lead} {it}" for lead, it in (("with", self.algorithm), ("among designs with", among)) if it]
         whole = ", ".join([*scope, sentence])
-        return (
-            f"{whole[0].upper()}{whole[1:]}."
-            if scope or whole.startswith(("it ", "the ", "adding ", "dropping "))
-            else f"{whole}."
-        )
+        starts_with_a_name = not (scope or whole.startswith(("it ", "the ", "adding ", "dropping ")))
+        return f"{whole}." if starts_with_a_name else f"{whole[0].upper()}{whole[1:]}."
 
 
 class Rule(Finding):
@@ -62,7 +59,7 @@ class Rule(Finding):
                 f"it {verb} {traits}: {having.passes:,} of {having.designs:,} such designs pass, "
                 f"against {lacking.passes:,} of {lacking.designs:,} others"
             )
-        doubt = f" In this sample that can hardly be told from {self.entangled}." * bool(self.entangled)
+        doubt = f" In this sample that can hardly be told from {self.entangled}." if self.entangled else ""
         return self._opened(sentence, " and ".join(self.among)) + doubt
 
 
@@ -97,7 +94,7 @@ class Lever(Finding):
         )
         if having.passes is not None:
             counts = f"{having.passes:,} of {having.designs:,} pass, against {lacking.passes:,} of {lacking.designs:,}"
-            sentence = f"{self.factors[0]} decides it: " * self.is_decisive + f"{sentence}; {counts}"
+            sentence = (f"{self.factors[0]} decides it: " if self.is_decisive else "") + f"{sentence}; {counts}"
         return self._opened(sentence)
 
 

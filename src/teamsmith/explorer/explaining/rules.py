@@ -46,7 +46,7 @@ def _rules(
         if not question.is_better(having, lacking):  # say what helps
             own, opposite, having, lacking = opposite, own, lacking, having
         split = split._replace(traits=(own,), has=own.has)
-        sides = [(having, own.phrase), (lacking, opposite.phrase)] * (len(among) < _DEEPEST)
+        sides = [(having, own.phrase), (lacking, opposite.phrase)] if len(among) < _DEEPEST else []
     yield Rule(
         algorithm=algorithm,
         factors=tuple(trait.factor for trait in split.traits),

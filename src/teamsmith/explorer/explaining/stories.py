@@ -65,7 +65,7 @@ def story_of(sheet: Sheet, run: Run) -> Story:
     missed, units = missed_in(sheet.judge, run), sheet.criteria.shown_units
     events = [*_chain(run), *_time_at_chargers(run)]
     if run.error:
-        at = f" at {format_quantity(run.simulated_seconds, 's')}" * bool(run.simulated_seconds)
+        at = f" at {format_quantity(run.simulated_seconds, 's')}" if run.simulated_seconds else ""
         events.append(f"The run {'timed out' if run.status == 'timeout' else 'failed'}{at}: {run.error}")
     elif missed and not any(entry.is_a_mishap for entry in run.log):
         events.append("No robot failed, ran out of energy or was blocked.")
@@ -75,7 +75,7 @@ def story_of(sheet: Sheet, run: Run) -> Story:
         shown = {name: f"is {format_quantity(value, units.get(name, ''))}" for name, value in read.items()}
         shown |= dict.fromkeys(run.censored.keys() & shown.keys(), "rests on a goal that was never met")
         facts = listed([f"{name} {words}" for name, words in shown.items()])
-        events.append(f"This run misses {requirement.name}{f': {facts}' * bool(facts)}.")
+        events.append(f"This run misses {requirement.name}{f': {facts}' if facts else ''}.")
     under = "".join(f", {setting}" for setting in as_settings(run.conditions, units))
     return Story(
         design=run.design.id,
@@ -83,7 +83,7 @@ def story_of(sheet: Sheet, run: Run) -> Story:
         seed=run.seed,
         conditions=run.conditions,
         heading=f"design {run.design.id}, seed {run.seed}{under}",
-        events=(*events, *["This run meets every requirement."] * (not missed and not run.error)),
+        events=tuple(events) if missed or run.error else (*events, "This run meets every requirement."),
         missed=tuple(missed),
         error=run.error,
     )
@@ -92,7 +92,7 @@ def story_of(sheet: Sheet, run: Run) -> Story:
 def _sentence_for(entry: LogEntry) -> str:
     opening, link = _SENTENCES[entry.event]
     time = format_quantity(round(entry.time, 1), "s")
-    return opening.format(subject=entry.subject, time=time) + f"{link}{entry.detail}" * bool(entry.detail) + "."
+    return opening.format(subject=entry.subject, time=time) + (f"{link}{entry.detail}" if entry.detail else "") + "."
 
 
 def _chain(run: Run) -> Iterator[str]:

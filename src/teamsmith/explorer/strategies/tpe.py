@@ -104,7 +104,7 @@ class Tpe(Stepwise):
         second = round(len(copies) * trial.suggest_float(f"{name} mix", 0, 0.5)) if copies else 0
         for number, copy in enumerate(copies):
             team.add(copy)
-            self._choose(copy, trial, "second " * (number < second), team, {})
+            self._choose(copy, trial, "second " if number < second else "", team, {})
 
     def _choose(self, gate: str, trial: optuna.Trial, make: str, chosen: set[str], sizes: dict[Group, int]) -> None:
         for group in self._groups_under[gate]:
