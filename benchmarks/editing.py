@@ -6,7 +6,7 @@ import time
 from editor_client import CURSOR, Editor
 from reporting import chosen
 
-from teamsmith.dsl.finding import bundled_missions
+from teamsmith.dsl.readers.finding import bundled_missions
 
 EDITS = 20
 TARGET_MS = 300

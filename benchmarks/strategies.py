@@ -98,7 +98,7 @@ def compare(pool, name, options):
     found = {"random": shuffles}
     for strategy in ("random", *options.strategies):
         if strategy != "random":
-            at_least = SHORT * (strategy == "guided" and name == "search_rescue")
+            at_least = SHORT if (strategy, name) == ("guided", "search_rescue") else 0
             arguments = (options.most, thresholds[1], at_least)
             runs = [pool.submit(search, name, strategy, seed, *arguments) for seed in range(options.seeds)]
             found[strategy] = [run.result() for run in runs]

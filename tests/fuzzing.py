@@ -31,7 +31,7 @@ LEAVES_THE_FOLDER = re.compile(rb"""(?:["']|:\s)\s*[/\\]\w|\.\.[/\\]""")
 def models():
     from teamsmith.dsl.formatting import format_text
     from teamsmith.dsl.loader import load_model
-    from teamsmith.dsl.source import read_source
+    from teamsmith.dsl.syntax.source import read_source
 
     for folder in (ROOT / "missions").iterdir():
         shutil.copytree(folder, ".", dirs_exist_ok=True) if folder.is_dir() else None
@@ -51,8 +51,8 @@ def importers():
     from PIL import Image
 
     from teamsmith.dsl.importers.conversion import convert
-    from teamsmith.dsl.occupancy import read_map
-    from teamsmith.dsl.place_lists import read_places
+    from teamsmith.dsl.readers.occupancy import read_map
+    from teamsmith.dsl.readers.place_lists import read_places
 
     shared = ROOT.parent / "shared"
     seeds = [b"x" + file.read_bytes() for file in shared.glob("studies/atlas/models/*.model")]

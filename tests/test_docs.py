@@ -8,7 +8,7 @@ import pytest
 from support import ROOT
 
 import teamsmith
-from teamsmith.dsl.vocabulary import FORMS
+from teamsmith.dsl.syntax.vocabulary import FORMS
 from teamsmith.goals.actions import ACTIONS
 from teamsmith.goals.connecting import MEASURES, OVER_TIME
 from teamsmith.model.mission import SETTLED_TYPES

@@ -6,11 +6,11 @@ import re
 import pytest
 from support import ROOT
 
+from teamsmith.dsl.checks.faults import EFFECTS, TIMING
 from teamsmith.dsl.editor.outline import CLAUSES, CONNECTIVES, MARKS
-from teamsmith.dsl.faults import EFFECTS, TIMING
-from teamsmith.dsl.operations import FUNCTIONS
-from teamsmith.dsl.parser import SPELLINGS
-from teamsmith.dsl.vocabulary import FORMS
+from teamsmith.dsl.expressions.operations import FUNCTIONS
+from teamsmith.dsl.syntax.parser import SPELLINGS
+from teamsmith.dsl.syntax.vocabulary import FORMS
 from teamsmith.goals.actions import ACTIONS
 from teamsmith.model.units import UNITS
 

@@ -48,9 +48,9 @@ def test_the_standard_hospital_algorithm_needs_the_large_battery_on_every_robot(
     smaller = changes["Take the standard battery on tb3_0 in place of high"]
     assert smaller["differences"]["cost"]["mean"] == -120 and smaller["missed"] == ["R1", "R2"]
     assert changes["Drop robot tb3_1"]["differences"]["completion_time"]["mean"] > 0
-    duel = document["algorithms"][0]
-    assert [met + undecided for met, undecided in zip(duel["passes"], duel["undecided"], strict=True)] == [12, 48]
-    assert sum(duel["passes"]) == len(passing) and "standard misses in 48, energy_aware in 12" in duel["text"]
+    pair = document["algorithms"][0]
+    assert [met + undecided for met, undecided in zip(pair["passes"], pair["undecided"], strict=True)] == [12, 48]
+    assert sum(pair["passes"]) == len(passing) and "standard misses in 48, energy_aware in 12" in pair["text"]
     assert document["sample"]["complete"] and not document["sample"]["biased"] and document["untried_changes"] == 0
 
 
@@ -59,9 +59,9 @@ def test_gildas_sensor_decides_the_detection_mission():
     first = explanation.causes[0].findings[0]
     assert str(first).startswith("With standard, gilda's sonar decides it: the wide sensor on gilda in place of narrow")
     assert (first.lacking.passes, first.lacking.designs) == (0, 20)
-    (duel,) = explanation.algorithms
-    gap = duel.differences["sweep_completion_time"]
-    assert (duel.algorithm, duel.configurations) == ("advanced", 48) and gap.mean + gap.half_width < 0
+    (pair,) = explanation.algorithms
+    gap = pair.differences["sweep_completion_time"]
+    assert (pair.algorithm, pair.configurations) == ("advanced", 48) and gap.mean + gap.half_width < 0
 
 
 @pytest.mark.parametrize("cause", CAUSES)

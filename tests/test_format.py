@@ -14,7 +14,7 @@ import teamsmith
 from teamsmith.dsl import formatting
 from teamsmith.dsl.formatting import format_text
 from teamsmith.dsl.loader import load_model
-from teamsmith.dsl.source import Source, read_source
+from teamsmith.dsl.syntax.source import Source, read_source
 from teamsmith.model.randomness import stream
 
 SHIPPED = sorted([*ROOT.glob("missions/*/*.mission"), *ROOT.glob("examples/*/*.mission")])

@@ -10,9 +10,9 @@ from support import errors, load
 from textx import metamodel_from_str
 
 import teamsmith
-from teamsmith.dsl import parser
-from teamsmith.dsl.problems import MistakeError
-from teamsmith.dsl.source import Source, normalise
+from teamsmith.dsl.syntax import parser
+from teamsmith.dsl.syntax.problems import MistakeError
+from teamsmith.dsl.syntax.source import Source, normalise
 from teamsmith.goals.actions import ACTIONS
 from teamsmith.middleware.values import Values
 from teamsmith.model import limits

@@ -10,8 +10,8 @@ from support import ROOT
 from teamsmith.dsl.editor.completing import complete
 from teamsmith.dsl.editor.describing import describe_token
 from teamsmith.dsl.editor.project import Project
-from teamsmith.dsl.parser import parse
-from teamsmith.dsl.source import Source, read_source
+from teamsmith.dsl.syntax.parser import parse
+from teamsmith.dsl.syntax.source import Source, read_source
 
 MODEL = "m.mission"
 HEAD = """import "catalog/turtlebot3.mission"

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from teamsmith.dsl.place_lists import read_places
+from teamsmith.dsl.readers.place_lists import read_places
 from teamsmith.model.units import LENGTH, MASS, PLAIN, TIME
 from teamsmith.support.errors import InputError, ModelError
 

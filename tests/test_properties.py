@@ -11,7 +11,7 @@ from support import ROOT, load
 
 import teamsmith
 from teamsmith.dsl.loader import load_model
-from teamsmith.dsl.source import Source
+from teamsmith.dsl.syntax.source import Source
 
 
 def random_tree(rng):

@@ -14,7 +14,7 @@ from uvl.UVLCustomLexer import UVLCustomLexer
 from uvl.UVLPythonParser import UVLPythonParser
 
 import teamsmith
-from teamsmith.dsl.vocabulary import FORMS
+from teamsmith.dsl.syntax.vocabulary import FORMS
 
 CART = """\
 namespace Shop

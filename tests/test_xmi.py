@@ -27,7 +27,7 @@ from xmi_models import (
 )
 
 import teamsmith
-from teamsmith.dsl.vocabulary import FORMS
+from teamsmith.dsl.syntax.vocabulary import FORMS
 
 MODELS = "studies/atlas/models"
 

@@ -4,8 +4,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from teamsmith.dsl.finding import bundled_folder, bundled_missions, find_model
-from teamsmith.dsl.source import read_source
+from teamsmith.dsl.readers.finding import bundled_folder, bundled_missions, find_model
+from teamsmith.dsl.syntax.source import read_source
 from teamsmith.support.errors import InputError
 from teamsmith.support.files import replacing
 

@@ -11,7 +11,7 @@ from teamsmith.explorer.candidates import Candidates
 from teamsmith.explorer.explaining.changes import change_between
 from teamsmith.explorer.explaining.explanation import Explanation, explain
 from teamsmith.explorer.explaining.factors import Factor
-from teamsmith.explorer.explaining.sheet import Row, Sheet
+from teamsmith.explorer.explaining.results import Results, Row
 from teamsmith.explorer.history import SINGLE_CHANGES, PastSearch, note_search
 from teamsmith.explorer.store import read_store
 from teamsmith.model.cases import cases
@@ -28,16 +28,16 @@ _MISMATCH = (
 )
 
 
-def explanation_of(study: Path, sheet: Sheet, factors: Sequence[Factor], subject: Row | None) -> Explanation:
+def explanation_of(study: Path, results: Results, factors: Sequence[Factor], subject: Row | None) -> Explanation:
     with read_store(study) as store:
         untried = None
-        if row := subject or next(iter(sheet.rows), None):
+        if row := subject or next(iter(results.rows), None):
             with suppress(InputError):  # the model has changed, or is gone
-                untried = len(_untried(sheet, row, explored_model(store, study, row.design).space))
-        return explain(sheet, factors, subject, lambda design: list(store.runs(design=design.id)), untried)
+                untried = len(_untried(results, row, explored_model(store, study, row.design).space))
+        return explain(results, factors, subject, lambda design: list(store.runs(design=design.id)), untried)
 
 
-def try_changes(study: Path, sheet: Sheet, row: Row, progress: Callable[[int, int], None]) -> None:
+def try_changes(study: Path, results: Results, row: Row, progress: Callable[[int, int], None]) -> None:
     """On the design's own seeds. The runs join the study like any others."""
     from teamsmith.api.simulating import Machines, model_to_add_to, simulating
 
@@ -47,7 +47,7 @@ def try_changes(study: Path, sheet: Sheet, row: Row, progress: Callable[[int, in
     if row.design not in model.space:
         raise mismatch
     seeds = sorted({trial.seed for trial in row.trials if not trial.final})[:_MOST_SEEDS]
-    if not (wanted := [(design, seeds) for design in _untried(sheet, row, model.space)]):
+    if not (wanted := [(design, seeds) for design in _untried(results, row, model.space)]):
         return
     planned = sum(len(seeds) * len(cases(model.mission, design)) for design, _ in wanted)
     samples = list({design.algorithm: design for design, _ in wanted}.values())
@@ -63,13 +63,13 @@ def try_changes(study: Path, sheet: Sheet, row: Row, progress: Callable[[int, in
     _log.info(f"{counted(len(wanted), 'single change')}: {counted(runner.simulated, 'new run')}. Study: {study}")
 
 
-def _untried(sheet: Sheet, row: Row, space: DesignSpace) -> list[Design]:
+def _untried(results: Results, row: Row, space: DesignSpace) -> list[Design]:
     """Not those that were not picked, or that a requirement rules out without a run."""
-    tried = {each.design.id for each in sheet.rows}
+    tried = {each.design.id for each in results.rows}
     candidates = Candidates(space, make_evaluator(space.mission, SimulatorSetup()))
     return [
         other
         for other in single_changes(space, row.design)
-        if other.id not in tried and sheet.includes(other) and candidates.admits(other)
-        if change_between(row.design, other, sheet.menu, {})
+        if other.id not in tried and results.includes(other) and candidates.admits(other)
+        if change_between(row.design, other, results.choices, {})
     ]

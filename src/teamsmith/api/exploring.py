@@ -26,11 +26,11 @@ from teamsmith.explorer.ranking import RULED_OUT, RuledOut
 from teamsmith.explorer.runner import Runner
 from teamsmith.explorer.search import Search
 from teamsmith.explorer.settling import Settling
-from teamsmith.explorer.store import CRITERIA, MENU, MISSION, SETTINGS, Store
+from teamsmith.explorer.store import CHOICE_TREE, CRITERIA, MISSION, SETTINGS, Store
 from teamsmith.explorer.strategies import BUILT_IN, find_strategy
 from teamsmith.model.cases import cases
+from teamsmith.model.choice_tree import ChoiceTree
 from teamsmith.model.design import Design
-from teamsmith.model.menu import Menu
 from teamsmith.model.run import RESULTS_VERSION
 from teamsmith.model.secrets import masked
 from teamsmith.model.values import Scalar
@@ -118,7 +118,7 @@ class Exploration:
             _log.warning(f"{cause}: {counted(count, 'stored run')} kept, but no longer ranked.")
             store[FINALS] = store[FINALS].model_copy(update={"probed": []})  # edited code may draw on chance
         store[SETTINGS] = self._settings
-        store[MISSION], store[CRITERIA], store[MENU] = mission.name, mission.criteria, Menu.of(mission)
+        store[MISSION], store[CRITERIA], store[CHOICE_TREE] = mission.name, mission.criteria, ChoiceTree.of(mission)
         store[MODEL], store[RULED_OUT] = ModelLink.to(self.model, evaluator.code, self.overrides, path), RuledOut()
 
     @cached_property

@@ -8,7 +8,7 @@ from pathlib import Path
 from teamsmith.api.mission import Mission, load
 from teamsmith.codegen.rendering import render
 from teamsmith.dsl.importers.conversion import convert
-from teamsmith.dsl.source import decode
+from teamsmith.dsl.syntax.source import decode
 from teamsmith.support.errors import Diagnostic, InputError
 from teamsmith.support.files import replacing
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from teamsmith.api.checking import as_seconds, check_number
-from teamsmith.dsl.finding import bundled_folder, find_model
 from teamsmith.dsl.loader import CheckedModel, load_model
+from teamsmith.dsl.readers.finding import bundled_folder, find_model
 from teamsmith.model import limits
 from teamsmith.model.cases import cases, default_case
 from teamsmith.model.design import Design

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from teamsmith.api import format_1
-from teamsmith.dsl.finding import bundled_folder, bundled_missions
 from teamsmith.dsl.loader import CheckedModel, load_model
+from teamsmith.dsl.readers.finding import bundled_folder, bundled_missions
 from teamsmith.explorer.database import is_blank
 from teamsmith.explorer.store import CRITERIA, MISSION, Fact, Inputs, Store, read_store
 from teamsmith.model.criteria import Criteria, Metric

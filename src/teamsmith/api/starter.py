@@ -6,7 +6,7 @@ import unicodedata
 from pathlib import Path
 
 from teamsmith.codegen.rendering import render
-from teamsmith.dsl.vocabulary import is_name
+from teamsmith.dsl.syntax.vocabulary import is_name
 from teamsmith.support.errors import InputError
 from teamsmith.support.files import replacing
 

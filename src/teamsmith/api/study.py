@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
     from teamsmith.api.replaying import Replay
     from teamsmith.explorer.explaining.explanation import Explanation
-    from teamsmith.explorer.explaining.sheet import Sheet
+    from teamsmith.explorer.explaining.results import Results
     from teamsmith.model.trace import StoredTrace
 
 _log = logging.getLogger("teamsmith")
@@ -117,15 +117,15 @@ class Study:
         from teamsmith.api import explaining
         from teamsmith.explorer.explaining.factors import factors_of
 
-        sheet = self._sheet()
+        results = self._results()
         id = None if design is None else self._find(design).id
-        if try_changes and sheet.rows:
-            changed = sheet.row(id) if id else sheet.rows[0]
-            explaining.try_changes(self.path, sheet, changed, progress or no_progress)
-            sheet = self._sheet()
-            if sheet.rows[0].design != changed.design:  # a change is the best now, and its own changes are untried
+        if try_changes and results.rows:
+            changed = results.row(id) if id else results.rows[0]
+            explaining.try_changes(self.path, results, changed, progress or no_progress)
+            results = self._results()
+            if results.rows[0].design != changed.design:  # a change is the best now, and its own changes are untried
                 id = changed.design.id
-        return explaining.explanation_of(self.path, sheet, factors_of(sheet), sheet.row(id) if id else None)
+        return explaining.explanation_of(self.path, results, factors_of(results), results.row(id) if id else None)
 
     def report(self, to: str | os.PathLike[str], *, replay: bool | None = None, force: bool = False) -> None:
         """Write one HTML file. It replays the first design if the study has its trace, unless `replay` is false.
@@ -138,12 +138,12 @@ class Study:
         from teamsmith.report.pages import report_page
 
         with output_file(to, self.path, force=force) as file:
-            sheet = self._sheet()
-            factors, wanted = factors_of(sheet), sheet.rows and replay is not False
-            trace = self._trace(sheet.rows[0].design, bool(replay)) if wanted else "This report was made without one."
-            explanation = explanation_of(self.path, sheet, factors, None)
-            confirmations = self._confirmations(sheet)
-            write_page(report_page(self.path.name, sheet, explanation, factors, confirmations, trace), file)
+            results = self._results()
+            factors, wanted = factors_of(results), results.rows and replay is not False
+            trace = self._trace(results.rows[0].design, bool(replay)) if wanted else "This report was made without one."
+            explanation = explanation_of(self.path, results, factors, None)
+            confirmations = self._confirmations(results)
+            write_page(report_page(self.path.name, results, explanation, factors, confirmations, trace), file)
 
     def replay(
         self,
@@ -170,9 +170,9 @@ class Study:
         """One of the report's plots: front, histogram, effects, trend, spread, progress or agreement."""
         from teamsmith.report.choosing import plot
 
-        sheet = self._sheet()
-        confirmations = partial(self._confirmations, sheet)
-        return plotly_figure(plot(sheet, kind, metric, against, where or {}, designs, confirmations))
+        results = self._results()
+        confirmations = partial(self._confirmations, results)
+        return plotly_figure(plot(results, kind, metric, against, where or {}, designs, confirmations))
 
     def frame(self, of: str = "runs") -> "DataFrame":
         """A pandas frame with a row for each of the `runs` or `designs`. Its `attrs["units"]` has the units."""
@@ -180,9 +180,9 @@ class Study:
 
         if of not in ("runs", "designs"):
             raise InputError(f"a study has no frame '{of}'. {suggest(of, ('runs', 'designs'))}")
-        sheet = self._sheet()
-        headings, cells = flat_runs(self.runs()) if of == "runs" else flat_designs(sheet)
-        return data_frame(cells, sheet.criteria.units | sheet.units, headings)
+        results = self._results()
+        headings, cells = flat_runs(self.runs()) if of == "runs" else flat_designs(results)
+        return data_frame(cells, results.criteria.units | results.units, headings)
 
     def designs(self) -> list[Design]:
         """Those that were ever simulated."""
@@ -225,14 +225,14 @@ class Study:
     def _repr_html_(self) -> str:
         from teamsmith.report.pages import notebook_summary
 
-        return notebook_summary(self._sheet())
+        return notebook_summary(self._results())
 
-    def _sheet(self) -> "Sheet":
-        from teamsmith.explorer.explaining.sheet import Sheet
+    def _results(self) -> "Results":
+        from teamsmith.explorer.explaining.results import Results
 
         ranking = self.rank()
         with read_store(self.path) as store:
-            return Sheet.read(store, ranking, self._includes)
+            return Results.read(store, ranking, self._includes)
 
     def _trace(self, design: Design, may_simulate: bool) -> "StoredTrace | str":
         """Or why there is none."""
@@ -248,9 +248,9 @@ class Study:
             _log.warning(f"The report has no replay: {error}")
             return "There is none: the model has changed or is not at hand, or the run cannot be made again."
 
-    def _confirmations(self, sheet: "Sheet") -> list[Confirmation]:
+    def _confirmations(self, results: "Results") -> list[Confirmation]:
         with read_store(self.path) as store:
-            return stored_confirmations(store, sheet.ranking)
+            return stored_confirmations(store, results.ranking)
 
     def _find(self, design: Design | str | None) -> Design:
         """Among those that are ranked. By default the first."""

@@ -4,26 +4,26 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from teamsmith.dsl import variables
-from teamsmith.dsl.compiler import DESIGN, Compiler
-from teamsmith.dsl.consistency import check_consistency
-from teamsmith.dsl.criteria import CriteriaChecker
-from teamsmith.dsl.data_files import check_data
-from teamsmith.dsl.doubts import warn_of_idle_plans
-from teamsmith.dsl.elements import ElementChecker, Spot
-from teamsmith.dsl.energy import settle_energy
-from teamsmith.dsl.faults import check_faults
-from teamsmith.dsl.goals import check_goals
-from teamsmith.dsl.imports import read_with_imports
-from teamsmith.dsl.inheritance import Types
-from teamsmith.dsl.onboard import check_onboard
-from teamsmith.dsl.parking import park_robots
-from teamsmith.dsl.problems import Problems
-from teamsmith.dsl.properties import check_properties, possible_values
-from teamsmith.dsl.scope import Scope, Symbol
-from teamsmith.dsl.source import Source, Span, read_source
-from teamsmith.dsl.syntax import Statement, Word
-from teamsmith.dsl.vocabulary import CONTENTS, EXAMPLES, MISSION_WIDE, check_form
+from teamsmith.dsl.checks import variables
+from teamsmith.dsl.checks.consistency import check_consistency
+from teamsmith.dsl.checks.criteria import CriteriaChecker
+from teamsmith.dsl.checks.data_files import check_data
+from teamsmith.dsl.checks.elements import ElementChecker, Spot
+from teamsmith.dsl.checks.energy import settle_energy
+from teamsmith.dsl.checks.faults import check_faults
+from teamsmith.dsl.checks.goals import check_goals
+from teamsmith.dsl.checks.inheritance import Types
+from teamsmith.dsl.checks.lints import warn_of_idle_plans
+from teamsmith.dsl.checks.onboard import check_onboard
+from teamsmith.dsl.checks.properties import check_properties, possible_values
+from teamsmith.dsl.checks.start_positions import assign_start_positions
+from teamsmith.dsl.expressions.compiler import DESIGN, Compiler
+from teamsmith.dsl.expressions.scope import Scope, Symbol
+from teamsmith.dsl.readers.imports import read_with_imports
+from teamsmith.dsl.syntax.nodes import Statement, Word
+from teamsmith.dsl.syntax.problems import Problems
+from teamsmith.dsl.syntax.source import Source, Span, read_source
+from teamsmith.dsl.syntax.vocabulary import CONTENTS, EXAMPLES, MISSION_WIDE, check_form
 from teamsmith.model import limits
 from teamsmith.model.criteria import Criteria
 from teamsmith.model.expressions import Constant, Expression, call
@@ -72,7 +72,7 @@ def load_model(
     elements = _check_elements(scope, types, [each for each in statements if each.kind not in MISSION_WIDE])
     groups, fleets = elements.groups, elements.fleets
     check_onboard(scope)
-    park_robots(scope)
+    assign_start_positions(scope)
     settle_energy(scope)
     _check_variables_fit_their_tags(scope)
     _check_behaviours(scope)

@@ -17,10 +17,10 @@ from teamsmith.explorer import database
 from teamsmith.explorer.jobs import Job, Record
 from teamsmith.explorer.schema import CONFIRMING, IN_USE, RANKED, RETRIED, SUPERSEDED
 from teamsmith.explorer.trial import Trial
+from teamsmith.model.choice_tree import ChoiceTree
 from teamsmith.model.criteria import Criteria
 from teamsmith.model.design import Design
 from teamsmith.model.frozen import digest
-from teamsmith.model.menu import Menu
 from teamsmith.model.run import RESULTS_VERSION, Run
 from teamsmith.model.secrets import masked
 from teamsmith.model.trace import StoredTrace
@@ -46,7 +46,7 @@ class Fact(Generic[Value]):
 
 MISSION = Fact("mission", str)
 CRITERIA = Fact("criteria", Criteria, lambda: Criteria(units={}))
-MENU = Fact("menu", Menu)
+CHOICE_TREE = Fact("menu", ChoiceTree)
 SETTINGS = Fact("settings", dict[str, str])  # what `--set` has changed in the model
 _VERSION = Fact("version", str)  # of all that the standings were worked out from
 _HALF_DONE = Fact("half_done", list[tuple[str, int]])

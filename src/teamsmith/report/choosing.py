@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from teamsmith.explorer.agreement import Confirmation
 from teamsmith.explorer.explaining.factors import factors_of
-from teamsmith.explorer.explaining.sheet import Sheet
+from teamsmith.explorer.explaining.results import Results
 from teamsmith.model.describing import written_as
 from teamsmith.model.units import format_quantity
 from teamsmith.model.values import Scalar
@@ -16,7 +16,7 @@ KINDS = ("front", "histogram", "effects", "trend", "spread", "progress", "agreem
 
 
 def plot(
-    sheet: Sheet,
+    results: Results,
     kind: str,
     metric: str | None,
     against: str | None,
@@ -30,28 +30,28 @@ def plot(
     for (option, kinds), value in zip(options.items(), (against, where, designs), strict=True):
         if value and kind not in kinds:
             raise InputError(f"`{option}` is for a plot of the kind {listed(kinds)}, not {kind}")
-    name = sheet.measure(metric)
+    name = results.measure(metric)
     match kind:
         case "front":
-            other = against or next((each for each in (*sheet.stakes, *sheet.units) if each != name), name)
-            return design_plots.front(sheet, sheet.measure(other), name)
+            other = against or next((each for each in (*results.stakes, *results.units) if each != name), name)
+            return design_plots.front(results, results.measure(other), name)
         case "histogram":
-            return design_plots.histogram(sheet, name)
+            return design_plots.histogram(results, name)
         case "effects":
-            return effect_plots.effects(sheet, factors_of(sheet), metric if sheet.criteria.requirements else name)
+            return effect_plots.effects(results, factors_of(results), metric if results.criteria.requirements else name)
         case "trend":
-            return _trend(sheet, name, against, where)
+            return _trend(results, name, against, where)
         case "spread":
-            return design_plots.spread(sheet, name, list(map(sheet.row, designs)) or design_plots.repeated(sheet))
+            return design_plots.spread(results, name, list(map(results.row, designs)) or design_plots.repeated(results))
         case "progress":
-            return design_plots.progress(sheet, name)
+            return design_plots.progress(results, name)
     if not (stored := [each for each in confirmations() if against in (None, each.simulators[1])]):
         raise InputError(f"the study has no runs on {against or 'another simulator'}. `teamsmith confirm` makes them.")
     return design_plots.agreement(stored[0], metric or next(iter(stored[0].median_differences), name))
 
 
-def _trend(sheet: Sheet, name: str, against: str | None, where: Mapping[str, Scalar]) -> Figure:
-    axes = effect_plots.axes(sheet)
+def _trend(results: Results, name: str, against: str | None, where: Mapping[str, Scalar]) -> Figure:
+    axes = effect_plots.axes(results)
     if not axes:
         raise InputError("no condition or parameter varies in this study")
     against = against or next(iter(axes))
@@ -60,7 +60,7 @@ def _trend(sheet: Sheet, name: str, against: str | None, where: Mapping[str, Sca
             raise InputError(f"no condition or parameter '{each}' varies in this study. {suggest(each, axes)}")
     values = {}
     for each, wanted in where.items():
-        if (value := written_as(str(wanted), axes[each], sheet.criteria.units.get(each, ""))) is None:
+        if (value := written_as(str(wanted), axes[each], results.criteria.units.get(each, ""))) is None:
             raise InputError(f"{each} is never {wanted!r}, but {listed(list(map(format_quantity, axes[each])))}")
         values[each] = value
-    return effect_plots.trend(sheet, against, name, values)
+    return effect_plots.trend(results, against, name, values)

@@ -8,7 +8,7 @@ from textwrap import wrap
 import numpy as np
 
 from teamsmith.explorer.agreement import Confirmation
-from teamsmith.explorer.explaining.sheet import Figures, Row, Sheet
+from teamsmith.explorer.explaining.results import Figures, Results, Row
 from teamsmith.report.plotting import INK, Figure, Trace, colour, figure, numbers, scatter, text, titled
 from teamsmith.support.errors import InputError
 
@@ -19,24 +19,24 @@ _MOST_BOXES = 8
 _SYMBOLS = {"missed": ("x-thin-open", 0.6), "undecided": ("diamond-open", 0.7), "met": ("circle", 0.9)}
 
 
-def front(sheet: Sheet, x: str, y: str) -> Figure:
-    rows = [row for row in sheet.rows if x in row.ranked.values and y in row.ranked.values]
-    traces = _points(sheet, _thinned(rows), attrgetter("ranked"), lambda row: row.ranked.values[x], y)
+def front(results: Results, x: str, y: str) -> Figure:
+    rows = [row for row in results.rows if x in row.ranked.values and y in row.ranked.values]
+    traces = _points(results, _thinned(rows), attrgetter("ranked"), lambda row: row.ranked.values[x], y)
     if best := sorted((row for row in rows if row.entry.pareto), key=lambda row: row.ranked.values[x]):
         ring = {"size": 17, "symbol": "circle-open", "color": INK}
         traces.append(_marks("Pareto front", _thinned(best), x, y, ring))
-    if rows and rows[0].entry is sheet.ranking.best:
-        name = "best, but refuted" if sheet.ranking.refutations else "best"
+    if rows and rows[0].entry is results.ranking.best:
+        name = "best, but refuted" if results.ranking.refutations else "best"
         traces.append(_marks(name, rows[:1], x, y, {"size": 24, "symbol": "star-open", "color": INK}))
-    return figure(traces, titled(x, sheet.units[x]), titled(y, sheet.units[y]))
+    return figure(traces, titled(x, results.units[x]), titled(y, results.units[y]))
 
 
-def progress(sheet: Sheet, y: str) -> Figure:
+def progress(results: Results, y: str) -> Figure:
     """On the seeds that the search saw."""
-    rows = sorted((row for row in sheet.rows if y in row.shared.values), key=lambda row: row.order)
-    places = {row.order: place for place, row in enumerate(sorted(sheet.rows, key=lambda row: row.order), 1)}
-    traces = _points(sheet, _thinned(rows), attrgetter("shared"), lambda row: places[row.order], y)
-    senses = {each.text: each.sense for each in sheet.criteria.objectives}
+    rows = sorted((row for row in results.rows if y in row.shared.values), key=lambda row: row.order)
+    places = {row.order: place for place, row in enumerate(sorted(results.rows, key=lambda row: row.order), 1)}
+    traces = _points(results, _thinned(rows), attrgetter("shared"), lambda row: places[row.order], y)
+    senses = {each.text: each.sense for each in results.criteria.objectives}
     if y in senses and (passing := [row for row in rows if row.entry.feasible]):
         records = accumulate((row.shared.values[y] for row in passing), min if senses[y] == "minimize" else max)
         steps: dict[float, int] = {}
@@ -44,13 +44,13 @@ def progress(sheet: Sheet, y: str) -> Figure:
             steps.setdefault(record, places[row.order])
         line, xs, ys = {"shape": "hv", "color": INK, "width": 1.5}, [*steps.values(), len(places)], [*steps, record]
         traces.append(scatter("lines", "best so far that is met", xs, ys, line=line, hoverinfo="skip"))
-    return figure(traces, "designs simulated", titled(y, sheet.units[y]))
+    return figure(traces, "designs simulated", titled(y, results.units[y]))
 
 
-def histogram(sheet: Sheet, x: str) -> Figure:
+def histogram(results: Results, x: str) -> Figure:
     groups = {
         name: [row.ranked.values[x] for row in rows if x in row.ranked.values]
-        for name, rows in sheet.by_algorithm.items()
+        for name, rows in results.by_algorithm.items()
     }
     distinct = np.unique([value for values in groups.values() for value in values])
     is_whole = len(distinct) == 1 or ((distinct % 1 == 0).all() and np.ptp(distinct) <= _BINS)
@@ -67,23 +67,23 @@ def histogram(sheet: Sheet, x: str) -> Figure:
         for index, (name, values) in enumerate(groups.items())
     ]
     is_low = all(max(trace["y"]) < 5 for trace in traces)
-    return figure(traces, titled(x, sheet.units[x]), "designs", showlegend=True, yaxis={"dtick": 1} if is_low else {})
+    return figure(traces, titled(x, results.units[x]), "designs", showlegend=True, yaxis={"dtick": 1} if is_low else {})
 
 
-def repeated(sheet: Sheet) -> list[Row]:
+def repeated(results: Results) -> list[Row]:
     """The best designs that have met several seeds."""
-    return [row for row in sheet.rows if row.entry.seeds > 1 and row.ranked.values][:_MOST_BOXES]
+    return [row for row in results.rows if row.entry.seeds > 1 and row.ranked.values][:_MOST_BOXES]
 
 
-def spread(sheet: Sheet, y: str, rows: Sequence[Row]) -> Figure:
+def spread(results: Results, y: str, rows: Sequence[Row]) -> Figure:
     if not rows:
         raise InputError("no design has met more than one seed. Explore with --repeats.")
-    algorithms = list(sheet.by_algorithm)
+    algorithms = list(results.by_algorithm)
     traces = [
         {
             "type": "box",
             "name": f"{row.design.id[:6]}<br>{text(row.design.algorithm or '')}",
-            "y": numbers(list(sheet.by_seed(row, y).values())[:MOST_POINTS]),
+            "y": numbers(list(results.by_seed(row, y).values())[:MOST_POINTS]),
             "boxpoints": "all",
             "pointpos": 0,
             "jitter": 0.5,
@@ -92,7 +92,7 @@ def spread(sheet: Sheet, y: str, rows: Sequence[Row]) -> Figure:
         }
         for row in rows
     ]
-    return figure(traces, "", titled(y, sheet.units[y]), showlegend=False)
+    return figure(traces, "", titled(y, results.units[y]), showlegend=False)
 
 
 def agreement(confirmation: Confirmation, y: str) -> Figure:
@@ -119,22 +119,22 @@ def _marks(name: str, rows: Sequence[Row], x: str, y: str, marker: Trace) -> Tra
 
 
 def _points(
-    sheet: Sheet, rows: Sequence[Row], result: Callable[[Row], Figures], x: Callable[[Row], float], y: str
+    results: Results, rows: Sequence[Row], result: Callable[[Row], Figures], x: Callable[[Row], float], y: str
 ) -> list[Trace]:
     traces = []
     for verdict, (symbol, opacity) in _SYMBOLS.items():
-        for index, algorithm in enumerate(sheet.by_algorithm):
+        for index, algorithm in enumerate(results.by_algorithm):
             own = [row for row in rows if (row.design.algorithm or "", row.entry.verdict) == (algorithm, verdict)]
             size = max(6, 10 - 4 * index)  # so that the first shows round another with the same result
             marker = {"symbol": symbol, "size": size, "opacity": opacity, "color": colour(index)}
             name = text(algorithm) if verdict == "met" else f"{text(algorithm)}, {verdict}"
-            xs, ys, captions = map(x, own), (result(row).values[y] for row in own), [_caption(sheet, r) for r in own]
+            xs, ys, captions = map(x, own), (result(row).values[y] for row in own), [_caption(results, r) for r in own]
             if own:
                 traces.append(scatter("markers", name, xs, ys, marker=marker, hovertext=captions, hoverinfo="x+y+text"))
     return traces
 
 
-def _caption(sheet: Sheet, row: Row) -> str:
+def _caption(results: Results, row: Row) -> str:
     return "<br>".join(
-        [f"#{row.entry.rank} {row.design.id}", *map(text, wrap(sheet.describe(row.design), 44, max_lines=4))]
+        [f"#{row.entry.rank} {row.design.id}", *map(text, wrap(results.describe(row.design), 44, max_lines=4))]
     )

@@ -7,7 +7,7 @@ from statistics import fmean
 import numpy as np
 
 from teamsmith.explorer.explaining.factors import Column, Factor, Mask
-from teamsmith.explorer.explaining.sheet import Sheet
+from teamsmith.explorer.explaining.results import Results
 from teamsmith.explorer.uncertainty import half_width, share_interval
 from teamsmith.model.units import format_quantity, from_si
 from teamsmith.model.values import Scalar
@@ -20,9 +20,11 @@ _HEADING = {"x": 0, "xref": "paper", "xanchor": "left", "xshift": -36, "showarro
 _MOST_JOINED = 30  # values on an axis; more are not joined by lines
 
 
-def effects(sheet: Sheet, factors: Sequence[Factor], x: str | None) -> Figure:
+def effects(results: Results, factors: Sequence[Factor], x: str | None) -> Figure:
     """The choices with the largest effects first. Without `x`, on the share of designs that pass so far."""
-    values = np.array([row.shared.values.get(x, np.nan) if x else row.entry.passes_so_far for row in sheet.rows], float)
+    values = np.array(
+        [row.shared.values.get(x, np.nan) if x else row.entry.passes_so_far for row in results.rows], float
+    )
     known = np.isfinite(values)
     plain = (factor for factor in factors if factor.form != "total" or factor.levels[0].at_least)
     grouped = [(factor, list(_groups(factor, known))) for factor in plain]
@@ -42,16 +44,16 @@ def effects(sheet: Sheet, factors: Sequence[Factor], x: str | None) -> Figure:
         labels += [text(label) for label, _ in groups]
     lines = {line: label for line, label in enumerate(labels) if label}
     ticks = {"tickvals": list(lines), "ticktext": list(lines.values()), "range": [len(labels) - 0.3, -0.7]}
-    passing = "designs that pass so far" if sheet.ranking.undecided_count else "designs that pass"
-    title, axis = (titled(x, sheet.units[x]), {}) if x else (passing, {"tickformat": ".0%"})
+    passing = "designs that pass so far" if results.ranking.undecided_count else "designs that pass"
+    title, axis = (titled(x, results.units[x]), {}) if x else (passing, {"tickformat": ".0%"})
     height = 100 + 19 * len(labels)
     return figure(traces, title, "", yaxis=ticks, xaxis=axis, annotations=headings, showlegend=False, height=height)
 
 
-def axes(sheet: Sheet) -> dict[str, list[Scalar]]:
+def axes(results: Results) -> dict[str, list[Scalar]]:
     """The conditions and parameters that vary, with their values. Numbers come first."""
     seen: dict[str, dict[Scalar, None]] = defaultdict(dict)
-    for row in sheet.rows:
+    for row in results.rows:
         for values in (*(trial.conditions for trial in row.trials), row.design.parameters):
             for name, value in values.items():
                 seen[name][value] = None
@@ -61,17 +63,17 @@ def axes(sheet: Sheet) -> dict[str, list[Scalar]]:
     return dict(sorted(varied.items(), key=lambda each: not _are_numbers(each[1])))
 
 
-def trend(sheet: Sheet, x: str, y: str, where: Mapping[str, Scalar]) -> Figure:
+def trend(results: Results, x: str, y: str, where: Mapping[str, Scalar]) -> Figure:
     """A line for each algorithm: the mean over its runs, with the interval over seeds."""
-    samples: dict[str, dict[Scalar, dict[int, list[float]]]] = {name: {} for name in sheet.by_algorithm}
-    for row in sheet.rows:
+    samples: dict[str, dict[Scalar, dict[int, list[float]]]] = {name: {} for name in results.by_algorithm}
+    for row in results.rows:
         own = samples[row.design.algorithm or ""]
         for trial in row.trials:
             values = trial.conditions | row.design.parameters
-            counts = trial.error is None and (trial.seed in sheet.shared_seeds or not sheet.shared_seeds)
+            counts = trial.error is None and (trial.seed in results.shared_seeds or not results.shared_seeds)
             if counts and x in values and all(values.get(name) == value for name, value in where.items()):
-                own.setdefault(values[x], defaultdict(list))[trial.seed].append(sheet.value_in(row.design, trial, y))
-    traces, unit = [], sheet.criteria.shown_units.get(x, "")
+                own.setdefault(values[x], defaultdict(list))[trial.seed].append(results.value_in(row.design, trial, y))
+    traces, unit = [], results.criteria.shown_units.get(x, "")
     for index, (algorithm, by_value) in enumerate(samples.items()):
         are_numbers = _are_numbers(list(by_value))
         places = sorted(by_value, key=float) if are_numbers else list(by_value)
@@ -88,7 +90,7 @@ def trend(sheet: Sheet, x: str, y: str, where: Mapping[str, Scalar]) -> Figure:
         mode = "lines+markers" if len(places) <= _MOST_JOINED else "markers"
         if places:
             traces.append(trace | ({"type": "scatter", "mode": mode} if are_numbers else {"type": "bar"}))
-    return figure(traces, titled(x, unit), titled(y, sheet.units[y]), showlegend=True)
+    return figure(traces, titled(x, unit), titled(y, results.units[y]), showlegend=True)
 
 
 def _are_numbers(values: Sequence[Scalar]) -> bool:

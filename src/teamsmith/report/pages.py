@@ -12,7 +12,7 @@ from teamsmith.explorer.agreement import Confirmation
 from teamsmith.explorer.explaining.advice import advice_from
 from teamsmith.explorer.explaining.explanation import Explanation
 from teamsmith.explorer.explaining.factors import Factor
-from teamsmith.explorer.explaining.sheet import Sheet
+from teamsmith.explorer.explaining.results import Results
 from teamsmith.explorer.wording import NEVER_NOTE
 from teamsmith.model.describing import as_settings, describe
 from teamsmith.model.trace import StoredTrace
@@ -27,26 +27,26 @@ _ROWS_IN_A_NOTEBOOK = 10
 
 def report_page(
     study: str,
-    sheet: Sheet,
+    results: Results,
     explanation: Explanation,
     factors: Sequence[Factor],
     confirmations: Sequence[Confirmation],
     trace: StoredTrace | str,
 ) -> str:
     """In place of a trace there may be the reason why there is none."""
-    plots = galleries(sheet, factors, confirmations)
+    plots = galleries(results, factors, confirmations)
     return _render(
         "report.html.j2",
         study=study,
-        sheet=sheet,
+        results=results,
         explanation=explanation,
         confirmations=confirmations,
-        runs=sum(len(row.trials) for row in sheet.rows),
-        thinned_to=MOST_POINTS if len(sheet.rows) > MOST_POINTS else None,
-        table=design_table(sheet),
+        runs=sum(len(row.trials) for row in results.rows),
+        thinned_to=MOST_POINTS if len(results.rows) > MOST_POINTS else None,
+        table=design_table(results),
         plots=plots,
         plotly=_plotly() if any(plots.values()) else "",
-        replay=_replay(trace, sheet.criteria.shown_units) if isinstance(trace, StoredTrace) else None,
+        replay=_replay(trace, results.criteria.shown_units) if isinstance(trace, StoredTrace) else None,
         no_replay=trace if isinstance(trace, str) else "",
     )
 
@@ -55,8 +55,10 @@ def replay_page(mission: str, trace: StoredTrace, units: dict[str, str]) -> str:
     return _render("replay.html.j2", mission=mission, replay=_replay(trace, units))
 
 
-def notebook_summary(sheet: Sheet) -> str:
-    return _render("notebook.html.j2", sheet=sheet, advice=advice_from(sheet), rows=sheet.rows[:_ROWS_IN_A_NOTEBOOK])
+def notebook_summary(results: Results) -> str:
+    return _render(
+        "notebook.html.j2", results=results, advice=advice_from(results), rows=results.rows[:_ROWS_IN_A_NOTEBOOK]
+    )
 
 
 def _replay(trace: StoredTrace, units: dict[str, str]) -> dict[str, Any]:

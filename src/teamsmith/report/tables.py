@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from teamsmith.explorer.assessment import NEVER
-from teamsmith.explorer.explaining.sheet import Row, Sheet
+from teamsmith.explorer.explaining.results import Results, Row
 from teamsmith.explorer.export import Table, as_table
 from teamsmith.model.describing import members
 from teamsmith.model.design import Design
@@ -15,23 +15,23 @@ from teamsmith.report.plotting import numbers
 _STATUSES = {"met": "passes", "undecided": "undecided", "missed": "misses"}
 
 
-def design_table(sheet: Sheet) -> dict[str, Any]:
+def design_table(results: Results) -> dict[str, Any]:
     """Rows are lists, since a large study has many. Each column says what kind of cell it has."""
-    criteria, stakes = sheet.criteria, sheet.stakes
-    has_teams = any(row.design.selected or row.design.parameters for row in sheet.rows)
-    others = [name for name in sheet.units if name not in stakes]
+    criteria, stakes = results.criteria, results.stakes
+    has_teams = any(row.design.selected or row.design.parameters for row in results.rows)
+    others = [name for name in results.units if name not in stakes]
     columns = [
         {"name": "rank", "kind": "rank"},
         {"name": "design", "kind": "id"},
         {"name": "algorithm", "kind": "text"},
         {"name": "team", "kind": "team" if has_teams else "none"},
-        *({"name": name, "kind": "figure", "unit": sheet.units[name]} for name in stakes),
+        *({"name": name, "kind": "figure", "unit": results.units[name]} for name in stakes),
         *(
             {"name": each.name, "kind": "margin", "unit": each.unit, "about": each.text}
             for each in criteria.requirements
         ),
         {"name": "seeds", "kind": "figure", "unit": ""},
-        *({"name": name, "kind": "figure", "unit": sheet.units[name]} for name in others),
+        *({"name": name, "kind": "figure", "unit": results.units[name]} for name in others),
     ]
 
     def cells(row: Row) -> list[Any]:
@@ -48,7 +48,7 @@ def design_table(sheet: Sheet) -> dict[str, Any]:
             *(_figure(row, name) for name in others),
         ]
 
-    return {"columns": columns, "rows": list(map(cells, sheet.rows))}
+    return {"columns": columns, "rows": list(map(cells, results.rows))}
 
 
 def _figure(row: Row, name: str) -> Any:
@@ -79,7 +79,7 @@ def flat_runs(runs: Iterable[Run]) -> Table:
     return as_table(lambda: records, plain, ("parameters", "conditions", "metrics", "readings"))
 
 
-def flat_designs(sheet: Sheet) -> Table:
+def flat_designs(results: Results) -> Table:
     def record(row: Row) -> dict[str, Any]:
         metrics = {name: value for name, value in row.ranked.values.items() if name not in row.design.parameters}
         margins = {f"{name}.margin": each.margin for name, each in row.entry.requirements.items()}
@@ -87,7 +87,7 @@ def flat_designs(sheet: Sheet) -> Table:
         return dict(row.entry, **_columns_of(row.design), feasible=row.entry.feasible, metrics=metrics, margins=margins)
 
     plain = ("rank", "design", "algorithm", "selected", "verdict", "feasible", "pareto", "seeds", "error")
-    return as_table(lambda: map(record, sheet.rows), plain, ("parameters", "metrics", "margins"))
+    return as_table(lambda: map(record, results.rows), plain, ("parameters", "metrics", "margins"))
 
 
 def _columns_of(design: Design) -> dict[str, Any]:

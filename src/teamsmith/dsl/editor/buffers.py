@@ -7,7 +7,7 @@ from pathlib import Path
 from lsprotocol.types import Position, Range
 from pygls.workspace import PositionCodec
 
-from teamsmith.dsl.source import Source, normalise
+from teamsmith.dsl.syntax.source import Source, normalise
 
 
 class Buffer:

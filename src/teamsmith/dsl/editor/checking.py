@@ -10,9 +10,9 @@ from lsprotocol import types
 
 from teamsmith.dsl.editor.buffers import Buffer
 from teamsmith.dsl.editor.project import Project
-from teamsmith.dsl.finding import SUFFIX
 from teamsmith.dsl.loader import load_model
-from teamsmith.dsl.source import Source
+from teamsmith.dsl.readers.finding import SUFFIX
+from teamsmith.dsl.syntax.source import Source
 from teamsmith.space.space import DesignSpace
 from teamsmith.support.errors import Diagnostic, InputError, ModelError, counted
 

@@ -6,16 +6,16 @@ from pathlib import Path
 from lsprotocol.types import CompletionItem as Item
 from lsprotocol.types import CompletionItemKind as Kind
 
+from teamsmith.dsl.checks.faults import EFFECTS, EVERY_EFFECTS_CLAUSES, MESSAGE_KINDS, TIMING
+from teamsmith.dsl.checks.inheritance import ROOT_KINDS
 from teamsmith.dsl.editor.describing import describe_slot
 from teamsmith.dsl.editor.outline import CLAUSES, CRITERIA, MARKS, Entry, Token
 from teamsmith.dsl.editor.project import Project
-from teamsmith.dsl.faults import EFFECTS, EVERY_EFFECTS_CLAUSES, MESSAGE_KINDS, TIMING
-from teamsmith.dsl.finding import SUFFIX, bundled_folder
-from teamsmith.dsl.inheritance import ROOT_KINDS
-from teamsmith.dsl.names import BUILT_IN
-from teamsmith.dsl.operations import FUNCTIONS
-from teamsmith.dsl.scope import as_charge
-from teamsmith.dsl.vocabulary import EXAMPLES, FORMS, MISSION_WIDE
+from teamsmith.dsl.expressions.names import BUILT_IN
+from teamsmith.dsl.expressions.operations import FUNCTIONS
+from teamsmith.dsl.expressions.scope import as_charge
+from teamsmith.dsl.readers.finding import SUFFIX, bundled_folder
+from teamsmith.dsl.syntax.vocabulary import EXAMPLES, FORMS, MISSION_WIDE
 from teamsmith.goals.actions import ACTIONS
 from teamsmith.model.properties import Property
 from teamsmith.model.run import USAGE, USAGE_PREFIX

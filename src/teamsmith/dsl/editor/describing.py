@@ -2,10 +2,10 @@
 
 from decimal import Decimal
 
+from teamsmith.dsl.checks.faults import EFFECTS
 from teamsmith.dsl.editor.outline import Entry, Token
 from teamsmith.dsl.editor.project import Project
-from teamsmith.dsl.faults import EFFECTS
-from teamsmith.dsl.vocabulary import EXAMPLES
+from teamsmith.dsl.syntax.vocabulary import EXAMPLES
 from teamsmith.goals.actions import ACTIONS
 from teamsmith.goals.monitor import FLAG
 from teamsmith.model.properties import Slot

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
-from teamsmith.dsl.faults import EFFECTS, TIMING
-from teamsmith.dsl.parser import SPELLINGS
-from teamsmith.dsl.source import Source
-from teamsmith.dsl.vocabulary import FORMS, RESERVED
+from teamsmith.dsl.checks.faults import EFFECTS, TIMING
+from teamsmith.dsl.syntax.parser import SPELLINGS
+from teamsmith.dsl.syntax.source import Source
+from teamsmith.dsl.syntax.vocabulary import FORMS, RESERVED
 from teamsmith.model.units import UNITS
 
 Role = Literal[

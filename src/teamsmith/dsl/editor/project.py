@@ -5,15 +5,15 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from teamsmith.dsl.checks.faults import EFFECTS, TIMING
+from teamsmith.dsl.checks.inheritance import ROOT_KINDS
+from teamsmith.dsl.checks.placement import HEADING, PLACE
 from teamsmith.dsl.editor.outline import CRITERIA, Entry, Outline, Token, read_outline
-from teamsmith.dsl.faults import EFFECTS, TIMING
-from teamsmith.dsl.imports import locate_import
-from teamsmith.dsl.inheritance import ROOT_KINDS
-from teamsmith.dsl.placement import HEADING, PLACE
-from teamsmith.dsl.problems import MistakeError
-from teamsmith.dsl.source import Source, Span
-from teamsmith.dsl.syntax import Text
-from teamsmith.dsl.vocabulary import CONTENTS
+from teamsmith.dsl.readers.imports import locate_import
+from teamsmith.dsl.syntax.nodes import Text
+from teamsmith.dsl.syntax.problems import MistakeError
+from teamsmith.dsl.syntax.source import Source, Span
+from teamsmith.dsl.syntax.vocabulary import CONTENTS
 from teamsmith.goals.actions import ACTIONS
 from teamsmith.goals.metrics import ROBOT_RESULTS
 from teamsmith.goals.monitor import COMMON_RESULTS

@@ -18,7 +18,7 @@ from teamsmith.dsl.editor.describing import describe_token
 from teamsmith.dsl.editor.project import Project
 from teamsmith.dsl.formatting import format_text
 from teamsmith.dsl.formatting.saving import like
-from teamsmith.dsl.source import read_source
+from teamsmith.dsl.syntax.source import read_source
 from teamsmith.support.errors import InputError, ModelError
 
 

@@ -4,10 +4,10 @@ from dataclasses import fields, is_dataclass
 
 from teamsmith.dsl.formatting.lines import lay_out
 from teamsmith.dsl.formatting.pieces import Piece, split
-from teamsmith.dsl.parser import parse
-from teamsmith.dsl.problems import MistakeError
-from teamsmith.dsl.source import Source, Span
-from teamsmith.dsl.syntax import Statement
+from teamsmith.dsl.syntax.nodes import Statement
+from teamsmith.dsl.syntax.parser import parse
+from teamsmith.dsl.syntax.problems import MistakeError
+from teamsmith.dsl.syntax.source import Source, Span
 from teamsmith.support.errors import InputError, ModelError
 
 

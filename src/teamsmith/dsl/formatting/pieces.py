@@ -5,12 +5,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from teamsmith.dsl.problems import MistakeError
-from teamsmith.dsl.quantities import refuse_decimal_commas
-from teamsmith.dsl.scanner import scan
-from teamsmith.dsl.source import Source
-from teamsmith.dsl.syntax import Application, Braces, Brackets, Node, Number, Operation, Phrase, Statement, Text, Word
-from teamsmith.dsl.vocabulary import PARTS
+from teamsmith.dsl.expressions.quantities import refuse_decimal_commas
+from teamsmith.dsl.syntax.nodes import (
+    Application,
+    Braces,
+    Brackets,
+    Node,
+    Number,
+    Operation,
+    Phrase,
+    Statement,
+    Text,
+    Word,
+)
+from teamsmith.dsl.syntax.problems import MistakeError
+from teamsmith.dsl.syntax.scanner import scan
+from teamsmith.dsl.syntax.source import Source
+from teamsmith.dsl.syntax.vocabulary import PARTS
 
 BETWEEN_ITEMS = 3
 _PLAIN_TOKEN = re.compile(r"\w+|.")

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from teamsmith.dsl.source import Source, normalise
+from teamsmith.dsl.syntax.source import Source, normalise
 from teamsmith.support.errors import InputError
 
 _ENCODINGS = ("utf-8", "cp1252", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")

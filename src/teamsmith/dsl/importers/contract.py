@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from teamsmith.dsl.source import Source, Span
+from teamsmith.dsl.syntax.source import Source, Span
 
 
 class Line(NamedTuple):

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from teamsmith.dsl.importers.contract import Line, Omission, Translation
 from teamsmith.dsl.importers.registry import find_importer
 from teamsmith.dsl.loader import CheckedModel, load_model
-from teamsmith.dsl.problems import MistakeError
-from teamsmith.dsl.source import Source, Span, read_source
+from teamsmith.dsl.syntax.problems import MistakeError
+from teamsmith.dsl.syntax.source import Source, Span, read_source
 from teamsmith.model import limits
 from teamsmith.support.errors import Diagnostic, InputError, ModelError
 

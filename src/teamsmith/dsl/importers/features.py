@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from teamsmith.dsl.source import Span
+from teamsmith.dsl.syntax.source import Span
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from teamsmith.dsl.operations import FUNCTIONS
-from teamsmith.dsl.vocabulary import FORMS, is_name
+from teamsmith.dsl.expressions.operations import FUNCTIONS
+from teamsmith.dsl.syntax.vocabulary import FORMS, is_name
 from teamsmith.support.naming import claim
 
 _CLAUSES = ("after", "any", "as", "by", "chance", "default", "during", "every", "facing", "for", "step", "to", "when")

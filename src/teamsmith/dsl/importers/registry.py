@@ -4,8 +4,8 @@ from pathlib import Path
 
 from teamsmith.dsl.importers import uvl, xmi
 from teamsmith.dsl.importers.contract import Importer
-from teamsmith.dsl.problems import MistakeError
-from teamsmith.dsl.source import Source, Span
+from teamsmith.dsl.syntax.problems import MistakeError
+from teamsmith.dsl.syntax.source import Source, Span
 
 # Add a new format here.
 IMPORTERS: tuple[Importer, ...] = (uvl.IMPORTER, xmi.IMPORTER)

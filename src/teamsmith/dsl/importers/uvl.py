@@ -12,8 +12,8 @@ from teamsmith.dsl.importers.naming import Names, valid_name
 from teamsmith.dsl.importers.ordering import untangle
 from teamsmith.dsl.importers.uvl_constraints import ConstraintWriter, InexpressibleError
 from teamsmith.dsl.importers.uvl_tree import INDENT, TreeWriter
-from teamsmith.dsl.problems import MistakeError
-from teamsmith.dsl.source import Source, Span
+from teamsmith.dsl.syntax.problems import MistakeError
+from teamsmith.dsl.syntax.source import Source, Span
 from teamsmith.support.errors import InputError, TeamsmithError, listed
 
 _OPENING = re.compile(r"(?:\s|//[^\n]*|/\*.*?\*/)*+(?:namespace[ \t]+[^{;\n]+\n|(?:include|imports|features)\b)", re.S)

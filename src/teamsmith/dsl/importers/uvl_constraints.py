@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from teamsmith.dsl.importers.features import Feature, FeatureModel, Formula
 from teamsmith.dsl.importers.naming import Names
-from teamsmith.dsl.parser import parse
-from teamsmith.dsl.problems import MistakeError
-from teamsmith.dsl.source import Source
+from teamsmith.dsl.syntax.parser import parse
+from teamsmith.dsl.syntax.problems import MistakeError
+from teamsmith.dsl.syntax.source import Source
 from teamsmith.model import limits
 from teamsmith.model.expressions import COMPARISONS
 from teamsmith.support.errors import suggest

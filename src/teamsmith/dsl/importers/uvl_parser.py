@@ -13,8 +13,8 @@ from uvl.UVLPythonParser import UVLPythonParser
 
 from teamsmith.dsl.importers.features import Feature, FeatureGroup, FeatureModel, Formula
 from teamsmith.dsl.importers.uvl_scanner import CUT_SHORT, scan
-from teamsmith.dsl.problems import MistakeError
-from teamsmith.dsl.source import Source, Span
+from teamsmith.dsl.syntax.problems import MistakeError
+from teamsmith.dsl.syntax.source import Source, Span
 
 _QUOTING = 'A name that is a keyword, or is not plain letters, digits and _, goes in "double quotes", with no dot.'
 

@@ -6,8 +6,8 @@ matches no level under some other feature. Both would change the model in silenc
 
 import re
 
-from teamsmith.dsl.problems import MistakeError
-from teamsmith.dsl.source import Source, Span
+from teamsmith.dsl.syntax.problems import MistakeError
+from teamsmith.dsl.syntax.source import Source, Span
 
 CUT_SHORT = "Check whether the file was cut short."
 

@@ -16,8 +16,8 @@ from teamsmith.dsl.importers.xmi_team import Team
 from teamsmith.dsl.importers.xmi_text import block, indented, number, paragraphs
 from teamsmith.dsl.importers.xmi_variation import FIXED_HINT, Variation
 from teamsmith.dsl.importers.xmi_world import World
-from teamsmith.dsl.problems import MistakeError
-from teamsmith.dsl.source import Source, Span
+from teamsmith.dsl.syntax.problems import MistakeError
+from teamsmith.dsl.syntax.source import Source, Span
 
 _OPENING = re.compile(r"\s*+<.{0,4000}?(?:omg\.org/(?:spec/)?XMI|/atlas-middleware/)", re.S)
 _REFERENCES = (

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from xml.parsers import expat
 
-from teamsmith.dsl.problems import MistakeError
-from teamsmith.dsl.source import Source, Span
+from teamsmith.dsl.syntax.problems import MistakeError
+from teamsmith.dsl.syntax.source import Source, Span
 
 _DEEPEST = 60
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")

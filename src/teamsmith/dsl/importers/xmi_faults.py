@@ -110,7 +110,8 @@ class Faults:
         end = min(node.number("latestFaultEnd") or self._duration, self._duration)
         if start > end:
             raise LeftOutError("its time is up before it may start")
-        length = (node.number("maxFaultLength") or node.number("faultLength")) * lasts
+        length = node.number("maxFaultLength") or node.number("faultLength")  # read in any case, or it is noted
+        length = length if lasts else 0.0
         if lasts and not 0 < length < end - start:
             timing = f" during {number(start)} s .. {number(end)} s"
         else:

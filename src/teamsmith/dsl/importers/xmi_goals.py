@@ -14,7 +14,7 @@ from teamsmith.dsl.importers.xmi_team import Rates, Team
 from teamsmith.dsl.importers.xmi_text import block, number
 from teamsmith.dsl.importers.xmi_variation import Component, Variation
 from teamsmith.dsl.importers.xmi_world import World
-from teamsmith.dsl.problems import MistakeError
+from teamsmith.dsl.syntax.problems import MistakeError
 from teamsmith.goals.actions import ACTIONS
 
 WORK = ("visit", "patrol", "cover", "discover", "verify")  # the other actions complete only at their deadline

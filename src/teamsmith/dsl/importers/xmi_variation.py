@@ -8,7 +8,7 @@ from teamsmith.dsl.importers.contract import Line
 from teamsmith.dsl.importers.xmi_document import Node
 from teamsmith.dsl.importers.xmi_notes import Notes
 from teamsmith.dsl.importers.xmi_text import Item, block
-from teamsmith.dsl.problems import MistakeError
+from teamsmith.dsl.syntax.problems import MistakeError
 from teamsmith.support.errors import counted
 
 COMPONENTS = ("subcomponents", "robots", "computers", "objectGroupings")

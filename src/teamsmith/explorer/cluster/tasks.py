@@ -8,12 +8,12 @@ from typing import Any
 from distributed import get_worker
 
 from teamsmith.explorer.cluster.node import NodeEndedError, check_installation
-from teamsmith.explorer.cluster.workshop import Workshop
+from teamsmith.explorer.cluster.node_pool import NodePool
 from teamsmith.explorer.jobs import Record
 from teamsmith.support.errors import TeamsmithError, TooLargeError
 
 _lock = threading.Lock()
-_workshops: dict[str, Workshop] = {}
+_pools: dict[str, NodePool] = {}
 _ended: set[str] = set()  # a cancelled task may still arrive
 
 
@@ -25,18 +25,18 @@ def run_chunk(search: dict[str, Any], jobs: bytes, bundle: bytes | None) -> tupl
     """
     worker = get_worker()
     records: list[Record] = []
-    workshop = None
+    pool = None
     try:
-        if workshop := _workshop(search, bundle, worker.local_directory):
-            for record in workshop.run(pickle.loads(jobs)):
+        if pool := _pool(search, bundle, worker.local_directory):
+            for record in pool.run(pickle.loads(jobs)):
                 records.append(record)
     except TooLargeError as error:  # the model's fault, on any machine
         return "done", pickle.dumps((records, error))
     except (TeamsmithError, OSError) as error:
-        if not (workshop and workshop.closed):
+        if not (pool and pool.closed):
             reason = f"the Dask worker {worker.address} cannot run this search: {error}"
             return ("lost", None) if isinstance(error, NodeEndedError) else ("refused", reason)
-    if not workshop or workshop.closed:  # closing kills processes, which is no job's fault
+    if not pool or pool.closed:  # closing kills processes, which is no job's fault
         return "unprepared", worker.address
     return "done", pickle.dumps((records, None))
 
@@ -47,28 +47,28 @@ def end_search(id: str) -> None:
     _close(id)
 
 
-def _workshop(search: dict[str, Any], bundle: bytes | None, folder: str) -> Workshop | None:
+def _pool(search: dict[str, Any], bundle: bytes | None, folder: str) -> NodePool | None:
     id, wanted = search["id"], search["simulator_version"]
     with _lock:
-        if id not in _workshops and id not in _ended:
+        if id not in _pools and id not in _ended:
             check_installation(search["simulator"], wanted)
             if bundle is not None:
-                workshop = _workshops[id] = Workshop(bundle, folder, wanted, search["timeout"])
-                threading.Thread(target=_expire, args=(id, workshop, search["idle_seconds"]), daemon=True).start()
+                pool = _pools[id] = NodePool(bundle, folder, wanted, search["timeout"])
+                threading.Thread(target=_expire, args=(id, pool, search["idle_seconds"]), daemon=True).start()
         if id in _ended:
             _close(id)
-        return _workshops.get(id)
+        return _pools.get(id)
 
 
-def _expire(id: str, workshop: Workshop, seconds: float) -> None:
+def _expire(id: str, pool: NodePool, seconds: float) -> None:
     """A client that is killed cannot end its search. One that is only slow sends the bundle again."""
-    while not workshop.closed:
+    while not pool.closed:
         time.sleep(1)
         with _lock:
-            if not workshop.closed and workshop.idle_seconds > seconds:
+            if not pool.closed and pool.idle_seconds > seconds:
                 _close(id)
 
 
 def _close(id: str) -> None:
-    if workshop := _workshops.pop(id, None):
-        workshop.close()
+    if pool := _pools.pop(id, None):
+        pool.close()

@@ -4,7 +4,7 @@ from functools import partial
 from operator import itemgetter
 from typing import Any
 
-from teamsmith.explorer.explaining.sheet import Row, Sheet
+from teamsmith.explorer.explaining.results import Results, Row
 from teamsmith.explorer.wording import FEW_SEEDS, about_the_best, contenders, headline, misses, notice
 from teamsmith.model.criteria import COST
 from teamsmith.model.design import Design
@@ -42,8 +42,8 @@ class Advice(Frozen):
     contenders: tuple[str, ...]  # an opening sentence, and one for each undecided design that may be the answer
 
 
-def advice_from(sheet: Sheet) -> Advice:
-    ranking, rows = sheet.ranking, sheet.rows
+def advice_from(results: Results) -> Advice:
+    ranking, rows = results.ranking, results.rows
     advice = partial(
         Advice,
         headline=headline(ranking),
@@ -52,41 +52,41 @@ def advice_from(sheet: Sheet) -> Advice:
         contenders=tuple(contenders(ranking)),
     )
     if ranking.best:
-        return advice(best=_candidate(sheet, rows[0], about_the_best(ranking)), cheapest=_cheapest(sheet))
+        return advice(best=_candidate(results, rows[0], about_the_best(ranking)), cheapest=_cheapest(results))
     if not (miss := ranking.nearest_miss):
         return advice()
-    remarks, description = misses(miss, sheet.criteria), sheet.describe(miss.design)
+    remarks, description = misses(miss, results.criteria), results.describe(miss.design)
     unrun = Candidate(design=miss.design, description=description, figures={}, values={}, remarks=tuple(remarks))
-    return advice(nearest_miss=_candidate(sheet, rows[0], remarks) if rows else unrun)
+    return advice(nearest_miss=_candidate(results, rows[0], remarks) if rows else unrun)
 
 
-def _cheapest(sheet: Sheet) -> Candidate | None:
-    priced = [(row.ranked.values[COST], row) for row in sheet.rows if COST in row.ranked.values]
+def _cheapest(results: Results) -> Candidate | None:
+    priced = [(row.ranked.values[COST], row) for row in results.rows if COST in row.ranked.values]
     if not (met := [(cost, row) for cost, row in priced if row.entry.feasible]):
         return None
     least, row = min(met, key=itemgetter(0))
     remarks = []
-    if row is sheet.rows[0]:
-        remarks = about_the_best(sheet.ranking)
+    if row is results.rows[0]:
+        remarks = about_the_best(results.ranking)
     elif row.entry.noisy and row.entry.seeds < FEW_SEEDS:
         remarks = [f"It has run on only {counted(row.entry.seeds, 'seed')}, and chance plays a part."]
-    if saving := sheet.rows[0].ranked.values[COST] - least:
+    if saving := results.rows[0].ranked.values[COST] - least:
         remarks.append(f"It costs {format_quantity(saving)} less than the best.")
     if untested := sum(cost < least and other.entry.verdict == "undecided" for cost, other in priced):
         remarks.append(f"{counted(untested, 'cheaper design')} not yet decided may pass too.")
-    return _candidate(sheet, row, remarks)
+    return _candidate(results, row, remarks)
 
 
-def _candidate(sheet: Sheet, row: Row, remarks: list[str]) -> Candidate:
+def _candidate(results: Results, row: Row, remarks: list[str]) -> Candidate:
     result = row.ranked
     cases = [trial.conditions for trial in row.trials]
     if varied := [name for name, value in cases[0].items() if any(case.get(name) != value for case in cases)]:
-        means = [name for name in sheet.stakes if name != COST and sheet.is_a_mean(name)]
+        means = [name for name in results.stakes if name != COST and results.is_a_mean(name)]
         remarks = [*remarks, f"For {listed(means)}, all values of {listed(varied)} are averaged."] if means else remarks
     return Candidate(
         design=row.design,
-        description=sheet.describe(row.design),
-        figures={name: sheet.figure(result, name) for name in sheet.stakes if name in result.values},
+        description=results.describe(row.design),
+        figures={name: results.figure(result, name) for name in results.stakes if name in result.values},
         values=result.values,
         remarks=tuple(remarks),
     )

@@ -11,8 +11,8 @@ from teamsmith.explorer.explaining.factors import Column, Factor
 from teamsmith.explorer.explaining.findings import Finding, Rule
 from teamsmith.explorer.explaining.levers import contrasts_of, find_levers
 from teamsmith.explorer.explaining.question import Question
+from teamsmith.explorer.explaining.results import Results
 from teamsmith.explorer.explaining.rules import find_rules
-from teamsmith.explorer.explaining.sheet import Sheet
 from teamsmith.explorer.wording import is_or_are
 from teamsmith.model.criteria import COST, Objective, Requirement
 from teamsmith.model.expressions import references
@@ -69,13 +69,13 @@ class Causes(Frozen):
 
 
 class Inquiry:
-    def __init__(self, sheet: Sheet, factors: Sequence[Factor]) -> None:
-        self._sheet, self._factors = sheet, factors
-        self._contrasts = contrasts_of(factors, sheet.menu)
-        names = np.array([row.design.algorithm or "" for row in sheet.rows])
-        self._algorithms = {name: names == name for name in sheet.by_algorithm}
-        self._sound = np.array([row.entry.error is None for row in sheet.rows], bool)
-        criteria = sheet.criteria
+    def __init__(self, results: Results, factors: Sequence[Factor]) -> None:
+        self._results, self._factors = results, factors
+        self._contrasts = contrasts_of(factors, results.choices)
+        names = np.array([row.design.algorithm or "" for row in results.rows])
+        self._algorithms = {name: names == name for name in results.by_algorithm}
+        self._sound = np.array([row.entry.error is None for row in results.rows], bool)
+        criteria = results.criteria
         self._requirements = [each for each in criteria.requirements if each.needs_run]
         self._objectives = [each for each in criteria.objectives if self._is_measured(each)]
         questions = len(self._requirements) + len(self._objectives) + (not self._sound.all())
@@ -98,17 +98,17 @@ class Inquiry:
         return self._answered(RUNS_TO_THE_END, RUNS_TO_THE_END, "errors", question)
 
     def _of_requirement(self, requirement: Requirement) -> Causes:
-        met = np.array([requirement.name not in (row.shared.broken or ()) for row in self._sheet.rows], float)
-        read = [each.name for each in references(requirement.expression) if each.name in self._sheet.units]
-        passing = np.array([requirement.name not in (row.ranked.broken or ()) for row in self._sheet.rows], float)
+        met = np.array([requirement.name not in (row.shared.broken or ()) for row in self._results.rows], float)
+        read = [each.name for each in references(requirement.expression) if each.name in self._results.units]
+        passing = np.array([requirement.name not in (row.ranked.broken or ()) for row in self._results.rows], float)
         question = self._about_passing(met, passing, self._sound, read)
-        sound = (row.entry for row in self._sheet.rows if row.entry.error is None)
+        sound = (row.entry for row in self._results.rows if row.entry.error is None)
         verdicts = Counter(entry.requirements[requirement.name].verdict for entry in sound)
         causes = self._answered(requirement.name, requirement.text, "requirement", question)
         return causes.model_copy(update={"passes": verdicts["met"], "undecided": verdicts["undecided"]})
 
     def _of_objective(self, objective: Objective) -> Causes:
-        passing = np.array([row.entry.passes_so_far for row in self._sheet.rows], bool)
+        passing = np.array([row.entry.passes_so_far for row in self._results.rows], bool)
         among, values = passing if passing.sum() >= _FEWEST_PASSING else self._sound, self._column(objective.text)
         question = Question(
             outcome=values,
@@ -119,7 +119,7 @@ class Inquiry:
             most_chance=self._most_chance,
         )
         causes = self._answered(objective.name, objective.text, "objective", question)
-        undecided = sum(row.entry.verdict == "undecided" for row in compress(self._sheet.rows, among))
+        undecided = sum(row.entry.verdict == "undecided" for row in compress(self._results.rows, among))
         return causes.model_copy(update={"only_passing": bool((among != self._sound).any()), "undecided": undecided})
 
     def _about_passing(self, met: Column, passing: Column, among: np.ndarray, metrics: Sequence[str]) -> Question:
@@ -129,7 +129,7 @@ class Inquiry:
             passing=passing,
             higher_is_better=True,
             unit="",
-            measures={name: (self._column(name), self._sheet.units[name]) for name in metrics},
+            measures={name: (self._column(name), self._results.units[name]) for name in metrics},
             most_chance=self._most_chance,
         )
 
@@ -153,7 +153,7 @@ class Inquiry:
         return bool({None, lever.algorithm} & covered) or covered >= self._algorithms.keys()
 
     def _column(self, name: str) -> Column:
-        return np.array([row.shared.values.get(name, np.nan) for row in self._sheet.rows], float)
+        return np.array([row.shared.values.get(name, np.nan) for row in self._results.rows], float)
 
     def _is_measured(self, objective: Objective) -> bool:
         """Nobody needs to be told which choices decide the price, or a parameter."""

@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from teamsmith.explorer.explaining.comparing import Difference, between, worth_telling
-from teamsmith.explorer.explaining.sheet import Row, Sheet
+from teamsmith.explorer.explaining.results import Results, Row
 from teamsmith.explorer.verdicts import Verdict
+from teamsmith.model.choice_tree import ChoiceTree
 from teamsmith.model.describing import in_unit
 from teamsmith.model.design import Design, kind_of, place_of
 from teamsmith.model.frozen import Frozen
-from teamsmith.model.menu import Menu
 from teamsmith.support.errors import listed
 
 
@@ -46,11 +46,11 @@ class Change(Frozen):
         return {"text": str(self), **self.model_dump(mode="json")}
 
 
-def changes_to(sheet: Sheet, row: Row) -> Iterator[Change]:
+def changes_to(results: Results, row: Row) -> Iterator[Change]:
     """Those that were simulated, in the order of the ranking."""
-    for other in sheet.rows:
-        if change := change_between(row.design, other.design, sheet.menu, sheet.criteria.shown_units):
-            gaps = {name: between(sheet, row, other, name) for name in sheet.stakes}
+    for other in results.rows:
+        if change := change_between(row.design, other.design, results.choices, results.criteria.shown_units):
+            gaps = {name: between(results, row, other, name) for name in results.stakes}
             broken, was_broken = other.ranked.broken, row.ranked.broken or ()
             yield Change(
                 change=change,
@@ -58,7 +58,7 @@ def changes_to(sheet: Sheet, row: Row) -> Iterator[Change]:
                 verdict=other.entry.verdict,
                 feasible=other.entry.feasible,
                 error=other.entry.error,
-                censored=not other.ranked.censored.isdisjoint(sheet.stakes),
+                censored=not other.ranked.censored.isdisjoint(results.stakes),
                 comparable=bool(row.ranked.values and not other.entry.error),
                 missed=tuple(name for name, margin in other.entry.requirements.items() if not margin.holds),
                 mended=tuple(
@@ -68,7 +68,7 @@ def changes_to(sheet: Sheet, row: Row) -> Iterator[Change]:
             )
 
 
-def change_between(design: Design, other: Design, menu: Menu, units: Mapping[str, str]) -> str | None:
+def change_between(design: Design, other: Design, choices: ChoiceTree, units: Mapping[str, str]) -> str | None:
     """In words, if one change leads from the design to the other."""
     changes = [f"Use algorithm {other.algorithm}"] if design.algorithm != other.algorithm else []
     changes += [
@@ -78,25 +78,25 @@ def change_between(design: Design, other: Design, menu: Menu, units: Mapping[str
     ]
     if len(changes) > 1:
         return None
-    (named, makes), (other_named, other_makes) = _parted(design, menu), _parted(other, menu)
+    (named, makes), (other_named, other_makes) = _parted(design, choices), _parted(other, choices)
     if named != other_named:
-        changes.append(_exchange(named - other_named, other_named - named, menu))
+        changes.append(_exchange(named - other_named, other_named - named, choices))
     if makes != other_makes:
         changes.append(
-            _change_of_copies(list((makes - other_makes).elements()), list((other_makes - makes).elements()), menu)
+            _change_of_copies(list((makes - other_makes).elements()), list((other_makes - makes).elements()), choices)
         )
     return changes[0] or None if len(changes) == 1 else None
 
 
-def _parted(design: Design, menu: Menu) -> tuple[set[str], Counter[frozenset[str]]]:
+def _parted(design: Design, choices: ChoiceTree) -> tuple[set[str], Counter[frozenset[str]]]:
     """The named members, and how many copies there are of each make."""
     copies = defaultdict(set)
-    for path in (each for each in design.selected if "[" in each and kind_of(each) not in menu.tied_fleets):
+    for path in (each for each in design.selected if "[" in each and kind_of(each) not in choices.tied_fleets):
         copies[path.partition(".")[0]].add(place_of(path))
     return {path for path in design.selected if "[" not in path}, Counter(map(frozenset, copies.values()))
 
 
-def _change_of_copies(gone: list[frozenset[str]], new: list[frozenset[str]], menu: Menu) -> str:
+def _change_of_copies(gone: list[frozenset[str]], new: list[frozenset[str]], choices: ChoiceTree) -> str:
     if len(gone) > 1 or len(new) > 1:
         return ""
     before, after = (makes[0] if makes else frozenset() for makes in (gone, new))
@@ -104,25 +104,25 @@ def _change_of_copies(gone: list[frozenset[str]], new: list[frozenset[str]], men
         robot, *parts = sorted(before or after)
         make = f" ({', '.join(part.rpartition('.')[2] for part in parts)})" if parts else ""
         return f"{'Add' if after else 'Drop'} one {robot}{make}"
-    if min(before) != min(after) or not (exchange := _exchange(before - after, after - before, menu)):
+    if min(before) != min(after) or not (exchange := _exchange(before - after, after - before, choices)):
         return ""
     kept = [part.rpartition(".")[2] for part in sorted(before & after)[1:]]
     return exchange.replace(f" on {min(before)}", f" on one {min(before)}" + (f" ({', '.join(kept)})" if kept else ""))
 
 
-def _exchange(gone: Collection[str], new: Collection[str], menu: Menu) -> str:
+def _exchange(gone: Collection[str], new: Collection[str], choices: ChoiceTree) -> str:
     """Empty unless at most one member goes and one comes, in the same group, each with its own parts."""
     outer_gone, outer_new = (
-        [path for path in paths if path not in menu.offer_of or menu.offer_of[path].gate not in paths]
+        [path for path in paths if path not in choices.offer_of or choices.offer_of[path].gate not in paths]
         for paths in (gone, new)
     )
     if len(outer_gone) > 1 or len(outer_new) > 1:
         return ""
     if not outer_new:
-        return f"Drop {menu.phrase(outer_gone[0])}"
+        return f"Drop {choices.phrase(outer_gone[0])}"
     parts = sorted(path.rpartition(".")[2] for path in new if path != outer_new[0])
-    coming = menu.phrase(outer_new[0]) + (f" ({', '.join(parts)})" if parts else "")
+    coming = choices.phrase(outer_new[0]) + (f" ({', '.join(parts)})" if parts else "")
     if not outer_gone:
         return f"Add {coming}"
-    same_group = menu.offer_of.get(outer_gone[0]) is menu.offer_of.get(outer_new[0])
+    same_group = choices.offer_of.get(outer_gone[0]) is choices.offer_of.get(outer_new[0])
     return f"Take {coming} in place of {outer_gone[0].rpartition('.')[2]}" if same_group else ""

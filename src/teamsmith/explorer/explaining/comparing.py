@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
-from teamsmith.explorer.explaining.sheet import Row, Sheet
+from teamsmith.explorer.explaining.results import Results, Row
 from teamsmith.explorer.uncertainty import differences, half_width
 from teamsmith.model.describing import with_doubt
 from teamsmith.model.frozen import Frozen
@@ -26,15 +26,15 @@ class Difference(Frozen):
         return ("+" if self.mean > 0 else "") + with_doubt(self.mean, self.half_width or 0.0, self.unit)
 
 
-def between(sheet: Sheet, row: Row, other: Row, name: str) -> Difference | None:
+def between(results: Results, row: Row, other: Row, name: str) -> Difference | None:
     """The other's value less this one's, on the seeds that both have met."""
     if name not in row.ranked.values or name not in other.ranked.values:
         return None
-    if sheet.is_a_mean(name) and (paired := differences(sheet.by_seed(other, name), sheet.by_seed(row, name))):
-        return Difference.of(paired, sheet.units[name])
+    if results.is_a_mean(name) and (paired := differences(results.by_seed(other, name), results.by_seed(row, name))):
+        return Difference.of(paired, results.units[name])
     if name not in row.shared.values or name not in other.shared.values:
         return None
-    return Difference.of([other.shared.values[name] - row.shared.values[name]], sheet.units[name])
+    return Difference.of([other.shared.values[name] - row.shared.values[name]], results.units[name])
 
 
 def worth_telling(gaps: Mapping[str, Difference | None]) -> dict[str, Difference]:

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from teamsmith.explorer.explaining.sheet import Sheet
+from teamsmith.explorer.explaining.results import Results
 from teamsmith.explorer.history import SINGLE_CHANGES
 from teamsmith.explorer.wording import UNSEEDED
 from teamsmith.model.design import place_of
@@ -29,16 +29,16 @@ class Coverage(Frozen):
         return self.model_dump(mode="json")
 
 
-def coverage_of(sheet: Sheet) -> Coverage:
-    history, simulated = sheet.history, len(sheet.rows)
+def coverage_of(results: Results) -> Coverage:
+    history, simulated = results.history, len(results.rows)
     size = history.designs
     is_countable = size and history.exact and len(size) <= _LONGEST_COUNT
-    complete = bool(is_countable and simulated + sheet.ranking.ruled_out.count >= int(size))
+    complete = bool(is_countable and simulated + results.ranking.ruled_out.count >= int(size))
     complete |= any(each.exhausted and not each.narrowed for each in history.searches[-1:]) and not history.exact
     unfair = [] if complete else list({each.strategy: None for each in history.searches if not each.is_fair})
     unfinished = any(not each.finished for each in [s for s in history.searches if s.strategy != SINGLE_CHANGES][-1:])
-    tries = Counter(place for row in sheet.rows for place in {place_of(path) for path in row.design.selected})
-    seldom = [] if complete else [member for member in sheet.menu.offer_of if tries[member] < _FEWEST_TRIES]
+    tries = Counter(place for row in results.rows for place in {place_of(path) for path in row.design.selected})
+    seldom = [] if complete else [member for member in results.choices.offer_of if tries[member] < _FEWEST_TRIES]
     caveats = ["The last search did not come to its end. The same `explore` command resumes it."] if unfinished else []
     if simulated and not complete:
         of_all = f" of {_rounded(size, history.exact)}" if size else ""
@@ -54,15 +54,15 @@ def coverage_of(sheet: Sheet) -> Coverage:
         caveats.append(
             f"The sample is too thin to judge {listed(seldom)}, tried in fewer than {_FEWEST_TRIES} designs."
         )
-    if sheet.is_noisy and len(sheet.shared_seeds) < _FEW_SEEDS:
-        front = " or a place on the Pareto front" if len(sheet.criteria.objectives) > 1 else ""
+    if results.is_noisy and len(results.shared_seeds) < _FEW_SEEDS:
+        front = " or a place on the Pareto front" if len(results.criteria.objectives) > 1 else ""
         caveats.append(
-            f"Chance plays a part, and the designs share {counted(len(sheet.shared_seeds), 'seed')}, "
+            f"Chance plays a part, and the designs share {counted(len(results.shared_seeds), 'seed')}, "
             f"so a cause{front} may rest on that luck. `explore --repeats 5` adds more."
         )
-    if sheet.ranking.unseeded:
+    if results.ranking.unseeded:
         caveats.append(UNSEEDED)
-    if sheet.ranking.stale:
+    if results.ranking.stale:
         caveats.append("The model or its code has changed since these runs. Explore it again.")
     return Coverage(
         simulated=simulated,
@@ -71,7 +71,7 @@ def coverage_of(sheet: Sheet) -> Coverage:
         biased=bool(unfair),
         unfinished=unfinished,
         seldom_tried=tuple(seldom),
-        shared_seeds=len(sheet.shared_seeds),
+        shared_seeds=len(results.shared_seeds),
         caveats=tuple(caveats),
     )
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from teamsmith.explorer.explaining.advice import Advice, advice_from
+from teamsmith.explorer.explaining.algorithms import AlgorithmComparison, compare_algorithms
 from teamsmith.explorer.explaining.causes import Causes, Inquiry
 from teamsmith.explorer.explaining.changes import Change, changes_to
 from teamsmith.explorer.explaining.coverage import Coverage, coverage_of
-from teamsmith.explorer.explaining.duels import Duel, duels_in
 from teamsmith.explorer.explaining.factors import Factor
-from teamsmith.explorer.explaining.sheet import Row, Sheet
+from teamsmith.explorer.explaining.results import Results, Row
 from teamsmith.explorer.explaining.stories import Story, story_of, worst_run
 from teamsmith.model.design import Design
 from teamsmith.model.run import Run
@@ -27,7 +27,7 @@ class Explanation:
     subject: Design | None  # the one whose single changes are listed
     changes: Sequence[Change]
     untried_changes: int | None  # None if the model is not there to tell
-    algorithms: Sequence[Duel]
+    algorithms: Sequence[AlgorithmComparison]
     failures: Sequence[Story]
     sample: Coverage
 
@@ -87,33 +87,33 @@ class Explanation:
 
 
 def explain(
-    sheet: Sheet,
+    results: Results,
     factors: Sequence[Factor],
     subject: Row | None,
     runs_of: Callable[[Design], Sequence[Run]],
     untried_changes: int | None,
 ) -> Explanation:
     """Without a subject, the changes are to the first design and the stories are of the usual ways to fail."""
-    row = subject or next(iter(sheet.rows), None)
-    told = [subject] if subject else _typical_failures(sheet)
+    row = subject or next(iter(results.rows), None)
+    told = [subject] if subject else _typical_failures(results)
     return Explanation(
-        advice=advice_from(sheet),
-        causes=Inquiry(sheet, factors).causes() if sheet.rows else [],
+        advice=advice_from(results),
+        causes=Inquiry(results, factors).causes() if results.rows else [],
         subject=row and row.design,
-        changes=list(changes_to(sheet, row)) if row else [],
+        changes=list(changes_to(results, row)) if row else [],
         untried_changes=untried_changes,
-        algorithms=list(duels_in(sheet)),
-        failures=[story_of(sheet, worst_run(sheet.judge, runs_of(each.design))) for each in told],
-        sample=coverage_of(sheet),
+        algorithms=list(compare_algorithms(results)),
+        failures=[story_of(results, worst_run(results.judge, runs_of(each.design))) for each in told],
+        sample=coverage_of(results),
     )
 
 
-def _typical_failures(sheet: Sheet) -> list[Row]:
+def _typical_failures(results: Results) -> list[Row]:
     """For each of the commonest ways to fail, the design in the middle of those that fail like that."""
     ways: dict[object, list[Row]] = {}
-    for row in (each for each in sheet.rows if not each.entry.passes_so_far):
+    for row in (each for each in results.rows if not each.entry.passes_so_far):
         ways.setdefault(row.ranked.broken, []).append(row)
     commonest = sorted(ways.values(), key=lambda rows: (rows[0].entry.error is None, -len(rows)))
-    nearest = [row for row in sheet.rows[:1] if not row.entry.passes_so_far]
+    nearest = [row for row in results.rows[:1] if not row.entry.passes_so_far]
     typical = [rows[len(rows) // 2] for rows in commonest if not (nearest and rows[0] is nearest[0])]
     return [*nearest, *typical][:_MOST_STORIES]

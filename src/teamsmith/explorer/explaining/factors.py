@@ -8,10 +8,10 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from teamsmith.explorer.explaining.sheet import Sheet
+from teamsmith.explorer.explaining.results import Results
+from teamsmith.model.choice_tree import ChoiceTree, Offer
 from teamsmith.model.describing import in_unit
 from teamsmith.model.design import place_of
-from teamsmith.model.menu import Menu, Offer
 from teamsmith.model.values import Scalar
 from teamsmith.support.errors import listed
 
@@ -37,22 +37,22 @@ class Factor:
     members: Sequence[str] = ()
 
 
-def factors_of(sheet: Sheet) -> list[Factor]:
-    finder = _Finder(sheet)
+def factors_of(results: Results) -> list[Factor]:
+    finder = _Finder(results)
     found = (*finder.of_settings(), *finder.of_like_parts(), *finder.of_members())
     return [factor for factor in found if len(factor.levels) > 1]
 
 
 class _Finder:
-    def __init__(self, sheet: Sheet) -> None:
-        self._sheet, self._menu = sheet, sheet.menu
-        self._counts: dict[str, NDArray[np.intp]] = defaultdict(lambda: np.zeros(len(sheet.rows), np.intp))
-        for index, row in enumerate(sheet.rows):
+    def __init__(self, results: Results) -> None:
+        self._results, self._choices = results, results.choices
+        self._counts: dict[str, NDArray[np.intp]] = defaultdict(lambda: np.zeros(len(results.rows), np.intp))
+        for index, row in enumerate(results.rows):
             for place, count in Counter(map(_place, row.design.selected)).items():
                 self._counts[place][index] = count
 
     def of_settings(self) -> Iterator[Factor]:
-        designs, units = [row.design for row in self._sheet.rows], self._sheet.criteria.shown_units
+        designs, units = [row.design for row in self._results.rows], self._results.criteria.shown_units
         names, codes = np.unique([design.algorithm or "" for design in designs], return_inverse=True)
         levels = [Level(label=name, phrase=f"algorithm {name}") for name in names.tolist()]
         yield Factor(name=ALGORITHM, levels=levels, codes=codes, form="kind")
@@ -61,40 +61,42 @@ class _Finder:
 
     def of_like_parts(self) -> Iterator[Factor]:
         """The same choice in several robots, or in the copies of one."""
-        menu, alike = self._menu, defaultdict(list)
-        for offer in (each for each in menu.offers if each.owner):
+        choices, alike = self._choices, defaultdict(list)
+        for offer in (each for each in choices.offers if each.owner):
             parts = tuple(member.rpartition(".")[2] for member in offer.members)
-            alike[offer.owner if offer.owner in menu.fleets else "", parts].append(offer)
+            alike[offer.owner if offer.owner in choices.fleets else "", parts].append(offer)
         for (fleet, _), offers in (each for each in alike.items() if each[0][0] or len(each[1]) > 1):
             owners = [offer.owner for offer in offers]
-            noun = fleet or _noun_for(owners, menu)
+            noun = fleet or _noun_for(owners, choices)
             holders = np.sum([self._presence(offer) for offer in offers], axis=0)
             for members in zip(*(offer.members for offer in offers), strict=True):
-                part, count = menu.noun(members[0]), np.sum([self._counts[member] for member in members], axis=0)
+                part, count = choices.noun(members[0]), np.sum([self._counts[member] for member in members], axis=0)
                 every = ((count == holders) & (count > 0)).astype(np.intp)
                 phrases = (f"a {noun} that lacks {part}", f"{part} on every {noun}")
                 yield _yes_or_no(f"{part.removeprefix('the ')} on every {noun}", every, phrases, "total")
                 yield _counted(f"{noun}s with {part}", count, "total", noun, f" with {part}")
 
     def of_members(self) -> Iterator[Factor]:
-        menu = self._menu
-        for offer in (o for o in menu.offers if o.owner not in menu.fleets and o.members[0] not in menu.tied_fleets):
+        choices = self._choices
+        for offer in (
+            o for o in choices.offers if o.owner not in choices.fleets and o.members[0] not in choices.tied_fleets
+        ):
             counts = np.array([self._counts[member] for member in offer.members])
-            if offer.members[0] in menu.fleets:
+            if offer.members[0] in choices.fleets:
                 name = offer.members[0]
                 yield _counted(f"number of {name}", counts[0], "amount", name)
             elif offer.exactly_one:
-                yield _one_of(offer, counts, menu)
+                yield _one_of(offer, counts, choices)
             else:
                 for member, count in zip(offer.members, counts, strict=True):
-                    phrase = menu.phrase(member)
+                    phrase = choices.phrase(member)
                     yield _yes_or_no(member, count, (f"no {phrase.removeprefix('the ')}", phrase), "kind", [member])
                 if len(offer.members) > 1:
                     title = _title(offer)
                     yield _counted(f"size of {title}", counts.sum(axis=0), "total", "member", f" in {title}")
 
     def _presence(self, offer: Offer) -> NDArray[np.intp]:
-        return self._counts[offer.gate] if offer.gate else np.ones(len(self._sheet.rows), np.intp)
+        return self._counts[offer.gate] if offer.gate else np.ones(len(self._results.rows), np.intp)
 
 
 def _place(path: str) -> str:
@@ -105,14 +107,14 @@ def _title(offer: Offer) -> str:
     return (f"{offer.owner}'s " if offer.owner else "") + (offer.name or "choice")
 
 
-def _noun_for(owners: Sequence[str], menu: Menu) -> str:
-    robots = {path for path, kind in menu.kinds.items() if kind == "robot"}
+def _noun_for(owners: Sequence[str], choices: ChoiceTree) -> str:
+    robots = {path for path, kind in choices.kinds.items() if kind == "robot"}
     return "robot" if robots == set(owners) else f"robot (of {listed(owners, 4)})"
 
 
-def _one_of(offer: Offer, counts: NDArray[np.intp], menu: Menu) -> Factor:
+def _one_of(offer: Offer, counts: NDArray[np.intp], choices: ChoiceTree) -> Factor:
     used, codes = np.unique(np.where(counts.any(axis=0), counts.argmax(axis=0), len(counts)), return_inverse=True)
-    levels = [Level(label=member.rpartition(".")[2], phrase=menu.phrase(member)) for member in offer.members]
+    levels = [Level(label=member.rpartition(".")[2], phrase=choices.phrase(member)) for member in offer.members]
     levels.append(Level(label=f"no {offer.gate}", phrase=""))
     return Factor(name=_title(offer), levels=[levels[i] for i in used], codes=codes, form="kind", members=offer.members)
 

@@ -12,7 +12,7 @@ from teamsmith.explorer.explaining.factors import ALGORITHM, Column, Factor, Mas
 from teamsmith.explorer.explaining.findings import Lever
 from teamsmith.explorer.explaining.question import Question
 from teamsmith.explorer.uncertainty import half_width
-from teamsmith.model.menu import Menu
+from teamsmith.model.choice_tree import ChoiceTree
 
 _MOST_LEVELS = 8  # with more, only neighbouring amounts are compared
 _FEWEST_PAIRS = 6  # fewer could never rule chance out
@@ -40,7 +40,7 @@ class Contrast(NamedTuple):
         return np.where(np.isclose(means[0], means[1], rtol=1e-9, atol=0), 0.0, means[1] - means[0])
 
 
-def contrasts_of(factors: Sequence[Factor], menu: Menu) -> list[Contrast]:
+def contrasts_of(factors: Sequence[Factor], choices: ChoiceTree) -> list[Contrast]:
     own = [factor for factor in factors if factor.form != "total"]
     draws = np.random.default_rng(0)  # only to hash the levels
     keys = [draws.integers(2**63, size=len(factor.levels), dtype=np.uint64)[factor.codes] for factor in own]
@@ -48,7 +48,7 @@ def contrasts_of(factors: Sequence[Factor], menu: Menu) -> list[Contrast]:
     for factor, key in zip(own, keys, strict=True):
         rest = whole - key
         for other, other_key in zip(own, keys, strict=True):
-            if other.members and any(menu.is_within(other.members[0], member) for member in factor.members):
+            if other.members and any(choices.is_within(other.members[0], member) for member in factor.members):
                 rest = rest - other_key  # a robot's parts come and go with it
         _, strata, sizes = np.unique(rest, return_inverse=True, return_counts=True)
         if (sizes > 1).sum() < _FEWEST_PAIRS or factor.name == ALGORITHM:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from teamsmith.explorer.explaining.sheet import Sheet
+from teamsmith.explorer.explaining.results import Results
 from teamsmith.explorer.judging import Judge, Judgement
 from teamsmith.explorer.trial import Trial
 from teamsmith.model.describing import as_settings
@@ -61,15 +61,15 @@ def worst_run(judge: Judge, runs: Sequence[Run]) -> Run:
     return max(runs, key=lambda run: (run.error is not None, sum(missed_in(judge, run).values())))
 
 
-def story_of(sheet: Sheet, run: Run) -> Story:
-    missed, units = missed_in(sheet.judge, run), sheet.criteria.shown_units
+def story_of(results: Results, run: Run) -> Story:
+    missed, units = missed_in(results.judge, run), results.criteria.shown_units
     events = [*_chain(run), *_time_at_chargers(run)]
     if run.error:
         at = f" at {format_quantity(run.simulated_seconds, 's')}" if run.simulated_seconds else ""
         events.append(f"The run {'timed out' if run.status == 'timeout' else 'failed'}{at}: {run.error}")
     elif missed and not any(entry.is_a_mishap for entry in run.log):
         events.append("No robot failed, ran out of energy or was blocked.")
-    for requirement in (each for each in sheet.criteria.requirements if each.name in missed):
+    for requirement in (each for each in results.criteria.requirements if each.name in missed):
         values = run.metrics | run.readings
         read = {each.name: values[each.name] for each in references(requirement.expression) if each.name in values}
         shown = {name: f"is {format_quantity(value, units.get(name, ''))}" for name, value in read.items()}
@@ -79,7 +79,7 @@ def story_of(sheet: Sheet, run: Run) -> Story:
     under = "".join(f", {setting}" for setting in as_settings(run.conditions, units))
     return Story(
         design=run.design.id,
-        description=sheet.describe(run.design),
+        description=results.describe(run.design),
         seed=run.seed,
         conditions=run.conditions,
         heading=f"design {run.design.id}, seed {run.seed}{under}",

@@ -50,20 +50,20 @@ class Guided(Anneal):
         best_first = sorted(keys, key=keys.__getitem__)
         latest = [design for design in list(keys)[-_REMEMBERED:] if design not in best_first[: _REMEMBERED // 2]]
         known = best_first[: _REMEMBERED // 2] + latest[-_REMEMBERED // 2 :] if len(keys) > _REMEMBERED else best_first
-        promise: dict[Design, float] = {}
+        gains: dict[Design, float] = {}
         # The matrices are small, and the other cores belong to the simulations.
         with self._threads.limit(limits=1):
             refit = self._steps % _REFIT_EVERY == 0 and len(keys) > 1
             self._surrogate.learn(self._points(known, keep=True), _normal_scores([keys[d] for d in known]), refit=refit)
             self._steps += 1
-            self._screen(self._strangers if self.listed is None else self.listed, promise, keep=True)
+            self._screen(self._strangers if self.listed is None else self.listed, gains, keep=True)
             parents = [*self.own_parents(), *best_first[:_PARENTS]]
-            self._screen(self._crossings(best_first) if self.listed is None else (), promise)
+            self._screen(self._crossings(best_first) if self.listed is None else (), gains)
             for tries in _GENERATED if self.listed is None else ():
                 changes = self.rng.choices(_CHANGES, k=max(tries, 4 * count))
-                self._screen((self.candidates.near(self.rng.choice(parents), self.rng, n) for n in changes), promise)
-                parents = sorted(promise, key=promise.__getitem__, reverse=True)[:_PARENTS] or parents
-        return sorted(promise, key=promise.__getitem__, reverse=True)[:count]
+                self._screen((self.candidates.near(self.rng.choice(parents), self.rng, n) for n in changes), gains)
+                parents = sorted(gains, key=gains.__getitem__, reverse=True)[:_PARENTS] or parents
+        return sorted(gains, key=gains.__getitem__, reverse=True)[:count]
 
     def sort_keys(self) -> dict[Design, Any]:
         """Lower is better."""
@@ -78,12 +78,11 @@ class Guided(Anneal):
             child = self.candidates.neighbours.crossed(self.rng.choice(good[:2]), self.rng.choice(good), self.rng)
             yield self.candidates.trimmed(child, self.rng)
 
-    def _screen(self, designs: Iterable[Design | None], promise: dict[Design, float], *, keep: bool = False) -> None:
-        new = list(
-            dict.fromkeys(each for each in designs if each and each not in self.proposed and each not in promise)
-        )
+    def _screen(self, designs: Iterable[Design | None], gains: dict[Design, float], *, keep: bool = False) -> None:
+        new = {each: None for each in designs if each and each not in self.proposed and each not in gains}
         if new:
-            promise.update(zip(new, self._surrogate.promise(self._points(new, keep=keep)).tolist(), strict=True))
+            points = self._points(list(new), keep=keep)
+            gains.update(zip(new, self._surrogate.expected_improvement(points).tolist(), strict=True))
 
     def _points(self, designs: Sequence[Design], *, keep: bool) -> Points:
         rows = [

@@ -50,16 +50,16 @@ class Surrogate:
         self._factor = cho_factor(covariance, lower=True, check_finite=False)
         self._coefficients = cho_solve(self._factor, values, check_finite=False)
 
-    def promise(self, points: Points) -> Floats:
-        """The expected improvement on the lowest value so far."""
+    def expected_improvement(self, points: Points) -> Floats:
+        """On the lowest value so far."""
         cross = self._covariance(points, _similarities(points, self._known))
         near, alike, trend, _ = np.exp(self._logs[:4])
         prior = near + alike + trend * (points.measures**2).mean(axis=1)
         explained = solve_triangular(self._factor[0], cross.T, lower=True, check_finite=False)
         doubt = np.sqrt(np.maximum(prior - (explained**2).sum(axis=0), 1e-9))
         gain = (self._values.min() - cross @ self._coefficients) / doubt
-        promise: Floats = doubt * (gain * ndtr(gain) + np.exp(-(gain**2) / 2) / math.sqrt(math.tau))
-        return promise
+        improvement: Floats = doubt * (gain * ndtr(gain) + np.exp(-(gain**2) / 2) / math.sqrt(math.tau))
+        return improvement
 
     def _covariance(self, points: Points, alike: Floats) -> Floats:
         variances, weights, known = np.exp(self._logs[:3]), np.exp(self._logs[4:]), self._known.measures

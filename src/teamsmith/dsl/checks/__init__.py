@@ -1,0 +1,1 @@
+"""A checker for each construct of the language."""

@@ -1,0 +1,172 @@
+"""Checks that need the whole model and its valid designs."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import Any
+
+from teamsmith.dsl.checks.named_code import warn_of_missing_code
+from teamsmith.dsl.expressions.scope import Draft, Scope, of_kind
+from teamsmith.dsl.syntax.source import Span
+from teamsmith.model import limits
+from teamsmith.model.expressions import Constant
+from teamsmith.model.geometry import Point, distance_to_segment
+from teamsmith.model.hardware import Robot
+from teamsmith.model.mission import Mission
+from teamsmith.model.world import Area, Barrier, Wall, World
+from teamsmith.space.encoding import Encoding, TooIntricateError
+from teamsmith.space.space import DesignSpace
+
+_MOST_ALTERNATIVES_AT_ONE_SPOT = 50
+_SMALLEST_CELL = 1e-6  # metres; with less, the number of a cell could overflow
+
+
+def check_consistency(
+    scope: Scope, mission: Mission, span: Span, constraint_spans: Sequence[Span]
+) -> DesignSpace | None:
+    try:
+        encoding = Encoding(mission)
+    except TooIntricateError as error:
+        scope.problems.error(span, str(error), "Split the largest group, or give copies fewer choices.")
+        return None
+    if encoding.impossible is not None:
+        hint = "Loosen it, or one of the constraints and groups before it."
+        scope.problems.error(constraint_spans[encoding.impossible], "this constraint leaves no valid design", hint)
+        return None
+    space = DesignSpace(encoding)
+    if not space.size:
+        message = (
+            f"the choices are too entangled to count, and none of {limits.ESTIMATE_SAMPLES:,} random designs is valid"
+        )
+        hint = "Loosen the constraints, or write related choices near each other."
+        scope.problems.error(constraint_spans[min(encoding.deferred)], message, hint)
+        return None
+    algorithms = scope.drafts_of("algorithm")
+    _check_one_algorithm(scope, encoding, algorithms)
+    warn_of_missing_code(scope, mission.folder)
+    _check_parts(scope, encoding)
+    _check_starts(scope, encoding)
+    return space
+
+
+def constant(draft: Draft, name: str, default: Any = None) -> Any:
+    """None if it varies."""
+    if name not in draft.properties:
+        return default
+    expression = draft.properties[name].expression
+    return expression.value if isinstance(expression, Constant) else None
+
+
+def _possible(encoding: Encoding, drafts: Sequence[Draft], fewest: int, most: int) -> bool:
+    flags = [encoding.taken(draft.gate) for draft in drafts]
+    return (encoding.valid & encoding.between(fewest, most, flags)).satisfiable()
+
+
+def _check_one_algorithm(scope: Scope, encoding: Encoding, algorithms: Sequence[Draft]) -> None:
+    hint = "Put the algorithms in one group: choose 1 { ... }"
+    if len(algorithms) > 1 and _possible(encoding, algorithms, 2, len(algorithms)):
+        scope.problems.error(algorithms[1].span, "a design could have more than one algorithm", hint)
+    elif algorithms and _possible(encoding, algorithms, 0, 0):
+        scope.problems.error(algorithms[0].span, "a design could have no algorithm", hint)
+
+
+def _check_parts(scope: Scope, encoding: Encoding) -> None:
+    for owner in scope.drafts:
+        for kind in ("drive", "power", "radio") if owner.kind == "robot" else ():
+            parts = of_kind([owner], kind)
+            if len(parts) > 1 and _possible(encoding, parts, 2, len(parts)):
+                message = f"a robot could have this {kind} and another"
+                scope.problems.error(parts[1].span, message, "Put them in one group: choose 1 { ... }")
+        if owner.kind == "sensor":
+            _check_footprint(scope, owner)
+        if owner.kind == "robot" and constant(owner, "altitude", 0.0) != 0.0:
+            _check_flyer(scope, owner)
+        if owner.kind == "radio":
+            _check_radio(scope, owner)
+        if owner.kind == "computer":
+            for part in (
+                part for part in owner.family() if part.kind not in ("algorithm", "onboard", "option", "computer")
+            ):
+                if idle := sorted(part.properties.keys() - {"cost", "mass"}):
+                    message = f"a computer's parts count only by cost and mass, so '{idle[0]}' has no effect"
+                    scope.problems.warning(part.spans[idle[0]], message, "Use a robot with no drive for a station.")
+
+
+def _check_flyer(scope: Scope, robot: Draft) -> None:
+    drives = of_kind([robot], "drive")
+    if not drives or any(constant(drive, "climb", 0.0) == 0.0 for drive in drives):
+        hint = "Give its drive a climb, such as: climb 1 m/s"
+        scope.problems.error(robot.spans["altitude"], "only a robot that flies can have an altitude", hint)
+
+
+def _check_radio(scope: Scope, radio: Draft) -> None:
+    for name in ("shared", "queue", "send_power", "receive_power"):
+        if name in radio.spans and "rate" not in radio.spans and constant(radio, name) not in (False, 0.0):
+            message = f"'{name}' needs a radio whose packets take time"
+            scope.problems.error(radio.spans[name], message, "Give it a rate, such as: rate 250 kbit/s")
+
+
+def _check_footprint(scope: Scope, sensor: Draft) -> None:
+    sides = sensor.spans.keys() & {"width", "length"}
+    if "range" in sensor.spans or len(sides) == 2:
+        return
+    if sides:
+        scope.problems.error(sensor.span, "a rectangular footprint has a width and a length", "Add the other.")
+    elif sensor.spans.keys() & {"probability", "classification", "field_of_view"}:
+        scope.problems.warning(sensor.span, "this sensor has no footprint, so it detects nothing", "Add a range.")
+
+
+def _check_starts(scope: Scope, encoding: Encoding) -> None:
+    default_radius = Robot.model_fields["radius"].default
+    robots = scope.drafts_of("robot")
+    found = ((constant(robot, "home"), constant(robot, "radius", default_radius), robot) for robot in robots)
+    starts = sorted((start for start in found if start[0] and start[1]), key=lambda start: start[0])
+    widest = max((radius for _, radius, _ in starts), default=0.0)
+    cell = max(2 * widest, _SMALLEST_CELL)
+    cells: dict[tuple[int, int], list[tuple[Point, float, Draft]]] = {}
+
+    def refuse(robot: Draft, other: Draft, message: str) -> bool:
+        together = encoding.with_all([robot.gate, other.gate]).satisfiable()
+        if together:
+            scope.problems.error(robot.spans["home"], message, "Move it, or give it a smaller radius.")
+        return together
+
+    for home, radius, robot in sorted(starts, key=lambda start: start[2].span.start):
+        column, row = int(home.x // cell), int(home.y // cell)
+        near = (each for x in (-1, 0, 1) for y in (-1, 0, 1) for each in cells.get((column + x, row + y), ()))
+        touching = [(other, size) for place, size, other in near if home.distance_to(place) < radius + size - 1e-9]
+        level = (other for other, size in touching if _are_level(robot, other, radius + size))
+        any(refuse(robot, other, f"{robot.name} would start on top of {other.name}") for other in level)
+        if len(touching) < _MOST_ALTERNATIVES_AT_ONE_SPOT:
+            cells.setdefault((column, row), []).append((home, radius, robot))
+    for (home, _, robot), (outlines, span) in product(starts, scope.maps):
+        if sum(outline.contains(home) for outline in outlines) % 2 == 0:
+            message = (
+                f"{robot.name} would start outside the free space of the map on {span.place_seen_from(robot.span)}"
+            )
+            scope.problems.error(robot.spans["home"], message, "Check the map's origin and resolution.")
+    eastings = [home.x for home, _, _ in starts]
+    for solid, barriers in solids(scope):
+        reach = widest + barriers[0].half_width
+        ends = [point.x for barrier in barriers for point in barrier[:2]]
+        for home, radius, robot in starts[
+            bisect_left(eastings, min(ends) - reach) : bisect_right(eastings, max(ends) + reach)
+        ]:
+            touches = any(distance_to_segment(home, a, b) < radius + half - 1e-9 for a, b, half in barriers)
+            if touches or (solid.kind == "obstacle" and constant(solid, "shape").contains(home)):
+                place = solid.span.place_seen_from(robot.span)
+                refuse(robot, solid, f"{robot.name} would start in the {solid.kind} on {place}")
+
+
+def _are_level(robot: Draft, other: Draft, within: float) -> bool:
+    first, second = (constant(each, "altitude", 0.0) for each in (robot, other))
+    return first is not None and second is not None and abs(first - second) < within - 1e-9
+
+
+def solids(scope: Scope) -> Iterator[tuple[Draft, list[Barrier]]]:
+    for draft in scope.drafts:
+        if draft.kind == "wall" and (outline := constant(draft, "outline")):
+            wall = Wall(name="", outline=outline, thickness=constant(draft, "thickness") or 0.0)
+            yield draft, list(World(walls=(wall,)).barriers())
+        elif draft.kind == "obstacle" and (shape := constant(draft, "shape")):
+            yield draft, list(World(obstacles=(Area(name="", shape=shape),)).barriers())

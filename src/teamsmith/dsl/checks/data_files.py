@@ -1,0 +1,66 @@
+"""Files that a model names: maps, lists of places, and data for its Python."""
+
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from teamsmith.dsl.expressions.scope import Draft, Scope, Sort, Typed
+from teamsmith.dsl.syntax.nodes import Node, Phrase, Text
+from teamsmith.dsl.syntax.problems import MistakeError
+from teamsmith.model.expressions import Constant
+from teamsmith.model.mission import SETTLED_TYPES
+from teamsmith.model.properties import slots
+from teamsmith.model.units import LENGTH, PLAIN
+from teamsmith.support.errors import InputError, ModelError
+
+if TYPE_CHECKING:
+    from teamsmith.dsl.readers.place_lists import ListedPlace
+
+Contents = TypeVar("Contents")
+_SORTS: dict[type, Sort] = {bool: "flag", float: "number", str: "text"}
+
+
+def read_data_file(scope: Scope, node: Node, read: Callable[[Path], Contents], example: str) -> Contents:
+    """The path starts at the folder of the file that names it."""
+    if not isinstance(node, Text):
+        raise MistakeError(node.span, "this is not a file name in double quotes", f"Write it like this: {example}")
+    scope.data_files.append(path := Path(node.span.source.name).parent / node.text.replace("\\", "/"))
+    try:
+        return read(path)
+    except ModelError as error:
+        mistake = MistakeError(node.span, f'"{node.text}" has mistakes')
+        mistake.others = error.diagnostics
+        raise mistake from None
+    except InputError as error:
+        raise MistakeError(node.span, str(error)) from None
+
+
+def fill_listed_place(draft: Draft, place: "ListedPlace") -> None:
+    draft.properties["position"] = Typed((Constant(value=place.position),), "point", LENGTH)
+    known = slots(SETTLED_TYPES[draft.kind])
+    for name, (value, dimension) in place.properties.items():
+        typed = Typed((Constant(value=value),), _SORTS[type(value)], dimension)
+        if name not in known:
+            draft.own_properties[name] = typed
+            continue
+        rule = known[name].rule
+        objection = (
+            rule.objection(value) if (typed.sort, dimension) == (rule.form, PLAIN) else f"must be plain {rule.form}"
+        )
+        if objection:
+            raise MistakeError(draft.span, f"on line {place.line} of this file, '{name}' {objection}")
+        draft.properties[name] = typed
+
+
+def check_data(scope: Scope, phrases: Iterable[Phrase], folder: Path) -> tuple[str, ...]:
+    """The files and folders that the model says its Python reads."""
+    names = []
+    for node in (node for phrase in phrases for node in phrase.values or (phrase.word,)):
+        if not isinstance(node, Text) or not node.text:
+            scope.problems.error(node.span, "'data' takes file names", 'Write it like this: data "weights.npy"')
+        elif not os.path.exists(folder / (name := node.text.replace("\\", "/"))):  # noqa: PTH110 - it never raises
+            scope.problems.error(node.span, f'there is no file "{node.text}"', "The path starts at the model's folder.")
+        else:
+            names.append(name)
+    return tuple(names)

@@ -1,0 +1,299 @@
+"""Checks robots, parts, places and algorithms, and the groups that they are chosen from."""
+
+from dataclasses import dataclass, replace
+
+from teamsmith.dsl.checks.copies import varying_count
+from teamsmith.dsl.checks.data_files import fill_listed_place, read_data_file
+from teamsmith.dsl.checks.inheritance import Types
+from teamsmith.dsl.checks.named_code import check_algorithm, check_code
+from teamsmith.dsl.checks.placement import check_placement
+from teamsmith.dsl.checks.plots import check_plots
+from teamsmith.dsl.checks.properties import check_count, check_properties, one_value
+from teamsmith.dsl.expressions.compiler import SETTINGS, Compiler
+from teamsmith.dsl.expressions.scope import Draft, Scope, Symbol, Typed
+from teamsmith.dsl.syntax.nodes import Node, Phrase, Statement, Word, range_ends
+from teamsmith.dsl.syntax.problems import MistakeError
+from teamsmith.dsl.syntax.source import Span
+from teamsmith.dsl.syntax.vocabulary import EXAMPLES, MISSION_WIDE, a, check_form
+from teamsmith.model import limits
+from teamsmith.model.expressions import Constant, Expression, call
+from teamsmith.model.geometry import Shape
+from teamsmith.model.mission import SETTLED_TYPES, Fleet, Group
+from teamsmith.model.properties import slots
+from teamsmith.support.errors import ModelError, counted
+
+_LISTS = ("sites", "objects")
+_OWNERS = ("robot", "computer", *_LISTS)
+
+
+@dataclass(frozen=True)
+class Spot:
+    """Where in the model a statement stands."""
+
+    context: str
+    parent: Draft | None = None
+    owner: str = ""
+    prefix: str = ""
+
+
+class ElementChecker:
+    def __init__(self, scope: Scope, types: Types, *, complete: bool = True) -> None:
+        """Without `complete`, properties may be missing, as they may in a type."""
+        self._scope = scope
+        self._types = types
+        self._complete = complete
+        self._robots = self._choices = 0
+        self.groups: list[Group] = []
+        self.fleets: list[Fleet] = []
+        self.rules: dict[Span, Expression] = {}  # constraints that tie copies to a parameter
+
+    def check(self, statement: Statement, spot: Spot, *, member: bool = False) -> Draft | None:
+        if statement.implicit and spot.context == "objects":
+            statement = replace(statement, keyword=Word(statement.keyword.span, "object"))
+        with self._scope.problems.caught():
+            return self._check(statement, spot, member)
+        if statement.name:
+            self._scope.symbols.setdefault(spot.prefix + statement.label, Symbol("", statement.span, broken=True))
+        return None
+
+    def _check(self, statement: Statement, spot: Spot, member: bool) -> Draft | None:
+        kind, mark = statement.kind, statement.mark
+        check_form(statement, spot.context)
+        if kind in MISSION_WIDE or (kind in ("world", "property") and (member or mark)):
+            raise MistakeError(statement.keyword.span, f"{a(kind)} cannot be chosen or left out", "Move it outside.")
+        if mark and (mark.text == "optional") == member:
+            message = "only a member of a group can be its default" if not member else "a group's members are optional"
+            raise MistakeError(mark.span, message, f"Remove '{mark.text}'.")
+        if kind == "property":
+            self._own_property(statement, spot)
+        elif kind == "world":
+            check_properties(self._scope, statement.without("map"), {})
+            for phrase in (each for each in statement.properties if each.word.text == "map"):
+                with self._scope.problems.caught():
+                    self._map(phrase, spot)
+            inside = replace(spot, context="world")
+            for inner in statement.statements:
+                self.check(inner, inside)
+        elif statement.copies and kind == "region":
+            self._plots(statement, spot, is_choice=member or mark is not None)
+        elif statement.copies and not member and not mark:
+            self._fleet(statement, spot, statement.label)
+        elif statement.copies:
+            bundle = Statement(Word(statement.keyword.span, "option"), statement.name, mark)
+            option = self.check_sound(bundle, spot, is_choice=True)
+            self._fleet(replace(statement, mark=None), replace(spot, parent=option), "")
+            return option
+        elif kind == "choose" and not member:
+            self._group(statement, spot)
+        else:
+            return self.check_sound(statement, spot, is_choice=member or mark is not None)
+        return None
+
+    def check_sound(self, statement: Statement, spot: Spot, *, is_choice: bool) -> Draft:
+        """An element whose form is known to be right."""
+        if statement.kind == "choose":
+            if statement.name is None:
+                raise MistakeError(statement.span, "a group inside a group needs a name", EXAMPLES["choose"])
+            option = Word(statement.keyword.span, "option")
+            statement = Statement(option, statement.name, body=(replace(statement, name=None),))
+        whole = True
+        try:
+            statement = self._types.expand(statement)
+        except MistakeError as mistake:
+            self._scope.problems.add(mistake.diagnostic)
+            whole = False
+        draft = self._declare(statement, spot, is_choice)
+        self._scope.symbols[draft.path].broken = not whole
+        if statement.mark and statement.mark.text == "optional":
+            self.groups.append(
+                Group(name="", gate=_gate(spot), minimum=0, maximum=1, members=(draft.path,), defaults=())
+            )
+        if draft.kind in ("algorithm", "onboard", "layout"):
+            statement = self._code(statement, draft)
+        else:
+            known = slots(SETTLED_TYPES[draft.kind]) if draft.kind in SETTLED_TYPES else {}
+            checked = check_properties(self._scope, statement, known, complete=self._complete and whole)
+            draft.properties, draft.spans = checked
+            if draft.kind not in _LISTS:
+                check_placement(self._scope, statement, draft)
+        inside = Spot(spot.context if draft.kind == "option" else draft.kind, draft, spot.owner, spot.prefix)
+        if draft.kind in _OWNERS:
+            inside = replace(inside, owner=draft.path, prefix="" if draft.kind in _LISTS else f"{draft.path}.")
+        if draft.kind in _LISTS and (clause := statement.clause("from")):
+            self._scope.symbols[draft.path].broken = True  # until its file has been read
+            self._listed_places(clause, inside)
+            self._scope.symbols[draft.path].broken = False
+        for inner in statement.statements:
+            self.check(inner, inside)
+        return draft
+
+    def _code(self, statement: Statement, draft: Draft) -> Statement:
+        """`algorithm x = CODE by ROBOTS` is short for one with no central code and one `onboard` in it."""
+        code, robots = "", statement.clause("by")
+        if draft.kind == "algorithm" and robots:
+            word, name = (Word(statement.span, text) for text in ("onboard", "onboard"))
+            own = Statement(
+                word, name, value=statement.value, clauses=statement.clauses, body=tuple(statement.properties)
+            )
+            statement = replace(statement, body=(own, *statement.statements))
+        elif statement.value:
+            check = check_algorithm if draft.kind == "algorithm" else check_code
+            code, draft.own_properties = check(self._scope, statement.value, statement.properties)
+        else:
+            for phrase in statement.properties:
+                hint = "Move it into an onboard's block."
+                self._scope.problems.error(
+                    phrase.word.span, "this algorithm has no central code to take a setting", hint
+                )
+        draft.properties["code"] = Typed((Constant(value=code),), "text")
+        if draft.kind == "onboard" and robots:
+            self._scope.onboard.append((draft, robots))
+        return statement
+
+    def _declare(self, statement: Statement, spot: Spot, is_choice: bool) -> Draft:
+        kind, name = statement.kind, statement.label
+        if kind == "wall" and statement.name is None:
+            if is_choice:
+                raise MistakeError(statement.span, "a wall that is a choice needs a name", "wall screen from ...")
+            name = f"wall {len(self._scope.drafts) + 1}"
+        parent = spot.parent.path if spot.parent else ""
+        path = name if kind == "algorithm" else f"{parent}.{name}" if kind == "onboard" else spot.prefix + name
+        draft = Draft(kind, name, path, parent, spot.owner, path if is_choice else _gate(spot), statement.span)
+        self._scope.declare(path, Symbol(kind, statement.span, members=[draft]))
+        self._scope.drafts.append(draft)
+        if spot.parent:
+            spot.parent.children.append(draft)
+        self._robots += kind == "robot"
+        self._choices += is_choice
+        for count, most, what in (
+            (len(self._scope.drafts), limits.ELEMENTS, "elements"),
+            (self._robots, limits.ROBOTS, "robots"),
+            (self._choices, limits.CHOICES, "choices"),
+        ):
+            if count > most:
+                raise ModelError([statement.span.diagnostic("error", f"the model has more than {most:,} {what}")])
+        return draft
+
+    def _group(self, statement: Statement, spot: Spot) -> None:
+        assert statement.value
+        check_properties(self._scope, statement, {})
+        symbol = Symbol("choose", statement.span)
+        if statement.name:
+            with self._scope.problems.caught():
+                self._scope.declare(spot.prefix + statement.label, symbol)
+        checked = [(inner, self.check(inner, spot, member=True)) for inner in statement.statements]
+        symbol.members = [draft for _, draft in checked if draft]
+        symbol.broken = len(symbol.members) < len(checked) or any(self._is_broken(each) for each in symbol.members)
+        if (bounds := self._bounds(statement.value)) is None:
+            return
+        minimum, maximum = bounds
+        if maximum > len(checked) or not checked:
+            message = f"cannot choose {statement.value.span.text} of {counted(len(checked), 'member')}"
+            raise MistakeError(statement.value.span, message, "Add members to the group, or choose fewer.")
+        members = tuple(draft.path for draft in symbol.members)
+        marked = [draft.path for inner, draft in checked if draft and inner.mark]
+        if len(marked) > maximum:
+            raise MistakeError(statement.value.span, f"{len(marked)} members are marked default, which is too many")
+        defaults = (*marked, *(path for path in members if path not in marked))[: max(minimum, len(marked))]
+        if members:
+            name = statement.name.text if statement.name else ""
+            self.groups.append(
+                Group(name=name, gate=_gate(spot), minimum=minimum, maximum=maximum, members=members, defaults=defaults)
+            )
+
+    def _fleet(self, statement: Statement, spot: Spot, group_name: str) -> None:
+        assert statement.copies
+        symbol = Symbol("choose", statement.span, broken=True)
+        if group_name:
+            self._scope.declare(group_name, symbol)
+        counts = varying_count(self._scope, statement.copies)
+        bounds = counts.bounds if counts else self._bounds(statement.copies)
+        if bounds is None:
+            return
+        minimum, maximum = bounds
+        if not 1 <= maximum <= limits.ROBOTS:
+            raise MistakeError(statement.copies.span, f"a robot can have from 1 to {limits.ROBOTS:,} copies")
+        errors = self._scope.problems.errors
+        for number in range(1, maximum + 1):
+            copy = replace(statement, name=Word(statement.span, f"{statement.label}[{number}]"), copies=None)
+            symbol.members.append(self.check_sound(copy, spot, is_choice=minimum < maximum))
+            if self._scope.problems.errors > errors:
+                break  # the other copies have the same mistakes
+        symbol.broken = self._scope.problems.errors > errors
+        paths = tuple(draft.path for draft in symbol.members)
+        self.fleets.append(Fleet(name=statement.label, copies=paths))
+        if minimum < maximum and not symbol.broken:
+            self.groups.append(
+                Group(
+                    name=group_name,
+                    gate=_gate(spot),
+                    minimum=minimum,
+                    maximum=maximum,
+                    members=paths,
+                    defaults=paths[: counts.default if counts else minimum],
+                )
+            )
+        if counts and minimum < maximum and not symbol.broken:
+            there = call("count", *(draft.presence for draft in symbol.members))
+            rule = call("==", there, counts.expression)
+            self.rules[statement.copies.span] = call("implies", spot.parent.presence, rule) if spot.parent else rule
+
+    def _plots(self, statement: Statement, spot: Spot, *, is_choice: bool) -> None:
+        if is_choice:
+            raise MistakeError(statement.span, "copies of a region cannot be a choice", "Put them in an option.")
+        symbol = self._scope.declare(statement.label, Symbol("choose", statement.span, broken=True))
+        names, properties = check_plots(self._scope, statement, _gate(spot))
+        for name in names:
+            copy = self._declare(replace(statement, name=Word(statement.span, name)), spot, is_choice=False)
+            copy.properties = properties
+            symbol.members.append(copy)
+        symbol.broken = not names
+
+    def _bounds(self, node: Node) -> tuple[int, int] | None:
+        counts = [check_count(self._scope, end) for end in range_ends(node) or (node,)]
+        minimum, maximum = counts[0], counts[-1]
+        if minimum is None or maximum is None:
+            return None
+        if minimum > maximum:
+            raise MistakeError(node.span, "this range runs downwards", f"Write {maximum}..{minimum}.")
+        return minimum, maximum
+
+    def _is_broken(self, draft: Draft) -> bool:
+        return self._scope.symbols[draft.path].broken
+
+    def _own_property(self, statement: Statement, spot: Spot) -> None:
+        assert statement.value and spot.parent
+        draft, name = spot.parent, statement.label
+        if name in draft.own_properties or name in slots(SETTLED_TYPES[draft.kind]):
+            raise MistakeError(statement.span, f"this {draft.kind} already has a property '{name}'", "Rename yours.")
+        draft.spans[name] = statement.span
+        if typed := Compiler(self._scope, SETTINGS).single(statement.value):
+            if typed.sort not in ("number", "flag", "text"):
+                raise MistakeError(statement.value.span, "a property of your own is a number, text, true or false")
+            draft.own_properties[name] = typed
+
+    def _map(self, phrase: Phrase, spot: Spot) -> None:
+        from teamsmith.dsl.readers.occupancy import read_map
+
+        node = one_value(phrase)
+        image, outlines = read_data_file(self._scope, node, read_map, 'map "ward.yaml"')
+        self._scope.data_files.append(image)
+        for outline in outlines:
+            wall = self._declare(Statement(Word(node.span, "wall")), spot, is_choice=False)
+            closed = Shape(corners=(*outline.corners, outline.corners[0]))
+            wall.properties["outline"] = Typed((Constant(value=closed),), "shape")
+        if not _gate(spot):
+            self._scope.maps.append((outlines, node.span))
+
+    def _listed_places(self, clause: Phrase, spot: Spot) -> None:
+        from teamsmith.dsl.readers.place_lists import read_places
+
+        node, kind = one_value(clause), spot.context.removesuffix("s")
+        for place in read_data_file(self._scope, node, read_places, f'{spot.context} rooms from "rooms.csv"'):
+            with self._scope.problems.caught():
+                statement = Statement(Word(node.span, kind), Word(node.span, place.name))
+                fill_listed_place(self._declare(statement, spot, is_choice=False), place)
+
+
+def _gate(spot: Spot) -> str:
+    return spot.parent.gate if spot.parent else ""

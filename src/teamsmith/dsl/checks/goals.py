@@ -1,0 +1,166 @@
+"""Checks goals, and orders them by what they wait for."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from teamsmith.dsl.checks.energy import check_energy_terms
+from teamsmith.dsl.checks.named_code import check_code, python_attribute
+from teamsmith.dsl.checks.properties import check_properties, check_value, one_value, possible_values
+from teamsmith.dsl.checks.subjects import check_subjects
+from teamsmith.dsl.expressions.compiler import SETTINGS, Compiler
+from teamsmith.dsl.expressions.scope import Scope, Symbol, Typed, of_kind
+from teamsmith.dsl.syntax.nodes import Application, Phrase, Statement, Text, Word, range_ends
+from teamsmith.dsl.syntax.problems import MistakeError
+from teamsmith.dsl.syntax.vocabulary import EXAMPLES, PARTS, check_form
+from teamsmith.goals.actions import ACTIONS
+from teamsmith.goals.custom import CustomMonitor
+from teamsmith.goals.monitor import COMMON_RESULTS, FLAG, Monitor
+from teamsmith.goals.preserving import Preserve
+from teamsmith.model.expressions import Constant, Expression, Reference, call
+from teamsmith.model.mission import GoalPlan
+from teamsmith.model.properties import Property, slots
+from teamsmith.model.scenario import Casting
+from teamsmith.support.errors import suggest
+
+_MOMENT = Property("A time", "s")
+
+
+def check_goals(scope: Scope, statements: Sequence[Statement]) -> tuple[GoalPlan, ...]:
+    plans = []
+    for statement, symbol in scope.declare_all(statements, broken=True):
+        with scope.problems.caught():
+            plans.append(_goal(scope, statement, symbol))
+    return _in_order(scope, plans)
+
+
+def _goal(scope: Scope, statement: Statement, symbol: Symbol) -> GoalPlan:
+    value = statement.value
+    assert value
+    if not isinstance(value, Application):
+        raise MistakeError(value.span, "a goal is an action on something", f"Write it like this: {EXAMPLES['goal']}")
+    name, is_custom = value.function.text, isinstance(value.function, Text)
+    if not is_custom and name not in ACTIONS:
+        raise MistakeError(value.function.span, f"there is no action '{name}'", suggest(name, ACTIONS))
+    action = CustomMonitor if is_custom else ACTIONS[name]
+    if is_custom:
+        name, options = check_code(scope, value.function, statement.properties)
+    else:
+        options = _options(scope, replace(statement, keyword=Word(statement.keyword.span, f"{name} goal")), action)
+    own_results, symbol.broken = _own_results(scope, statement, is_custom), False
+    for result, like in {**_results(scope, action), **own_results}.items():
+        symbol.results[result] = replace(
+            like, expressions=(Reference(source="goal", name=statement.label, field=result),)
+        )
+    subjects = check_subjects(scope, statement, value, action)
+    if action is Preserve and "size" in options:
+        _check_item_size(scope, statement, options["size"], subjects.robots)
+    return GoalPlan(
+        name=statement.label,
+        action=name,
+        robots=tuple(subjects.robots),
+        casting=Casting(add=tuple(subjects.robots_of), remove=tuple(subjects.not_robots_of), most=subjects.most),
+        targets=tuple(dict.fromkeys(subjects.targets)),
+        regions=tuple(subjects.regions),
+        around=subjects.around,
+        options={option: typed.expression for option, typed in options.items()},
+        results={result: typed.expression for result, typed in own_results.items()},
+        after=tuple(dict.fromkeys((*_earlier_goals(scope, statement.clause("after")), *subjects.earlier_goals))),
+        window=check_window(scope, statement.clause("during")),
+    )
+
+
+def _results(scope: Scope, action: type[Monitor]) -> dict[str, Typed]:
+    return {
+        name: Typed((), "flag") if unit == FLAG else Typed((), "number", scope.result_dimension(unit))
+        for name, unit in {**COMMON_RESULTS, **action.results}.items()
+    }
+
+
+def _own_results(scope: Scope, statement: Statement, is_custom: bool) -> dict[str, Typed]:
+    results: dict[str, Typed] = {}
+    for inner in statement.statements:
+        with scope.problems.caught():
+            check_form(inner, "goal")
+            assert inner.name and inner.value
+            if not is_custom:
+                raise MistakeError(inner.keyword.span, "only an action of your own has results to declare")
+            if inner.label in (*COMMON_RESULTS, *results, *(phrase.word.text for phrase in statement.properties)):
+                raise MistakeError(inner.span, f"this goal already has '{inner.label}'", "Rename the result.")
+            if typed := Compiler(scope, SETTINGS).single(inner.value):
+                if typed.sort not in ("number", "flag"):
+                    raise MistakeError(inner.value.span, f"a result is a number, but this is {typed.description}")
+                results[python_attribute(inner.name)] = typed
+    return results
+
+
+def _options(scope: Scope, statement: Statement, action: type[Monitor]) -> dict[str, Typed]:
+    known = slots(action.Options)
+    options, spans = check_properties(scope, statement, known)
+    for name, typed in options.items():
+        if known[name].rule.energy:
+            check_energy_terms(scope, typed, known[name].rule.unit, spans[name], "goal")
+    if "signal" in options:
+        variables = [draft.name for draft in scope.drafts_of("variable")]
+        for names, _ in possible_values(scope, options["signal"].expression, spans["signal"]):
+            for name in (name for name in names.split() if name not in variables):
+                scope.problems.error(spans["signal"], f"there is no variable '{name}'", suggest(name, variables))
+    if "needs" in options:
+        parts = [draft.name for draft in scope.drafts if draft.kind in PARTS]
+        for part, _ in possible_values(scope, options["needs"].expression, spans["needs"]):
+            if part and part not in parts:
+                scope.problems.error(spans["needs"], f"no robot has a part '{part}'", suggest(part, parts))
+    return options
+
+
+def _check_item_size(scope: Scope, statement: Statement, size: Typed, robots: Sequence[str]) -> None:
+    span = next(phrase.values[0].span for phrase in statement.properties if phrase.word.text == "size")
+    for robot in robots:
+        for radio in (
+            each for each in of_kind(scope.symbols[robot].members, "radio") if "max_packet" in each.properties
+        ):
+            largest = radio.properties["max_packet"].expression
+            for too_large, when in possible_values(scope, call(">", size.expression, largest), span):
+                if too_large:
+                    message = f"an item of this size is larger than the max_packet of {robot}'s radio{when}"
+                    raise MistakeError(span, message, "Make the items smaller, or raise max_packet.")
+
+
+def _earlier_goals(scope: Scope, clause: Phrase | None) -> tuple[str, ...]:
+    goals, found = scope.names_of("goal"), []
+    for node in clause.values if clause else ():
+        name = node.span.text
+        if name in goals:
+            found.append(name)
+        else:
+            hint = suggest(name, goals) if isinstance(node, Word) else "For times, write: during 10 s .. 5 min"
+            scope.problems.error(node.span, f"there is no goal '{name}' to wait for", hint)
+    return tuple(found)
+
+
+def check_window(scope: Scope, clause: Phrase | None) -> tuple[Expression, Expression] | None:
+    if clause is None:
+        return None
+    node = one_value(clause)
+    if not (ends := range_ends(node)):
+        raise MistakeError(node.span, "'during' takes a range of times", "Write it like this: during 10 s .. 5 min")
+    start, end = (check_value(scope, "during", each, _MOMENT) for each in ends)
+    if start and end and call("<", end.expression, start.expression) == Constant(value=True):
+        raise MistakeError(node.span, "this ends before it starts", "Write the earlier time first.")
+    return (start.expression, end.expression) if start and end else None
+
+
+def _in_order(scope: Scope, plans: Sequence[GoalPlan]) -> tuple[GoalPlan, ...]:
+    position = {plan.name: index for index, plan in enumerate(plans)}
+    waits = [(name, plan.name) for plan in plans for name in plan.after if name in position]
+    if all(position[earlier] < position[later] for earlier, later in waits):
+        return tuple(plans)  # the usual case, which spares importing networkx
+    import networkx
+
+    graph = networkx.DiGraph(waits)
+    graph.add_nodes_from(position)
+    if networkx.is_directed_acyclic_graph(graph):
+        return tuple(plans[position[name]] for name in networkx.lexicographical_topological_sort(graph, position.get))
+    cycle = [later for _, later in reversed(networkx.find_cycle(graph))]
+    message = f"these goals wait for each other: {' after '.join([*cycle, cycle[0]])}"
+    scope.problems.error(scope.symbols[cycle[0]].span, message, "Remove one 'after'.")
+    return tuple(plans)

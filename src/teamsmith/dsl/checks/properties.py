@@ -1,0 +1,153 @@
+"""Checks written properties against the type that will hold them."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice, product
+from typing import Any
+
+from teamsmith.dsl.expressions.compiler import NOTHING, SETTINGS, Compiler
+from teamsmith.dsl.expressions.quantities import refuse_decimal_commas
+from teamsmith.dsl.expressions.scope import Scope, Sort, Typed, as_charge
+from teamsmith.dsl.syntax.nodes import Node, Number, Phrase, Statement, Word
+from teamsmith.dsl.syntax.problems import MistakeError
+from teamsmith.dsl.syntax.source import Span
+from teamsmith.dsl.syntax.vocabulary import CONTENTS, FORMS, a
+from teamsmith.model import limits
+from teamsmith.model.expressions import Constant, Expression, evaluate, references
+from teamsmith.model.geometry import Point, Shape
+from teamsmith.model.mission import SETTLED_TYPES
+from teamsmith.model.properties import Property, Slot, slots
+from teamsmith.model.units import PLAIN, describe, parse_unit
+from teamsmith.support.errors import closest, suggest
+
+_MOST_COMBINATIONS = 2000  # past this, a value out of range is found when its design is simulated
+_SORTS: dict[str, Sort] = {"number": "number", "whole": "number", "text": "text", "flag": "flag", "point": "point"}
+_WANTED = {"text": 'text in "quotes"', "flag": "true or false", "point": "a point, such as (1, 2) m"}
+
+
+def one_value(phrase: Phrase) -> Node:
+    word = phrase.word
+    if phrase.separator:
+        hint = f"Write it like this: {word.text} {phrase.values[0].span.text}"
+        raise MistakeError(phrase.separator.span, f"a property takes no '{phrase.separator.text}'", hint)
+    refuse_decimal_commas(phrase.values, most=1)
+    if len(phrase.values) != 1:
+        span = phrase.values[1].span if phrase.values else word.span
+        raise MistakeError(span, f"'{word.text}' needs one value", "Put it on the same line, with no comma after it.")
+    return phrase.values[0]
+
+
+def without_repeats(scope: Scope, phrases: Iterable[Phrase]) -> Iterator[Phrase]:
+    seen: dict[str, Span] = {}
+    for phrase in phrases:
+        word = phrase.word
+        if word.text in seen:
+            message = f"'{word.text}' is already given on {seen[word.text].place_seen_from(word.span)}"
+            scope.problems.error(word.span, message, "Remove one of them.")
+        else:
+            seen[word.text] = word.span
+            yield phrase
+
+
+def check_properties(
+    scope: Scope, statement: Statement, known: Mapping[str, Slot], *, complete: bool = True
+) -> tuple[dict[str, Typed], dict[str, Span]]:
+    """The sound properties, and where each that was written stands."""
+    checked, spans, misspelt = {}, {}, set()
+    for phrase in without_repeats(scope, statement.properties):
+        name = phrase.word.text
+        with scope.problems.caught():
+            if name not in known:
+                misspelt.add(closest(name, known))
+                raise _unknown(phrase.word, statement.kind, known)
+            spans[name] = phrase.values[0].span if phrase.values else phrase.word.span
+            if not phrase.values and known[name].rule.form == "flag":
+                checked[name] = Typed((Constant(value=True),), "flag")
+            elif known[name].rule.form == "names":
+                checked[name] = _names(phrase)
+            elif typed := check_value(scope, name, one_value(phrase), known[name].rule):
+                checked[name] = typed
+    for name, slot in known.items():
+        if complete and slot.required and name not in spans and name not in misspelt:
+            hint = f"Add it to the block, like this: {name} {f'10 {slot.rule.unit}'.strip()}"
+            scope.problems.error(statement.span, f"this {statement.kind} needs {a(name)}", hint)
+    return checked, spans
+
+
+def _names(phrase: Phrase) -> Typed:
+    if not phrase.values or not all(isinstance(node, Word) for node in phrase.values):
+        raise MistakeError(phrase.word.span, f"'{phrase.word.text}' takes names, with commas between them")
+    return Typed((Constant(value=" ".join(node.span.text for node in phrase.values)),), "text")
+
+
+def check_value(scope: Scope, name: str, node: Node, rule: Property) -> Typed | None:
+    if rule.choices and isinstance(node, Word) and (node.text in rule.choices or node.text not in scope.symbols):
+        if node.text not in rule.choices:
+            raise MistakeError(node.span, f"'{node.text}' is not {a(name)}", suggest(node.text, rule.choices))
+        return Typed((Constant(value=node.text),), "text")
+    typed = Compiler(scope, SETTINGS).single(node)
+    if typed is None:
+        return None
+    dimension = parse_unit(rule.unit).dimension
+    sorts = (_SORTS[rule.form], "random") if rule.noisy else (_SORTS[rule.form],)
+    dimensions = (dimension, as_charge(dimension)) if rule.energy else (dimension,)
+    if typed.sort not in sorts or typed.dimension not in dimensions:
+        hint = f"Give it in {rule.unit}, or in another unit of that kind." if rule.unit else ""
+        if isinstance(node, Number) and PLAIN in (dimension, typed.dimension) and rule.form not in _WANTED:
+            hint = f"Write it like this: {name} {node.digits} {rule.unit}".strip()
+        wanted = _WANTED.get(rule.form) or (f"a quantity in {rule.unit}" if "/kg" in rule.unit else describe(dimension))
+        raise MistakeError(node.span, f"'{name}' must be {wanted}, but this is {typed.description}", hint)
+    for value, when in possible_values(scope, typed.expression, node.span):
+        if objection := rule.objection(value):
+            raise MistakeError(node.span, f"'{name}' {objection}{when}")
+    return typed
+
+
+def check_count(scope: Scope, node: Node) -> int | None:
+    """None if it is not one, which has then been reported."""
+    typed = Compiler(scope, NOTHING).single(node)
+    if typed is None:
+        return None
+    value = typed.expression.value if isinstance(typed.expression, Constant) else None
+    if isinstance(value, float) and typed.dimension == PLAIN and value >= 0 and value.is_integer():
+        return int(value)
+    scope.problems.error(node.span, f"'{node.span.text}' is not a count", "Use a whole number, 0 or more.")
+    return None
+
+
+def possible_values(scope: Scope, expression: Expression, span: Span) -> Iterator[tuple[Any, str]]:
+    """Its value under each setting of the parameters and conditions that it reads, and words that say which."""
+    if isinstance(expression, Constant):
+        yield _within_reach(expression.value, span), ""
+        return
+    names = list(dict.fromkeys(reference.name for reference in references(expression)))
+    for values in islice(product(*(scope.ranges[name].values for name in names)), _MOST_COMBINATIONS):
+        case = dict(zip(names, values, strict=True))
+        when = f" (as it is for some values of {' and '.join(names)})" if names else ""
+        try:
+            value = evaluate(expression, lambda reference, case=case: case[reference.name])  # type: ignore[misc]
+        except ValueError as error:
+            raise MistakeError(span, f"{error}{when}") from None
+        yield _within_reach(value, span), when
+
+
+def _within_reach(value: Any, span: Span) -> Any:
+    for x, y in [value] if isinstance(value, Point) else value.corners if isinstance(value, Shape) else ():
+        if not (abs(x) <= limits.COORDINATE_METRES and abs(y) <= limits.COORDINATE_METRES):
+            raise MistakeError(span, f"this lies more than {limits.COORDINATE_METRES / 1000:,.0f} km from the origin")
+    return value
+
+
+def _unknown(word: Word, kind: str, known: Mapping[str, Slot]) -> MistakeError:
+    name = word.text
+    homes = [
+        other for other in CONTENTS.get(kind, ()) if other in SETTLED_TYPES and name in slots(SETTLED_TYPES[other])
+    ]
+    if homes:
+        hint = f"It belongs to {a(homes[0])}: {homes[0]} {{ {name} ... }}"
+    elif not closest(name, known) and (keyword := closest(name, CONTENTS.get(kind, ()), cutoff=0.75)):
+        hint = f"Did you mean this? {FORMS[keyword].example}"
+    elif closest(name, known) or "property" not in CONTENTS.get(kind, ()):
+        hint = suggest(name, known) or "Remove it."
+    else:
+        hint = f"{suggest(name, known)} Declare one of your own like this: property {name} = ...".strip()
+    return MistakeError(word.span, f"{a(kind)} has no property '{name}'", hint)

@@ -1,0 +1,1 @@
+"""Names, units and types of expressions."""

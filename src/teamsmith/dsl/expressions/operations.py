@@ -1,0 +1,119 @@
+"""The types and units of operators and functions."""
+
+import math
+from collections.abc import Sequence
+
+from teamsmith.dsl.expressions.scope import Sort, Typed
+from teamsmith.dsl.syntax.nodes import Word
+from teamsmith.dsl.syntax.problems import MistakeError
+from teamsmith.dsl.syntax.source import Span
+from teamsmith.model.expressions import AGGREGATES, COMPARISONS, LOGIC, Constant, call
+from teamsmith.model.units import LENGTH, PLAIN, Dimension, si_symbol
+from teamsmith.support.errors import suggest
+
+_SLIPS = {"=": "Compare with '=='.", "&&": "Write 'and'.", "||": "Write 'or'.", "..": "Give one value."}
+_SLIPS |= {"of": "For a share, multiply.", "except": "It is for a goal's robots and a fault's victims."}
+_RANDOM = {"normal": 2, "uniform": 2, "exponential": 1}
+_SHAPES = {
+    "rectangle": "two opposite corners: rectangle((0, 0) m, (4, 3) m)",
+    "circle": "a centre and a radius: circle((0, 0) m, 2 m)",
+    "polygon": "three or more corners: polygon((0, 0) m, (4, 0) m, (2, 3) m)",
+}
+FUNCTIONS = (*AGGREGATES, "abs", "sqrt", "round", "if", *_SHAPES, *_RANDOM)
+
+
+def apply_operator(operator: Word, operands: Sequence[Typed], span: Span) -> Typed:
+    symbol, first, last = operator.text, operands[0], operands[-1]
+    if symbol in _SLIPS:
+        raise MistakeError(operator.span, f"'{symbol}' cannot be used here", _SLIPS[symbol])
+    if symbol in LOGIC:
+        _all_are("flag", symbol, operands, operator.span)
+        return each(symbol, operands, "flag", PLAIN, span)
+    if symbol in ("==", "!=") and first.sort == last.sort and first.sort in ("flag", "text"):
+        return each(symbol, operands, "flag", PLAIN, span)
+    if symbol == "+" and {first.sort, last.sort} == {"number", "random"}:
+        shifted = sorted(operands, key=lambda operand: operand.sort != "random")
+        return each("shift", shifted, "random", _shared_dimension("combine", operands, span), span)
+    _all_are("number", "-" if symbol == "negate" else symbol, operands, operator.span)
+    if symbol in ("*", "/"):
+        return each(symbol, operands, "number", first.dimension.times(last.dimension, 1 if symbol == "*" else -1), span)
+    dimension = _shared_dimension("compare" if symbol in COMPARISONS else "combine", operands, span)
+    if symbol in COMPARISONS:
+        return each(symbol, operands, "flag", PLAIN, span)
+    return each(symbol, operands, "number", dimension, span)
+
+
+def apply_function(function: Word, arguments: Sequence[Typed], span: Span) -> Typed:
+    name = function.text
+    if name not in FUNCTIONS:
+        raise MistakeError(function.span, f"there is no function '{name}'", suggest(name, FUNCTIONS))
+    if name in _SHAPES:
+        return _shape(name, arguments, span)
+    if name == "if":
+        return _choice(arguments, span)
+    wanted = _RANDOM.get(name, 1)
+    if not arguments or (name not in AGGREGATES and len(arguments) != wanted):
+        raise MistakeError(span, f"{name}(...) takes {'two values' if wanted == 2 else 'a value'}")
+    _all_are("flag" if name in ("count", "all", "any") else "number", name, arguments, span)
+    dimension = _shared_dimension("combine", arguments, span)
+    if name in AGGREGATES:
+        flat = [Typed((expression,), "number") for argument in arguments for expression in argument.expressions]
+        return each(name, flat, "flag" if name in ("all", "any") else "number", dimension, span)
+    if name == "round" and dimension != PLAIN:
+        raise MistakeError(span, f"round(...) takes a plain number, not {arguments[0].description}", "Divide it first.")
+    if name == "sqrt":
+        if any(power % 2 for power in dimension):
+            raise MistakeError(span, f"the square root of {arguments[0].description} has no unit")
+        dimension = Dimension(*(power // 2 for power in dimension))
+    return each(name, arguments, "random" if name in _RANDOM else "number", dimension, span)
+
+
+def each(function: str, operands: Sequence[Typed], sort: Sort, dimension: Dimension, span: Span) -> Typed:
+    """Apply a function once, or once for each member where operands are groups."""
+    sizes = {len(operand.expressions) for operand in operands if operand.many}
+    if len(sizes) > 1:
+        raise MistakeError(span, "these groups differ in size, so they cannot be paired up")
+    rows = ([o.expressions[row if o.many else 0] for o in operands] for row in range(max(sizes, default=1)))
+    try:
+        results = tuple(call(function, *row) for row in rows)
+    except ValueError as error:
+        raise MistakeError(span, str(error)) from None
+    for result in results:
+        if isinstance(result, Constant) and isinstance(result.value, float) and not abs(result.value) < 1e100:
+            problem = "has no value" if math.isnan(result.value) else "is too large"
+            raise MistakeError(span, f"this {problem}", "Look for a division by zero or the root of a negative number.")
+    return Typed(results, sort, dimension, bool(sizes))
+
+
+def _choice(arguments: Sequence[Typed], span: Span) -> Typed:
+    if len(arguments) != 3 or arguments[0].sort != "flag" or arguments[1].sort != arguments[2].sort:
+        raise MistakeError(span, "if(...) takes a test and two values of one kind", "Write: if(wet, 1 m/s, 2 m/s)")
+    return each("if", arguments, arguments[1].sort, _shared_dimension("choose between", arguments[1:], span), span)
+
+
+def _shape(name: str, arguments: Sequence[Typed], span: Span) -> Typed:
+    sorts = [argument.sort for argument in arguments]
+    wanted = {"rectangle": ["point"] * 2, "circle": ["point", "number"], "polygon": ["point"] * max(3, len(sorts))}
+    if sorts != wanted[name] or arguments[-1].dimension != LENGTH:
+        raise MistakeError(span, f"a {name} needs {_SHAPES[name]}")
+    return each(name, arguments, "shape", LENGTH, span)
+
+
+def _all_are(sort: Sort, name: str, operands: Sequence[Typed], span: Span) -> None:
+    for operand in operands:
+        if operand.sort != sort:
+            hint = "count(...) turns true and false into a number." if operand.sort == "flag" else ""
+            wanted = "true or false" if sort == "flag" else "numbers"
+            hint = "Compare it with something, as in x > 0." if operand.sort == "number" else hint
+            raise MistakeError(span, f"'{name}' works on {wanted}, but was given {operand.description}", hint)
+
+
+def _shared_dimension(verb: str, operands: Sequence[Typed], span: Span) -> Dimension:
+    first = operands[0]
+    for other in operands[1:]:
+        if other.dimension != first.dimension:
+            hint = "Both sides need the same kind of unit."
+            if PLAIN in (first.dimension, other.dimension):
+                hint = f"Give the plain number a unit, such as {si_symbol(first.dimension.times(other.dimension))}."
+            raise MistakeError(span, f"cannot {verb} {first.description} with {other.description}", hint)
+    return first.dimension

@@ -1,0 +1,1 @@
+"""Finds and reads the files that a model is made of."""

@@ -1,0 +1,1 @@
+"""From text to a tree of statements, with located errors."""

@@ -1,0 +1,55 @@
+"""Says in a user's words why the grammar stopped where it did."""
+
+import re
+
+from teamsmith.dsl.syntax.problems import MistakeError
+from teamsmith.dsl.syntax.source import Source, Span
+from teamsmith.dsl.syntax.vocabulary import EXAMPLES
+from teamsmith.model.units import SPELLED_OUT
+from teamsmith.support.errors import closest
+
+_LOOKED_BACK = 1000  # characters; a search for what ends a text is quadratic
+_DANGLING = re.compile(r"(\.\.|[-+*/<>=:]|\b(?:at|to|from|in|after|and|or|not|as|import|choose))$")
+_LAST_WORD = re.compile(r"\w+$|\S$")
+_HINTS = (
+    (r",\s*[)}]", "Remove the comma."),
+    (r"[,;]", "Separate properties with spaces or new lines."),
+    (r"//|/\*", "A comment starts with #."),
+    (r"'", 'Write text in double quotes: "like this".'),
+    (r"\[", "Write a point as (1, 2) m and a set of values as {1, 2}."),
+    (r"[$€£]", "Write a cost as a plain number."),
+)
+
+
+def explain(source: Source, scanned: str, offset: int) -> MistakeError:
+    before, after = scanned[:offset].rstrip(), scanned[offset:]
+    if before.endswith("/") and after.startswith(("/", "*")):
+        return explain(source, scanned, len(before) - 1)
+    if scanned.lstrip().startswith("<"):
+        return MistakeError(Span(source, offset, offset + 1), "this is XML, not a mission")
+    token = re.match(r"[\w.]+|\S", after)
+    on_new_line = "\n" in scanned[len(before) : offset]
+    near = max(0, len(before) - _LOOKED_BACK)
+    dangling = _DANGLING.search(before, near)
+    if token is None or (dangling and (on_new_line or token[0] == "}")):
+        last = _LAST_WORD.search(before, near)
+        span = Span(source, *(last.span() if last else (0, 1)))
+        return MistakeError(span, f"something is missing after '{span.text}'", _example(scanned, span.start))
+    span = Span(source, offset, offset + token.end())
+    if before[-1:].isdigit() and re.match(r",[0-9]", after):
+        return MistakeError(span, "a comma is not a decimal point here", "Write 1.5, not 1,5.")
+    hint = next((hint for pattern, hint in _HINTS if re.match(pattern, after)), "")
+    line = before[max(near, before.rfind("\n") + 1) :]
+    if not hint and (word := re.search(r"[0-9)]\s*([a-z]+?)s?\b\s*\w*$", line)) and word[1] in SPELLED_OUT:
+        hint = f"Write the unit as '{SPELLED_OUT[word[1]]}'."
+    if not hint and re.search(r",\s*\w*$", line) and line.count("(") == line.count(")"):
+        hint = "Separate properties with spaces or new lines, not commas."
+    shown = token[0][:40] if token[0].isprintable() else f"U+{ord(token[0][0]):04X}"
+    return MistakeError(span, f"'{shown}' does not belong here", hint or _example(scanned, offset))
+
+
+def _example(scanned: str, offset: int) -> str:
+    line = scanned[scanned.rfind("\n", 0, offset) + 1 : offset + 1]
+    words = re.findall(r"\w+", re.split(r"[{}]", line[:-1])[-1] + line[-1:]) or re.findall(r"\w+", line)
+    keyword = closest(words[0], EXAMPLES, cutoff=0.75) if words else None
+    return f"Write it like this: {EXAMPLES[keyword] if keyword else 'speed 1.5 m/s'}"
