@@ -188,3 +188,12 @@ def test_rank_says_that_a_loosened_cap_needs_another_search(cli):
     cli("explore", "m.mission")
     write("param p in 1..5   require cap: p <= 5   maximize p", "")
     assert "ruled out 3 designs unsimulated" in cli("rank", "m.study").err
+
+
+def test_in_a_narrow_terminal_long_teams_stand_below_the_figures(cli, monkeypatch):
+    name = "an_option_with_a_long_name"
+    best = load(RACE + f"minimize time   choose 1 {{ option {name} }}", GO).explore(workers=1).rank().best
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("COLUMNS", "50")
+    figures, teams = cli("rank", "m.study").out.split("algorithm and team")
+    assert figures.count(best.design.id) == 2 and best.design.id in teams and name in teams

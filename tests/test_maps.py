@@ -9,8 +9,8 @@ import shapely
 from PIL import Image, ImageDraw
 from support import run
 
+from teamsmith import InputError
 from teamsmith.dsl.readers.occupancy import read_map
-from teamsmith.support.errors import InputError
 
 SETTINGS = {"resolution": 1, "origin": [0, 0, 0], "negate": 0, "occupied_thresh": 0.65, "free_thresh": 0.25}
 SHADES = np.array([[254, 0, 205, 128, 230]], np.uint8)

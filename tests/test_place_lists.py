@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from teamsmith import InputError, ModelError
 from teamsmith.dsl.readers.place_lists import read_places
 from teamsmith.model.units import LENGTH, MASS, PLAIN, TIME
-from teamsmith.support.errors import InputError, ModelError
 
 
 def read(text, name="rooms.csv"):

@@ -1,31 +1,28 @@
-"""What a release has promised: its names keep working, and what it stored keeps opening.
+"""What a release has promised: programs that follow its manual keep working, and what it stored keeps opening.
 
-Files in releases/ are never edited. A later release adds its own, with `python tests/test_release.py`.
+Files in releases/ are never edited. A later release adds its own programs, and a study with
+`python tests/test_release.py`.
 """
 
 import importlib
-import inspect
 import json
 import os
 import re
 import shutil
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
 import pytest
-import typer
 from support import ROOT
 
 import teamsmith
-from teamsmith.api.replaying import Replay
-from teamsmith.api.results import Confirmation, RankedDesign
-from teamsmith.cli import app
-from teamsmith.explorer.explaining.explanation import Explanation
 
 RELEASES = sorted((ROOT / "tests" / "releases").iterdir())
 MODULES = ("teamsmith", "teamsmith.algorithm", "teamsmith.algorithm.toolbox", "teamsmith.extend")
-RETURNED = (Confirmation, Explanation, RankedDesign, Replay)
+PROGRAMS = sorted(program for release in RELEASES for program in release.glob("programs/*.py"))
 MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md"))
 TAUGHT = set(re.findall(r"\w+", " ".join(re.findall(r"```.*?```|`[^`\n]+`", MANUAL, re.DOTALL))))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
@@ -34,40 +31,6 @@ each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: f
 def exported():
     modules = map(importlib.import_module, MODULES)
     return {f"{module.__name__}.{name}": getattr(module, name) for module in modules for name in module.__all__}
-
-
-def surface():
-    """A line for each name, argument and flag. A class's attribute counts if the manual has its name."""
-    found = []
-    for name, thing in (exported() | {each.__name__: each for each in RETURNED}).items():
-        found += [name, *arguments(name, thing)]
-        bases = [base for base in getattr(thing, "__mro__", ()) if base.__module__.startswith("teamsmith")]
-        for attribute in {each for base in bases for each in attributes(base)} & TAUGHT:
-            if not attribute.startswith("_"):
-                found += [f"{name}.{attribute}", *arguments(f"{name}.{attribute}", getattr(thing, attribute, None))]
-    for name, command in typer.main.get_command(app).commands.items():
-        found += [
-            f"teamsmith {name} {flag}"
-            for parameter in command.params
-            for flag in (*parameter.opts, *parameter.secondary_opts)
-        ]
-    return sorted(found)
-
-
-def attributes(holder):
-    assigned = re.findall(r"self\.(\w+)(?:: [^=\n]+)? = ", inspect.getsource(holder))
-    return (*vars(holder), *inspect.get_annotations(holder), *assigned)
-
-
-def arguments(name, thing):
-    """With its place, unless it has to be named, and a mark if it can be left out."""
-    if inspect.isclass(thing) and ".toolbox." in name:  # the only classes that users make instances of
-        thing = thing.__init__
-    return [
-        f"{name}({f'{place}: ' * (each.kind != each.KEYWORD_ONLY)}{each.name}{'=' * (each.default is not each.empty)})"
-        for place, each in enumerate(inspect.signature(thing).parameters.values() if inspect.isfunction(thing) else ())
-        if each.name != "self"
-    ]
 
 
 def is_kept(old, new):
@@ -83,9 +46,21 @@ def test_the_manual_teaches_every_exported_name():
     assert {name.rpartition(".")[2] for name in exported()} - TAUGHT == set()
 
 
+@pytest.mark.parametrize("program", PROGRAMS, ids=lambda path: f"{path.parent.parent.name}/{path.stem}")
+def test_its_program_still_works(program, monkeypatch):
+    shutil.copytree(program.parent.parent, ".", dirs_exist_ok=True)
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    ended = subprocess.run([sys.executable, program.name], cwd="programs", capture_output=True, text=True)
+    assert ended.returncode == 0, ended.stderr
+
+
 @each_release
-def test_its_names_are_all_there(release):
-    assert set((release / "names.txt").read_text(encoding="utf-8").splitlines()) - set(surface()) == set()
+def test_its_commands_still_work(release, cli):
+    shutil.copytree(release, ".", dirs_exist_ok=True)
+    for line in Path("programs/commands.txt").read_text(encoding="utf-8").splitlines()[1:]:
+        result = cli(*line.removeprefix("!").split())
+        is_refused = line.startswith("!")
+        assert result.code == (2 if is_refused else 0) and "Usage:" not in result.err, f"{line}\n{result.err}"
 
 
 @each_release
@@ -170,7 +145,6 @@ def test_writing_to_a_study_of_format_1_upgrades_it_and_loses_nothing(cli):
 
 if __name__ == "__main__":
     os.chdir(ROOT / "tests" / "releases" / teamsmith.__version__)  # which has a sample.mission and its code
-    Path("names.txt").write_text("\n".join(surface()) + "\n", encoding="utf-8")
     study = teamsmith.load("sample.mission").explore(final_repeats=0)
     study.export("export.json")
     Path("rank.json").write_text(json.dumps(study.rank().to_json()) + "\n", encoding="utf-8")

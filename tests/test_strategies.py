@@ -12,6 +12,7 @@ import teamsmith
 from teamsmith.explorer.candidates import Candidates
 from teamsmith.explorer.strategies import BUILT_IN, find_strategy
 from teamsmith.explorer.strategies.contract import SearchOptions
+from teamsmith.extend import Score
 
 FLEET = """
     world { region r = rectangle((0, 0) m, (30, 30) m) }
@@ -157,3 +158,13 @@ def test_a_strategy_plugs_in_through_an_entry_point_and_is_held_to_the_contract(
         result = cli("explore", "m.mission", "--strategy", name)
         assert result.code == 1 and said in result.err
     assert "Did you mean 'walk'" in cli("explore", "m.mission", "--strategy", "wlak").err
+
+
+def test_a_score_is_a_flat_tuple_with_named_parts():
+    passing, missing, failed = Score((0.0, 0.0, 5.0, -2.0)), Score((1.0, 0.25, 1.0, -9.0)), Score((2.0, 1.0))
+    assert passing == (0, 0, 5, -2) and passing < missing < failed
+    assert [(each.passes, each.has_failed, each.shortfall, each.objectives) for each in (passing, missing, failed)] == [
+        (True, False, 0, (5, -2)),
+        (False, False, 0.25, (1, -9)),
+        (False, True, 1, ()),
+    ]
