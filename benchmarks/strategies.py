@@ -20,6 +20,7 @@ import teamsmith
 from teamsmith.explorer.candidates import Candidates
 from teamsmith.explorer.strategies import find_strategy
 from teamsmith.explorer.strategies.contract import SearchOptions
+from teamsmith.extend import Score
 
 SPACES = Path(__file__).parent / "spaces"
 SAMPLE, PIECES, SHORT, LONG = 20_000, 20, 100, 2_000
@@ -60,7 +61,7 @@ def search(name, strategy_name, seed, most, good_enough=(), at_least=0):
     while len(scores) < (at_least if reached else most):
         (design,) = strategy.ask(1)
         scores.append(score(design))
-        strategy.tell(design, scores[-1])
+        strategy.tell(design, Score(scores[-1]))
         reached = reached or scores[-1] <= good_enough
     return scores
 

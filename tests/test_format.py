@@ -204,7 +204,7 @@ def test_a_bundled_mission_is_not_rewritten(cli, monkeypatch):
     model = Path("bundled/own/own.mission").absolute()
     model.parent.mkdir(parents=True)
     model.write_text(UNTIDY, encoding="utf-8")
-    for module in ("dsl.finding", "api.editing"):
+    for module in ("dsl.readers.finding", "api.editing"):
         monkeypatch.setattr(f"teamsmith.{module}.bundled_folder", lambda: model.parent.parent)
     result = cli("format", "own")
     assert result.code == 2 and "never rewritten" in result.err and model.read_text(encoding="utf-8") == UNTIDY

@@ -41,7 +41,7 @@ def search(mission, name, budget, score, step=7, seed=0):
     while len(asked) < budget and (batch := strategy.ask(min(step, budget - len(asked)))):
         asked += batch
         for design in batch:
-            strategy.tell(design, score(design))
+            strategy.tell(design, Score(score(design)))
     return asked
 
 
