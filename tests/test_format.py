@@ -14,7 +14,7 @@ import teamsmith
 from teamsmith.dsl import formatting
 from teamsmith.dsl.formatting import format_text
 from teamsmith.dsl.loader import load_model
-from teamsmith.dsl.source import Source, read_source
+from teamsmith.dsl.syntax.source import Source, read_source
 from teamsmith.model.randomness import stream
 
 SHIPPED = sorted([*ROOT.glob("missions/*/*.mission"), *ROOT.glob("examples/*/*.mission")])
@@ -182,6 +182,7 @@ def test_mixed_encodings_become_utf8_with_a_warning(cli):
     [
         (b"mission m{\n duration 1 s; }", "bad.mission:2:14: error"),
         (b"mission m{\n}# \x81", "bad.mission:2 has bytes in an unknown encoding"),
+        ("mission m{\n}# a".encode("utf-16") + b"\n", "has bytes in an unknown encoding"),
         (b"const a = 5 kbit-1 kbit", "would read differently"),
     ],
 )
@@ -203,7 +204,7 @@ def test_a_bundled_mission_is_not_rewritten(cli, monkeypatch):
     model = Path("bundled/own/own.mission").absolute()
     model.parent.mkdir(parents=True)
     model.write_text(UNTIDY, encoding="utf-8")
-    for module in ("dsl.finding", "api.editing"):
+    for module in ("dsl.readers.finding", "api.editing"):
         monkeypatch.setattr(f"teamsmith.{module}.bundled_folder", lambda: model.parent.parent)
     result = cli("format", "own")
     assert result.code == 2 and "never rewritten" in result.err and model.read_text(encoding="utf-8") == UNTIDY

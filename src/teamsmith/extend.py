@@ -3,7 +3,7 @@
 from teamsmith.algorithm.layout import Layout
 from teamsmith.algorithm.orders.base import Order
 from teamsmith.algorithm.orders.context import BlockedError, Interrupt, OrderContext, Steps
-from teamsmith.explorer.judging import Score
+from teamsmith.explorer.score import Score
 from teamsmith.explorer.strategies.contract import Candidates, SearchOptions, Strategy
 from teamsmith.goals.custom import GoalAction
 from teamsmith.goals.outcome import Outcome

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from teamsmith.api.checking import check_number
-from teamsmith.api.evaluators import make_evaluator, simulate_apart
+from teamsmith.api.evaluators import SimulatorSetup, make_evaluator, simulate_apart
 from teamsmith.api.outputs import data_frame, output_file, plotly_figure, write_page
 from teamsmith.api.source_model import explored_model, lost_password
 from teamsmith.explorer.explaining.stories import worst_run
@@ -106,7 +106,7 @@ def replay(study: Path, design: Design, seed: int | None, conditions: Mapping[st
     stored = next((run for run in alike if (run.seed, run.simulator) == (seed, simulator)), None)
     if stored and _left_nothing(stored):
         raise InputError(f"this run left nothing to replay: {stored.error}")
-    with closing(make_evaluator(mission, simulator)) as evaluator:
+    with closing(make_evaluator(mission, SimulatorSetup(simulator))) as evaluator:
         evaluator.check_reach([design])
         trace = simulate_apart(evaluator, partial(evaluator.trace, design, case, seed))
     if stored and (differing := stored.differences(trace.run)):
@@ -135,7 +135,7 @@ def _run_to_show(mission: Mission, runs: Sequence[Run], fitting: Sequence[Run], 
     default = default_case(mission, design)
     usual_first = sorted(fitting, key=lambda run: -len(run.conditions.items() & default.items()))
     with_seed = [run for run in usual_first if run.seed == seed] or usual_first
-    passes = not judge.score(design.parameters, [Trial.of(dict(run), run.final) for run in runs])[0]
+    passes = judge.score(design.parameters, [Trial.of(dict(run), run.final) for run in runs]).passes
     return with_seed[0] if passes else worst_run(judge, with_seed)
 
 

@@ -13,7 +13,7 @@ from teamsmith.api.outputs import data_frame, output_file, plotly_figure, write_
 from teamsmith.api.source_model import currency
 from teamsmith.explorer import wording
 from teamsmith.explorer.agreement import Confirmation, refutations, stored_confirmations
-from teamsmith.explorer.export import WRITERS
+from teamsmith.explorer.export import write_csv, write_json
 from teamsmith.explorer.finals import FINALS
 from teamsmith.explorer.history import HISTORY
 from teamsmith.explorer.ordering import Fetch
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
     from teamsmith.api.replaying import Replay
     from teamsmith.explorer.explaining.explanation import Explanation
-    from teamsmith.explorer.explaining.sheet import Sheet
+    from teamsmith.explorer.explaining.results import Results
     from teamsmith.model.trace import StoredTrace
 
 _log = logging.getLogger("teamsmith")
@@ -95,17 +95,12 @@ class Study:
         The new runs are stored and reused, but not ranked.
         """
         from teamsmith.api.confirming import confirm
-        from teamsmith.api.evaluators import make_evaluator
+        from teamsmith.api.evaluators import SimulatorSetup
+        from teamsmith.api.simulating import Machines
 
+        setup, machines = SimulatorSetup(simulator, options, middleware, record), Machines(timeout, workers)
         return confirm(
-            self.path,
-            self.rank,
-            partial(make_evaluator, simulator=simulator, options=options, middleware=middleware, record=record),
-            top=top,
-            repeats=repeats,
-            workers=workers,
-            timeout=timeout,
-            progress=progress or (lambda done, planned: None),
+            self.path, self.rank, setup, machines, top=top, repeats=repeats, progress=progress or no_progress
         )
 
     def explain(
@@ -122,15 +117,15 @@ class Study:
         from teamsmith.api import explaining
         from teamsmith.explorer.explaining.factors import factors_of
 
-        sheet = self._sheet()
+        results = self._results()
         id = None if design is None else self._find(design).id
-        if try_changes and sheet.rows:
-            changed = sheet.row(id) if id else sheet.rows[0]
-            explaining.try_changes(self.path, sheet, changed, progress or (lambda done, planned: None))
-            sheet = self._sheet()
-            if sheet.rows[0].design != changed.design:  # a change is the best now, and its own changes are untried
+        if try_changes and results.rows:
+            changed = results.row(id) if id else results.rows[0]
+            explaining.try_changes(self.path, results, changed, progress or no_progress)
+            results = self._results()
+            if results.rows[0].design != changed.design:  # a change is the best now, and its own changes are untried
                 id = changed.design.id
-        return explaining.explanation_of(self.path, sheet, factors_of(sheet), sheet.row(id) if id else None)
+        return explaining.explanation_of(self.path, results, factors_of(results), results.row(id) if id else None)
 
     def report(self, to: str | os.PathLike[str], *, replay: bool | None = None, force: bool = False) -> None:
         """Write one HTML file. It replays the first design if the study has its trace, unless `replay` is false.
@@ -143,12 +138,12 @@ class Study:
         from teamsmith.report.pages import report_page
 
         with output_file(to, self.path, force=force) as file:
-            sheet = self._sheet()
-            factors, wanted = factors_of(sheet), sheet.rows and replay is not False
-            trace = self._trace(sheet.rows[0].design, bool(replay)) if wanted else "This report was made without one."
-            explanation = explanation_of(self.path, sheet, factors, None)
-            confirmations = self._confirmations(sheet)
-            write_page(report_page(self.path.name, sheet, explanation, factors, confirmations, trace), file)
+            results = self._results()
+            factors, wanted = factors_of(results), results.rows and replay is not False
+            trace = self._trace(results.rows[0].design, bool(replay)) if wanted else "This report was made without one."
+            explanation = explanation_of(self.path, results, factors, None)
+            confirmations = self._confirmations(results)
+            write_page(report_page(self.path.name, results, explanation, factors, confirmations, trace), file)
 
     def replay(
         self,
@@ -175,19 +170,19 @@ class Study:
         """One of the report's plots: front, histogram, effects, trend, spread, progress or agreement."""
         from teamsmith.report.choosing import plot
 
-        sheet = self._sheet()
-        confirmations = partial(self._confirmations, sheet)
-        return plotly_figure(plot(sheet, kind, metric, against, where or {}, designs, confirmations))
+        results = self._results()
+        confirmations = partial(self._confirmations, results)
+        return plotly_figure(plot(results, kind, metric, against, where or {}, designs, confirmations))
 
     def frame(self, of: str = "runs") -> "DataFrame":
         """A pandas frame with a row for each of the `runs` or `designs`. Its `attrs["units"]` has the units."""
-        from teamsmith.report.tables import design_records, run_records
+        from teamsmith.report.tables import flat_designs, flat_runs
 
         if of not in ("runs", "designs"):
             raise InputError(f"a study has no frame '{of}'. {suggest(of, ('runs', 'designs'))}")
-        sheet = self._sheet()
-        records = run_records(self.runs()) if of == "runs" else design_records(sheet)
-        return data_frame(records, sheet.criteria.units | sheet.units)
+        results = self._results()
+        headings, cells = flat_runs(self.runs()) if of == "runs" else flat_designs(results)
+        return data_frame(cells, results.criteria.units | results.units, headings)
 
     def designs(self) -> list[Design]:
         """Those that were ever simulated."""
@@ -208,8 +203,9 @@ class Study:
         `force` replaces a file that teamsmith did not write.
         """
         format = format or ("csv" if str(to).lower().endswith(".csv") else "json")
-        if format not in WRITERS:
-            raise InputError(f"there is no format '{format}'. {suggest(format, WRITERS)}")
+        writers: dict[str, Callable[..., None]] = {"json": write_json, "csv": partial(write_csv, superseded=superseded)}
+        if format not in writers:
+            raise InputError(f"there is no format '{format}'. {suggest(format, writers)}")
 
         def rows() -> Iterator[dict[str, Any]]:
             yield from (run.to_json() for run in self.runs())
@@ -219,24 +215,24 @@ class Study:
                     yield from ({**run.to_json(), "superseded": True} for run in store.runs(standing))
 
         if to is None:
-            WRITERS[format](rows, sys.stdout)
+            writers[format](rows, sys.stdout)
             return
         with output_file(to, self.path, force=force) as file:
             if format == "csv" and not all(str(row).isascii() for row in rows()):
                 file.write("\ufeff")  # without this mark, spreadsheets misread accents
-            WRITERS[format](rows, file)
+            writers[format](rows, file)
 
     def _repr_html_(self) -> str:
         from teamsmith.report.pages import notebook_summary
 
-        return notebook_summary(self._sheet())
+        return notebook_summary(self._results())
 
-    def _sheet(self) -> "Sheet":
-        from teamsmith.explorer.explaining.sheet import Sheet
+    def _results(self) -> "Results":
+        from teamsmith.explorer.explaining.results import Results
 
         ranking = self.rank()
         with read_store(self.path) as store:
-            return Sheet.read(store, ranking, self._includes)
+            return Results.read(store, ranking, self._includes)
 
     def _trace(self, design: Design, may_simulate: bool) -> "StoredTrace | str":
         """Or why there is none."""
@@ -252,9 +248,9 @@ class Study:
             _log.warning(f"The report has no replay: {error}")
             return "There is none: the model has changed or is not at hand, or the run cannot be made again."
 
-    def _confirmations(self, sheet: "Sheet") -> list[Confirmation]:
+    def _confirmations(self, results: "Results") -> list[Confirmation]:
         with read_store(self.path) as store:
-            return stored_confirmations(store, sheet.ranking)
+            return stored_confirmations(store, results.ranking)
 
     def _find(self, design: Design | str | None) -> Design:
         """Among those that are ranked. By default the first."""
@@ -270,6 +266,10 @@ class Study:
         with read_store(self.path) as store:
             found = [each for each in store.designs(id.lower()) if any(store.runs(design=each.id))]
         return only_design(found, id)
+
+
+def no_progress(done: int, planned: int) -> None:
+    """For a caller who does not ask to be told."""
 
 
 def contest_in(

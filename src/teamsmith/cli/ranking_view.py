@@ -1,12 +1,11 @@
 """A ranking in the terminal: the answer first, then the table."""
 
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import typer
 from rich import box
-from rich.console import Console, Group, RenderableType
-from rich.padding import Padding
+from rich.console import Console, Group, JustifyMethod, RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -23,6 +22,7 @@ from teamsmith.api.results import (
     wording,
 )
 
+_TEAM = "algorithm and team"
 _MOST_FLAGS = 4
 _MORE_OF_THE_FRONT = 6
 _COLOURS = {"met": "green", "undecided": "yellow", "missed": "red"}
@@ -47,7 +47,7 @@ def show_ranking(ranking: Ranking, top: int) -> None:
         console.print(note, style="dim")
 
 
-def warn_of_doubts(ranking: Ranking) -> None:
+def print_warnings(ranking: Ranking) -> None:
     if ranking.unseeded:
         typer.echo(f"warning: {wording.UNSEEDED}", err=True)
     if ranking.failed_count:
@@ -67,7 +67,7 @@ def _answer(ranking: Ranking) -> list[Text]:
         team = (describe(best.design, units), "bold")
         lines = [
             Text.assemble(("Best: ", "bold green"), team, f"  (design {best.design.id})"),
-            Text(" ".join([f"{values}."] * bool(values) + wording.about_the_best(ranking))),
+            Text(" ".join(([f"{values}."] if values else []) + wording.about_the_best(ranking))),
             Text(wording.headline(ranking)),
         ]
         lines[1].highlight_regex(r"Refuted on [^,]+|This is unsettled|It is unstable", "bold red")
@@ -77,8 +77,9 @@ def _answer(ranking: Ranking) -> list[Text]:
         lines.append(Text(f"Nearest miss: {describe(miss.design, units)}  (design {miss.design.id})"))
         lines += [Text(f"  {sentence}") for sentence in wording.misses(miss, criteria)]
     lines += [Text(f"  {line}" if place else line) for place, line in enumerate(wording.contenders(ranking))]
-    stale = [Text("These results are stale. Explore again before you rely on them.", "bold red")] * ranking.stale
-    return [line for line in (*stale, *lines) if line]
+    if ranking.stale:
+        lines.insert(0, Text("These results are stale. Explore again before you rely on them.", "bold red"))
+    return [line for line in lines if line]
 
 
 def _table(ranking: Ranking, entries: Sequence[RankedDesign], width: int) -> RenderableType:
@@ -86,9 +87,9 @@ def _table(ranking: Ranking, entries: Sequence[RankedDesign], width: int) -> Ren
     several = len(criteria.objectives) > 1
     measured = next((entry.metrics for entry in entries if entry.metrics), {})
     columns: dict[str, list[Text]] = {
-        "#": [Text(f"{entry.rank}{'*' * (entry.pareto and several)}") for entry in entries],
+        "#": [Text(f"{entry.rank}{'*' if entry.pareto and several else ''}") for entry in entries],
         "design": [Text(entry.design.id) for entry in entries],
-        "algorithm and team": [_team(entry, ranking) for entry in entries],
+        _TEAM: [_team(entry, ranking) for entry in entries],
     }
     for each in criteria.objectives:
         columns[each.text] = [
@@ -106,36 +107,24 @@ def _table(ranking: Ranking, entries: Sequence[RankedDesign], width: int) -> Ren
         # Metrics that decide nothing are the first to go in a narrow terminal.
         if sum(_width(*column) for column in (*columns.items(), (name, cells))) <= width:
             columns.setdefault(name, cells)
-    teams = columns["algorithm and team"]
+    teams = columns[_TEAM]
     room = width - sum(_width(header, cells) for header, cells in columns.items() if cells is not teams)
     if max(map(len, teams)) > 3 * room or max(len(word) for team in teams for word in ["", *team.plain.split()]) > room:
-        del columns["algorithm and team"]
-        return _teams_below(columns, teams)
+        below = {"design": columns["design"], _TEAM: columns.pop(_TEAM)}  # too long to stand beside the figures
+        return Group(_laid_out(columns), "", _laid_out(below))
+    return _laid_out(columns)
+
+
+def _laid_out(columns: Mapping[str, Sequence[Text]]) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
-    for index, (header, cells) in enumerate(columns.items()):
-        least = max(len(word) for cell in cells for word in ([cell.plain] if index != 2 else [*cell.plain.split(), ""]))
-        table.add_column(
-            Text(header.strip()), justify="left" if index < 3 else "right", overflow="fold", min_width=least
-        )
+    for header, cells in columns.items():
+        unbroken = (word for cell in cells for word in (cell.plain.split() if header == _TEAM else [cell.plain]))
+        justify: JustifyMethod = "left" if header in ("#", "design", _TEAM) else "right"
+        least = max(map(len, unbroken), default=0) if len(columns) > 2 else None
+        table.add_column(Text(header.strip()), justify=justify, overflow="fold", min_width=least)
     for row in zip(*columns.values(), strict=True):
         table.add_row(*row)
     return table
-
-
-def _teams_below(columns: Mapping[str, Sequence[Text]], teams: Sequence[Text]) -> Group:
-    """For teams that are too long for a column."""
-    widths = [_width(header.strip(), cells) for header, cells in columns.items()]
-
-    def line(cells: Iterable[Text]) -> Text:
-        padded = (Text.assemble(cell, " " * (width - len(cell))) for cell, width in zip(cells, widths, strict=True))
-        joined = Text().join(padded)
-        joined.rstrip()
-        return joined
-
-    lines: list[RenderableType] = [line(Text(header.strip(), "bold") for header in columns)]
-    for team, *cells in zip(teams, *columns.values(), strict=True):
-        lines += [line(cells), Padding(team, (0, 0, 0, widths[0]), expand=False)]
-    return Group(*lines)
 
 
 def _width(header: str, cells: Sequence[Text]) -> int:
@@ -145,7 +134,7 @@ def _width(header: str, cells: Sequence[Text]) -> int:
 def _team(entry: RankedDesign, ranking: Ranking) -> Text:
     team = members(entry.design, ranking.criteria.shown_units)
     return Text.assemble(
-        (entry.design.algorithm or "", "cyan"), f" {team}".rstrip(), (" FAILED" * bool(entry.error), "red")
+        (entry.design.algorithm or "", "cyan"), f" {team}".rstrip(), (" FAILED" if entry.error else "", "red")
     )
 
 

@@ -22,12 +22,17 @@ def text(words: str) -> str:
 
 
 def titled(name: str, unit: str = "") -> str:
-    return text(name + f" ({unit})" * bool(unit))
+    return text(f"{name} ({unit})" if unit else name)
 
 
 def numbers(values: Iterable[float]) -> list[float | None]:
     """Short, and with a gap for NaN."""
     return [float(f"{value:.7g}") if value == value else None for value in values]
+
+
+def scatter(mode: str, name: str, x: Iterable[float], y: Iterable[float], **style: Any) -> Trace:
+    """`mode` is `markers` or `lines`, and `name` is already escaped."""
+    return {"type": "scatter", "mode": mode, "name": name, "x": numbers(x), "y": numbers(y), **style}
 
 
 def error_bars(half_widths: Sequence[float]) -> dict[str, Any]:

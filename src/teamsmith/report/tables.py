@@ -1,11 +1,13 @@
 """A study as rows: for the report's table, and for data frames."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 from teamsmith.explorer.assessment import NEVER
-from teamsmith.explorer.explaining.sheet import Row, Sheet
+from teamsmith.explorer.explaining.results import Results, Row
+from teamsmith.explorer.export import Table, as_table
 from teamsmith.model.describing import members
+from teamsmith.model.design import Design
 from teamsmith.model.run import USAGE_PREFIX, Run
 from teamsmith.model.values import tidy
 from teamsmith.report.plotting import numbers
@@ -13,23 +15,23 @@ from teamsmith.report.plotting import numbers
 _STATUSES = {"met": "passes", "undecided": "undecided", "missed": "misses"}
 
 
-def design_table(sheet: Sheet) -> dict[str, Any]:
+def design_table(results: Results) -> dict[str, Any]:
     """Rows are lists, since a large study has many. Each column says what kind of cell it has."""
-    criteria, stakes = sheet.criteria, sheet.stakes
-    has_teams = any(row.design.selected or row.design.parameters for row in sheet.rows)
-    others = [name for name in sheet.units if name not in stakes]
+    criteria, stakes = results.criteria, results.stakes
+    has_teams = any(row.design.selected or row.design.parameters for row in results.rows)
+    others = [name for name in results.units if name not in stakes]
     columns = [
         {"name": "rank", "kind": "rank"},
         {"name": "design", "kind": "id"},
         {"name": "algorithm", "kind": "text"},
         {"name": "team", "kind": "team" if has_teams else "none"},
-        *({"name": name, "kind": "figure", "unit": sheet.units[name]} for name in stakes),
+        *({"name": name, "kind": "figure", "unit": results.units[name]} for name in stakes),
         *(
             {"name": each.name, "kind": "margin", "unit": each.unit, "about": each.text}
             for each in criteria.requirements
         ),
         {"name": "seeds", "kind": "figure", "unit": ""},
-        *({"name": name, "kind": "figure", "unit": sheet.units[name]} for name in others),
+        *({"name": name, "kind": "figure", "unit": results.units[name]} for name in others),
     ]
 
     def cells(row: Row) -> list[Any]:
@@ -46,7 +48,7 @@ def design_table(sheet: Sheet) -> dict[str, Any]:
             *(_figure(row, name) for name in others),
         ]
 
-    return {"columns": columns, "rows": list(map(cells, sheet.rows))}
+    return {"columns": columns, "rows": list(map(cells, results.rows))}
 
 
 def _figure(row: Row, name: str) -> Any:
@@ -67,53 +69,26 @@ def _margin(row: Row, name: str) -> list[Any] | None:
     return [*numbers([margin.margin]), margin.verdict, int(not margin.yes_or_no), *chances]
 
 
-def run_records(runs: Iterable[Run]) -> list[dict[str, Any]]:
-    return [
-        _joined(
-            {
-                "design": run.design.id,
-                "algorithm": run.design.algorithm,
-                "selected": run.design.selected,
-                "seed": run.seed,
-                "simulator": run.simulator,
-                "status": run.status,
-                "error": run.error,
-                "final": run.final,
-            },
-            parameters=tidy(run.design.parameters),
-            conditions=tidy(run.conditions),
-            metrics=run.metrics,
-            readings=run.readings | {USAGE_PREFIX + name: value for name, value in run.usage.items()},
-        )
-        for run in runs
-    ]
+def flat_runs(runs: Iterable[Run]) -> Table:
+    def record(run: Run) -> dict[str, Any]:
+        readings = run.readings | {USAGE_PREFIX + name: value for name, value in run.usage.items()}
+        return dict(run, **_columns_of(run.design), conditions=tidy(run.conditions), readings=readings, log=None)
+
+    plain = ("design", "algorithm", "selected", "seed", "simulator", "status", "error", "final")
+    records = list(map(record, runs))
+    return as_table(lambda: records, plain, ("parameters", "conditions", "metrics", "readings"))
 
 
-def design_records(sheet: Sheet) -> list[dict[str, Any]]:
-    return [
-        _joined(
-            {
-                "rank": row.entry.rank,
-                "design": row.design.id,
-                "algorithm": row.design.algorithm,
-                "selected": row.design.selected,
-                "verdict": row.entry.verdict,
-                "feasible": row.entry.feasible,
-                "pareto": row.entry.pareto,
-                "seeds": row.entry.seeds,
-                "error": row.entry.error,
-            },
-            parameters=tidy(row.design.parameters),
-            metrics={name: value for name, value in row.ranked.values.items() if name not in row.design.parameters},
-            margins={f"{name}.margin": each.margin for name, each in row.entry.requirements.items()},
-            chances={f"{name}.probability": each.probability for name, each in row.entry.requirements.items()},
-        )
-        for row in sheet.rows
-    ]
+def flat_designs(results: Results) -> Table:
+    def record(row: Row) -> dict[str, Any]:
+        metrics = {name: value for name, value in row.ranked.values.items() if name not in row.design.parameters}
+        margins = {f"{name}.margin": each.margin for name, each in row.entry.requirements.items()}
+        margins |= {f"{name}.probability": each.probability for name, each in row.entry.requirements.items()}
+        return dict(row.entry, **_columns_of(row.design), feasible=row.entry.feasible, metrics=metrics, margins=margins)
+
+    plain = ("rank", "design", "algorithm", "selected", "verdict", "feasible", "pareto", "seeds", "error")
+    return as_table(lambda: map(record, results.rows), plain, ("parameters", "metrics", "margins"))
 
 
-def _joined(record: dict[str, Any], **parts: Mapping[str, Any]) -> dict[str, Any]:
-    """A name that is taken gets its part's in front, as in `metrics.seed`."""
-    for part, values in parts.items():
-        record |= {f"{part}.{name}" if name in record else name: value for name, value in values.items()}
-    return record
+def _columns_of(design: Design) -> dict[str, Any]:
+    return design.to_json() | {"selected": design.selected}  # a tuple, which pandas can group by

@@ -5,6 +5,7 @@ import random
 import pytest
 
 from teamsmith.explorer.candidates import Candidates
+from teamsmith.explorer.score import Score
 from teamsmith.explorer.strategies import find_strategy
 from teamsmith.explorer.strategies.contract import SearchOptions
 from teamsmith.model.design import Design
@@ -33,7 +34,7 @@ class StrategySuite(Suite):
             for design in batch:
                 luck = random.Random(design.id)
                 scores = (0.0, 0.0, luck.random(), luck.random()), (1.0, luck.random(), 0.0, 0.0), (2.0, 1.0)
-                strategy.tell(design, luck.choice(scores))
+                strategy.tell(design, Score(luck.choice(scores)))
         return asked
 
     @pytest.mark.parametrize("space", _SPACES)

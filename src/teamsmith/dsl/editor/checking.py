@@ -10,9 +10,9 @@ from lsprotocol import types
 
 from teamsmith.dsl.editor.buffers import Buffer
 from teamsmith.dsl.editor.project import Project
-from teamsmith.dsl.finding import SUFFIX
 from teamsmith.dsl.loader import load_model
-from teamsmith.dsl.source import Source
+from teamsmith.dsl.readers.finding import SUFFIX
+from teamsmith.dsl.syntax.source import Source
 from teamsmith.space.space import DesignSpace
 from teamsmith.support.errors import Diagnostic, InputError, ModelError, counted
 
@@ -90,4 +90,4 @@ def _range(found: Diagnostic, buffer: Buffer) -> types.Range:
 def _how_many(space: DesignSpace) -> str:
     count = counted(space.size, "design") if space.size < _MOST_SPELT_OUT else f"{Decimal(space.size):.2e} designs"
     continuous = " and ".join(each.name for each in space.continuous)
-    return "about " * (not space.exact) + count + f", each with any {continuous}" * bool(continuous)
+    return ("" if space.exact else "about ") + count + (f", each with any {continuous}" if continuous else "")

@@ -2,10 +2,10 @@
 
 from decimal import Decimal
 
+from teamsmith.dsl.checks.faults import EFFECTS
 from teamsmith.dsl.editor.outline import Entry, Token
 from teamsmith.dsl.editor.project import Project
-from teamsmith.dsl.faults import EFFECTS
-from teamsmith.dsl.vocabulary import EXAMPLES
+from teamsmith.dsl.syntax.vocabulary import EXAMPLES
 from teamsmith.goals.actions import ACTIONS
 from teamsmith.goals.monitor import FLAG
 from teamsmith.model.properties import Slot
@@ -39,7 +39,7 @@ def describe_token(project: Project, token: Token, offset: int) -> str:
 def describe_slot(slot: Slot) -> str:
     rule, facts = slot.rule, []
     if rule.unit:
-        facts.append(f"Unit: {rule.unit}, or another of that kind{', or as charge' * rule.energy}.")
+        facts.append(f"Unit: {rule.unit}, or another of that kind{', or as charge' if rule.energy else ''}.")
     if rule.choices:
         facts.append(f"One of: {', '.join(rule.choices)}.")
     if rule.noisy:

@@ -110,15 +110,16 @@ class Faults:
         end = min(node.number("latestFaultEnd") or self._duration, self._duration)
         if start > end:
             raise LeftOutError("its time is up before it may start")
-        length = (node.number("maxFaultLength") or node.number("faultLength")) * lasts
+        length = node.number("maxFaultLength") or node.number("faultLength")  # read in any case, or it is noted
+        length = length if lasts else 0.0
         if lasts and not 0 < length < end - start:
             timing = f" during {number(start)} s .. {number(end)} s"
         else:
             first, last = f"{number(start)} s", f"{number(end - length)} s"
             timing = f" at {f'uniform({first}, {last})' if first != last else first}"
-            timing += f" for {number(length)} s" * lasts
+            timing += f" for {number(length)} s" if lasts else ""
         node.whole("maxFaultRepeatCount")
         self._notes.assume(fault, "a fault strikes once, whatever its maxFaultRepeatCount, for as long as it may")
         if not (chance := node.number("faultProb")):
             self._notes.assume(fault, "a fault without a faultProb never strikes; raise its `chance`")
-        return timing + f" chance {percent(chance)}" * (chance != 1)
+        return timing + (f" chance {percent(chance)}" if chance != 1 else "")
