@@ -2,14 +2,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint check-wheel bench bytecode generated lock
+.PHONY: demo test test-fast lint check-wheel bench bytecode generated lock
 
 demo: .venv/installed
 	$(BIN)/teamsmith explore healthcare
 
-test: .venv/installed-dev bytecode
+test-fast: SELECTED = -m 'not slow and not unpackaged'
+test test-fast: .venv/installed-dev bytecode
 	$(BIN)/teamsmith run healthcare > /dev/null  # compiles the simulator once, not once for each test process
-	$(BIN)/pytest -n auto --dist worksteal
+	$(BIN)/pytest -n auto --dist worksteal $(SELECTED)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

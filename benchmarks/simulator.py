@@ -100,7 +100,17 @@ def growth():
         print(f"  {robots:6,} robots: {1e6 * cost:.2f} us a robot-second; each drove {driven[0] / robots:.0f} m")
 
 
-PARTS = {"waypoints": waypoints, "study": study, "growth": growth}
+def fleet():
+    print("100 robots with batteries for an hour, of which some drive round squares of their own:")
+    for busy in (100, 2):
+        mission = teamsmith.load(HERE / "waypoints" / "fleet.mission", set={"busy": busy})
+        design, started = mission.run().design, cpu_seconds()
+        runs = [mission.run(design, seed=seed) for seed in range(10)]
+        cost = (cpu_seconds() - started) / (len(runs) * 100 * 3600)
+        print(f"  {busy:3} are busy: {1e6 * cost:.3f} us a robot-second; they drove {runs[0].metrics['driven']:,.0f} m")
+
+
+PARTS = {"waypoints": waypoints, "study": study, "growth": growth, "fleet": fleet}
 
 if __name__ == "__main__":
     logging.getLogger("teamsmith").setLevel(logging.ERROR)

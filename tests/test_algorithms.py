@@ -12,6 +12,7 @@ WORKER = """
 """
 
 
+@pytest.mark.slow
 def test_hooks_come_in_order_with_their_times(capfd):
     code = """
         def on_start(self):
@@ -199,6 +200,7 @@ def test_an_algorithm_that_answers_itself_for_ever_is_stopped():
     assert "events at 0 s" in load("", code).run().error
 
 
+@pytest.mark.slow
 def test_helper_modules_are_importable_and_edits_to_them_count():
     def runs(distance):
         Path("helper.py").write_text(f"FAR = {distance}")

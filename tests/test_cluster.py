@@ -21,6 +21,8 @@ from teamsmith.explorer.cluster import bundle, executor
 from teamsmith.explorer.executor import LocalExecutor
 from teamsmith.explorer.jobs import Job
 
+pytestmark = pytest.mark.slow
+
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 BODY = "robot a : Rover at (0, 0) m   metric far = a.distance   minimize far   param p in 1..60"
 # On a worker that has HOLD set, one run gives its process's id and never ends.

@@ -11,6 +11,7 @@ from support import load, write
 import teamsmith
 
 
+@pytest.mark.slow
 def test_a_new_mission_works_at_once_and_is_not_overwritten(cli):
     assert cli("new", "my yard").code == 0
     assert cli("check", "my yard").out == "my_yard: no errors; 52 designs.\n"
@@ -21,6 +22,7 @@ def test_a_new_mission_works_at_once_and_is_not_overwritten(cli):
     assert cli("new", "my yard").code == 2 and Path("my yard/algorithms.py").read_text() == "mine"
 
 
+@pytest.mark.slow
 def test_json_has_the_promised_shapes(cli):
     assert cli("space", "healthcare", "--json").json == {"configurations": 60, "designs": 120, "exact": True}
     run = cli("run", "healthcare", "--pick", "tb3_0.high", "--json").json
@@ -37,6 +39,7 @@ def test_json_has_the_promised_shapes(cli):
     assert run in cli("export", "healthcare.study", "--format", "json", "--json").json
 
 
+@pytest.mark.slow
 def test_what_an_algorithm_prints_stays_out_of_the_json(cli):
     write("param p in 1..40", "def on_start(self): print('hello')")
     result = cli("explore", "m.mission", "--workers", 2, "--json")
@@ -69,6 +72,7 @@ def test_help_imports_nothing_heavy():
     assert not {"numpy", "numba", "textx", "networkx", "jinja2", "teamsmith.dsl"} & set(imported)
 
 
+@pytest.mark.slow
 def test_ctrl_c_exits_with_130_keeps_the_runs_and_leaves_no_worker():
     code = """
         def on_start(self):
@@ -103,6 +107,7 @@ STUBBED = """
 """
 
 
+@pytest.mark.slow
 def test_a_stub_has_the_hooks_that_the_model_calls_for_and_runs():
     load(STUBBED).generate("python")
     plain = Path("stub.py").read_text()

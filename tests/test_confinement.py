@@ -21,6 +21,8 @@ from teamsmith.programs.status import Status
 from teamsmith.simulators.outside import simulator as outside
 from teamsmith.simulators.registry import find_simulator
 
+pytestmark = pytest.mark.slow
+
 ROVER = "robot a : Rover at (0, 0) m\nmetric driven = a.distance\nminimize driven"
 PROGRAMS = {"gazebo": "gz", "moos": "pAntler", "ros": "roslaunch", "ros2": "ros2", "webots": "webots"}
 FOLDER = r"a \new folder"

@@ -13,6 +13,8 @@ from teamsmith.extend import Driver, Feedback, Pose, Simulator, SimulatorOptions
 from teamsmith.simulators import registry
 from teamsmith.support.errors import ProgramError
 
+pytestmark = pytest.mark.slow
+
 RACE = """
 param pace in {1 m/s, 2 m/s, 3 m/s, 4 m/s}
 world { sites ends { far at (24, 0) m } }

@@ -11,6 +11,7 @@ class TestEmbedded(SimulatorSuite):
     slack = 0.7
 
 
+@pytest.mark.slow
 @needs_simulator("gazebo")
 class TestGazebo(SimulatorSuite):
     simulator = "gazebo"
@@ -26,6 +27,7 @@ class TestMoos(SimulatorSuite):
         return nullcontext({"warp": 5})  # other tests compete for the cores
 
 
+@pytest.mark.slow
 class TestBuiltInStrategies(StrategySuite):
     @pytest.fixture(autouse=True, params=["exhaustive", "random", "anneal", "guided", "pareto", "tpe"])
     def each_strategy(self, request):

@@ -24,6 +24,7 @@ def metrics(seed=0, pick=(), model="connectivity", **settings):
     return run.metrics
 
 
+@pytest.mark.slow
 def test_the_connectivity_term_for_two_robots():
     positions = np.array([(0, 0), (0.4, 0)])
     weights = toolbox.link_weights(positions, 0.6, width=0.4)
@@ -55,12 +56,14 @@ def test_the_coverage_term_agrees_with_finite_differences():
         assert law("coverage")(positions, links).ravel().tolist() == pytest.approx(slopes, rel=1e-5, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_the_resilience_term_heads_for_weak_neighbours_as_often_as_a_robot_is_vulnerable():
     line = np.array([(0, 0), (0.5, 0), (0.5, 0.5)])
     term = law("resilience")(line, toolbox.link_weights(line, 0.6), np.array([0.4, 0.0, 0.6]))
     assert term == pytest.approx(np.array([(0.02 / math.sqrt(2),) * 2, (0, 0), (0, 0)]))
 
 
+@pytest.mark.slow
 def test_robots_fail_as_published():
     rows = [row for row in published("studies/connectivity/table6_7_failures.csv") if row["setting"] == "simulation"]
     run = teamsmith.load("connectivity", set={"faults": "failures"}).run()
@@ -69,6 +72,7 @@ def test_robots_fail_as_published():
     assert run.metrics["connected"] and run.metrics["area"] < run.metrics["area_before_failures"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "settings",
     [
@@ -87,11 +91,13 @@ def test_the_objective_and_the_robustness_rise(settings):
     assert found["robustness"] >= found["initial_robustness"] + 0.2
 
 
+@pytest.mark.slow
 def test_the_plain_sum_gives_up_connectivity_for_area():
     product, plain = metrics(), metrics(aim="sum")
     assert plain["area"] > product["area"] and plain["lambda2"] < product["lambda2"]
 
 
+@pytest.mark.slow
 def test_a_search_that_never_ends_leaves_the_static_gains():
     assert metrics(triple_time="1 s")["lambda2"] == pytest.approx(metrics(pick="static")["lambda2"], rel=0.05)
 
@@ -122,6 +128,7 @@ def test_awkward_starts_give_defined_results(places, connected):
     assert all(map(math.isfinite, found.values())) and found["connected"] == connected
 
 
+@pytest.mark.slow
 def test_the_explorer_looks_for_the_smallest_team_that_survives():
     mission = teamsmith.load(FOLDER / "survivors.mission", set={"life": "1000 h"})
     ranking = mission.explore(strategy="exhaustive", budget=10, final_repeats=0, workers=1).rank()

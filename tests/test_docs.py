@@ -15,6 +15,8 @@ from teamsmith.model.mission import SETTLED_TYPES
 from teamsmith.model.properties import slots
 from teamsmith.model.units import UNITS
 
+pytestmark = pytest.mark.slow
+
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
 COMMAND = re.compile(r"^teamsmith (.*)$", re.MULTILINE)

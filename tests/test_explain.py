@@ -13,6 +13,8 @@ from support import load, write
 import teamsmith
 from teamsmith.explorer.explaining.splitting import chance_of
 
+pytestmark = pytest.mark.slow
+
 FLEET = """
 world { sites spots { near at (5, 0) m   far at (30, 0) m }   region dock = rectangle((-4, -4) m, (0, 4) m) }
 type Cart : Rover {

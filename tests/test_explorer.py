@@ -10,6 +10,8 @@ from support import load, write
 import teamsmith
 from teamsmith.explorer.schema import FORMAT_VERSION
 
+pytestmark = pytest.mark.slow
+
 RACE = """
     param pace in 1 m/s .. 4 m/s step 1 m/s
     robot a at (0, 0) m { cost pace / 1 m/s   drive { speed pace } }

@@ -64,6 +64,7 @@ def scatter(layout, count: int):
     assert run(body + "   metric far = a.distance", EAST, "200 s").metrics["far"] > 100
 
 
+@pytest.mark.slow
 def test_editing_an_extension_simulates_again():
     for value in (1, 2):
         extension(f"def m(outcome): return {value}")
@@ -134,6 +135,7 @@ def room_map(door):
     )
 
 
+@pytest.mark.slow
 def test_a_world_from_a_map_and_a_spreadsheet():
     Path("stops.csv").write_text("name,x,y,urgent\nfar side,8,0,yes\n")
     body = (
@@ -153,6 +155,7 @@ def test_a_mistake_in_a_data_file_is_located_there_and_told_once():
     assert [(error.file, error.line) for error in found] == [("m.mission", 3), ("m.mission", 3), ("mines.csv", 3)]
 
 
+@pytest.mark.slow
 def test_a_metric_reads_the_whole_log_and_the_stored_one_says_where_it_is_cut():
     extension("def seen(outcome): return sum(entry.event == 'detected' for entry in outcome.log)")
     objects = " ".join(f"o{number} at (5, 0) m" for number in range(600))

@@ -88,6 +88,7 @@ def test_a_share_of_messages_is_dropped(capfd):
     assert 1540 < len(printed(capfd)) < 1660
 
 
+@pytest.mark.slow
 def test_one_line_asks_to_pass_after_losing_any_one_robot():
     study = load(
         TEAM + "require done   minimize count(crew)   fault lose { fail any 1 of crew at 5 s }", ALL_GO
@@ -100,6 +101,7 @@ def test_one_line_asks_to_pass_after_losing_any_one_robot():
         assert [entry.subject for entry in result.log if entry.event == "failed"] == [result.conditions["lose"]]
 
 
+@pytest.mark.slow
 def test_set_names_the_victim_or_switches_the_fault_off():
     body = TEAM + "fault lose { fail any 2 of crew at 5 s }"
     assert len(list(load(body, ALL_GO, pick="a,b,c").explore().runs())) == 3
@@ -109,12 +111,14 @@ def test_set_names_the_victim_or_switches_the_fault_off():
         load(body, ALL_GO, set={"lose": "d"})
 
 
+@pytest.mark.slow
 def test_a_fault_can_depend_on_a_condition():
     body = TEAM + "condition day in {good, bad}   fault lose when day == bad { fail any 1 of crew }"
     runs = load(body, ALL_GO, pick="a,b,c").explore().runs()
     assert [each.conditions for each in runs] == [{"day": "good"}, *({"day": "bad", "lose": name} for name in "abc")]
 
 
+@pytest.mark.slow
 def test_random_faults_repeat_with_the_seed_and_meet_every_team_alike():
     def failures(effect, seed, pick="a,b,c"):
         log = run(TEAM + f"fault f {{ {effect} }}", seed=seed, pick=pick).log

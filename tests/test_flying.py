@@ -29,6 +29,7 @@ def ends(capfd, body, start, duration=10, **options):
     return np.array([line.split() for line in printed(capfd)], float).squeeze(), result
 
 
+@pytest.mark.slow
 @on_both
 def test_a_velocity_is_cut_to_the_top_speed_and_climb_and_needs_no_turn(capfd, simulator):
     place, result = ends(capfd, ONE + "metric way = a.distance", "a.set_velocity((-30, 40, 9))", simulator=simulator)
@@ -36,12 +37,14 @@ def test_a_velocity_is_cut_to_the_top_speed_and_climb_and_needs_no_turn(capfd, s
     assert result.metrics["way"] == pytest.approx(math.hypot(20, 5), abs=0.02)
 
 
+@pytest.mark.slow
 @on_both
 def test_it_climbs_to_an_altitude_while_it_makes_a_trip(capfd, simulator):
     place, _ = ends(capfd, ONE, "a.go_to((0, -6)); a.set_altitude(5)", simulator=simulator)
     assert place == pytest.approx((0, -6, 5), abs=0.05)
 
 
+@pytest.mark.slow
 @on_both
 @pytest.mark.parametrize("velocity", [(1, 0), (1, 0, 0.5)], ids=["rolling", "flying"])
 def test_the_inner_loop_lags(capfd, velocity, simulator):
@@ -119,6 +122,7 @@ def test_radios_and_neighbours_count_the_height(simulator, tmp_path):
     assert found == pytest.approx({"b_in": 1, "c_in": 0, "whole": False, "degree": 2 / 3})
 
 
+@pytest.mark.slow
 def test_an_algorithm_in_another_process_can_fly_too():
     code = """
     def on_start(self):

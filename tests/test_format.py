@@ -52,6 +52,7 @@ def assert_harmless(path, text):
         assert meaning(path, once) == meaning(path, text)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file", FILES, ids=lambda file: f"{file.parent.name}/{file.name}")
 def test_formatting_a_file_is_harmless(file):
     text = read_source(file).text
@@ -60,6 +61,7 @@ def test_formatting_a_file_is_harmless(file):
     assert formatted(squeezed) == formatted(text)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("text", EXAMPLES)
 def test_formatting_an_example_is_harmless(text):
     for page in ROOT.glob("docs/*.md"):
@@ -70,6 +72,7 @@ def test_formatting_an_example_is_harmless(text):
         assert_harmless(Path("m.mission"), f"mission m {{ duration 60 s\n{text}}}")
 
 
+@pytest.mark.slow
 @settings(max_examples=16)
 @given(st.sampled_from([FILES[-1], ROOT / "missions/bo_alpha/bo_alpha.mission"]), st.randoms(use_true_random=True))
 def test_scrambled_space_and_comments(file, random):

@@ -50,6 +50,7 @@ def test_the_rings_and_teams_are_the_published_ones():
         assert sum(name.startswith("khepera") for name in selected) == int(row["simulated_khepera"])
 
 
+@pytest.mark.slow
 def test_claims_1_to_4():
     events = [played(robots).metrics for robots in ON_RIM]
     errors = [each["iae"] for each in events]
@@ -74,6 +75,7 @@ def test_the_label_real_changes_nothing_in_simulation():
     assert played(10, real_kheperas=0, real_drones=0).metrics == played(10).metrics
 
 
+@pytest.mark.slow
 @needs_simulator("gazebo")
 def test_it_forms_on_gazebo_with_much_the_same_error():
     ours, theirs = (played(10, simulator=each, length="15 s").metrics for each in ("embedded", "gazebo"))

@@ -17,7 +17,7 @@ from teamsmith.programs.program import Program
 from teamsmith.programs.supervisor import is_alive
 from teamsmith.simulators.gazebo.installation import find_gazebo
 
-pytestmark = needs_simulator("gazebo")
+pytestmark = [pytest.mark.slow, needs_simulator("gazebo")]
 
 ROVER = "robot a : Rover at (0, 0) m\nmetric driven = a.distance"
 # Signals the process that holds Gazebo, in mid-run.

@@ -48,6 +48,7 @@ def test_the_generated_example_is_fresh(target):
     assert contents("fresh") == contents(ROOT / "generated" / target), "make generated"
 
 
+@pytest.mark.slow
 def test_output_depends_on_neither_locale_nor_hash_seed(awkward):
     script = (
         "import contextlib, locale, teamsmith\n"

@@ -29,6 +29,7 @@ def parsed(source):
         return mistake.diagnostic
 
 
+@pytest.mark.slow
 def test_the_short_cuts_in_the_grammar_change_nothing(monkeypatch):
     starts = ("cost ", "choose ", "robot ", "shared ", "a at ", "const c = ", "const c = f(")
     values = ("1", "-2.5 m", "3 m/s", "(1, -2) m", "(1,2)", "4 in", "5 m²", "6 J/m/kg", "7 m·s")
@@ -71,6 +72,7 @@ def test_a_chain_of_consts_cannot_grow_without_bound(link, message):
     assert message in error.message
 
 
+@pytest.mark.slow
 def test_the_deepest_const_in_the_deepest_formula_can_be_stored_and_ranked():
     chain = "".join(f"const c{n + 1} = c{n} + 1\n" for n in range(limits.EXPRESSION_DEPTH + limits.NESTING))
     formula = "abs(" * 18 + "c100" + " + 1" * limits.EXPRESSION_DEPTH + ")" * 18
@@ -92,6 +94,7 @@ def test_a_mistake_on_a_very_long_line_is_explained(text, message):
     assert message in parsed(Source("m", text)).message
 
 
+@pytest.mark.slow
 def test_long_runs_of_carriage_returns_and_accents_are_read():
     assert normalise("e\u0301" + "\u0316\u0301" * (LONG // 2)).startswith("é")
     assert normalise("a\r\r\nb" + "\r" * LONG) == "a\nb" + "\n" * LONG

@@ -63,6 +63,7 @@ def test_halving_the_time_step_does_not_change_who_saw_what(sensor, extra):
     assert len(outcomes[0]) > 30 and outcomes.count(outcomes[0]) == 4
 
 
+@pytest.mark.slow
 def test_probability_difficulty_and_classification(capfd):
     objects = "\n".join(
         f'o{n} at (5, 0) m {{ label "{"ab"[n % 2]}"   difficulty {1 + 2 * (n % 2)} }}' for n in range(2000)

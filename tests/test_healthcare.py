@@ -17,6 +17,7 @@ def runs():
     return {key: run for key, (run,) in simulate("healthcare", healthcare_key, repeats=1).items()}
 
 
+@pytest.mark.slow
 def test_rooms_and_times_match_the_published_rows(runs):
     rows = [(row, runs[row["config"], row["ci"]].metrics) for row in published("studies/atlas/healthcare.csv")]
     assert statistics.mean(ours["rooms_completed"] == int(row["rooms_completed"]) for row, ours in rows) >= 0.9
@@ -59,6 +60,7 @@ def test_the_rooms_of_a_robot_that_runs_low_are_taken_over():
     assert early.metrics["rooms_completed"] == 12
 
 
+@pytest.mark.slow
 def test_annealing_reaches_the_best_three_sooner_than_random(runs):
     mission = teamsmith.load("healthcare")
     scores = {run.design: mission.judge([run]).score for run in runs.values()}

@@ -124,6 +124,7 @@ def command(*arguments, **environment):
     return subprocess.run(call, env={**os.environ, **environment}, capture_output=True, check=True).stdout
 
 
+@pytest.mark.slow
 def test_output_does_not_depend_on_the_locale():
     for locale in ("C", "de_DE.UTF-8"):
         command("generate", "healthcare", "--target", "python", "-o", locale, LC_ALL=locale)
@@ -160,6 +161,7 @@ def test_a_wall_of_no_width_is_never_crossed(step):
     assert shut_in.metrics["far"] == 0 and when(shut_in, "a", "blocked")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("budget", [60, 100])
 @pytest.mark.parametrize("strategy", ["auto", *BUILT_IN])
 def test_no_strategy_repeats_a_design(cli, strategy, budget):
@@ -170,6 +172,7 @@ def test_no_strategy_repeats_a_design(cli, strategy, budget):
     assert "60 new runs." in result.err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("formula", "what"),
     [
@@ -213,6 +216,7 @@ CARELESS = """
 WANDERER = "param p in 1..11\nrobot a : Rover at (0, 0) m\nmetric far = a.distance\nminimize far"
 
 
+@pytest.mark.slow
 def test_a_run_is_the_same_alone_and_after_others_and_leaves_global_randomness_alone():
     mission = load(WANDERER, CARELESS)
     last = list(mission.designs())[-1]
@@ -224,6 +228,7 @@ def test_a_run_is_the_same_alone_and_after_others_and_leaves_global_randomness_a
     assert mission.run(last, seed=1).metrics != alone.metrics
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("strategy", ["random", "anneal"])
 def test_hash_seeds_and_workers_change_nothing(strategy):
     outputs = []
@@ -235,6 +240,7 @@ def test_hash_seeds_and_workers_change_nothing(strategy):
     assert len({run["design"] for run in json.loads(outputs[0][1])}) == 12
 
 
+@pytest.mark.slow
 def test_nothing_feasible_shows_the_nearest_miss(cli):
     body = """
         param pace in {1 m/s, 2 m/s}

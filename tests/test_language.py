@@ -257,6 +257,7 @@ def test_too_many_steps_or_robots_are_refused(monkeypatch):
         load("\n".join(f"robot r{n} at ({n}, 0) m" for n in range(9)))
 
 
+@pytest.mark.slow
 def test_the_deepest_allowed_expression_can_be_stored_and_ranked():
     body = "param p in 1..2\nminimize " + "(" * 18 + " + ".join(["p"] * (limits.EXPRESSION_DEPTH + 1)) + ")" * 18
     best = load(body, "").explore(workers=1).rank().best
@@ -321,6 +322,7 @@ def test_an_objective_cannot_take_a_metrics_name():
     )
 
 
+@pytest.mark.slow
 def test_parameters_are_shown_in_the_unit_that_they_were_written_in(cli):
     load("param reserve in 10 % .. 40 % step 15 %   param spare in {1 Wh, 2 Wh}   minimize reserve", "")
     assert "reserve=10% spare=1Wh" in cli("run", "m.mission").out

@@ -47,6 +47,7 @@ def errors(diagnostics):
     return [each for each in diagnostics if each.severity == DiagnosticSeverity.Error]
 
 
+@pytest.mark.slow
 def test_diagnostics_follow_the_unsaved_text_and_go_on_closing(editor):
     Path(MODEL).write_text(HEAD + "}")
     (found,) = errors(editor.check(MODEL, HEAD + "metric x = wrok.time }"))
@@ -84,6 +85,7 @@ def test_a_file_of_parts_is_checked_with_or_without_an_importer(editor):
     assert editor.check("parts.mission", "type T { radius side }") == []
 
 
+@pytest.mark.slow
 def test_bundled_files_are_clean(editor):
     for file in FILES[:-1]:
         assert editor.check(file, file.read_text(encoding="utf-8")) == [], file
@@ -216,6 +218,7 @@ def test_the_outline_finds_the_statements_that_the_parser_does(file):
     assert [(entry.start, entry.label) for entry in entries] == list(statements(parse(source)))
 
 
+@pytest.mark.slow
 def test_every_stage_of_typing_a_model_gets_an_answer():
     text = FILES[-1].read_text(encoding="utf-8")
     answered = 0

@@ -8,6 +8,8 @@ from support import shared
 
 import teamsmith
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def uuv():

@@ -137,6 +137,7 @@ def both_ways(mission, capfd):
     return inside, printed.err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "algorithm"), BUNDLED)
 def test_bundled_missions_give_the_same_run(name, algorithm, traffic):
     mission = teamsmith.load(name, pick=algorithm)
@@ -146,6 +147,7 @@ def test_bundled_missions_give_the_same_run(name, algorithm, traffic):
     assert traffic["ToAlgorithm"][-1]["type"] == "end"
 
 
+@pytest.mark.slow
 def test_every_event_and_command_is_the_same_and_fits_the_schema(capfd, traffic):
     run, printed = both_ways(load(BUSY, EVERYTHING, "90 s"), capfd)
     assert run.status == "ok" and "mine True" in printed
@@ -159,6 +161,7 @@ def test_every_event_and_command_is_the_same_and_fits_the_schema(capfd, traffic)
     assert "can" not in json.dumps(traffic["ToAlgorithm"][0]["world"])
 
 
+@pytest.mark.slow
 def test_faults_in_messages_do_the_same(capfd):
     faults = """fault radio { corrupt messages by 0.3 m   corrupt reports by 10 %   delay orders by uniform(0 s, 1 s)
                               drop 30 % of messages from b }"""
@@ -166,17 +169,20 @@ def test_faults_in_messages_do_the_same(capfd):
     assert run.status == "ok" and "'at': Point(x=" in printed and "Point(x=1.0, y=2.0), 'pair'" not in printed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("draw", "noisy"), [("0", False), ("self.rng.random()", True), ("random.random()", True)])
 def test_it_is_as_noisy(draw, noisy, capfd):
     assert both_ways(load(A, f"def on_start(self): self.robots[0].go_to((1 + {draw}, 0))"), capfd)[0].noisy is noisy
 
 
+@pytest.mark.slow
 def test_it_draws_on_from_where_a_layout_left_the_global_generator(capfd):
     Path("lay.py").write_text("import random\ndef one(layout): layout.add_site('s', (random.random(), 0))")
     mission = load(A + 'world { layout l = "lay.py:one" }', "def on_start(self): print(random.random())")
     assert 0 < float(both_ways(mission, capfd)[1]) < 1
 
 
+@pytest.mark.slow
 def test_a_mistake_shows_the_users_own_frames(capfd):
     code = "def on_start(self): self.set_timer('t', 4)\ndef on_timer(self, event): self.robots[0].go_to('there')"
     run, _ = both_ways(load(A, code), capfd)
@@ -184,6 +190,7 @@ def test_a_mistake_shows_the_users_own_frames(capfd):
     assert "logic.py:6, in on_timer" in run.error and "client" not in run.error
 
 
+@pytest.mark.slow
 def test_what_it_prints_and_leaves_open_does_no_harm(cli):
     code = """
     def on_start(self):
@@ -197,6 +204,7 @@ def test_what_it_prints_and_leaves_open_does_no_harm(cli):
     assert Path("notes.txt").read_text() == "kept"
 
 
+@pytest.mark.slow
 def test_an_event_does_not_grow_with_the_team(traffic):
     team = "\n".join(f"robot r{number} : Rover at (0, {number}) m" for number in range(40))
     load(team, "def on_start(self): self.robots[0].go_to((1, 0))\ndef on_arrival(self, e): e.robot.position").run(
@@ -206,6 +214,7 @@ def test_an_event_does_not_grow_with_the_team(traffic):
     assert "r39" not in json.dumps(traffic["ToAlgorithm"][1])
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")
 def test_the_javascript_example(traffic):
     mission = teamsmith.load(ROOT / "examples/couriers")

@@ -23,6 +23,8 @@ from teamsmith.model import limits
 from teamsmith.programs.network import free_ports
 from teamsmith.programs.supervisor import is_alive
 
+pytestmark = pytest.mark.slow
+
 A = "robot a : Rover at (0, 0) m   metric far = a.distance\n"
 PROGRAM = """\
 import json, os, subprocess, sys, time

@@ -15,6 +15,8 @@ from support import descendants, load
 import teamsmith
 from teamsmith.support.errors import ProgramError
 
+pytestmark = pytest.mark.slow
+
 pytest.importorskip("roslibpy")
 
 PAIR = """

@@ -15,6 +15,8 @@ import teamsmith
 from teamsmith.programs.program import Program
 from teamsmith.testing.simulators import CRAFT
 
+pytestmark = pytest.mark.slow
+
 BOAT = f"{CRAFT}\nrobot a : Craft at (0, 0) m\nmetric driven = a.distance"
 WARP = {"warp": 5}  # other tests compete for the cores
 

@@ -49,6 +49,7 @@ def said(capfd):
     return [line.split() for line in printed(capfd) if not line.startswith("ns-2")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("simulator", "medium"),
     [("embedded", ""), ("embedded", "rate 11 Mbit/s   shared"), pytest.param("ns2", "", marks=needs_ns2)],
@@ -85,6 +86,7 @@ def test_unicast_reaches_only_its_receiver_and_takes_its_air_time(simulator, cap
     assert [counts[name] for name in ("a_out", "b_in", "c_in", "far_in")] == [2, 1, 0, 0]
 
 
+@pytest.mark.slow
 @on_both
 def test_hidden_senders_collide_and_those_that_sense_each_other_take_turns(simulator):
     def share_heard(radio):
@@ -123,6 +125,7 @@ def test_faults_and_motion_reach_the_radio(simulator):
     assert found == pytest.approx([90, 90, 40, 80, 20], abs=2)
 
 
+@pytest.mark.slow
 @on_both
 def test_loss_adds_to_the_channel(simulator):
     counts = played(team(f"{WIFI}   loss 30 %", s=0, ear=5), CHATTER, "100 s", "burst 2", simulator=simulator)
@@ -202,6 +205,7 @@ def test_bad_radios_are_located(radio, message):
     assert error.line == 3 and message in f"{error.message} {error.suggestion}"
 
 
+@pytest.mark.slow
 @needs_ns2
 def test_ns2_repeats_with_its_seed():
     noisy = mission(team(f"{WIFI}   shadowing 6", s=0, ear=100), CHATTER, "40 s")
@@ -209,6 +213,7 @@ def test_ns2_repeats_with_its_seed():
     assert first == again != other
 
 
+@pytest.mark.slow
 @needs_ns2
 def test_ns2_refuses_what_it_cannot_carry():
     unlike = team(WIFI, s=0) + "robot odd : Node at (5, 0) m { radio { exponent 4 } }"
@@ -218,6 +223,7 @@ def test_ns2_refuses_what_it_cannot_carry():
         teamsmith.load("connectivity").run(simulator="ns2")
 
 
+@pytest.mark.slow
 @needs_ns2
 @pytest.mark.parametrize(("blow", "message"), [(signal.SIGKILL, "signal 9"), (signal.SIGSTOP, "not answered for 2 s")])
 def test_a_crashed_or_hung_ns2_fails_the_run_and_is_gone(blow, message):

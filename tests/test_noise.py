@@ -7,6 +7,8 @@ from support import load, write
 
 import teamsmith
 
+pytestmark = pytest.mark.slow
+
 ROBOT = "robot a : Rover at (0, 0) m   metric far = a.distance\n"
 DRIVE = """
     def on_start(self):

@@ -8,6 +8,8 @@ from support import load
 
 import teamsmith
 
+pytestmark = pytest.mark.slow
+
 BODY = """
 world { sites spots { post at (20, 0) m } }
 param pace in {1 m/s, 2 m/s}

@@ -71,6 +71,7 @@ def test_delays_add_up(capfd):
     assert printed(capfd) == ["b 0.0 0.3", "b 1.0 1.3"]
 
 
+@pytest.mark.slow
 def test_loss_and_noise_have_their_stated_sizes():
     code = """
         class Own(Onboard):
@@ -215,12 +216,14 @@ def test_a_failed_robot_is_forgotten():
     assert seen[-1][1].working.tolist() == [True, True, False]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("radio", "fault"), [("loss 40 %", ""), ("", "fault f { drop 40 % of packets }")])
 def test_loss_in_the_array_form(radio, fault):
     played(LINE.replace("5 m", f"5 m   {radio}") + fault, PICTURES, "300 s")
     assert np.mean([views.ages[0, 1] > 0 for _, views in seen]) == pytest.approx(0.4, abs=0.03)
 
 
+@pytest.mark.slow
 def test_own_frames_turn_with_the_robot_and_errors_grow_with_hops():
     body = LINE.replace("(0, 0) m", "(0, 0) m facing 90 deg")
     played(body, PICTURES, algorithm=BY_TEAM + " { own_frame true }")
@@ -386,6 +389,7 @@ def test_stubs_for_onboard_code_run():
     assert "class Follow(Onboard)" in Path("own.py").read_text() and model.run().status == "ok"
 
 
+@pytest.mark.slow
 def test_setting_the_number_of_copies_only_narrows_a_search():
     ids = {design.id for design in load(COUNTED, "").designs()}
     for robots in (2, 7):

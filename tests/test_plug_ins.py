@@ -62,10 +62,12 @@ def test_an_example_is_short_and_uses_only_public_names(file):
     assert len(lines) < 80 and modules <= {"math", "teamsmith.algorithm", "teamsmith.extend"}
 
 
+@pytest.mark.slow
 def test_the_example_simulator_passes_the_suite(slippery):
     assert "8 passed, 1 skipped" in suite(EXAMPLES / "slippery/test_slippery.py")
 
 
+@pytest.mark.slow
 def test_the_suite_fails_a_simulator_that_moves_nothing_or_does_not_repeat(install):
     source = STILL.replace(
         "move.poses)", "[Pose(*pose[:1], pose.y + random.SystemRandom().random() / 99, 0, 0) for pose in move.poses])"
@@ -76,6 +78,7 @@ def test_the_suite_fails_a_simulator_that_moves_nothing_or_does_not_repeat(insta
     assert "7 failed, 1 passed, 1 skipped" in said and "its driver is not repeatable" in said
 
 
+@pytest.mark.slow
 def test_the_example_order_chooses_a_team_that_a_slippery_floor_refutes(slippery, cli):
     best = teamsmith.load(EXAMPLES / "lift").explore(workers=1).rank().best
     assert best.design.parameters == {"seats": 2} and {"porter[1]", "porter[2]"} == {
@@ -85,6 +88,7 @@ def test_the_example_order_chooses_a_team_that_a_slippery_floor_refutes(slippery
     assert cli("confirm", "lift.study", "--simulator", "slippery", "--top", 1, "--option", "share=1").code == 0
 
 
+@pytest.mark.slow
 def test_an_edit_to_a_simulator_makes_new_runs(install):
     for shift in (0, 0.5):
         install({"own": "own:Own"}, STILL.replace("move.poses", f"[Pose({shift}, 0, 0, 0)]") + "    repeatable = True")

@@ -17,6 +17,8 @@ from teamsmith.programs.program import Program
 from teamsmith.programs.supervisor import is_alive
 from teamsmith.support.errors import ProgramError
 
+pytestmark = pytest.mark.slow
+
 STUBBORN = "import signal, time; signal.signal(signal.SIGTERM, signal.SIG_IGN); print(flush=True); time.sleep(600)"
 # Its child leaves an orphan in a session of its own, which ignores SIGTERM.
 FAMILY = f"""

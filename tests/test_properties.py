@@ -5,6 +5,7 @@ import random
 import re
 from pathlib import Path
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import ROOT, load
@@ -12,6 +13,8 @@ from support import ROOT, load
 import teamsmith
 from teamsmith.dsl.loader import load_model
 from teamsmith.dsl.syntax.source import Source
+
+pytestmark = pytest.mark.slow
 
 
 def random_tree(rng):

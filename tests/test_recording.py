@@ -73,6 +73,7 @@ def test_a_bundled_run_is_unchanged_and_can_be_had_again(name, monkeypatch, capl
     assert mission.rescore(path) == run and "has changed" not in caplog.text
 
 
+@pytest.mark.slow
 def test_it_holds_messages_goal_events_and_results_wherever_the_algorithm_runs():
     mission = load(WORLD + GOALS, WORK)
     run, path = recorded(mission)
@@ -120,6 +121,7 @@ def test_a_run_that_failed_only_in_a_metric_can_be_mended():
     assert load(WORLD, WORK).rescore(path).status == "ok"
 
 
+@pytest.mark.slow
 def test_a_search_records_each_run(cli):
     mission = load(WORLD + "condition wind in {1, 2}", WORK)
     cli("explore", mission.path, "--record", "kept", "--repeats", 2, "--final-repeats", 0, "--workers", 1)
@@ -128,6 +130,7 @@ def test_a_search_records_each_run(cli):
     assert len(again) == len(runs) == 4 and all(run in runs for run in again)
 
 
+@pytest.mark.slow
 def test_a_changed_model(cli):
     _, path = recorded(load(WORLD, WORK))
     result = cli("rescore", load(WORLD, WORK, "70 s").path, path)

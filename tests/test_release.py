@@ -20,6 +20,8 @@ from support import ROOT
 
 import teamsmith
 
+pytestmark = pytest.mark.slow
+
 RELEASES = sorted((ROOT / "tests" / "releases").iterdir())
 MODULES = ("teamsmith", "teamsmith.algorithm", "teamsmith.algorithm.toolbox", "teamsmith.extend")
 PROGRAMS = sorted(program for release in RELEASES for program in release.glob("programs/*.py"))

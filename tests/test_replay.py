@@ -8,6 +8,8 @@ from support import load
 
 import teamsmith
 
+pytestmark = pytest.mark.slow
+
 PATROL = """
 world { wall fence from (0, -3) m to (20, -3) m   sites spots { post at (20, 0) m } }
 condition wind in {0 m/s, 0.5 m/s}

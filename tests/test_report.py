@@ -12,6 +12,8 @@ from support import load, needs_simulator
 
 import teamsmith
 
+pytestmark = pytest.mark.slow
+
 RACE = """
 world { sites spots { goal_post at (20, 0) m } }
 param pace in {1 m/s, 2 m/s, 4 m/s}

@@ -14,6 +14,8 @@ from support import load, write
 import teamsmith
 from teamsmith.explorer.store import write_store
 
+pytestmark = pytest.mark.slow
+
 BODY = "robot a : Rover at (0, 0) m   metric far = a.distance   minimize far   param p in 1..200   param q in 1..200"
 CODE = "def on_start(self): self.robots[0].go_to((abs(self.parameters['p'] - 70) / 9 + self.rng.random(), 1))"
 EXPLORE = [sys.executable, "-m", "teamsmith", "explore", "m.mission"]

@@ -13,6 +13,8 @@ from support import load, printed
 import teamsmith
 from teamsmith.testing import SimulatorSuite
 
+pytestmark = pytest.mark.slow
+
 LOCKSTEP = ("lockstep:=true", "speed:=5")
 TRIP = "robot a : Rover at (1, 0) m\nmetric away = a.distance_from_home"
 TRIP_CODE = "def on_start(self): self.robots[0].go_to((2, 1))"

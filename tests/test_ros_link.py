@@ -17,6 +17,8 @@ from teamsmith.simulators.ros.plan import LinkError, Pose, RobotLink
 from teamsmith.simulators.ros.sampling import Sampler
 from teamsmith.support.errors import RefusedError
 
+pytestmark = pytest.mark.slow
+
 pytest.importorskip("roslibpy")
 
 ROBOT = "robot a : Rover at (0, 0) m\nmetric away = a.distance_from_home\n"

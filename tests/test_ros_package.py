@@ -14,6 +14,8 @@ from ros_support import needs_ros, peer
 from ros_system import MASTER_PORT, launched
 from support import eventually, load
 
+pytestmark = pytest.mark.slow
+
 TEAM = """
 world {
   wall from (-1, -1) m to (6, -1) m

@@ -5,6 +5,8 @@ from ros_mock import BEAT
 from ros_recordings import TALK_LINES, TALK_OPTIONS, WARD_OPTIONS, Replay, commands_by_step, talk, ward
 from support import printed
 
+pytestmark = pytest.mark.slow
+
 pytest.importorskip("roslibpy")
 
 

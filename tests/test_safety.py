@@ -15,6 +15,8 @@ from support import load, needs_simulator, write
 import teamsmith
 from teamsmith.model.secrets import masked
 
+pytestmark = pytest.mark.slow
+
 BODY = (
     "robot a : Rover at (0, 0) m   world { dock at (9, 0) m }   goal g = visit(dock)   require g.met   minimize g.time"
 )

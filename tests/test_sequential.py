@@ -26,6 +26,7 @@ def ever_wrong(draw, interval, truth, studies=300):
     return wrong / studies
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("draw", "truth"),
     [
@@ -46,6 +47,7 @@ def test_a_percentile_is_covered_at_every_look():
     assert max(ever_wrong(lambda rng, n: rng.exponential(1, n), interval, math.log(10))) <= 0.05
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("truth", [0.5, 0.9, 0.98])
 def test_the_exact_chance_that_a_share_is_ever_overrated(truth):
     """All paths of 300 runs, with a look after each."""

@@ -71,6 +71,7 @@ def test_for_a_parked_robot_that_runs_down(monkeypatch):
     assert when(both_ways(monkeypatch, load(body, "", "90 s")), "charged", "violated") == [50.1]
 
 
+@pytest.mark.slow
 def test_where_a_leap_is_cut_short_makes_no_difference():
     mission = teamsmith.load("healthcare")
     study = mission.explore(strategy="random", budget=8, final_repeats=0, workers=1)

@@ -147,6 +147,7 @@ def test_a_continuous_parameter(cli):
     assert "cannot be listed" in cli("space", "m.mission", "--list").err
 
 
+@pytest.mark.slow
 def test_past_the_cap_the_count_is_a_labelled_estimate(cli):
     luck = random.Random(1)
     prices = [luck.uniform(1, 2) for _ in range(60)]

@@ -15,6 +15,8 @@ from support import ROOT, needs_simulator
 
 import teamsmith
 
+pytestmark = pytest.mark.slow
+
 MODEL = """mission m {
   duration 60 s
   param n in 1 .. 3

@@ -14,6 +14,8 @@ from teamsmith.explorer.strategies import BUILT_IN, find_strategy
 from teamsmith.explorer.strategies.contract import SearchOptions
 from teamsmith.extend import Score
 
+pytestmark = pytest.mark.slow
+
 FLEET = """
     world { region r = rectangle((0, 0) m, (30, 30) m) }
     type Unit {

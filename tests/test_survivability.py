@@ -11,6 +11,8 @@ from support import ROOT, defined_in, errors, load, needs_simulator, published
 import teamsmith
 from teamsmith.algorithm import Item, Store
 
+pytestmark = pytest.mark.slow
+
 FOLDER = ROOT / "missions" / "survivability"
 REDUCED = {"areas": 6, "field": "small"}
 PAPERS = ("Br", "BrCBr", "BrCLFl", "AdLH", "AdFH")

@@ -3,6 +3,8 @@
 import pytest
 from support import load, run, write
 
+pytestmark = pytest.mark.slow
+
 GO = "def on_start(self): [self.robots[0].visit(site) for site in self.sites]"
 TRIP = """
     param pace in {0.1 m/s, 2 m/s}

@@ -8,6 +8,8 @@ from support import ROOT, errors, load, write
 
 import teamsmith
 
+pytestmark = pytest.mark.slow
+
 BODY = "robot a : Rover at (0, 0) m   metric way = a.distance\n"
 
 

@@ -58,6 +58,7 @@ def round_trip(mission):
     return count(path.read_bytes())
 
 
+@pytest.mark.slow
 def test_published_models_have_their_published_counts(cli):
     rows = published("uvl/INDEX.csv")
     counts = {}
@@ -108,6 +109,7 @@ def random_formula(rng, names, depth):
     return (f"!{a}", f"(not {x})") if sign == "!" else (f"({a} {sign} {b})", f"({x} {signs[sign]} {y})")
 
 
+@pytest.mark.slow
 @settings(max_examples=120)
 @given(st.integers())
 def test_import_agrees_with_brute_force(seed):
@@ -194,6 +196,7 @@ def test_awkward_names_become_valid_and_stay_apart():
     assert shown == [None, "a_b_2", "a_b_3", "C_plus_plus", "_3G", None, "cost_"]
 
 
+@pytest.mark.slow
 def test_a_deep_tree_and_long_constraints_import():
     levels = (
         f"{' ' * (2 * n + 1)}F{n} {{cost 1}}\n{' ' * (2 * n + 2)}alternative\n{' ' * (2 * n + 3)}End{n}\n"
@@ -204,6 +207,7 @@ def test_a_deep_tree_and_long_constraints_import():
     assert count(f"{optional(names)}constraints\n\t{' | '.join(names)}\n\t{' + '.join(names)} < 2") == 200
 
 
+@pytest.mark.slow
 def test_six_hundred_features_are_counted_exactly():
     parts = [f"P{n}\n\t\t\t\talternative\n\t\t\t\t\tA{n}\n\t\t\t\t\tB{n}" for n in range(200)]
     rules = "".join(f"\tA{n} => !A{n + 1}\n" for n in range(199))
@@ -213,6 +217,7 @@ def test_six_hundred_features_are_counted_exactly():
     assert count(f"{optional(parts)}constraints\n{rules}") == ends_in_a + others
 
 
+@pytest.mark.slow
 def test_siblings_are_reordered_where_their_order_is_too_entangled():
     names = [f"{letter}{n}" for letter in "AB" for n in range(300)]
     rules = "".join(f"\tA{n} => B{n}\n" for n in range(300))
@@ -272,6 +277,7 @@ def test_a_bad_file_gets_a_located_message_and_no_output(cli, text, place, cause
     assert list(Path().iterdir()) == [Path("in.uvl")]
 
 
+@pytest.mark.slow
 def test_a_file_cut_anywhere_is_imported_or_refused():
     refused = 0
     for end in range(len(CART)):
@@ -336,6 +342,7 @@ RULES = [
 ]
 
 
+@pytest.mark.slow
 @settings(max_examples=80)
 @given(st.integers())
 def test_a_round_trip_keeps_the_number_of_random_designs(seed):

@@ -12,6 +12,8 @@ from support import errors, load, write
 import teamsmith
 from teamsmith.explorer.store import Store
 
+pytestmark = pytest.mark.slow
+
 ERRAND = """
     world { desk at (1, 0) m }
     robot a : Rover at (0, 0) m { cost 100 * n }

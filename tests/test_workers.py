@@ -12,6 +12,8 @@ from support import descendants, eventually, load, write
 
 from teamsmith.programs.supervisor import is_alive
 
+pytestmark = pytest.mark.slow
+
 # It starts a program that ignores SIGTERM, and then never lets go of the interpreter.
 STUCK = """
     def on_start(self):

@@ -29,6 +29,8 @@ from xmi_models import (
 import teamsmith
 from teamsmith.dsl.syntax.vocabulary import FORMS
 
+pytestmark = pytest.mark.slow
+
 MODELS = "studies/atlas/models"
 
 
