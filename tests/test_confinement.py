@@ -15,9 +15,9 @@ from support import eventually, load, write
 
 import teamsmith
 from teamsmith.api import checkup
+from teamsmith.extend import Status
 from teamsmith.programs.network import can_isolate
 from teamsmith.programs.program import Program
-from teamsmith.programs.status import Status
 from teamsmith.simulators.outside import simulator as outside
 from teamsmith.simulators.registry import find_simulator
 

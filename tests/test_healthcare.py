@@ -7,9 +7,8 @@ from studies import healthcare_key, simulate
 from support import published, when
 
 import teamsmith
-from teamsmith.explorer.candidates import Candidates
 from teamsmith.explorer.strategies import find_strategy
-from teamsmith.explorer.strategies.contract import SearchOptions
+from teamsmith.extend import Candidates, SearchOptions
 
 
 @pytest.fixture(scope="module")

@@ -1,21 +1,18 @@
-"""The embedded physics, watched one step at a time."""
+"""Motion on the embedded simulator, watched one step at a time."""
 
+import ast
 import math
 import random
-from itertools import pairwise
+from pathlib import Path
 
 import networkx
 import numpy as np
 import pytest
-from support import load
-
-from teamsmith.model.geometry import Point, distance_to_segment
-from teamsmith.model.resolve import Resolver
-from teamsmith.simulators.embedded.kernel.interface import RobotState, SignalKind
-from teamsmith.simulators.embedded.physics import Physics
+import shapely
+from support import load, run
 
 RADIUS = 0.2
-DISTANCE = RobotState._fields.index("distance")
+DISTANCE = 3  # in a state, after x, y and the heading
 ROOM = [[(0, 0), (10, 0), (10, 6), (0, 6), (0, 0)]]
 WEST, EAST = [(1, 1 + n) for n in range(4)], [(9, 1 + n) for n in range(4)]
 RING = [(6 * math.cos(n * math.tau / 12), 6 * math.sin(n * math.tau / 12)) for n in range(12)]
@@ -37,19 +34,33 @@ SCENES = {
 }
 
 
+ARRIVED, NO_ROUTE, STUCK = "arrived", "walls leave no way there", "something was in the way for too long"
+WATCHING = """
+def on_start(self):
+    self.states, self.endings = [], {}
+    for robot, goal in zip(self.robots, GOALS):
+        robot.go_to(goal)
+    self.set_timer("look", STEP, repeat=True)
+    self.on_timer(None)
+def on_arrival(self, event): self.endings[self.robots.index(event.robot)] = "arrived"
+def on_blocked(self, event): self.endings[self.robots.index(event.robot)] = event.reason
+def on_timer(self, event):
+    # Each metre takes one joule.
+    self.states.append([(*robot.position, robot.heading, robot.capacity - robot.energy) for robot in self.robots])
+    if len(self.endings) == len(GOALS) or self.time >= self.duration:
+        self.cancel_timer("look")
+        open("seen", "w").write(repr((self.states, self.endings)))
+"""
+
+
 def drive(walls, starts, goals, step=0.1, properties="speed 1 m/s", seed=0, seconds=400):
-    """Each step's states, and the signal that ended each robot's trip."""
+    """Each step's states, and how each robot's trip ended."""
     lines = ["wall from " + " to ".join(f"({x}, {y}) m" for x, y in wall) for wall in walls]
-    robots = [f"robot r{n} at ({x}, {y}) m {{ drive {{ {properties} }} }}" for n, (x, y) in enumerate(starts)]
-    mission = load("\n".join([f"time_step {step} s", "world {", *lines, "}", *robots]), duration=f"{seconds} s")
-    scenario = Resolver(mission._checked.mission).scenario(mission.design(), {})
-    physics = Physics(scenario, seed)
-    for number, goal in enumerate(goals):
-        physics.drive(number, [Point(*goal)], scenario.robots[number].drive.speed, brakes=True)
-    states, endings = [[physics.state(number) for number in range(len(starts))]], {}
-    while len(endings) < len(goals) and len(states) <= seconds / step:
-        endings |= {signal.robot: signal.kind for signal in physics.advance(len(states))[1]}
-        states.append([physics.state(number) for number in range(len(starts))])
+    parts = f"drive {{ {properties} }}   battery {{ capacity 2000 J }}   power {{ travel 1 J/m }}"
+    robots = [f"robot r{n} at ({x}, {y}) m {{ {parts} }}" for n, (x, y) in enumerate(starts)]
+    code = WATCHING.replace("GOALS", repr(goals)).replace("STEP", str(step))
+    run("\n".join([f"time_step {step} s", "world {", *lines, "}", *robots]), code, f"{seconds} s", seed)
+    states, endings = ast.literal_eval(Path("seen").read_text())
     return np.array(states), endings
 
 
@@ -57,9 +68,8 @@ def assert_nothing_overlaps(states, walls):
     places = states[:, :, :2]
     gaps = np.linalg.norm(places[:, :, None] - places[:, None], axis=-1) + np.eye(places.shape[1])
     assert gaps.min() >= 2 * RADIUS - 1e-9
-    pieces = [(Point(*a), Point(*b)) for wall in walls for a, b in pairwise(wall)]
-    for place in places[::3].reshape(-1, 2).tolist():
-        assert all(distance_to_segment(Point(*place), a, b) >= RADIUS - 1e-9 for a, b in pieces)
+    if walls:
+        assert shapely.distance(shapely.points(places), shapely.MultiLineString(walls)).min() >= RADIUS - 1e-9
 
 
 @pytest.mark.parametrize("step", [0.1, 1])
@@ -67,7 +77,7 @@ def assert_nothing_overlaps(states, walls):
 def test_everyone_arrives_and_nothing_overlaps(scene, step):
     walls, starts, goals = SCENES[scene]
     states, endings = drive(walls, starts, goals, step)
-    assert list(endings.values()) == [SignalKind.ARRIVED] * len(goals)
+    assert list(endings.values()) == [ARRIVED] * len(goals)
     assert_nothing_overlaps(states, walls)
     misses = np.linalg.norm(states[-1, : len(goals), :2] - goals, axis=1)
     assert misses.max() < (3 if scene == "one depot" else 1e-6)
@@ -76,7 +86,7 @@ def test_everyone_arrives_and_nothing_overlaps(scene, step):
 def test_a_robot_cannot_jump_one_that_blocks_the_only_way():
     walls = SCENES["single lane"][0]
     states, endings = drive(walls, [(1, 3), (5, 3)], [(9, 3)], step=2, properties="speed 5 m/s   patience 30 s")
-    assert endings == {0: SignalKind.STUCK} and states[:, 0, 0].max() < 5
+    assert endings == {0: STUCK} and states[:, 0, 0].max() < 5
 
 
 @pytest.mark.parametrize("turn_speed", [0, 0.7, 1])
@@ -85,7 +95,7 @@ def test_speed_and_turn_rate_are_limited(turn_speed):
         [], [(0, 0)], [(-1, 0.5)], properties=f"speed 2 m/s turn_rate 30 deg/s turn_speed {turn_speed}"
     )
     turns = (np.diff(states[:, 0, 2]) + math.pi) % math.tau - math.pi
-    assert endings == {0: SignalKind.ARRIVED}
+    assert endings == {0: ARRIVED}
     assert np.abs(turns).max() == pytest.approx(math.radians(3))
     assert np.diff(states[:, 0, DISTANCE]).max() <= 0.2 + 1e-9
     assert (states[10, 0, DISTANCE] > 0) == (turn_speed > 0)
@@ -99,10 +109,10 @@ def test_a_trip_takes_its_turn_plus_its_length(step):
 
 def test_a_site_on_a_wall_is_reached_from_this_side():
     states, endings = drive([[(5, -9), (5, 9)]], [(0, 0)], [(5, 0)])
-    assert endings == {0: SignalKind.ARRIVED} and 4.7 < states[-1, 0, 0] <= 4.8
+    assert endings == {0: ARRIVED} and 4.7 < states[-1, 0, 0] <= 4.8
 
 
-@pytest.mark.parametrize(("width", "ending"), [(0.39, SignalKind.NO_ROUTE), (0.45, SignalKind.ARRIVED)])
+@pytest.mark.parametrize(("width", "ending"), [(0.39, NO_ROUTE), (0.45, ARRIVED)])
 def test_a_door_must_be_wider_than_the_robot(width, ending):
     assert drive([*ROOM, [(5, 0), (5, 3)], [(5, 3 + width), (5, 6)]], [(4, 1)], [(6, 5)])[1] == {0: ending}
 
@@ -121,7 +131,7 @@ def test_the_way_through_a_maze_is_found_and_is_no_longer_than_its_cells(seed):
     ]
     states, endings = drive(walls, [(0.5, 0.5)], [(size - 0.5, size - 0.5)])
     cells = networkx.shortest_path_length(passages, (0, 0), (size - 1, size - 1))
-    assert endings == {0: SignalKind.ARRIVED} and 0.6 * cells < states[-1, 0, DISTANCE] < cells
+    assert endings == {0: ARRIVED} and 0.6 * cells < states[-1, 0, DISTANCE] < cells
     assert_nothing_overlaps(states[::5], walls)
 
 

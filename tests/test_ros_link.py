@@ -10,12 +10,12 @@ from ros_mock import MockBridge, MockRobot, Server, read_head
 from ros_support import command_line_run, endless_drive
 from support import descendants, eventually, load, write
 
+from teamsmith.extend import RefusedError
 from teamsmith.programs.network import free_ports
 from teamsmith.simulators.registry import find_simulator
 from teamsmith.simulators.ros.messages import is_echo, to_message
 from teamsmith.simulators.ros.plan import LinkError, Pose, RobotLink
 from teamsmith.simulators.ros.sampling import Sampler
-from teamsmith.support.errors import RefusedError
 
 pytestmark = pytest.mark.slow
 

@@ -77,3 +77,16 @@ def test_where_a_leap_is_cut_short_makes_no_difference():
     study = mission.explore(strategy="random", budget=8, final_repeats=0, workers=1)
     for run in study.runs():
         assert study.replay(run.design).run.log == run.log
+
+
+def test_looking_at_robots_changes_no_bit_of_their_run():
+    body = CROSSING.replace("goal apart = keep_apart(team) { clearance 0.4 m }", "").replace(
+        "apart.closest", "sum(team.energy)"
+    )
+    body = body.replace("in yard", "in yard { battery { capacity 1 kJ }   power { idle 0.7 W   travel 1.3 J/m } }")
+    looking = """
+    self.set_timer("look", 0.7, repeat=True)
+def on_timer(self, event):
+    assert all(robot.energy < 1000 - 0.69 * self.time and robot.position for robot in self.robots[::3])"""
+    unseen, seen = (load(body, ACROSS + more, "200 s").run() for more in ("", looking))
+    assert seen.status == "ok" and seen.metrics == unseen.metrics

@@ -9,10 +9,8 @@ import pytest
 from support import load, write
 
 import teamsmith
-from teamsmith.explorer.candidates import Candidates
 from teamsmith.explorer.strategies import BUILT_IN, find_strategy
-from teamsmith.explorer.strategies.contract import SearchOptions
-from teamsmith.extend import Score
+from teamsmith.extend import Candidates, Score, SearchOptions
 
 pytestmark = pytest.mark.slow
 
