@@ -1,10 +1,12 @@
 """What an importer is, and what it hands back."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from teamsmith.dsl.syntax.source import Source, Span
+from teamsmith.support.errors import Diagnostic
 
 
 class Line(NamedTuple):
@@ -12,13 +14,6 @@ class Line(NamedTuple):
 
     text: str
     origin: Span | None = None
-
-
-class Omission(NamedTuple):
-    """Something that could not be carried over."""
-
-    span: Span
-    message: str
 
 
 class Code(NamedTuple):
@@ -31,9 +26,9 @@ class Code(NamedTuple):
 @dataclass(frozen=True)
 class Translation:
     lines: Sequence[Line]
-    omissions: Sequence[Omission] = ()
+    omissions: Sequence[Diagnostic] = ()  # what could not be carried over
     renames: Mapping[str, str] = field(default_factory=dict)  # by foreign name
-    assumptions: Sequence[Omission] = ()  # what the foreign file leaves open
+    assumptions: Sequence[Diagnostic] = ()  # what the foreign file leaves open
     hints: Sequence[str] = ()
     files: Mapping[str, Code] = field(default_factory=dict)  # code that the mission names, to stand beside it
 
@@ -42,5 +37,5 @@ class Translation:
 class Importer:
     description: str  # completes "this is ..."
     suffixes: tuple[str, ...]
-    recognises: Callable[[str], bool]  # from the text alone, and without any optional library
+    opening: re.Pattern[str]  # recognises the format from the text alone, and without any optional library
     translate: Callable[[Source, bool], Translation]  # the flag is --fixed; may raise MistakeError

@@ -1,16 +1,21 @@
 """From a foreign file to mission text that has passed the checker."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
-from teamsmith.dsl.importers.contract import Line, Omission, Translation
-from teamsmith.dsl.importers.registry import find_importer
+from teamsmith.dsl.importers import uvl, xmi
+from teamsmith.dsl.importers.contract import Importer, Line, Translation
 from teamsmith.dsl.loader import CheckedModel, load_model
 from teamsmith.dsl.syntax.problems import MistakeError
 from teamsmith.dsl.syntax.source import Source, Span, read_source
 from teamsmith.model import limits
 from teamsmith.support.errors import Diagnostic, InputError, ModelError
+
+# Add a new format here.
+IMPORTERS: tuple[Importer, ...] = (uvl.IMPORTER, xmi.IMPORTER)
+_PLACE = attrgetter("line", "column")
 
 
 class Conversion(NamedTuple):
@@ -25,10 +30,11 @@ def convert(file: Path, destination: Path, *, fixed: bool) -> Conversion:
     """Writes nothing. The text is checked as if it stood at `destination`."""
     source = read_source(file)
     try:
-        translation = find_importer(source).translate(source, fixed)
+        translation = _find_importer(source).translate(source, fixed)
     except MistakeError as mistake:
         raise ModelError([mistake.diagnostic]) from None
-    omissions, assumptions = _located(translation.omissions), _located(translation.assumptions)
+    omissions = sorted(translation.omissions, key=_PLACE)
+    assumptions = sorted(translation.assumptions, key=_PLACE)
     lines = [*_preface(file, translation, omissions, assumptions), *translation.lines]
     text = "".join(f"{line.text}\n" for line in lines)
     if len(text.encode()) > limits.FILE_BYTES:
@@ -41,8 +47,15 @@ def convert(file: Path, destination: Path, *, fixed: bool) -> Conversion:
     return Conversion(text, checked, omissions, assumptions, translation)
 
 
-def _located(notes: Sequence[Omission]) -> list[Diagnostic]:
-    return [span.diagnostic("warning", message) for span, message in sorted(notes, key=lambda note: note.span.start)]
+def _find_importer(source: Source) -> Importer:
+    """Content counts first. A damaged file goes by its suffix, since that importer can say what is wrong."""
+    suffix = Path(source.name).suffix.lower()
+    fitting = [importer for importer in IMPORTERS if importer.opening.match(source.text)]
+    fitting += [importer for importer in IMPORTERS if suffix in importer.suffixes]
+    if not fitting:
+        formats = " or ".join(f"{each.description} ({', '.join(each.suffixes)})" for each in IMPORTERS)
+        raise MistakeError(Span(source, 0, 1), "this file is in no format that can be imported", f"Give {formats}.")
+    return fitting[0]
 
 
 def _preface(

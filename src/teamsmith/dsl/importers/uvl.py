@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from teamsmith.dsl.importers.contract import Importer, Line, Omission, Translation
+from teamsmith.dsl.importers.contract import Importer, Line, Translation
 from teamsmith.dsl.importers.features import Feature, FeatureModel
 from teamsmith.dsl.importers.naming import Names, valid_name
 from teamsmith.dsl.importers.ordering import untangle
@@ -14,19 +14,15 @@ from teamsmith.dsl.importers.uvl_constraints import ConstraintWriter, Inexpressi
 from teamsmith.dsl.importers.uvl_tree import INDENT, TreeWriter
 from teamsmith.dsl.syntax.problems import MistakeError
 from teamsmith.dsl.syntax.source import Source, Span
-from teamsmith.support.errors import InputError, TeamsmithError, listed
+from teamsmith.support.errors import Diagnostic, InputError, TeamsmithError, listed
 
 _OPENING = re.compile(r"(?:\s|//[^\n]*|/\*.*?\*/)*+(?:namespace[ \t]+[^{;\n]+\n|(?:include|imports|features)\b)", re.S)
 _FRAMES = 5000  # the parser takes four for each level of the tree
 _QUOTED_LENGTH = 80
 
 
-def _recognises(text: str) -> bool:
-    return bool(_OPENING.match(text))
-
-
 def _translate(source: Source, fixed: bool) -> Translation:
-    if not _recognises(source.text):
+    if not _OPENING.match(source.text):
         start = len(source.text) - len(source.text.lstrip())
         message = "this is not a UVL feature model" if source.text.strip() else "this file is empty"
         hint = "UVL starts with 'namespace', 'include', 'imports' or 'features'."
@@ -70,7 +66,7 @@ def _mission(model: FeatureModel, file_stem: str) -> Translation:
             written = " ".join(formula.span.source.text[formula.span.start : formula.span.end].split())
             quoted = written if len(written) <= _QUOTED_LENGTH else f"{written[:_QUOTED_LENGTH]}..."
             message = f"the constraint `{quoted}` is dropped because {reason}, so the count is an upper bound"
-            omissions.append(Omission(formula.span, message))
+            omissions.append(formula.span.diagnostic("warning", message))
     lines = [
         Line(f"mission {valid_name(model.namespace or file_stem)} {{", model.root.span),
         Line(f"{INDENT}duration 10 min  # a placeholder: a feature model has no duration"),
@@ -91,22 +87,23 @@ def _refuse_repeats(features: Sequence[Feature]) -> None:
             raise MistakeError(feature.span, message, "Give each its own name.")
 
 
-def _left_out(model: FeatureModel, features: Sequence[Feature]) -> Iterator[Omission]:
+def _left_out(model: FeatureModel, features: Sequence[Feature]) -> Iterator[Diagnostic]:
     for span in model.imports.values():
-        yield Omission(span, f"the imported model {span.text} is not read, so its own choices are not counted")
+        message = f"the imported model {span.text} is not read, so its own choices are not counted"
+        yield span.diagnostic("warning", message)
     holders: dict[str, list[Feature]] = defaultdict(list)
     for feature in features:
         if feature.value_type != "Boolean":
             message = f"the {feature.value_type} value of '{feature.name}' is left out: it is only chosen or not"
-            yield Omission(feature.span, message)
+            yield feature.span.diagnostic("warning", message)
         if feature.copies:
             message = f"the cardinality {feature.copies} of '{feature.name}' is left out, so copies are not counted"
-            yield Omission(feature.span, message)
+            yield feature.span.diagnostic("warning", message)
         for key in (key for key, value in feature.attributes.items() if value is None):
             holders[key].append(feature)
     for key, some in holders.items():
         message = f"the attribute '{key}' of {listed([each.name for each in some])} is left out: it is not a number"
-        yield Omission(some[0].span, message)
+        yield some[0].span.diagnostic("warning", message)
 
 
-IMPORTER = Importer("a UVL feature model", (".uvl",), _recognises, _translate)
+IMPORTER = Importer("a UVL feature model", (".uvl",), _OPENING, _translate)

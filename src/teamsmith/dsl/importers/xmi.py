@@ -31,10 +31,6 @@ _UNITS = (
 )
 
 
-def _recognises(text: str) -> bool:
-    return bool(_OPENING.match(text))
-
-
 def _translate(source: Source, fixed: bool) -> Translation:
     mission, names, notes = _read(source), Names(()), Notes()
     name = valid_name(Path(source.name).stem[:60])
@@ -122,4 +118,4 @@ def _starter(mission: Node, name: str, goals: Goals, names: Names, notes: Notes)
     return block(f'algorithm {names.fresh("starter")} = "{file}:Starter"', mission, settings), {file: code}
 
 
-IMPORTER = Importer("an ATLAS model in XMI", (".model", ".xmi"), _recognises, _translate)
+IMPORTER = Importer("an ATLAS model in XMI", (".model", ".xmi"), _OPENING, _translate)

@@ -59,7 +59,7 @@ def read_action(node: Node | None, mission: Node, world: World, notes: Notes) ->
             raise LeftOutError("it has no clearance")
         return [Action("keep_apart", settings=[f"clearance {number(clearance)} m"])]
     if node.kind == "Avoid":
-        if not world.has_obstacles:
+        if not world.obstacles:
             raise LeftOutError("there is no obstacle to avoid")
         notes.assume(node, "Avoid means keeping off the obstacles")
         return [Action("avoid_obstacles")]

@@ -2,10 +2,9 @@
 
 from collections import defaultdict
 
-from teamsmith.dsl.importers.contract import Omission
 from teamsmith.dsl.importers.naming import Names
 from teamsmith.dsl.importers.xmi_document import Node, shown
-from teamsmith.support.errors import listed
+from teamsmith.support.errors import Diagnostic, listed
 
 _LONGEST_NAME = 60
 
@@ -51,17 +50,17 @@ class Notes:
                 self.omit(element, f"the element <{shown(element.feature)}> of {holder} is left out")
 
     @property
-    def omissions(self) -> list[Omission]:
+    def omissions(self) -> list[Diagnostic]:
         return [_merged(message, nodes) for message, nodes in self._omitted.items()]
 
     @property
-    def assumptions(self) -> list[Omission]:
+    def assumptions(self) -> list[Diagnostic]:
         return [_merged(message, nodes) for message, nodes in self._assumed.items()]
 
 
-def _merged(message: str, nodes: list[Node]) -> Omission:
+def _merged(message: str, nodes: list[Node]) -> Diagnostic:
     nodes = sorted(set(nodes), key=lambda node: node.span.start)
     titles = list(dict.fromkeys(filter(None, (node.title for node in nodes))))
     times = f"{len(nodes)} times" if len(nodes) > max(1, len(titles)) else ""
     details = ": ".join(filter(None, (times, listed(titles, most=4))))
-    return Omission(nodes[0].span, f"{message} ({details})" if details else message)
+    return nodes[0].span.diagnostic("warning", f"{message} ({details})" if details else message)

@@ -47,15 +47,11 @@ class World:
             name, kind = names.fresh(label), "sites" if label == "rooms" else "objects"
             self._read_places(nodes, name, kind == "sites")
             self._lists.append(block(f"{kind} {name}", nodes[0], items=[self._place(node) for node in nodes]))
-        self._obstacles = [item for node in mission.children("obstacles") if (item := self._obstacle(node))]
+        self.obstacles = [item for node in mission.children("obstacles") if (item := self._obstacle(node))]
         for node in mission.children("regions"):
             self._plain_region(node, node, "area")
         for node in mission.children("obstacleRegion"):
             self._plain_region(node, node.child("region"), "obstacle_area")
-
-    @property
-    def has_obstacles(self) -> bool:
-        return bool(self._obstacles)
 
     def region(self, outline: Outline, node: Node, wanted: str) -> str:
         """Its name. Equal shapes share one."""
@@ -78,7 +74,7 @@ class World:
 
     def lines(self) -> list[Line]:
         groupings = self._variation.arrange(self._variation.groupings, self._grouping)
-        items = [*self._areas, *self._obstacles, *groupings, *self._lists]
+        items = [*self._areas, *self.obstacles, *groupings, *self._lists]
         return block("world", self._mission, items=items) if items else []
 
     def _read_places(self, nodes: Sequence[Node], group: str, are_sites: bool) -> None:
