@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from teamsmith.dsl.checks import variables
 from teamsmith.dsl.checks.consistency import check_consistency
 from teamsmith.dsl.checks.criteria import CriteriaChecker
 from teamsmith.dsl.checks.data_files import check_data
@@ -17,13 +16,14 @@ from teamsmith.dsl.checks.lints import warn_of_idle_plans
 from teamsmith.dsl.checks.onboard import check_onboard
 from teamsmith.dsl.checks.properties import check_properties, possible_values
 from teamsmith.dsl.checks.start_positions import assign_start_positions
+from teamsmith.dsl.checks.variables import check_variables, refuse_unknown_settings
 from teamsmith.dsl.expressions.compiler import DESIGN, Compiler
 from teamsmith.dsl.expressions.scope import Scope, Symbol
 from teamsmith.dsl.readers.imports import read_with_imports
 from teamsmith.dsl.syntax.nodes import Statement, Word
 from teamsmith.dsl.syntax.problems import Problems
 from teamsmith.dsl.syntax.source import Source, Span, read_source
-from teamsmith.dsl.syntax.vocabulary import CONTENTS, EXAMPLES, MISSION_WIDE, check_form
+from teamsmith.dsl.syntax.vocabulary import CONTENTS, EXAMPLES, JUDGEMENTS, MISSION_WIDE, SETTABLE, check_form
 from teamsmith.model import limits
 from teamsmith.model.criteria import Criteria
 from teamsmith.model.expressions import Constant, Expression, call
@@ -66,7 +66,7 @@ def load_model(
         return [statement for statement in statements if statement.kind in kinds]
 
     overrides = overrides or {}
-    variables.check_variables(scope, written(*variables.KINDS), overrides)
+    check_variables(scope, written(*SETTABLE), overrides)
     types = Types(written("type"), problems)
     clock, confidence = _check_mission_properties(scope, root)
     elements = _check_elements(scope, types, [each for each in statements if each.kind not in MISSION_WIDE])
@@ -78,9 +78,9 @@ def load_model(
     _check_behaviours(scope)
     goals = check_goals(scope, written("goal"))
     faults = check_faults(scope, written("fault"), overrides)
-    variables.refuse_unknown_settings(scope, overrides)
+    refuse_unknown_settings(scope, overrides)
     judge = CriteriaChecker(scope, goals, reading_names or {})
-    criteria = judge.check_all(written("metric", "require", "minimize", "maximize"), confidence)
+    criteria = judge.check_all(written("metric", *JUDGEMENTS), confidence)
     constraints = elements.rules | _check_constraints(scope, written("constraint"))
     mission = Mission(
         name=root.label,
@@ -121,9 +121,8 @@ def _top_level(scope: Scope, files: Sequence[Statement]) -> tuple[Statement, lis
         problems.stop_if_any_error()
     for holder in (*files, missions[0]):
         for phrase in holder.properties if holder.kind == "file" else ():
-            problems.error(
-                phrase.word.span, f"'{phrase.word.text}' cannot stand outside the mission", "Move it inside."
-            )
+            message = f"'{phrase.word.text}' cannot stand outside the mission"
+            problems.error(phrase.word.span, message, "Move it inside.")
         for statement in holder.statements:
             sound = False
             with problems.caught():
@@ -195,10 +194,8 @@ def _check_constraints(scope: Scope, statements: Sequence[Statement]) -> dict[Sp
     constraints = {}
     for statement in statements:
         assert statement.value
-        typed = Compiler(scope, DESIGN).single(statement.value)
-        if typed and typed.sort != "flag":
-            message = f"a constraint is true or false, but this is {typed.description}"
-            scope.problems.error(statement.value.span, message, f"Write it like this: {EXAMPLES['constraint']}")
-        elif typed:
+        with scope.problems.caught():
+            rule = "a constraint is true or false"
+            typed = Compiler(scope, DESIGN).check_sort(statement.value, ["flag"], rule, EXAMPLES["constraint"])
             constraints[statement.value.span] = typed.expression
     return constraints

@@ -84,9 +84,8 @@ def _check_parts(scope: Scope, encoding: Encoding) -> None:
         if owner.kind == "radio":
             _check_radio(scope, owner)
         if owner.kind == "computer":
-            for part in (
-                part for part in owner.family() if part.kind not in ("algorithm", "onboard", "option", "computer")
-            ):
+            parts = [part for part in owner.family() if part.kind not in ("algorithm", "onboard", "option", "computer")]
+            for part in parts:
                 if idle := sorted(part.properties.keys() - {"cost", "mass"}):
                     message = f"a computer's parts count only by cost and mass, so '{idle[0]}' has no effect"
                     scope.problems.warning(part.spans[idle[0]], message, "Use a robot with no drive for a station.")
@@ -149,9 +148,8 @@ def _check_starts(scope: Scope, encoding: Encoding) -> None:
     for solid, barriers in solids(scope):
         reach = widest + barriers[0].half_width
         ends = [point.x for barrier in barriers for point in barrier[:2]]
-        for home, radius, robot in starts[
-            bisect_left(eastings, min(ends) - reach) : bisect_right(eastings, max(ends) + reach)
-        ]:
+        first, last = bisect_left(eastings, min(ends) - reach), bisect_right(eastings, max(ends) + reach)
+        for home, radius, robot in starts[first:last]:
             touches = any(distance_to_segment(home, a, b) < radius + half - 1e-9 for a, b, half in barriers)
             if touches or (solid.kind == "obstacle" and constant(solid, "shape").contains(home)):
                 place = solid.span.place_seen_from(robot.span)

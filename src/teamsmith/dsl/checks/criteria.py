@@ -51,16 +51,15 @@ class CriteriaChecker(Compiler):
                 if name in names:
                     raise MistakeError(statement.span, f"'{name}' is there twice", "Rename or remove one.")
                 if statement.kind != "require" and name in self.metrics and name != statement.value.span.text:
-                    raise MistakeError(
-                        statement.span, f"'{name}' is the name of a metric", "Give the objective another."
-                    )
+                    message = f"'{name}' is the name of a metric"
+                    raise MistakeError(statement.span, message, "Give the objective another.")
                 names.add(name)
                 self._tolerant = []
                 if statement.kind == "require":
-                    requirements += self._requirement(name, statement.value)
+                    requirements.append(self._requirement(name, statement.value))
                     tolerant += self._tolerant
                 else:
-                    objectives += self._objective(name, statement.value, statement.kind == "minimize")
+                    objectives.append(self._objective(name, statement.value, statement.kind == "minimize"))
         self._measure_cost()
         units = {name: each.unit for name, each in self.scope.ranges.items()}
         units |= {name: metric.unit for name, metric in self.metrics.items()}
@@ -187,14 +186,12 @@ class CriteriaChecker(Compiler):
         if needs_run:
             self.scope.metrics_that_need_a_run.add(metric.name)
 
-    def _metric(self, statement: Statement) -> Typed | None:
+    def _metric(self, statement: Statement) -> Typed:
         assert statement.value
         if isinstance(statement.value, Application) and isinstance(statement.value.function, Text):
             typed = self._in_python(statement.value, statement.clause("in"))
         else:
-            typed = self._per_run.single(statement.value)
-        if typed is None:
-            return None
+            typed = self._per_run.check_single(statement.value)
         if typed.sort not in ("number", "flag"):
             raise MistakeError(statement.value.span, f"a metric is a number, but this is {typed.description}")
         unit = si_symbol(typed.dimension)
@@ -205,51 +202,38 @@ class CriteriaChecker(Compiler):
         self._add(Metric(name=statement.label, unit=unit, expression=typed.expression))
         return replace(typed, expressions=(Reference(source="metric", name=statement.label),))
 
-    def _in_python(self, node: Application, unit: Phrase | None) -> Typed | None:
+    def _in_python(self, node: Application, unit: Phrase | None) -> Typed:
         """The function returns a number in SI units, of the kind that `in` names."""
         function = Reference(source="code", name=check_code(self.scope, node.function)[0])
-        checked = [self._per_run.compile(argument) for argument in node.arguments]
-        if None in checked:
-            return None
-        arguments = (Call(function="list", arguments=t.expressions) if t.many else t.expression for t in checked if t)
+        checked = self._per_run.operands(node.arguments)
+        arguments = (Call(function="list", arguments=t.expressions) if t.many else t.expression for t in checked)
         word = unit.values[0] if unit else None
         dimension = read_unit(word if isinstance(word, Word) else None).dimension
         return Typed((Call(function="python", arguments=(function, *arguments)),), "number", dimension)
 
-    def _requirement(self, name: str, node: Node) -> list[Requirement]:
-        typed = self.single(node)
-        if typed is None:
-            return []
-        if typed.sort != "flag":
-            message = f"a requirement is true or false, but this is {typed.description}"
-            raise MistakeError(node.span, message, f"Write it like this: {EXAMPLES['require']}")
+    def _requirement(self, name: str, node: Node) -> Requirement:
+        typed = self.check_sort(node, ["flag"], "a requirement is true or false", EXAMPLES["require"])
         unit, top = "", node
         while isinstance(top, Brackets):
             top = top.items[0]
         if isinstance(top, Operation) and top.operator.text in COMPARISONS:
             unit = self._unit_of(self.operands(top.operands))
         needs_run = "run" in dependencies(self.scope, typed.expression)
-        return [
-            Requirement(name=name, text=node.span.text, expression=typed.expression, unit=unit, needs_run=needs_run)
-        ]
+        return Requirement(name=name, text=node.span.text, expression=typed.expression, unit=unit, needs_run=needs_run)
 
-    def _objective(self, name: str, node: Node, minimized: bool) -> list[Objective]:
+    def _objective(self, name: str, node: Node, minimized: bool) -> Objective:
         self._worst_is_highest[node.span] = minimized
-        typed = self.single(node)
-        if typed is None:
-            return []
+        typed = self.check_single(node)
         if typed.sort != "number":
             hint = "Use `require`, or probability(...)." if typed.sort == "flag" else ""
             raise MistakeError(node.span, f"an objective is a number, but this is {typed.description}", hint)
-        return [
-            Objective(
-                name=name,
-                text=node.span.text,
-                sense="minimize" if minimized else "maximize",
-                expression=typed.expression,
-                unit=self._unit_of([typed]),
-            )
-        ]
+        return Objective(
+            name=name,
+            text=node.span.text,
+            sense="minimize" if minimized else "maximize",
+            expression=typed.expression,
+            unit=self._unit_of([typed]),
+        )
 
     def _unit_of(self, sides: Sequence[Typed]) -> str:
         """That of a metric which is read, if it fits: margins then appear in the unit that the user chose."""

@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from teamsmith.dsl.checks.copies import varying_count
+from teamsmith.dsl.checks.copies import check_plots, varying_count
 from teamsmith.dsl.checks.data_files import fill_listed_place, read_data_file
 from teamsmith.dsl.checks.inheritance import Types
 from teamsmith.dsl.checks.named_code import check_algorithm, check_code
 from teamsmith.dsl.checks.placement import check_placement
-from teamsmith.dsl.checks.plots import check_plots
 from teamsmith.dsl.checks.properties import check_count, check_properties, one_value
 from teamsmith.dsl.expressions.compiler import SETTINGS, Compiler
 from teamsmith.dsl.expressions.scope import Draft, Scope, Symbol, Typed
@@ -21,6 +20,8 @@ from teamsmith.model.geometry import Shape
 from teamsmith.model.mission import SETTLED_TYPES, Fleet, Group
 from teamsmith.model.properties import slots
 from teamsmith.support.errors import ModelError, counted
+
+Paths = tuple[str, ...]
 
 _LISTS = ("sites", "objects")
 _OWNERS = ("robot", "computer", *_LISTS)
@@ -96,18 +97,14 @@ class ElementChecker:
                 raise MistakeError(statement.span, "a group inside a group needs a name", EXAMPLES["choose"])
             option = Word(statement.keyword.span, "option")
             statement = Statement(option, statement.name, body=(replace(statement, name=None),))
-        whole = True
-        try:
+        whole = False
+        with self._scope.problems.caught():
             statement = self._types.expand(statement)
-        except MistakeError as mistake:
-            self._scope.problems.add(mistake.diagnostic)
-            whole = False
+            whole = True
         draft = self._declare(statement, spot, is_choice)
         self._scope.symbols[draft.path].broken = not whole
         if statement.mark and statement.mark.text == "optional":
-            self.groups.append(
-                Group(name="", gate=_gate(spot), minimum=0, maximum=1, members=(draft.path,), defaults=())
-            )
+            self._offer("", spot, (0, 1), (draft.path,), defaults=())
         if draft.kind in ("algorithm", "onboard", "layout"):
             statement = self._code(statement, draft)
         else:
@@ -142,9 +139,8 @@ class ElementChecker:
         else:
             for phrase in statement.properties:
                 hint = "Move it into an onboard's block."
-                self._scope.problems.error(
-                    phrase.word.span, "this algorithm has no central code to take a setting", hint
-                )
+                message = "this algorithm has no central code to take a setting"
+                self._scope.problems.error(phrase.word.span, message, hint)
         draft.properties["code"] = Typed((Constant(value=code),), "text")
         if draft.kind == "onboard" and robots:
             self._scope.onboard.append((draft, robots))
@@ -196,10 +192,7 @@ class ElementChecker:
             raise MistakeError(statement.value.span, f"{len(marked)} members are marked default, which is too many")
         defaults = (*marked, *(path for path in members if path not in marked))[: max(minimum, len(marked))]
         if members:
-            name = statement.name.text if statement.name else ""
-            self.groups.append(
-                Group(name=name, gate=_gate(spot), minimum=minimum, maximum=maximum, members=members, defaults=defaults)
-            )
+            self._offer(statement.name.text if statement.name else "", spot, bounds, members, defaults)
 
     def _fleet(self, statement: Statement, spot: Spot, group_name: str) -> None:
         assert statement.copies
@@ -222,21 +215,18 @@ class ElementChecker:
         symbol.broken = self._scope.problems.errors > errors
         paths = tuple(draft.path for draft in symbol.members)
         self.fleets.append(Fleet(name=statement.label, copies=paths))
-        if minimum < maximum and not symbol.broken:
-            self.groups.append(
-                Group(
-                    name=group_name,
-                    gate=_gate(spot),
-                    minimum=minimum,
-                    maximum=maximum,
-                    members=paths,
-                    defaults=paths[: counts.default if counts else minimum],
-                )
-            )
-        if counts and minimum < maximum and not symbol.broken:
+        if minimum == maximum or symbol.broken:
+            return
+        self._offer(group_name, spot, bounds, paths, defaults=paths[: counts.default if counts else minimum])
+        if counts:
             there = call("count", *(draft.presence for draft in symbol.members))
             rule = call("==", there, counts.expression)
             self.rules[statement.copies.span] = call("implies", spot.parent.presence, rule) if spot.parent else rule
+
+    def _offer(self, name: str, spot: Spot, bounds: tuple[int, int], members: Paths, defaults: Paths) -> None:
+        minimum, maximum = bounds
+        group = Group(name=name, gate=_gate(spot), minimum=minimum, maximum=maximum, members=members, defaults=defaults)
+        self.groups.append(group)
 
     def _plots(self, statement: Statement, spot: Spot, *, is_choice: bool) -> None:
         if is_choice:

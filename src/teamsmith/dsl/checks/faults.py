@@ -1,7 +1,6 @@
 """Checks faults and their effects."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import NamedTuple, cast
 
 from teamsmith.dsl.checks.energy import check_energy_terms
@@ -10,9 +9,9 @@ from teamsmith.dsl.checks.properties import check_value, one_value, possible_val
 from teamsmith.dsl.checks.selections import Selection, read_selection
 from teamsmith.dsl.expressions.compiler import SETTINGS, Compiler
 from teamsmith.dsl.expressions.names import find_members
-from teamsmith.dsl.expressions.scope import AlreadyReportedError, Scope, Symbol, of_kind
+from teamsmith.dsl.expressions.scope import Scope, Symbol, of_kind
 from teamsmith.dsl.syntax.nodes import Application, Node, Number, Phrase, Statement, Word
-from teamsmith.dsl.syntax.problems import MistakeError
+from teamsmith.dsl.syntax.problems import AlreadyReportedError, MistakeError
 from teamsmith.dsl.syntax.vocabulary import EXAMPLES
 from teamsmith.model.expressions import Constant, Expression
 from teamsmith.model.faults import EffectPlan, FaultPlan, Harm, MessageKind, Verb
@@ -73,15 +72,12 @@ def _fault(scope: Scope, statement: Statement) -> FaultPlan:
     for item in statement.body:
         with scope.problems.caught():
             if isinstance(item, Phrase) or not item.clauses or item.clauses[0].word != item.keyword:
-                raise MistakeError(
-                    statement.span, "this fault cannot be read", f"Write it like this: {EXAMPLES['fault']}"
-                )
+                message = "this fault cannot be read"
+                raise MistakeError(statement.span, message, f"Write it like this: {EXAMPLES['fault']}")
             if item.mark and any(effect.in_turn for effect in effects):
-                raise MistakeError(
-                    item.mark.span, "a fault can have only one 'any'", "Give this effect a fault of its own."
-                )
-            with suppress(AlreadyReportedError):
-                effects.append(_effect(scope, item))
+                message = "a fault can have only one 'any'"
+                raise MistakeError(item.mark.span, message, "Give this effect a fault of its own.")
+            effects.append(_effect(scope, item))
     when = Compiler(scope, SETTINGS).single(statement.value) if statement.value else None
     if statement.value and when and when.sort != "flag":
         raise MistakeError(statement.value.span, f"'when' takes true or false, but this is {when.description}")
@@ -218,10 +214,8 @@ def _regions_and_robots(scope: Scope, selection: Selection) -> tuple[tuple[str, 
     """`except` spares regions and robots alike."""
     spared = {each.path for word in selection.excluded for one in find_members(scope, word) for each in one.family()}
     regions = (each.path for word in selection.included for each in of_kind(find_members(scope, word), "region"))
-    robots = (draft.path for draft in scope.drafts_of("robot"))
-    return tuple(path for path in dict.fromkeys(regions) if path not in spared), tuple(
-        path for path in robots if path not in spared
-    )
+    robots = tuple(draft.path for draft in scope.drafts_of("robot") if draft.path not in spared)
+    return tuple(path for path in dict.fromkeys(regions) if path not in spared), robots
 
 
 def _messages(

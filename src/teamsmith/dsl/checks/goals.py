@@ -86,10 +86,8 @@ def _own_results(scope: Scope, statement: Statement, is_custom: bool) -> dict[st
                 raise MistakeError(inner.keyword.span, "only an action of your own has results to declare")
             if inner.label in (*COMMON_RESULTS, *results, *(phrase.word.text for phrase in statement.properties)):
                 raise MistakeError(inner.span, f"this goal already has '{inner.label}'", "Rename the result.")
-            if typed := Compiler(scope, SETTINGS).single(inner.value):
-                if typed.sort not in ("number", "flag"):
-                    raise MistakeError(inner.value.span, f"a result is a number, but this is {typed.description}")
-                results[python_attribute(inner.name)] = typed
+            typed = Compiler(scope, SETTINGS).check_sort(inner.value, ["number", "flag"], "a result is a number")
+            results[python_attribute(inner.name)] = typed
     return results
 
 
@@ -115,9 +113,8 @@ def _options(scope: Scope, statement: Statement, action: type[Monitor]) -> dict[
 def _check_item_size(scope: Scope, statement: Statement, size: Typed, robots: Sequence[str]) -> None:
     span = next(phrase.values[0].span for phrase in statement.properties if phrase.word.text == "size")
     for robot in robots:
-        for radio in (
-            each for each in of_kind(scope.symbols[robot].members, "radio") if "max_packet" in each.properties
-        ):
+        radios = of_kind(scope.symbols[robot].members, "radio")
+        for radio in (each for each in radios if "max_packet" in each.properties):
             largest = radio.properties["max_packet"].expression
             for too_large, when in possible_values(scope, call(">", size.expression, largest), span):
                 if too_large:

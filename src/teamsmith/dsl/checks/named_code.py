@@ -47,8 +47,8 @@ def _settings(scope: Scope, phrases: Iterable[Phrase]) -> tuple[dict[str, Typed]
     for phrase in without_repeats(scope, phrases):
         with scope.problems.caught():
             name = python_attribute(phrase.word)
-            if typed := Compiler(scope, SETTINGS).single(one_value(phrase)):
-                settings[name], spans[name] = typed, phrase.word.span
+            settings[name] = Compiler(scope, SETTINGS).check_single(one_value(phrase))
+            spans[name] = phrase.word.span
     return settings, spans
 
 
@@ -89,6 +89,5 @@ def warn_of_missing_code(scope: Scope, folder: Path) -> None:
             scope.problems.warning(span, f"{file} does not define '{name}'", suggest(name, defined))
         for setting in settings.keys() - words:
             if meant := closest(setting, sorted(words), cutoff=0.8):
-                scope.problems.warning(
-                    settings[setting], f"{file} does not declare '{setting}'", f"Did you mean '{meant}'?"
-                )
+                message = f"{file} does not declare '{setting}'"
+                scope.problems.warning(settings[setting], message, f"Did you mean '{meant}'?")

@@ -1,10 +1,8 @@
 """Checks which robots each onboard part of an algorithm runs on."""
 
-from contextlib import suppress
-
 from teamsmith.dsl.checks.selections import read_selection
 from teamsmith.dsl.expressions.names import find_members
-from teamsmith.dsl.expressions.scope import AlreadyReportedError, Scope, Typed, of_kind
+from teamsmith.dsl.expressions.scope import Scope, Typed, of_kind
 from teamsmith.dsl.syntax.nodes import Phrase, Word
 from teamsmith.dsl.syntax.problems import MistakeError
 from teamsmith.dsl.syntax.vocabulary import EXAMPLES
@@ -14,13 +12,12 @@ from teamsmith.model.expressions import Constant
 def check_onboard(scope: Scope) -> None:
     taken: dict[tuple[str, str], str] = {}  # by algorithm and robot
     for draft, clause in scope.onboard:
-        with scope.problems.caught(), suppress(AlreadyReportedError):
+        with scope.problems.caught():
             robots = _robots(scope, clause)
             for robot in robots:
                 if (other := taken.setdefault((draft.parent, robot), draft.name)) != draft.name:
-                    raise MistakeError(
-                        clause.word.span, f"{robot} already runs '{other}'", "Leave it out with 'except'."
-                    )
+                    message = f"{robot} already runs '{other}'"
+                    raise MistakeError(clause.word.span, message, "Leave it out with 'except'.")
             draft.properties["robots"] = Typed((Constant(value=" ".join(robots)),), "text")
 
 

@@ -3,13 +3,12 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 
 from teamsmith.dsl.checks.consistency import constant, solids
 from teamsmith.dsl.checks.properties import possible_values
-from teamsmith.dsl.expressions.scope import AlreadyReportedError, Draft, Scope, Typed, of_kind
+from teamsmith.dsl.expressions.scope import Draft, Scope, Typed, of_kind
 from teamsmith.dsl.syntax.nodes import Phrase
-from teamsmith.dsl.syntax.problems import MistakeError
+from teamsmith.dsl.syntax.problems import AlreadyReportedError, MistakeError
 from teamsmith.dsl.syntax.source import Span
 from teamsmith.model.design import kind_of
 from teamsmith.model.expressions import Constant
@@ -31,7 +30,7 @@ def assign_start_positions(scope: Scope) -> None:
         by_regions[names].append(robot)
         clauses.setdefault(names, clause)
     for names, waiting in by_regions.items():
-        with scope.problems.caught(), suppress(AlreadyReportedError):
+        with scope.problems.caught():
             regions = [region for node in clauses[names].values for region in _regions_named(scope, node.span)]
             for number, robot in enumerate(waiting):
                 robot.properties["region"] = Typed((Constant(value=regions[number % len(regions)].name),), "text")

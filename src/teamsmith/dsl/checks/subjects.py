@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from teamsmith.dsl.checks.properties import check_count, check_value
 from teamsmith.dsl.checks.selections import read_selection
 from teamsmith.dsl.expressions.names import find_symbol
-from teamsmith.dsl.expressions.scope import AlreadyReportedError, Scope, of_kind
+from teamsmith.dsl.expressions.scope import Scope, of_kind
 from teamsmith.dsl.syntax.nodes import Application, Node, Statement, Word
-from teamsmith.dsl.syntax.problems import MistakeError
+from teamsmith.dsl.syntax.problems import AlreadyReportedError, MistakeError
 from teamsmith.dsl.syntax.vocabulary import EXAMPLES
 from teamsmith.goals.monitor import Monitor
 from teamsmith.model.expressions import Expression
@@ -40,11 +40,8 @@ def check_subjects(scope: Scope, statement: Statement, value: Application, actio
     targets = {"": (), "any": ("site", "object", "layout")}.get(action.target_kind, (action.target_kind, "layout"))
     areas = () if action.region == "refused" else ("region",)
     lists = [(value.arguments, ("robot", *targets, *areas))]
-    lists += [
-        (c.values, ("robot",) if c.word.text == "by" else areas)
-        for c in statement.clauses
-        if c.word.text in ("by", "in")
-    ]
+    by_clause = {"by": ("robot",), "in": areas}
+    lists += [(each.values, by_clause[each.word.text]) for each in statement.clauses if each.word.text in by_clause]
     sound = True
     for nodes, kinds in lists:
         with scope.problems.caught():
@@ -76,7 +73,7 @@ def _add(scope: Scope, subjects: Subjects, nodes: Sequence[Node], kinds: Sequenc
     if amount:
         subjects.most = check_count(scope, amount)
     for word in included:
-        with scope.problems.caught():
+        try:  # not `caught`, since a broken name ends the whole list
             if "robot" in kinds and (goal := _goal_behind(scope, word)):
                 subjects.robots_of.append(goal)
                 continue
@@ -84,6 +81,8 @@ def _add(scope: Scope, subjects: Subjects, nodes: Sequence[Node], kinds: Sequenc
             subjects.robots += found.pop("robot", [])
             subjects.regions += found.pop("region", [])
             subjects.targets += [path for paths in found.values() for path in paths]
+        except MistakeError as mistake:
+            scope.problems.add(mistake.diagnostic)
     for word in excluded:
         if goal := _goal_behind(scope, word):
             subjects.not_robots_of.append(goal)

@@ -8,11 +8,12 @@ from typing import Any
 from teamsmith.dsl.checks.properties import one_value
 from teamsmith.dsl.expressions.compiler import NOTHING, SETTINGS, Compiler
 from teamsmith.dsl.expressions.quantities import refuse_decimal_commas
-from teamsmith.dsl.expressions.scope import AlreadyReportedError, Scope, Typed
+from teamsmith.dsl.expressions.scope import Scope, Typed
 from teamsmith.dsl.syntax.nodes import Braces, Node, Number, Phrase, Statement, Word, range_ends
 from teamsmith.dsl.syntax.parser import parse
 from teamsmith.dsl.syntax.problems import MistakeError, Problems
 from teamsmith.dsl.syntax.source import Source
+from teamsmith.dsl.syntax.vocabulary import SETTABLE
 from teamsmith.model import limits
 from teamsmith.model.expressions import Call, Constant, Expression, Reference, nearly_equal
 from teamsmith.model.mission import Range
@@ -20,19 +21,14 @@ from teamsmith.model.secrets import masked
 from teamsmith.model.units import PLAIN, si_symbol
 from teamsmith.support.errors import InputError, closest, suggest
 
-KINDS = ("const", "param", "condition")
 _NOISY = {"number", "random"}
 
 
 def check_variables(scope: Scope, statements: Sequence[Statement], overrides: Mapping[str, str]) -> None:
     for statement, symbol in scope.declare_all(statements):
-        try:
+        with scope.problems.caught():
             check = _constant if statement.kind == "const" else _ranged
             symbol.value = check(scope, statement, overrides.get(statement.label))
-        except MistakeError as mistake:
-            scope.problems.add(mistake.diagnostic)
-        except AlreadyReportedError:
-            pass
         symbol.broken = symbol.value is None
     cases = math.prod(len(scope.ranges[name].values) for name in scope.names_of("condition") if name in scope.ranges)
     if cases > limits.CONDITION_CASES:
@@ -41,7 +37,7 @@ def check_variables(scope: Scope, statements: Sequence[Statement], overrides: Ma
 
 
 def refuse_unknown_settings(scope: Scope, overrides: Mapping[str, str]) -> None:
-    known = scope.names_of(*KINDS, "fault")
+    known = scope.names_of(*SETTABLE, "fault")
     for name in overrides:
         if name not in known and not scope.problems.errors:
             hint = suggest(name, known) or "This model declares none."
@@ -54,16 +50,12 @@ def _value(typed: Typed) -> Any:
 
 
 def _fixed(scope: Scope, node: Node) -> Typed:
-    typed = Compiler(scope, NOTHING).single(node)
-    if typed is None:
-        raise AlreadyReportedError
-    return typed
+    return Compiler(scope, NOTHING).check_single(node)
 
 
 def _constant(scope: Scope, statement: Statement, override: str | None) -> Typed:
     assert statement.value
-    if (typed := Compiler(scope, SETTINGS).single(statement.value)) is None:
-        raise AlreadyReportedError
+    typed = Compiler(scope, SETTINGS).check_single(statement.value)
     _refuse_if_huge(typed.expression, statement)
     return typed if override is None else _overridden(scope, statement.label, override, typed)
 

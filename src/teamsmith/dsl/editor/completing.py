@@ -15,13 +15,12 @@ from teamsmith.dsl.expressions.names import BUILT_IN
 from teamsmith.dsl.expressions.operations import FUNCTIONS
 from teamsmith.dsl.expressions.scope import as_charge
 from teamsmith.dsl.readers.finding import SUFFIX, bundled_folder
-from teamsmith.dsl.syntax.vocabulary import EXAMPLES, FORMS, MISSION_WIDE
+from teamsmith.dsl.syntax.vocabulary import EXAMPLES, MISSION_WIDE, POSSIBLE_PARTS, SETTABLE
 from teamsmith.goals.actions import ACTIONS
 from teamsmith.model.properties import Property
 from teamsmith.model.run import USAGE, USAGE_PREFIX
 from teamsmith.model.units import SPELLED_OUT, UNITS, describe, parse_unit
 
-_SETTINGS = ("const", "param", "condition")
 _NAMED_BY = {
     "after": ("goal",),
     "by": ("robot", "choose"),
@@ -93,8 +92,7 @@ def _clauses(entry: Entry) -> list[Item]:
     if entry.kind in EFFECTS:
         words = [*EVERY_EFFECTS_CLAUSES, *EFFECTS[entry.kind].clauses.split()]
     else:
-        parts = f"{FORMS[entry.kind].needs} {FORMS[entry.kind].allows}".split() if entry.kind in FORMS else []
-        words = [*parts, {"choose": "as", "fault": "when"}.get(entry.kind, "")]
+        words = [*POSSIBLE_PARTS.get(entry.kind, ()), {"choose": "as", "fault": "when"}.get(entry.kind, "")]
     return _words((word for word in words if word in CLAUSES or word in TIMING), Kind.Keyword)
 
 
@@ -110,14 +108,14 @@ def _types(project: Project, entry: Entry) -> list[Item]:
 
 def _values(project: Project, last: Token, rule: Property | None) -> list[Item]:
     kind = last.entry.kind if last.entry else ""
-    settings = _names(project.named(*_SETTINGS))
+    settings = _names(project.named(*SETTABLE))
     if rule and (rule.choices or rule.form == "flag"):
         bare = _new_item(project, last.block) if rule.form == "flag" else []  # a flag needs no value
         return _words(rule.choices or ("true", "false"), Kind.EnumMember) + settings + bare
-    if last.head in _NAMED_BY and kind not in _SETTINGS and (rule is None or rule.form == "names"):
+    if last.head in _NAMED_BY and kind not in SETTABLE and (rule is None or rule.form == "names"):
         names = [entry for entry in project.outer_names() if entry.kind in _NAMED_BY[last.head]]
         return _names(names) + _words(["team"] if last.head == "by" else [], Kind.Variable)
-    if rule or kind in ("", *_SETTINGS):
+    if rule or kind in ("", *SETTABLE):
         return settings + _words(FUNCTIONS, Kind.Function)
     names = [entry for entry in project.outer_names() if entry is not last.entry]
     if kind in ("goal", *EFFECTS):

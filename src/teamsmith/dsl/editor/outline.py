@@ -7,7 +7,7 @@ from typing import Literal
 from teamsmith.dsl.checks.faults import EFFECTS, TIMING
 from teamsmith.dsl.syntax.parser import SPELLINGS
 from teamsmith.dsl.syntax.source import Source
-from teamsmith.dsl.syntax.vocabulary import FORMS, RESERVED
+from teamsmith.dsl.syntax.vocabulary import FORMS, JUDGEMENTS, POSSIBLE_PARTS, RESERVED
 from teamsmith.model.units import UNITS
 
 Role = Literal[
@@ -15,8 +15,8 @@ Role = Literal[
 ]
 
 MARKS = ("optional", "default")
-CRITERIA = ("constraint", "require", "minimize", "maximize")
-_PARTS_OF_A_FORM = {part for form in FORMS.values() for part in f"{form.needs} {form.allows}".split()}
+CRITERIA = ("constraint", *JUDGEMENTS)
+_PARTS_OF_A_FORM = {part for parts in POSSIBLE_PARTS.values() for part in parts}
 CLAUSES = {*_PARTS_OF_A_FORM, "as", "when"} - {"name", "value", "base", "body", "copies"}
 CONNECTIVES = set(RESERVED) - CLAUSES - {"true", "false"}
 

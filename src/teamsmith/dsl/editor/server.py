@@ -77,11 +77,7 @@ class MissionServer(LanguageServer):
             self.workspace_code_lens_refresh(None)
 
 
-def _opened(ls: MissionServer, params: types.DidOpenTextDocumentParams) -> None:
-    ls.take_text(params.text_document.uri)
-
-
-def _changed(ls: MissionServer, params: types.DidChangeTextDocumentParams) -> None:
+def _take_text(ls: MissionServer, params: types.DidOpenTextDocumentParams | types.DidChangeTextDocumentParams) -> None:
     ls.take_text(params.text_document.uri)
 
 
@@ -141,8 +137,8 @@ async def _formatting(ls: MissionServer, params: types.DocumentFormattingParams)
 
 def serve(version: str) -> None:
     server = MissionServer(version)
-    server.feature(types.TEXT_DOCUMENT_DID_OPEN)(_opened)
-    server.feature(types.TEXT_DOCUMENT_DID_CHANGE)(_changed)
+    server.feature(types.TEXT_DOCUMENT_DID_OPEN)(_take_text)
+    server.feature(types.TEXT_DOCUMENT_DID_CHANGE)(_take_text)
     server.feature(types.TEXT_DOCUMENT_DID_SAVE)(_files_changed)
     server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)(_files_changed)
     server.feature(types.TEXT_DOCUMENT_DID_CLOSE)(_closed)

@@ -6,9 +6,9 @@ from itertools import permutations
 from teamsmith.dsl.expressions.names import resolve_name
 from teamsmith.dsl.expressions.operations import apply_function, apply_operator, each
 from teamsmith.dsl.expressions.quantities import plain_point, read_number, read_unit, refuse_decimal_commas
-from teamsmith.dsl.expressions.scope import AlreadyReportedError, Scope, Typed
+from teamsmith.dsl.expressions.scope import Scope, Sort, Typed
 from teamsmith.dsl.syntax.nodes import Application, Brackets, Node, Number, Operation, Text, Word
-from teamsmith.dsl.syntax.problems import MistakeError
+from teamsmith.dsl.syntax.problems import AlreadyReportedError, MistakeError
 from teamsmith.model.expressions import Constant, Expression, Reference, references
 from teamsmith.model.units import LENGTH, PLAIN
 from teamsmith.support.errors import suggest
@@ -41,21 +41,28 @@ class Compiler:
 
     def single(self, node: Node) -> Typed | None:
         """None if there was a mistake, which has then been reported."""
-        typed = self.compile(node)
-        if typed and typed.many:
-            functions = "all(...), any(...) or count(...)" if typed.sort == "flag" else "sum, mean, min or max(...)"
-            self.scope.problems.error(node.span, f"this is {typed.description}", f"Make it one value with {functions}.")
-            return None
-        return typed
-
-    def compile(self, node: Node) -> Typed | None:
-        try:
-            return self.check(node)
+        try:  # cheaper than `caught`, and nearly every value passes here
+            return self.check_single(node)
         except MistakeError as mistake:
             self.scope.problems.add(mistake.diagnostic)
         except AlreadyReportedError:
             pass
         return None
+
+    def check_single(self, node: Node) -> Typed:
+        typed = self.check(node)
+        if typed.many:
+            functions = "all(...), any(...) or count(...)" if typed.sort == "flag" else "sum, mean, min or max(...)"
+            raise MistakeError(node.span, f"this is {typed.description}", f"Make it one value with {functions}.")
+        return typed
+
+    def check_sort(self, node: Node, sorts: Collection[Sort], rule: str, example: str = "") -> Typed:
+        """One value of one of these sorts. `rule` says which in words."""
+        typed = self.check_single(node)
+        if typed.sort not in sorts:
+            hint = f"Write it like this: {example}" if example else ""
+            raise MistakeError(node.span, f"{rule}, but this is {typed.description}", hint)
+        return typed
 
     def check(self, node: Node) -> Typed:
         if isinstance(node, Number):
@@ -74,17 +81,19 @@ class Compiler:
             refuse_decimal_commas(node.arguments)
             return apply_function(node.function, self.operands(node.arguments), node.span)
         if isinstance(node, Application):
-            raise MistakeError(
-                node.span, "a Python function must be the whole of a metric", "Give it a metric of its own."
-            )
+            message = "a Python function must be the whole of a metric"
+            raise MistakeError(node.span, message, "Give it a metric of its own.")
         raise MistakeError(node.span, "this is not a value that can stand here", "Give a number, a name or a formula.")
 
     def operands(self, nodes: Sequence[Node]) -> list[Typed]:
         """All are checked before any mistake counts, so that each gets its message."""
-        checked = [self.compile(node) for node in nodes]
-        if None in checked:
+        checked = []
+        for node in nodes:
+            with self.scope.problems.caught():
+                checked.append(self.check(node))
+        if len(checked) < len(nodes):
             raise AlreadyReportedError
-        return [typed for typed in checked if typed]
+        return checked
 
     def _warn_of_unlisted_text(self, node: Operation, operands: Sequence[Typed]) -> None:
         for (one, _), (other, place) in permutations(zip(operands, node.operands, strict=True), 2):

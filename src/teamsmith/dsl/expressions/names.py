@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from teamsmith.dsl.expressions.scope import AlreadyReportedError, Draft, Scope, Symbol, Typed, of_kind
+from teamsmith.dsl.expressions.scope import Draft, Scope, Symbol, Typed, of_kind
 from teamsmith.dsl.syntax.nodes import Node, Word
-from teamsmith.dsl.syntax.problems import MistakeError
+from teamsmith.dsl.syntax.problems import AlreadyReportedError, MistakeError
 from teamsmith.goals.metrics import ROBOT_RESULTS
 from teamsmith.model.expressions import Constant, Expression, Reference, call
 from teamsmith.model.mission import SETTLED_TYPES
@@ -42,12 +42,8 @@ def find_members(scope: Scope, word: Word) -> list[Draft]:
     robots = of_kind(find_symbol(scope, word, owner).members, "robot")
     symbols = [scope.symbols[path] for robot in robots if (path := f"{robot.path}.{part}") in scope.symbols]
     if not symbols:
-        known = [
-            path.partition(".")[2]
-            for robot in robots[:20]
-            for path in scope.symbols
-            if path.startswith(f"{robot.path}.")
-        ]
+        prefixes = [f"{robot.path}." for robot in robots[:20]]
+        known = [path.partition(".")[2] for prefix in prefixes for path in scope.symbols if path.startswith(prefix)]
         raise MistakeError(word.span, f"'{owner}' has no part '{part}'", suggest(part, known))
     return [member for symbol in symbols for member in symbol.members]
 
@@ -85,9 +81,8 @@ def resolve_name(scope: Scope, word: Word) -> Typed:
             raise MistakeError(word.span, message, suggest(word.text, [f"{owner}.{name}" for name in symbol.results]))
         return symbol.results[field]
     if symbol.kind in ("variable", "fault"):
-        raise MistakeError(
-            word.span, f"'{owner}' is a {symbol.kind}, which a formula cannot read", "Use a goal's results."
-        )
+        message = f"'{owner}' is a {symbol.kind}, which a formula cannot read"
+        raise MistakeError(word.span, message, "Use a goal's results.")
     many = symbol.kind in ("choose", "sites", "objects")
     if not field:
         return Typed(tuple(member.presence for member in symbol.members), "flag", many=symbol.kind == "choose")

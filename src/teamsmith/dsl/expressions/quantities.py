@@ -23,9 +23,8 @@ def read_unit(word: Word | None) -> Unit:
         symbol = error.args[0]
         meant = SPELLED_OUT.get(symbol.lower().removesuffix("s")) or closest(symbol, UNITS)
         hint = "If it starts something new, put it on its own line. Around / and * in arithmetic, leave spaces."
-        raise MistakeError(
-            word.span, f"'{symbol}' is not a unit", f"Did you mean '{meant}'?" if meant else hint
-        ) from None
+        hint = f"Did you mean '{meant}'?" if meant else hint
+        raise MistakeError(word.span, f"'{symbol}' is not a unit", hint) from None
 
 
 def read_number(node: Number) -> Typed:

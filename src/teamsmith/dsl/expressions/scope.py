@@ -88,10 +88,6 @@ class Symbol:
     broken: bool = False  # its mistake has been reported, so using it is not another
 
 
-class AlreadyReportedError(Exception):
-    """Something depends on a statement whose own mistake has been reported."""
-
-
 @dataclass
 class Scope:
     problems: Problems
@@ -115,10 +111,9 @@ class Scope:
             first, second = sorted(
                 (earlier, symbol), key=lambda each: (each.span.source is symbol.span.source, each.span.start)
             )
-            message = f"'{name.rpartition('.')[2]}' is already the name of the {first.kind} on "
-            raise MistakeError(
-                second.span, message + first.span.place_seen_from(second.span), "Give each its own name."
-            )
+            place = first.span.place_seen_from(second.span)
+            message = f"'{name.rpartition('.')[2]}' is already the name of the {first.kind} on {place}"
+            raise MistakeError(second.span, message, "Give each its own name.")
         self.symbols[name] = symbol
         return symbol
 

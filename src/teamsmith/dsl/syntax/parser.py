@@ -157,10 +157,8 @@ class _Converter:
         parts = _LITERAL.fullmatch(self._scanned, start := self._scanned.index(text, self._cursor), start + len(text))
         assert parts
         source, self._cursor = self._source, parts.end()
-        span, unit = (
-            Span(source, start, self._cursor),
-            Word(Span(source, *parts.span(4)), parts[4]) if parts[4] else None,
-        )
+        span = Span(source, start, self._cursor)
+        unit = Word(Span(source, *parts.span(4)), parts[4]) if parts[4] else None
         if not parts[2]:
             return Number(span, parts[1], unit)
         x = Number(Span(source, *parts.span(2)), parts[2], None)

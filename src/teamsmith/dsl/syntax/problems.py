@@ -14,6 +14,10 @@ class MistakeError(Exception):
         self.others: tuple[Diagnostic, ...] = ()  # in a file that it names
 
 
+class AlreadyReportedError(Exception):
+    """Abandons what depends on a statement whose own mistake has been reported. `Problems.caught` adds nothing."""
+
+
 class Problems:
     def __init__(self) -> None:
         # A type that three robots use is checked three times, but its mistakes are told once.
@@ -46,7 +50,7 @@ class Problems:
 
     def __exit__(self, kind: object, mistake: BaseException | None, traceback: object) -> bool:
         if not isinstance(mistake, MistakeError):
-            return False
+            return isinstance(mistake, AlreadyReportedError)
         for diagnostic in (mistake.diagnostic, *mistake.others):
             self.add(diagnostic)
         return True

@@ -58,20 +58,10 @@ FORMS = {
 EXAMPLES = {keyword: form.example for keyword, form in FORMS.items()}
 
 PARTS = ("sensor", "actuator", "drive", "battery", "power", "radio")
+SETTABLE = ("const", "param", "condition")
+JUDGEMENTS = ("require", "minimize", "maximize")
 # What only the mission itself can hold: none of it can be chosen or left out.
-MISSION_WIDE = (
-    "type",
-    "const",
-    "param",
-    "condition",
-    "constraint",
-    "goal",
-    "fault",
-    "metric",
-    "require",
-    "minimize",
-    "maximize",
-)
+MISSION_WIDE = ("type", *SETTABLE, "constraint", "goal", "fault", "metric", *JUDGEMENTS)
 _VARIATION = ("choose", "option")
 CONTENTS: dict[str, tuple[str, ...]] = {
     "file": ("mission", "import", "type", "const", "world"),
@@ -87,7 +77,7 @@ CONTENTS: dict[str, tuple[str, ...]] = {
 }
 RESERVED = ("and", "or", "not", "implies", "iff", "true", "false", "at", "from", "in", "of", "except")
 _REGION_FORMS = ({"name", "value"}, {"name", "copies", "in"}, {"name", "copies", "in", "body"})
-_POSSIBLE_PARTS = {keyword: f"{form.needs} {form.allows}".split() for keyword, form in FORMS.items()}
+POSSIBLE_PARTS = {keyword: f"{form.needs} {form.allows}".split() for keyword, form in FORMS.items()}
 _PART_NAMES = {"name": "a name", "value": "a value", "base": "a type", "body": "a block", "copies": "copies"}
 
 
@@ -120,7 +110,7 @@ def check_form(statement: Statement, context: str) -> None:
             raise MistakeError(clause.word.span, f"'{clause.word.text}' is given twice", example)
         written[clause.word.text] = clause.word.span
     for part, span in written.items():
-        if part not in _POSSIBLE_PARTS[kind]:
+        if part not in POSSIBLE_PARTS[kind]:
             raise MistakeError(span, f"{a(kind)} cannot have {_PART_NAMES.get(part, repr(part))}", example)
     for part in form.needs.split():
         if part not in written:
