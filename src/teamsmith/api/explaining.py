@@ -16,7 +16,7 @@ from teamsmith.explorer.history import SINGLE_CHANGES, PastSearch, note_search
 from teamsmith.explorer.store import read_store
 from teamsmith.model.cases import cases
 from teamsmith.model.design import Design
-from teamsmith.space.changes import single_changes
+from teamsmith.space.neighbours import single_changes
 from teamsmith.space.space import DesignSpace
 from teamsmith.support.errors import InputError, counted
 

@@ -1,6 +1,7 @@
 """Spells out a constraint as the combinations of decisions that it forbids, for formats that have no arithmetic."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from oxidd.util import DDMemoryError
 
@@ -10,15 +11,11 @@ from teamsmith.space.encoding import Decision, Encoding
 
 def forbidden_cases(encoding: Encoding, constraint: Expression, most: int) -> list[dict[Decision, bool]] | None:
     """None if there are more than `most`. What the groups rule out anyway is not repeated."""
-    cases = []
     try:
-        for case in _cases(encoding, constraint):
-            cases.append(case)
-            if len(cases) > most:
-                return None
+        cases = list(islice(_cases(encoding, constraint), most + 1))
     except DDMemoryError:
         return None
-    return cases
+    return cases if len(cases) <= most else None
 
 
 def _cases(encoding: Encoding, constraint: Expression) -> Iterator[dict[Decision, bool]]:

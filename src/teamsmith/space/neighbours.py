@@ -2,14 +2,17 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Mapping
-from itertools import compress
+from collections.abc import Iterator, Mapping
+from itertools import compress, product
 
-from teamsmith.model.design import Design, kind_of
+from teamsmith.model.design import Design, kind_of, place_of
 from teamsmith.model.mission import Group, Range
 from teamsmith.model.values import Scalar
 from teamsmith.space.encoding import Decision
 from teamsmith.space.space import DesignSpace
+
+_STEP = 0.1  # of a continuous parameter's range
+_ALL_VALUES_UP_TO = 6
 
 
 class Neighbours:
@@ -18,13 +21,13 @@ class Neighbours:
         mission = space.mission
         self._parameters = [each for each in mission.parameters if len(each.values) > 1]
         self._copy_choices = space.encoding.choices_of
-        self.groups_under: dict[str, list[Group]] = defaultdict(list)
+        self._groups_under: dict[str, list[Group]] = defaultdict(list)
         # The same group in each robot that has one like it.
         self._alike: dict[tuple[str, ...], list[Group]] = defaultdict(list)
         # Only one for all the copies of a robot, so that many copies do not crowd out the rest.
         self._groups: list[Group] = []
         for group in mission.groups:
-            self.groups_under[group.gate].append(group)
+            self._groups_under[group.gate].append(group)
             if group.minimum < len(group.members) and group.maximum > 0:
                 self._alike[_parts(group)].append(group)
                 owner = mission.by_path[group.members[0]].owner
@@ -57,12 +60,7 @@ class Neighbours:
             if group.gate in chosen and group.gate in theirs and rng.random() < share:
                 owner = self._space.mission.by_path[group.members[0]].owner
                 for each in self._copies_of(group, chosen) if owner in self._copy_choices else [group]:
-                    source = each if each.gate in theirs else group
-                    for mine, model in zip(each.members, source.members, strict=True):
-                        if model not in theirs:
-                            self._drop(mine, chosen)
-                        elif mine not in chosen:
-                            self._adopt(mine, chosen, theirs if mine == model else None, rng)
+                    self._make_like(each, each if each.gate in theirs else group, chosen, theirs, rng)
         values = {name: (other if rng.random() < share else design).parameters[name] for name in design.parameters}
         return self.settle(chosen, values)
 
@@ -96,10 +94,16 @@ class Neighbours:
             rows = [self._copy_choices[copy] for copy in fleet.copies]
             makes = sorted(([path in chosen for path in row] for row in rows), reverse=True)
             chosen = chosen.difference(*rows)
-            chosen.update(
-                path for row, make in zip(rows, makes, strict=True) for path, has in zip(row, make, strict=True) if has
-            )
+            chosen.update(*map(compress, rows, makes))
         return self._space.nearest(chosen, values, insisting)
+
+    def family(self, member: str, within: set[str] | None) -> list[str]:
+        """It and its parts: those among `within`, or else the default ones."""
+        family = [member]
+        for holder in family:
+            for group in self._groups_under[holder]:
+                family += group.defaults if within is None else within.intersection(group.members)
+        return family
 
     def _vary(self, parameter: Range, values: dict[str, Scalar], rng: random.Random) -> Decision | None:
         now = values[parameter.name]
@@ -125,22 +129,13 @@ class Neighbours:
         changed = self._change_one(group, chosen, rng)
         if len(twins) > 1 and rng.random() < (0.6 if is_copy else 0.2):  # what helps one robot may help its like
             for twin in rng.sample(twins, rng.choice((len(twins), rng.randint(1, len(twins))))):
-                self._make_like(twin, group, chosen, rng)
+                self._make_like(twin, group, chosen, chosen, rng)
         return None if is_copy else changed
 
     def _copies_of(self, group: Group, chosen: set[str]) -> list[Group]:
         """The same group in each copy of its robot that is there."""
         kind = kind_of(group.members[0])
         return [each for each in self._alike[_parts(group)] if each.gate in chosen and kind_of(each.members[0]) == kind]
-
-    def _adopt(self, member: str, chosen: set[str], model: set[str] | None, rng: random.Random) -> None:
-        """Take it with the parts that it has in the model, or with any."""
-        if model is None:
-            self._take(member, chosen, rng)
-            return
-        chosen.add(member)
-        for inner in (each for group in self.groups_under[member] for each in group.members if each in model):
-            self._adopt(inner, chosen, model, rng)
 
     def _change_one(self, group: Group, chosen: set[str], rng: random.Random) -> str:
         present = [member for member in group.members if member in chosen]
@@ -171,25 +166,71 @@ class Neighbours:
                 self._take(copy, chosen, rng)
                 present.append(copy)
 
-    def _make_like(self, group: Group, model: Group, chosen: set[str], rng: random.Random) -> None:
+    def _make_like(self, group: Group, model: Group, chosen: set[str], source: set[str], rng: random.Random) -> None:
+        """As `model` is in `source`. The same member comes with the parts that it has there, another with any."""
         for mine, theirs in zip(group.members, model.members, strict=True):
-            if theirs not in chosen:
+            if theirs not in source:
                 self._drop(mine, chosen)
+            elif mine not in chosen and mine == theirs:
+                chosen.update(self.family(mine, source))
             elif mine not in chosen:
                 self._take(mine, chosen, rng)
 
     def _take(self, member: str, chosen: set[str], rng: random.Random) -> None:
         chosen.add(member)
-        for group in self.groups_under[member]:
+        for group in self._groups_under[member]:
             for inner in rng.sample(group.members, rng.randint(group.minimum, group.maximum)):
                 self._take(inner, chosen, rng)
 
     def _drop(self, member: str, chosen: set[str]) -> None:
         if member in chosen:
-            chosen.remove(member)
-            for group in self.groups_under[member]:
-                for inner in group.members:
-                    self._drop(inner, chosen)
+            chosen.difference_update(self.family(member, chosen))
+
+
+def single_changes(space: DesignSpace, design: Design) -> list[Design]:
+    """Every valid design that is one change away.
+
+    A member that is added has its default parts, and a copy is like one that is there.
+    Where a constraint forbids a change, the nearest valid design stands in for it, which may differ by more.
+    """
+    neighbours, mission = Neighbours(space), space.mission
+    settle, family = neighbours.settle, neighbours.family
+    chosen = {"", design.algorithm or "", *design.selected}
+    found = [
+        settle(chosen, design.parameters | {each.name: value}, None if each.continuous else (each.name, value))
+        for each in mission.parameters
+        for value in _other_values(each, design.parameters[each.name])
+    ]
+    for group in (each for each in mission.groups if each.gate in chosen):
+        if group.members[0] not in space.encoding.choices_of:
+            for gone, new in _moves(group, chosen):
+                kept = chosen.difference(family(gone, chosen) if gone else ())
+                found.append(settle(kept.union(family(new, None) if new else ()), design.parameters))
+            continue
+        makes = {frozenset(map(place_of, family(copy, chosen))): copy for copy in group.members if copy in chosen}
+        found += [settle(chosen.difference(family(copy, chosen)), design.parameters) for copy in makes.values()]
+        if spare := next((copy for copy in group.members if copy not in chosen), None):
+            alike = [{spare + path.removeprefix(copy) for path in family(copy, chosen)} for copy in makes.values()]
+            found += [settle(chosen | new, design.parameters) for new in alike or [set(family(spare, None))]]
+    return [each for each in dict.fromkeys(found) if each and each != design]
+
+
+def _moves(group: Group, chosen: set[str]) -> Iterator[tuple[str, str]]:
+    """The member that goes and the one that comes, either of which may be none."""
+    present = [member for member in group.members if member in chosen]
+    absent = [member for member in group.members if member not in chosen]
+    yield from product(present, absent)
+    yield from ((member, "") for member in present if len(present) > group.minimum)
+    yield from (("", member) for member in absent if len(present) < group.maximum)
+
+
+def _other_values(parameter: Range, now: Scalar) -> list[Scalar]:
+    if parameter.continuous:
+        return [parameter.value_at(min(1.0, max(0.0, parameter.share_of(now) + step))) for step in (-_STEP, _STEP)]
+    values = parameter.values
+    if isinstance(now, float) and len(values) > _ALL_VALUES_UP_TO and now in values:
+        values = values[max(0, values.index(now) - 1) : values.index(now) + 2]
+    return [value for value in values if value != now]
 
 
 def _parts(group: Group) -> tuple[str, ...]:
