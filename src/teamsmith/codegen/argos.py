@@ -6,16 +6,7 @@ from typing import Any, NamedTuple
 from teamsmith.codegen.naming import plain_names
 from teamsmith.codegen.scenery import boxes_of, extent_of
 from teamsmith.codegen.stubs import Stub, compound_settings, stubs_of
-from teamsmith.codegen.target import (
-    Output,
-    Source,
-    always_omitted,
-    drive_settings,
-    omission,
-    omitted_variables,
-    place_names,
-    sensor_names,
-)
+from teamsmith.codegen.target import Omissions, Output, Source, drive_settings
 from teamsmith.model.hardware import Robot
 from teamsmith.model.scenario import Scenario
 
@@ -84,15 +75,14 @@ def _omissions(scenario: Scenario) -> tuple[str, ...]:
     uneven = (r.name for r in robots if r.radio and (r.radio.shadowing or r.radio.rate))
     whole = all(math.isclose(value, round(value)) for value in (1 / clock.time_step, clock.duration))
     inexact = () if whole else ("time_step", "duration")
-    return (
-        *always_omitted(scenario, has_radios=True),
-        *omission("size of", resized, "it is an e-puck or a foot-bot, whichever is nearer"),
-        *omission("delay and noise of the radio of", unlike, "a message takes one tick, and is measured exactly"),
-        *omission("shadowing and rate of the radio of", uneven, "it reaches all in range, with 16 bytes in each tick"),
-        *omission("sensor", sensor_names(scenario), "add one of ARGoS's"),
-        *omission("drive property", drive_settings(scenario, ("speed",)), "the stub turns the wheels directly"),
-        *omission("setting", compound_settings(scenario), "a parameter is one number or text"),
-        *omission("clock", inexact, "ARGoS counts whole ticks a second, and seconds"),
-        *omission("place", place_names(scenario), "ARGoS has none"),
-        *omitted_variables(scenario),
-    )
+    omitted = Omissions(scenario, has_radios=True)
+    omitted.add("size of", resized, "it is an e-puck or a foot-bot, whichever is nearer")
+    omitted.add("delay and noise of the radio of", unlike, "a message takes one tick, and is measured exactly")
+    omitted.add("shadowing and rate of the radio of", uneven, "it reaches all in range, with 16 bytes in each tick")
+    omitted.add_sensors("add one of ARGoS's")
+    omitted.add("drive property", drive_settings(scenario, ("speed",)), "the stub turns the wheels directly")
+    omitted.add("setting", compound_settings(scenario), "a parameter is one number or text")
+    omitted.add("clock", inexact, "ARGoS counts whole ticks a second, and seconds")
+    omitted.add_places("ARGoS has none")
+    omitted.add_variables()
+    return tuple(omitted)

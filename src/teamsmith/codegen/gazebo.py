@@ -7,13 +7,14 @@ from teamsmith.codegen.chassis import chassis_of
 from teamsmith.codegen.naming import plain_names
 from teamsmith.codegen.rendering import Templates
 from teamsmith.codegen.scenery import boxes_of, floor_of, wall_height
-from teamsmith.codegen.target import Output, Source, always_omitted, drive_settings, omission, omitted_variables
+from teamsmith.codegen.target import Omissions, Output, Source, drive_settings
 from teamsmith.model.hardware import Footprint, Robot
 from teamsmith.model.scenario import Scenario
 
 WORLD_FILE = "world.sdf"
 _LONGEST_STEP = 0.01
 _IDEAL_FLYER = "a flyer is a ball without weight or rotors, which takes any velocity at once"
+_IDEAL_CAMERA = "it is a logical camera, which never errs and sees the rectangle or wedge around its footprint"
 _WIDEST_VIEW = math.radians(170)
 
 
@@ -67,16 +68,11 @@ def _view(footprint: Footprint) -> dict[str, float]:
 def _omissions(scenario: Scenario) -> tuple[str, ...]:
     sensors = [(f"{robot.name}.{sensor.name}", sensor) for robot in scenario.robots for sensor in robot.sensors]
     unused = drive_settings(scenario, ("speed", "climb", "turn_rate", "acceleration", "deceleration"))
-    return (
-        *always_omitted(scenario),
-        *omission("sensor", (name for name, each in sensors if not each.footprint), "it has no range or width"),
-        *omission(
-            "sensor",
-            (name for name, each in sensors if each.footprint),
-            "it is a logical camera, which never errs and sees the rectangle or wedge around its footprint",
-        ),
-        *omission("limits of", (each.name for each in scenario.robots if each.flies), _IDEAL_FLYER),
-        *omission("drive property", unused, "Gazebo has no navigation; a run under teamsmith brings its own"),
-        *omission("region", (each.name for each in scenario.world.regions), "SDF has no such thing"),
-        *omitted_variables(scenario),
-    )
+    omitted = Omissions(scenario)
+    omitted.add("sensor", (name for name, each in sensors if not each.footprint), "it has no range or width")
+    omitted.add("sensor", (name for name, each in sensors if each.footprint), _IDEAL_CAMERA)
+    omitted.add("limits of", (each.name for each in scenario.robots if each.flies), _IDEAL_FLYER)
+    omitted.add("drive property", unused, "Gazebo has no navigation; a run under teamsmith brings its own")
+    omitted.add("region", (each.name for each in scenario.world.regions), "SDF has no such thing")
+    omitted.add_variables()
+    return tuple(omitted)

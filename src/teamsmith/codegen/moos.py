@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from teamsmith.codegen.naming import plain_names
 from teamsmith.codegen.rendering import Templates
-from teamsmith.codegen.target import Output, Source, always_omitted, drive_settings, omission, sensor_names
+from teamsmith.codegen.target import Omissions, Output, Source, drive_settings, omission
 from teamsmith.model.geometry import Shape
 from teamsmith.model.hardware import Drive, Robot
 from teamsmith.model.scenario import Scenario
@@ -108,24 +108,18 @@ def beyond_the_helm(scenario: Scenario) -> tuple[str, ...]:
 def _omissions(scenario: Scenario) -> tuple[str, ...]:
     world, robots, supplied = scenario.world, scenario.robots, "only a run under teamsmith has"
     drives = [(robot.name, robot.drive) for robot in robots if robot.drive]
-    return (
-        *always_omitted(scenario),
-        *omission("sensor", sensor_names(scenario), f"{supplied} sensors"),
-        *omission("object", (each.name for each in world.objects), f"{supplied} things to detect"),
-        *omission("site", (each.name for each in world.sites), "a trip names its points"),
-        *omission("region", (each.name for each in world.regions), f"{supplied} regions"),
-        *omission("variable", (each.name for each in scenario.variables), f"{supplied} the model's variables"),
-        *omission(
-            "drive property",
-            (name for name in drive_settings(scenario, ()) if name in ("speed_noise", "patience")),
-            f"{supplied} it",
-        ),
-        *omission(
-            "drive of",
-            (name for name, drive in drives if drive.steering_lag < _QUICKEST_STEERING or not drive.turn_speed),
-            f"a boat cannot turn on the spot, or with a steering_lag under {_QUICKEST_STEERING:g} s",
-        ),
-    )
+    unused = (name for name in drive_settings(scenario, ()) if name in ("speed_noise", "patience"))
+    agile = (name for name, drive in drives if drive.steering_lag < _QUICKEST_STEERING or not drive.turn_speed)
+    unlike_a_boat = f"a boat cannot turn on the spot, or with a steering_lag under {_QUICKEST_STEERING:g} s"
+    omitted = Omissions(scenario)
+    omitted.add_sensors(f"{supplied} sensors")
+    omitted.add("object", (each.name for each in world.objects), f"{supplied} things to detect")
+    omitted.add("site", (each.name for each in world.sites), "a trip names its points")
+    omitted.add("region", (each.name for each in world.regions), f"{supplied} regions")
+    omitted.add_variables(f"{supplied} the model's variables")
+    omitted.add("drive property", unused, f"{supplied} it")
+    omitted.add("drive of", agile, unlike_a_boat)
+    return tuple(omitted)
 
 
 def _vehicle(robot: Robot, community: Community, widest: float) -> Vehicle:

@@ -6,16 +6,7 @@ from teamsmith.codegen.naming import plain_names
 from teamsmith.codegen.rendering import Templates
 from teamsmith.codegen.scenery import extent_of
 from teamsmith.codegen.stubs import Stub, compound_settings, stubs_of
-from teamsmith.codegen.target import (
-    Output,
-    Source,
-    always_omitted,
-    drive_settings,
-    omission,
-    omitted_variables,
-    place_names,
-    sensor_names,
-)
+from teamsmith.codegen.target import Omissions, Output, Source, drive_settings, omission
 from teamsmith.model.hardware import Radio
 from teamsmith.model.scenario import Scenario
 
@@ -90,16 +81,15 @@ def _omissions(scenario: Scenario) -> tuple[str, ...]:
     robots, world = scenario.robots, scenario.world
     radios = {robot.name: robot.radio for robot in robots if robot.radio}
     unlike = (name for name, it in radios.items() if it.loss or it.delay or it.range_noise or it.bearing_noise)
-    return (
-        *always_omitted(scenario, has_radios=True),
-        *unlike_radios(scenario),
-        *omission("private channel of", (n for n, it in radios.items() if not it.shared), "802.11 is always shared"),
-        *omission("loss, delay and noise of the radio of", unlike, "only a run under teamsmith has these"),
-        *omission("lack of a radio in", (robot.name for robot in robots if not robot.radio), "each node has one"),
-        *omission("sensor", sensor_names(scenario), "ns-2 has none"),
-        *omission("drive property", drive_settings(scenario, ("speed",)), "a node moves straight, at one speed"),
-        *omission("setting", compound_settings(scenario), "a setting is one number or text"),
-        *omission("place", place_names(scenario), "ns-2 has none"),
-        *omission("solid", ["walls and obstacles"] if any(world.barriers()) else [], "ns-2 has none"),
-        *omitted_variables(scenario),
-    )
+    omitted = Omissions(scenario, has_radios=True)
+    omitted.extend(unlike_radios(scenario))
+    omitted.add("private channel of", (n for n, it in radios.items() if not it.shared), "802.11 is always shared")
+    omitted.add("loss, delay and noise of the radio of", unlike, "only a run under teamsmith has these")
+    omitted.add("lack of a radio in", (robot.name for robot in robots if not robot.radio), "each node has one")
+    omitted.add_sensors("ns-2 has none")
+    omitted.add("drive property", drive_settings(scenario, ("speed",)), "a node moves straight, at one speed")
+    omitted.add("setting", compound_settings(scenario), "a setting is one number or text")
+    omitted.add_places("ns-2 has none")
+    omitted.add("solid", ["walls and obstacles"] if any(world.barriers()) else [], "ns-2 has none")
+    omitted.add_variables()
+    return tuple(omitted)

@@ -5,7 +5,7 @@ from typing import Any
 from teamsmith.codegen.naming import plain_name
 from teamsmith.codegen.ros_map import occupancy_grid
 from teamsmith.codegen.ros_topics import BEAT_TOPIC, RESET_TOPIC, Wiring, virtual_robots, wiring_of
-from teamsmith.codegen.target import Output, Source, always_omitted, drive_settings, omission, sensor_names
+from teamsmith.codegen.target import Omissions, Output, Source, drive_settings
 from teamsmith.model.hardware import Drive, Robot
 from teamsmith.model.scenario import Scenario
 
@@ -74,16 +74,15 @@ def _omissions(scenario: Scenario, wiring: Wiring) -> tuple[str, ...]:
     solids = (["the walls"] if world.walls else []) + [obstacle.name for obstacle in world.obstacles]
     wired = {channel.variable for channel in (*wiring.tagged.values(), *wiring.generic)} | wiring.problems.keys()
     unwired = (variable.name for variable in scenario.variables if variable.name not in wired)
-    return (
-        *always_omitted(scenario),
-        *omission("robot", virtual, f"it is not marked real, so {supplied} moves it and publishes its pose"),
-        *omission("sensor", sensor_names(scenario), f"{supplied} has detection"),
-        *omission("drive setting", drive_settings(scenario, ("speed", "climb", "turn_rate")), f"{supplied} obeys it"),
-        *omission("mass of", (robot.name for robot in scenario.robots if robot.mass), "stand-ins have no dynamics"),
-        *omission("collisions with", solids, "they are in the map, but nothing stops a stand-in"),
-        *omission("site", (site.name for site in world.sites), f"{supplied} has sites"),
-        *omission("region", (region.name for region in world.regions), f"{supplied} has regions"),
-        *omission("object", (each.name for each in world.objects), f"{supplied} has objects"),
-        *omission("variable", unwired, "it has no topic of its own"),
-        *(f"variable {name}: {problem}".replace("`", "?") for name, problem in wiring.problems.items()),
-    )
+    omitted = Omissions(scenario)
+    omitted.add("robot", virtual, f"it is not marked real, so {supplied} moves it and publishes its pose")
+    omitted.add_sensors(f"{supplied} has detection")
+    omitted.add("drive setting", drive_settings(scenario, ("speed", "climb", "turn_rate")), f"{supplied} obeys it")
+    omitted.add("mass of", (robot.name for robot in scenario.robots if robot.mass), "stand-ins have no dynamics")
+    omitted.add("collisions with", solids, "they are in the map, but nothing stops a stand-in")
+    omitted.add("site", (site.name for site in world.sites), f"{supplied} has sites")
+    omitted.add("region", (region.name for region in world.regions), f"{supplied} has regions")
+    omitted.add("object", (each.name for each in world.objects), f"{supplied} has objects")
+    omitted.add("variable", unwired, "it has no topic of its own")
+    omitted.extend(f"variable {name}: {problem}".replace("`", "?") for name, problem in wiring.problems.items())
+    return tuple(omitted)

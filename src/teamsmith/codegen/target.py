@@ -31,21 +31,37 @@ def omission(kind: str, names: Iterable[str], reason: str) -> tuple[str, ...]:
     return (f"{kind} {listed(unique, most=40)}: {reason}",) if unique else ()
 
 
-def always_omitted(scenario: Scenario, *, has_radios: bool = False) -> tuple[str, ...]:
-    """What no simulator's files can say."""
-    robots, supplied = scenario.robots, "only a run under teamsmith has"
-    powered = (robot.name for robot in robots if robot.batteries or robot.idle_power or robot.travel_energy)
-    return (
-        *omission("algorithm", [scenario.algorithm.name] if scenario.algorithm else [], f"{supplied} it"),
-        *omission("onboard code", (each.name for each in scenario.onboard), f"{supplied} it"),
-        *omission("radio of", (robot.name for robot in robots if robot.radio and not has_radios), f"{supplied} radios"),
-        *omission("goal", (goal.name for goal in scenario.goals), f"{supplied} goals and metrics"),
-        *omission("fault", (fault.name for fault in scenario.faults), f"{supplied} faults"),
-        *omission("battery and power of", powered, f"{supplied} energy"),
-        *omission("charger", (each.name for each in scenario.world.chargers), f"{supplied} charging"),
-        *omission("actuator", (f"{r.name}.{each.name}" for r in robots for each in r.actuators), f"{supplied} tasks"),
-        *omission("behaviour", (each.name for each in scenario.behaviours), f"{supplied} its hold on variables"),
-    )
+class Omissions(list[str]):
+    """What a target leaves out of a scenario. It begins with what no simulator's files can say."""
+
+    def __init__(self, scenario: Scenario, *, has_radios: bool = False) -> None:
+        self._scenario = scenario
+        robots, supplied = scenario.robots, "only a run under teamsmith has"
+        powered = (robot.name for robot in robots if robot.batteries or robot.idle_power or robot.travel_energy)
+        self.add("algorithm", [scenario.algorithm.name] if scenario.algorithm else [], f"{supplied} it")
+        self.add("onboard code", (each.name for each in scenario.onboard), f"{supplied} it")
+        self.add("radio of", (robot.name for robot in robots if robot.radio and not has_radios), f"{supplied} radios")
+        self.add("goal", (goal.name for goal in scenario.goals), f"{supplied} goals and metrics")
+        self.add("fault", (fault.name for fault in scenario.faults), f"{supplied} faults")
+        self.add("battery and power of", powered, f"{supplied} energy")
+        self.add("charger", (each.name for each in scenario.world.chargers), f"{supplied} charging")
+        self.add("actuator", (f"{r.name}.{each.name}" for r in robots for each in r.actuators), f"{supplied} tasks")
+        self.add("behaviour", (each.name for each in scenario.behaviours), f"{supplied} its hold on variables")
+
+    def add(self, kind: str, names: Iterable[str], reason: str) -> None:
+        self.extend(omission(kind, names, reason))
+
+    def add_sensors(self, reason: str) -> None:
+        robots = self._scenario.robots
+        self.add("sensor", (f"{robot.name}.{sensor.name}" for robot in robots for sensor in robot.sensors), reason)
+
+    def add_places(self, reason: str) -> None:
+        world = self._scenario.world
+        names = (each.name for group in (world.regions, world.sites, world.objects) for each in group)
+        self.add("place", names, reason)
+
+    def add_variables(self, reason: str = "only a run under teamsmith has variables") -> None:
+        self.add("variable", (each.name for each in self._scenario.variables), reason)
 
 
 def drive_settings(scenario: Scenario, expressed: Iterable[str]) -> list[str]:
@@ -54,16 +70,3 @@ def drive_settings(scenario: Scenario, expressed: Iterable[str]) -> list[str]:
     other = {*expressed, "name", "cost", "mass", "properties", "draw"}
     fields = [(name, field.default) for drive in drives[:1] for name, field in type(drive).model_fields.items()]
     return [name for name, usual in fields if name not in other and any(getattr(d, name) != usual for d in drives)]
-
-
-def sensor_names(scenario: Scenario) -> list[str]:
-    return [f"{robot.name}.{sensor.name}" for robot in scenario.robots for sensor in robot.sensors]
-
-
-def place_names(scenario: Scenario) -> list[str]:
-    world = scenario.world
-    return [each.name for group in (world.regions, world.sites, world.objects) for each in group]
-
-
-def omitted_variables(scenario: Scenario) -> tuple[str, ...]:
-    return omission("variable", (each.name for each in scenario.variables), "only a run under teamsmith has variables")

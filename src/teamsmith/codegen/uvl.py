@@ -15,6 +15,7 @@ from teamsmith.support.naming import claim
 
 # An element's path, a parameter's name, or a parameter with one of its values. The root is "".
 Key: TypeAlias = str | tuple[str, Scalar]
+Groups: TypeAlias = dict[Key, list[tuple[str, list[Key]]]]  # by feature, each with its keyword and members
 # The combinations that a constraint forbids, or None if there are more than the given number.
 Forbidden: TypeAlias = Callable[[Expression, int], Sequence[Mapping[Key, bool]] | None]
 
@@ -45,16 +46,15 @@ def feature_model(
                 f"Constraint {number} of the mission, which reads {first}, is left out because it takes more than "
                 f"{_MOST_CASES:,} Boolean ones, so the count is an upper bound."
             )
-            _log.warning(omissions[-1])
     choices = {each.path for each in mission.elements if each.is_choice}
     for fleet in (each for each in mission.fleets if len(each.copies) > 1):
         if fleet.copies[0] in choices:  # the other constraints count on copies being taken in order
             constraints += [f"{names[later]} => {names[earlier]}" for earlier, later in pairwise(fleet.copies)]
         omissions.append(f"The copies of {fleet.name} are told apart, so the count is an upper bound.")
-        _log.warning(omissions[-1])
     for parameter in (each for each in mission.parameters if each.continuous):
         omissions.append(f"The continuous parameter {parameter.name} is left out.")
-        _log.warning(omissions[-1])
+    for omission in omissions:
+        _log.warning(omission)
     tree = list(_tree("", 1, groups, names))
     text = templates.render(
         "uvl/model.uvl.j2", mission=mission.name, tree=tree, constraints=constraints, omissions=omissions
@@ -62,14 +62,14 @@ def feature_model(
     return {f"{mission.name}.uvl": text}
 
 
-def _groups(mission: Mission) -> dict[Key, list[tuple[str, list[Key]]]]:
+def _groups(mission: Mission) -> Groups:
     """Each feature's groups, in the order written. Fixed parts and places appear only if they hold a choice."""
     shown = {each.path for each in mission.elements if each.is_choice or each.kind in ("robot", "algorithm")}
     for element in reversed(mission.elements):
         if element.path in shown:
             shown.add(element.parent)
     led_by = {group.members[0]: group for group in mission.groups}
-    groups: dict[Key, list[tuple[str, list[Key]]]] = defaultdict(list)
+    groups: Groups = defaultdict(list)
 
     def add(owner: str, word: str, members: Sequence[Key]) -> None:
         if word in ("mandatory", "optional") and groups[owner] and groups[owner][-1][0] == word:
@@ -94,7 +94,7 @@ def _word(group: Group) -> str:
     return words.get((group.minimum, group.maximum), f"[{group.minimum}..{group.maximum}]")
 
 
-def _names(mission: Mission, groups: Mapping[Key, Sequence[tuple[str, Sequence[Key]]]]) -> dict[Key, str]:
+def _names(mission: Mission, groups: Groups) -> dict[Key, str]:
     keys = [*(key for own in groups.values() for _, members in own for key in members), ""]
     names: dict[Key, str] = {}
     taken: set[str] = set()
@@ -114,9 +114,7 @@ def _spelling(key: Key) -> str:
     return re.sub(r"\W", "_", f"{name}_{re.sub('^-', 'minus_', text)}")
 
 
-def _tree(
-    key: Key, depth: int, groups: Mapping[Key, Sequence[tuple[str, Sequence[Key]]]], names: Mapping[Key, str]
-) -> Iterator[tuple[int, str]]:
+def _tree(key: Key, depth: int, groups: Groups, names: Mapping[Key, str]) -> Iterator[tuple[int, str]]:
     yield depth, names[key]
     for word, members in groups.get(key, ()):
         yield depth + 1, word

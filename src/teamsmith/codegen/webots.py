@@ -6,16 +6,7 @@ from typing import Any
 from teamsmith.codegen.chassis import Chassis, chassis_of
 from teamsmith.codegen.scenery import boxes_of, floor_of, wall_height
 from teamsmith.codegen.stubs import Stub, compound_settings, stubs_of
-from teamsmith.codegen.target import (
-    Output,
-    Source,
-    always_omitted,
-    drive_settings,
-    omission,
-    omitted_variables,
-    place_names,
-    sensor_names,
-)
+from teamsmith.codegen.target import Omissions, Output, Source, drive_settings
 from teamsmith.model.scenario import Scenario
 
 _LONGEST_STEP_MS = 10
@@ -61,13 +52,12 @@ def _omissions(scenario: Scenario) -> tuple[str, ...]:
     robots = scenario.robots
     radios = ((robot.name, robot.radio) for robot in robots if robot.radio)
     imperfect = (name for name, radio in radios if radio.loss or radio.delay or radio.shadowing or radio.rate)
-    return (
-        *always_omitted(scenario, has_radios=True),
-        *omission("physics of", (robot.name for robot in robots if robot.flies), "its controller sets its position"),
-        *omission("loss and timing of the radio of", imperfect, "a message in range arrives in the next step"),
-        *omission("sensor", sensor_names(scenario), "add one of Webots'"),
-        *omission("drive property", drive_settings(scenario, ("speed", "climb", "turn_rate")), "the stub has none"),
-        *omission("setting", compound_settings(scenario), "it is no JSON"),
-        *omission("place", place_names(scenario), "the world has only walls, obstacles and robots"),
-        *omitted_variables(scenario),
-    )
+    omitted = Omissions(scenario, has_radios=True)
+    omitted.add("physics of", (robot.name for robot in robots if robot.flies), "its controller sets its position")
+    omitted.add("loss and timing of the radio of", imperfect, "a message in range arrives in the next step")
+    omitted.add_sensors("add one of Webots'")
+    omitted.add("drive property", drive_settings(scenario, ("speed", "climb", "turn_rate")), "the stub has none")
+    omitted.add("setting", compound_settings(scenario), "it is no JSON")
+    omitted.add_places("the world has only walls, obstacles and robots")
+    omitted.add_variables()
+    return tuple(omitted)
