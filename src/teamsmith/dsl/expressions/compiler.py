@@ -1,6 +1,6 @@
 """Checks written expressions and turns them into the model's."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import permutations
 
 from teamsmith.dsl.expressions.names import resolve_name
@@ -41,13 +41,7 @@ class Compiler:
 
     def single(self, node: Node) -> Typed | None:
         """None if there was a mistake, which has then been reported."""
-        try:  # cheaper than `caught`, and nearly every value passes here
-            return self.check_single(node)
-        except MistakeError as mistake:
-            self.scope.problems.add(mistake.diagnostic)
-        except AlreadyReportedError:
-            pass
-        return None
+        return self._attempt(self.check_single, node)
 
     def check_single(self, node: Node) -> Typed:
         typed = self.check(node)
@@ -87,13 +81,19 @@ class Compiler:
 
     def operands(self, nodes: Sequence[Node]) -> list[Typed]:
         """All are checked before any mistake counts, so that each gets its message."""
-        checked = []
-        for node in nodes:
-            with self.scope.problems.caught():
-                checked.append(self.check(node))
+        checked = [typed for node in nodes if (typed := self._attempt(self.check, node))]
         if len(checked) < len(nodes):
             raise AlreadyReportedError
         return checked
+
+    def _attempt(self, check: Callable[[Node], Typed], node: Node) -> Typed | None:
+        try:  # cheaper than `caught`, and nearly every value passes here
+            return check(node)
+        except MistakeError as mistake:
+            self.scope.problems.add(mistake.diagnostic)
+        except AlreadyReportedError:
+            pass
+        return None
 
     def _warn_of_unlisted_text(self, node: Operation, operands: Sequence[Typed]) -> None:
         for (one, _), (other, place) in permutations(zip(operands, node.operands, strict=True), 2):
