@@ -1,7 +1,7 @@
 """Explains a study, and simulates the single changes that it lacks."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,7 +10,6 @@ from teamsmith.api.source_model import explored_model
 from teamsmith.explorer.candidates import Candidates
 from teamsmith.explorer.explaining.changes import change_between
 from teamsmith.explorer.explaining.explanation import Explanation, explain
-from teamsmith.explorer.explaining.factors import Factor
 from teamsmith.explorer.explaining.results import Results, Row
 from teamsmith.explorer.history import SINGLE_CHANGES, PastSearch, note_search
 from teamsmith.explorer.store import read_store
@@ -28,13 +27,13 @@ _MISMATCH = (
 )
 
 
-def explanation_of(study: Path, results: Results, factors: Sequence[Factor], subject: Row | None) -> Explanation:
+def explanation_of(study: Path, results: Results, subject: Row | None) -> Explanation:
     with read_store(study) as store:
         untried = None
         if row := subject or next(iter(results.rows), None):
             with suppress(InputError):  # the model has changed, or is gone
                 untried = len(_untried(results, row, explored_model(store, study, row.design).space))
-        return explain(results, factors, subject, lambda design: list(store.runs(design=design.id)), untried)
+        return explain(results, subject, lambda design: list(store.runs(design=design.id)), untried)
 
 
 def try_changes(study: Path, results: Results, row: Row, progress: Callable[[int, int], None]) -> None:

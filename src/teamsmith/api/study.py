@@ -115,7 +115,6 @@ class Study:
         `try_changes` first simulates and stores the single changes that the study lacks.
         """
         from teamsmith.api import explaining
-        from teamsmith.explorer.explaining.factors import factors_of
 
         results = self._results()
         id = None if design is None else self._find(design).id
@@ -125,7 +124,7 @@ class Study:
             results = self._results()
             if results.rows[0].design != changed.design:  # a change is the best now, and its own changes are untried
                 id = changed.design.id
-        return explaining.explanation_of(self.path, results, factors_of(results), results.row(id) if id else None)
+        return explaining.explanation_of(self.path, results, results.row(id) if id else None)
 
     def report(self, to: str | os.PathLike[str], *, replay: bool | None = None, force: bool = False) -> None:
         """Write one HTML file. It replays the first design if the study has its trace, unless `replay` is false.
@@ -134,16 +133,15 @@ class Study:
         `force` replaces a file that teamsmith did not write.
         """
         from teamsmith.api.explaining import explanation_of
-        from teamsmith.explorer.explaining.factors import factors_of
         from teamsmith.report.pages import report_page
 
         with output_file(to, self.path, force=force) as file:
             results = self._results()
-            factors, wanted = factors_of(results), results.rows and replay is not False
+            wanted = results.rows and replay is not False
             trace = self._trace(results.rows[0].design, bool(replay)) if wanted else "This report was made without one."
-            explanation = explanation_of(self.path, results, factors, None)
+            explanation = explanation_of(self.path, results, None)
             confirmations = self._confirmations(results)
-            write_page(report_page(self.path.name, results, explanation, factors, confirmations, trace), file)
+            write_page(report_page(self.path.name, results, explanation, confirmations, trace), file)
 
     def replay(
         self,

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from teamsmith.explorer.agreement import Confirmation
-from teamsmith.explorer.explaining.factors import factors_of
 from teamsmith.explorer.explaining.results import Results
 from teamsmith.model.describing import written_as
 from teamsmith.model.units import format_quantity
@@ -38,7 +37,7 @@ def plot(
         case "histogram":
             return design_plots.histogram(results, name)
         case "effects":
-            return effect_plots.effects(results, factors_of(results), metric if results.criteria.requirements else name)
+            return effect_plots.effects(results, metric if results.criteria.requirements else name)
         case "trend":
             return _trend(results, name, against, where)
         case "spread":

@@ -20,13 +20,13 @@ _HEADING = {"x": 0, "xref": "paper", "xanchor": "left", "xshift": -36, "showarro
 _MOST_JOINED = 30  # values on an axis; more are not joined by lines
 
 
-def effects(results: Results, factors: Sequence[Factor], x: str | None) -> Figure:
+def effects(results: Results, x: str | None) -> Figure:
     """The choices with the largest effects first. Without `x`, on the share of designs that pass so far."""
     values = np.array(
         [row.shared.values.get(x, np.nan) if x else row.entry.passes_so_far for row in results.rows], float
     )
     known = np.isfinite(values)
-    plain = (factor for factor in factors if factor.form != "total" or factor.levels[0].at_least)
+    plain = (factor for factor in results.factors if factor.form != "total" or factor.levels[0].at_least)
     grouped = [(factor, list(_groups(factor, known))) for factor in plain]
     grouped = [(factor, groups) for factor, groups in grouped if len(groups) > 1]
     grouped.sort(key=lambda each: -_explained(values[known], [rows[known] for _, rows in each[1]]))

@@ -6,7 +6,6 @@ from math import prod
 from typing import NamedTuple, TypeAlias
 
 from teamsmith.explorer.agreement import Confirmation
-from teamsmith.explorer.explaining.factors import Factor
 from teamsmith.explorer.explaining.results import Results
 from teamsmith.model.criteria import COST
 from teamsmith.model.describing import as_settings
@@ -27,7 +26,7 @@ class Panel(NamedTuple):
 Gallery: TypeAlias = dict[str, list[Panel]]  # by the name of the view
 
 
-def galleries(results: Results, factors: Sequence[Factor], confirmations: Sequence[Confirmation]) -> dict[str, Gallery]:
+def galleries(results: Results, confirmations: Sequence[Confirmation]) -> dict[str, Gallery]:
     """Those with nothing to show are empty."""
     varying = [name for name in results.units if _varies(results, name)][:_MOST_MEASURES]
     objectives = [each.text for each in results.criteria.objectives if each.text in varying]
@@ -41,7 +40,7 @@ def galleries(results: Results, factors: Sequence[Factor], confirmations: Sequen
     single = {
         "front": {f"{y} against {x}": design_plots.front(results, x, y) for y, x in dict.fromkeys(pairs)},
         "histogram": {name: design_plots.histogram(results, name) for name in measures},
-        "effects": {view: effect_plots.effects(results, factors, name) for view, name in effects if factors},
+        "effects": {view: effect_plots.effects(results, name) for view, name in effects if results.factors},
         "spread": {
             name: design_plots.spread(results, name, repeated)
             for name in list(results.units)[:_MOST_MEASURES]

@@ -11,7 +11,6 @@ from markupsafe import Markup
 from teamsmith.explorer.agreement import Confirmation
 from teamsmith.explorer.explaining.advice import advice_from
 from teamsmith.explorer.explaining.explanation import Explanation
-from teamsmith.explorer.explaining.factors import Factor
 from teamsmith.explorer.explaining.results import Results
 from teamsmith.explorer.wording import NEVER_NOTE
 from teamsmith.model.describing import as_settings, describe
@@ -29,12 +28,11 @@ def report_page(
     study: str,
     results: Results,
     explanation: Explanation,
-    factors: Sequence[Factor],
     confirmations: Sequence[Confirmation],
     trace: StoredTrace | str,
 ) -> str:
     """In place of a trace there may be the reason why there is none."""
-    plots = galleries(results, factors, confirmations)
+    plots = galleries(results, confirmations)
     return _render(
         "report.html.j2",
         study=study,

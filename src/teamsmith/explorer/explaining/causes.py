@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from teamsmith.explorer.explaining.factors import Column, Factor
+from teamsmith.explorer.explaining.factors import Column
 from teamsmith.explorer.explaining.findings import Finding, Rule
 from teamsmith.explorer.explaining.levers import contrasts_of, find_levers
 from teamsmith.explorer.explaining.question import Question
@@ -69,9 +69,9 @@ class Causes(Frozen):
 
 
 class Inquiry:
-    def __init__(self, results: Results, factors: Sequence[Factor]) -> None:
-        self._results, self._factors = results, factors
-        self._contrasts = contrasts_of(factors, results.choices)
+    def __init__(self, results: Results) -> None:
+        self._results = results
+        self._contrasts = contrasts_of(results.factors, results.choices)
         names = np.array([row.design.algorithm or "" for row in results.rows])
         self._algorithms = {name: names == name for name in results.by_algorithm}
         self._sound = np.array([row.entry.error is None for row in results.rows], bool)
@@ -136,7 +136,7 @@ class Inquiry:
     def _answered(
         self, name: str, text: str, kind: Literal["requirement", "objective", "errors"], question: Question
     ) -> Causes:
-        rules = find_rules(question, self._factors, self._algorithms)
+        rules = find_rules(question, self._results.factors, self._algorithms)
         levers = find_levers(question, self._contrasts, self._algorithms)
         if question.is_requirement:
             levers = [lever for lever in levers if not self._is_covered(lever, rules)]

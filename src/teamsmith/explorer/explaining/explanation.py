@@ -9,7 +9,6 @@ from teamsmith.explorer.explaining.algorithms import AlgorithmComparison, compar
 from teamsmith.explorer.explaining.causes import Causes, Inquiry
 from teamsmith.explorer.explaining.changes import Change, changes_to
 from teamsmith.explorer.explaining.coverage import Coverage, coverage_of
-from teamsmith.explorer.explaining.factors import Factor
 from teamsmith.explorer.explaining.results import Results, Row
 from teamsmith.explorer.explaining.stories import Story, story_of, worst_run
 from teamsmith.model.design import Design
@@ -87,18 +86,14 @@ class Explanation:
 
 
 def explain(
-    results: Results,
-    factors: Sequence[Factor],
-    subject: Row | None,
-    runs_of: Callable[[Design], Sequence[Run]],
-    untried_changes: int | None,
+    results: Results, subject: Row | None, runs_of: Callable[[Design], Sequence[Run]], untried_changes: int | None
 ) -> Explanation:
     """Without a subject, the changes are to the first design and the stories are of the usual ways to fail."""
     row = subject or next(iter(results.rows), None)
     told = [subject] if subject else _typical_failures(results)
     return Explanation(
         advice=advice_from(results),
-        causes=Inquiry(results, factors).causes() if results.rows else [],
+        causes=Inquiry(results).causes() if results.rows else [],
         subject=row and row.design,
         changes=list(changes_to(results, row)) if row else [],
         untried_changes=untried_changes,

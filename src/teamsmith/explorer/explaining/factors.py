@@ -1,17 +1,16 @@
 """The choices in which a study's designs differ, as columns of numbers."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from teamsmith.explorer.explaining.results import Results
 from teamsmith.model.choice_tree import ChoiceTree, Offer
 from teamsmith.model.describing import in_unit
-from teamsmith.model.design import place_of
+from teamsmith.model.design import Design, place_of
 from teamsmith.model.values import Scalar
 from teamsmith.support.errors import listed
 
@@ -37,27 +36,27 @@ class Factor:
     members: Sequence[str] = ()
 
 
-def factors_of(results: Results) -> list[Factor]:
-    finder = _Finder(results)
-    found = (*finder.of_settings(), *finder.of_like_parts(), *finder.of_members())
+def factors_of(designs: Sequence[Design], choices: ChoiceTree, units: Mapping[str, str]) -> list[Factor]:
+    finder = _Finder(designs, choices)
+    found = (*_of_settings(designs, units), *finder.of_like_parts(), *finder.of_members())
     return [factor for factor in found if len(factor.levels) > 1]
 
 
-class _Finder:
-    def __init__(self, results: Results) -> None:
-        self._results, self._choices = results, results.choices
-        self._counts: dict[str, NDArray[np.intp]] = defaultdict(lambda: np.zeros(len(results.rows), np.intp))
-        for index, row in enumerate(results.rows):
-            for place, count in Counter(map(_place, row.design.selected)).items():
-                self._counts[place][index] = count
+def _of_settings(designs: Sequence[Design], units: Mapping[str, str]) -> Iterator[Factor]:
+    names, codes = np.unique([design.algorithm or "" for design in designs], return_inverse=True)
+    levels = [Level(label=name, phrase=f"algorithm {name}") for name in names.tolist()]
+    yield Factor(name=ALGORITHM, levels=levels, codes=codes, form="kind")
+    for name in designs[0].parameters if designs else ():
+        yield _of_parameter(name, [design.parameters[name] for design in designs], units.get(name, ""))
 
-    def of_settings(self) -> Iterator[Factor]:
-        designs, units = [row.design for row in self._results.rows], self._results.criteria.shown_units
-        names, codes = np.unique([design.algorithm or "" for design in designs], return_inverse=True)
-        levels = [Level(label=name, phrase=f"algorithm {name}") for name in names.tolist()]
-        yield Factor(name=ALGORITHM, levels=levels, codes=codes, form="kind")
-        for name in designs[0].parameters if designs else ():
-            yield _of_parameter(name, [design.parameters[name] for design in designs], units.get(name, ""))
+
+class _Finder:
+    def __init__(self, designs: Sequence[Design], choices: ChoiceTree) -> None:
+        self._designs, self._choices = designs, choices
+        self._counts: dict[str, NDArray[np.intp]] = defaultdict(lambda: np.zeros(len(designs), np.intp))
+        for index, design in enumerate(designs):
+            for place, count in Counter(map(_place, design.selected)).items():
+                self._counts[place][index] = count
 
     def of_like_parts(self) -> Iterator[Factor]:
         """The same choice in several robots, or in the copies of one."""
@@ -78,9 +77,9 @@ class _Finder:
 
     def of_members(self) -> Iterator[Factor]:
         choices = self._choices
-        for offer in (
-            o for o in choices.offers if o.owner not in choices.fleets and o.members[0] not in choices.tied_fleets
-        ):
+        for offer in choices.offers:
+            if offer.owner in choices.fleets or offer.members[0] in choices.tied_fleets:
+                continue
             counts = np.array([self._counts[member] for member in offer.members])
             if offer.members[0] in choices.fleets:
                 name = offer.members[0]
@@ -96,7 +95,7 @@ class _Finder:
                     yield _counted(f"size of {title}", counts.sum(axis=0), "total", "member", f" in {title}")
 
     def _presence(self, offer: Offer) -> NDArray[np.intp]:
-        return self._counts[offer.gate] if offer.gate else np.ones(len(self._results.rows), np.intp)
+        return self._counts[offer.gate] if offer.gate else np.ones(len(self._designs), np.intp)
 
 
 def _place(path: str) -> str:

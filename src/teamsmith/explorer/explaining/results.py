@@ -8,6 +8,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from teamsmith.explorer.assessment import NEVER, Assessment, assess, reported_trials
+from teamsmith.explorer.explaining.factors import Factor, factors_of
 from teamsmith.explorer.history import HISTORY, History
 from teamsmith.explorer.judging import Judge
 from teamsmith.explorer.ranking import RankedDesign, Ranking
@@ -107,6 +108,10 @@ class Results:
         for row in self.rows:
             groups[row.design.algorithm or ""].append(row)
         return dict(groups)
+
+    @cached_property
+    def factors(self) -> list[Factor]:
+        return factors_of([row.design for row in self.rows], self.choices, self.criteria.shown_units)
 
     @cached_property
     def is_noisy(self) -> bool:
