@@ -17,16 +17,15 @@ from teamsmith.api.replaying import keep_trace
 from teamsmith.api.search_request import SearchPlan
 from teamsmith.api.simulating import Machines, simulating
 from teamsmith.api.source_model import MODEL, ModelLink, name_of_model, outdated_inputs, why_not_comparable
-from teamsmith.api.study import contest_in
 from teamsmith.dsl.loader import CheckedModel, load_model
 from teamsmith.explorer.candidates import Candidates
 from teamsmith.explorer.finals import FINALS
 from teamsmith.explorer.history import HISTORY, History, PastSearch, note_search
-from teamsmith.explorer.ranking import RULED_OUT, RuledOut
+from teamsmith.explorer.ranking import RULED_OUT, Contest, RuledOut
 from teamsmith.explorer.runner import Runner
 from teamsmith.explorer.search import Search
 from teamsmith.explorer.settling import Settling
-from teamsmith.explorer.store import CHOICE_TREE, CRITERIA, MISSION, SETTINGS, Store
+from teamsmith.explorer.store import CHOICE_TREE, CRITERIA, MISSION, SETTINGS, Includes, Store
 from teamsmith.explorer.strategies import BUILT_IN, find_strategy
 from teamsmith.model.cases import cases
 from teamsmith.model.choice_tree import ChoiceTree
@@ -53,7 +52,7 @@ class Exploration:
     progress: Callable[[int, int], None]
 
     @cached_property
-    def includes(self) -> Callable[[Design], bool] | None:
+    def includes(self) -> Includes | None:
         """Which of the study's designs have what was picked and set."""
         is_set = any(each.name in self.overrides for each in self.model.mission.parameters)
         return self.space.agrees_with if self.space.picked or self.space.rivals or is_set else None
@@ -103,7 +102,7 @@ class Exploration:
 
     def _keep_traces(self, store: Store, timeout: float, *, settled: bool) -> None:
         """Of the first design in the whole study, and of the first among those that were picked."""
-        contest_of = partial(contest_in, store, self.model.mission.criteria, store.fetch)
+        contest_of = partial(Contest, store, self.model.mission.criteria, store.fetch)
         for contest in (contest_of(None, None), *([contest_of(self.includes, settled)] if self.includes else ())):
             for first in contest.standings[:1]:
                 keep_trace(store, self.evaluator, store.designs(first.id)[0], timeout)

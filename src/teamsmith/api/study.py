@@ -14,14 +14,10 @@ from teamsmith.api.source_model import currency
 from teamsmith.explorer import wording
 from teamsmith.explorer.agreement import Confirmation, refutations, stored_confirmations
 from teamsmith.explorer.export import write_csv, write_json
-from teamsmith.explorer.finals import FINALS
-from teamsmith.explorer.history import HISTORY
-from teamsmith.explorer.ordering import Fetch
 from teamsmith.explorer.ranking import RULED_OUT, Contest, Ranking, RuledOut, rank
 from teamsmith.explorer.schema import CONFIRMING, RETRIED, SUPERSEDED
-from teamsmith.explorer.store import CRITERIA, SETTINGS, Store, read_store
+from teamsmith.explorer.store import CRITERIA, SETTINGS, Includes, read_store
 from teamsmith.explorer.trial import Trial
-from teamsmith.model.criteria import Criteria
 from teamsmith.model.design import Design, only_design
 from teamsmith.model.run import Run
 from teamsmith.model.values import Scalar
@@ -42,9 +38,7 @@ _log = logging.getLogger("teamsmith")
 class Study:
     """Stored runs. It holds no file open, so there is nothing to close."""
 
-    def __init__(
-        self, path: Path, includes: Callable[[Design], bool] | None = None, *, settled: bool | None = None
-    ) -> None:
+    def __init__(self, path: Path, includes: Includes | None = None, *, settled: bool | None = None) -> None:
         self._named, self._absolute = path, path.absolute()
         self._includes = includes
         self._settled = settled  # as the search that gave this view asked
@@ -71,7 +65,7 @@ class Study:
                 _log.warning(f"The earlier requirements ruled out {untried} unsimulated. Explore again to try them.")
                 ruled_out = RuledOut()
             fetch = partial(_fetch, self.path.resolve())
-            ranking = rank(contest_in(store, criteria, fetch, self._includes, self._settled))
+            ranking = rank(Contest(store, criteria, fetch, self._includes, self._settled))
             ranking = replace(ranking, ruled_out=ruled_out, settings=store[SETTINGS], stale=stale, notice=notice)
             if notice:
                 _log.warning(wording.notice(ranking))
@@ -268,14 +262,6 @@ class Study:
 
 def no_progress(done: int, planned: int) -> None:
     """For a caller who does not ask to be told."""
-
-
-def contest_in(
-    store: Store, criteria: Criteria, fetch: Fetch, includes: Callable[[Design], bool] | None, settled: bool | None
-) -> Contest:
-    """By default it is settled if the study's searches were."""
-    designs, settled = partial(store.trials_by_design, includes), store[HISTORY].settles if settled is None else settled
-    return Contest(criteria, designs, fetch, store[FINALS], in_all=store.ranked_design_count(), settled=settled)
 
 
 def _fetch(path: Path, ids: Sequence[str]) -> list[tuple[Design, list[Trial]]]:

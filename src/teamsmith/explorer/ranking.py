@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from heapq import nsmallest
 from typing import Any, NamedTuple, overload
 
 from teamsmith.explorer.assessment import Assessment, Margin, assess
-from teamsmith.explorer.finals import Finals
+from teamsmith.explorer.finals import FINALS
+from teamsmith.explorer.history import HISTORY
 from teamsmith.explorer.judging import Judge, Judgement, rounded
 from teamsmith.explorer.ordering import (
     FEWEST_SEEDS_FOR_A_TIE,
@@ -15,14 +17,13 @@ from teamsmith.explorer.ordering import (
     Fetch,
     Group,
     Standing,
-    StoredDesigns,
     dominates,
     judge_all,
     most_tested,
     reigning,
 )
 from teamsmith.explorer.score import Score
-from teamsmith.explorer.store import Fact
+from teamsmith.explorer.store import Fact, Includes, Store
 from teamsmith.explorer.verdicts import Terms
 from teamsmith.model.criteria import Criteria
 from teamsmith.model.design import Design
@@ -197,16 +198,18 @@ class Ranking:
 
 
 class Contest:
-    """A study's designs in order. `in_all` counts all that it has, which share its risk even if only some are here."""
+    """A study's designs in order. All that it has share its risk, even if only some are included here."""
 
     def __init__(
-        self, criteria: Criteria, designs: StoredDesigns, fetch: Fetch, finals: Finals, *, in_all: int, settled: bool
+        self, store: Store, criteria: Criteria, fetch: Fetch, includes: Includes | None, settled: bool | None
     ) -> None:
-        self.judge, self.fetch, self.finals, self.settled = Judge(criteria), fetch, finals, settled
-        self._in_all, self.unseeded = in_all, False
-        standings, self.unseeded = judge_all(self.judge, designs, self.terms)
+        """By default it is settled if the study's searches were."""
+        self.judge, self.fetch, self.finals = Judge(criteria), fetch, store[FINALS]
+        self.settled = store[HISTORY].settles if settled is None else settled
+        self._in_all, self.unseeded = store.ranked_design_count(), False
+        standings, self.unseeded = judge_all(self.judge, partial(store.trials_by_design, includes), self.terms)
         self.comparer = Comparer(self.judge, fetch)
-        self.standings, self.scores = _in_order(standings, self.comparer, finals.leaders_by(criteria))
+        self.standings, self.scores = _in_order(standings, self.comparer, self.finals.leaders_by(criteria))
 
     def terms(self, id: str) -> Terms:
         return self.finals.terms(id, self._in_all)._replace(unsettled=not self.settled, unseeded=self.unseeded)
@@ -236,7 +239,7 @@ def rank(contest: Contest) -> Ranking:
         winner_count=Counter(ranks.values())[1],
         front_places=[place for place, id in enumerate(ranks) if id in front],
         tie_gaps={(each := criteria.objectives[index]).name: from_si(gap, each.unit) for index, gap in gaps.items()},
-        contenders=_forecast(judge, likeliest, fetch, contest.terms, contest.finals.next_stake),
+        contenders=_forecast(contest, likeliest),
         contender_count=len(contending),
         timed_out=[design for design, _ in fetch(stalled[:_MOST_CONTENDERS])],
         settled=contest.settled,
@@ -302,14 +305,12 @@ def _front(met: Iterable[Standing], scores: Mapping[str, Score]) -> set[str]:
     return {id for ids in front.values() for id in ids}
 
 
-def _forecast(
-    judge: Judge, standings: Sequence[Standing], fetch: Fetch, terms: Callable[[str], Terms], stake: float
-) -> list[Contender]:
+def _forecast(contest: Contest, standings: Sequence[Standing]) -> list[Contender]:
     """Those that pass so far come first, the soonest decided first."""
     found = []
-    for standing, (design, trials) in zip(standings, fetch([each.id for each in standings]), strict=True):
-        judgement = Judgement(judge, design.parameters, trials, terms(design.id))
-        seeds = judgement.seeds_to_decide(None if standing.fresh_seeds else stake)
+    for standing, (design, trials) in zip(standings, contest.fetch([each.id for each in standings]), strict=True):
+        judgement = Judgement(contest.judge, design.parameters, trials, contest.terms(design.id))
+        seeds = judgement.seeds_to_decide(None if standing.fresh_seeds else contest.finals.next_stake)
         found.append(Contender(design, standing.passes, seeds, seeds * len(trials) // len(standing.seeds)))
     return sorted(found, key=lambda each: (not each.passes_so_far, each.seeds if each.passes_so_far else 0))
 

@@ -28,6 +28,7 @@ from teamsmith.model.values import Scalar
 
 Value = TypeVar("Value")
 Inputs: TypeAlias = dict[str, str]  # the hashes of files that a run has read, by the ways from the model's folder
+Includes: TypeAlias = Callable[[Design], bool]  # whether a design has what was picked and set
 
 _WITH_DESIGNS = "runs JOIN designs ON design = id"
 _ONE_RUN = f"identity = ? AND simulator = ? AND seed = ? AND {IN_USE}"
@@ -251,7 +252,7 @@ class Store:
         return [id for (id,) in self._connection.execute("SELECT id FROM designs ORDER BY rowid")]
 
     def trials_by_design(
-        self, includes: Callable[[Design], bool] | None = None
+        self, includes: Includes | None = None
     ) -> Iterator[tuple[str, dict[str, Scalar], list[Trial]]]:
         """Each design's id and parameters, with its current runs."""
         query = (

@@ -1,7 +1,7 @@
 """A ranking in memory, with each design's runs and figures: what explanations, plots and reports read."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
@@ -12,7 +12,7 @@ from teamsmith.explorer.explaining.factors import Factor, factors_of
 from teamsmith.explorer.history import HISTORY, History
 from teamsmith.explorer.judging import Judge
 from teamsmith.explorer.ranking import RankedDesign, Ranking
-from teamsmith.explorer.store import CHOICE_TREE, MISSION, Store
+from teamsmith.explorer.store import CHOICE_TREE, MISSION, Includes, Store
 from teamsmith.explorer.trial import Trial
 from teamsmith.model.choice_tree import ChoiceTree
 from teamsmith.model.criteria import COST, Criteria
@@ -52,11 +52,11 @@ class Results:
     shared_seeds: frozenset[int]
     choices: ChoiceTree
     history: History
-    includes: Callable[[Design], bool]  # whether a design has what was picked and set
+    includes: Includes
 
     @classmethod
     @no_collection()
-    def read(cls, store: Store, ranking: Ranking, includes: Callable[[Design], bool] | None) -> "Results":
+    def read(cls, store: Store, ranking: Ranking, includes: Includes | None) -> "Results":
         judge, entries = Judge(ranking.criteria), {entry.design.id: entry for entry in ranking.entries}
         order = {id: place for place, id in enumerate(store.ids_in_order())}
         trials = {id: own for id, _, own in store.trials_by_design() if id in entries}
