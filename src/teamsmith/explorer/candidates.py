@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from teamsmith.explorer.assessment import assess
-from teamsmith.explorer.evaluator import Evaluator
+from teamsmith.explorer.jobs import Evaluator
 from teamsmith.explorer.judging import Judge
 from teamsmith.explorer.ranking import Miss, RuledOut
 from teamsmith.explorer.trial import Trial

@@ -6,8 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from teamsmith.explorer.evaluator import Evaluator
-from teamsmith.explorer.jobs import Job, Record, carry_out, lost, overran
+from teamsmith.explorer.jobs import Evaluator, Job, Record, carry_out, lost, overran
 from teamsmith.programs.worker import Worker, WorkerEndedError, answering
 
 _LARGEST_CHUNK = 16

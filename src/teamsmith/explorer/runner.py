@@ -9,8 +9,7 @@ from statistics import median
 
 from pydantic_core import from_json
 
-from teamsmith.explorer.evaluator import Evaluator
-from teamsmith.explorer.jobs import Executor, Job, Record
+from teamsmith.explorer.jobs import Evaluator, Executor, Job, Record
 from teamsmith.explorer.schema import RANKED
 from teamsmith.explorer.store import Store
 from teamsmith.explorer.trial import Trial

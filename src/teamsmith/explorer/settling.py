@@ -9,8 +9,7 @@ from itertools import islice
 
 from teamsmith.explorer.finals import FINALS, POT, Batch
 from teamsmith.explorer.judging import Judge
-from teamsmith.explorer.ordering import Standing, judge_all
-from teamsmith.explorer.probing import finds_unseeded_chance
+from teamsmith.explorer.ordering import Standing, dominates, judge_all
 from teamsmith.explorer.racing import Allowance, Race, Step
 from teamsmith.explorer.runner import Runner
 from teamsmith.explorer.sequential import clean_runs
@@ -25,6 +24,8 @@ _log = logging.getLogger("teamsmith")
 _SEED_BLOCK = 1_000_000
 _GROWTH = 10  # a winner keeps its verdict if the study later has this many times the designs
 _MOST_ANNOUNCED = 8
+_SECONDS_FOR_THE_FIRST, _SECONDS_FOR_OTHERS = 2.0, 0.1  # of probing, since rare chance takes many runs to show
+_MOST_PROBED = 4  # of the Pareto front, and of the misses
 
 
 @dataclass(kw_only=True)
@@ -107,8 +108,32 @@ class Settling:
         return self.runner.simulated > before
 
     def _finds_unseeded_chance(self, standings: Sequence[Standing]) -> bool:
-        seeds = self._race_seeds[: clean_runs(1 - self._criteria.confidence)]
-        return finds_unseeded_chance(self.runner, standings, seeds, self._finals.probed, self.seconds_left)
+        """Finds out by running whether designs that drew nothing from their seeds vary all the same."""
+        evaluator, seeds = self.runner.evaluator, self._race_seeds[: clean_runs(1 - self._criteria.confidence)]
+        for place, design in enumerate(self._worth_probing(standings)):
+            identity = evaluator.identity(design, cases(evaluator.mission, design)[0])
+            if identity in self._finals.probed or (place and self.seconds_left() <= 0):
+                continue
+            if self.runner.varies(design, seeds, _SECONDS_FOR_OTHERS if place else _SECONDS_FOR_THE_FIRST):
+                return True
+            self._finals.probed.append(identity)
+        return False
+
+    def _worth_probing(self, standings: Sequence[Standing]) -> list[Design]:
+        """The best with each algorithm, the front, and the nearest misses that would have been better."""
+        quiet = sorted((e for e in standings if not e.noisy and not e.has_failed), key=lambda e: (e.score, e.id))
+        best: dict[str | None, Design] = {}
+        front: list[Standing] = []
+        algorithms = len(self.runner.evaluator.mission.of_kind("algorithm"))
+        for standing in quiet:
+            if len(best) < algorithms:
+                design = self._design(standing.id)
+                best.setdefault(design.algorithm, design)
+            has_room = len(front) < _MOST_PROBED and standing.verdict == "met"
+            if has_room and not any(dominates(other.score, standing.score) for other in front):
+                front.append(standing)
+        misses = (each for each in quiet if not each.passes and (not front or each.objectives < front[0].objectives))
+        return [*best.values(), *(self._design(each.id) for each in (*front, *islice(misses, _MOST_PROBED)))]
 
     def _batches(self, race: Race, step: Step) -> list[Batch]:
         """As much of the step as there is time for."""

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from teamsmith.explorer.evaluator import Evaluator
+from teamsmith.explorer.jobs import Evaluator
 from teamsmith.support.errors import InputError, TeamsmithError
 
 MOST_BYTES = 100 * 2**20

@@ -17,8 +17,7 @@ from typing import Any, NamedTuple
 
 from teamsmith.explorer.cluster.bundle import pack
 from teamsmith.explorer.cluster.node import installation
-from teamsmith.explorer.evaluator import Evaluator
-from teamsmith.explorer.jobs import Job, Record
+from teamsmith.explorer.jobs import Evaluator, Job, Record
 from teamsmith.support.errors import InputError, TeamsmithError
 
 try:

@@ -9,9 +9,8 @@ from pathlib import Path
 
 import psutil
 
-from teamsmith.explorer.evaluator import Evaluator
 from teamsmith.explorer.executor import LocalExecutor, quietly
-from teamsmith.explorer.jobs import Job, Record
+from teamsmith.explorer.jobs import Evaluator, Job, Record
 from teamsmith.model.frozen import digest
 from teamsmith.programs import supervisor
 from teamsmith.simulators.registry import find_simulator

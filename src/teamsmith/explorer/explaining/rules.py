@@ -8,8 +8,7 @@ import numpy as np
 from teamsmith.explorer.explaining.factors import ALGORITHM, Factor, Mask
 from teamsmith.explorer.explaining.findings import Rule
 from teamsmith.explorer.explaining.question import Question
-from teamsmith.explorer.explaining.splitting import Split, best_split
-from teamsmith.explorer.explaining.traits import Trait, traits_of
+from teamsmith.explorer.explaining.splitting import Split, Trait, best_split, traits_of
 
 _MOST_RULES = 3
 _DEEPEST = 2

@@ -1,24 +1,69 @@
 """Finds the one or two traits that best split designs by an outcome, if chance cannot explain the split."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import gammaln, ndtr, softmax
 
-from teamsmith.explorer.explaining.factors import Column, Mask
-from teamsmith.explorer.explaining.traits import Trait
+from teamsmith.explorer.explaining.factors import Column, Factor, Mask
 
+_MOST_THRESHOLDS = 32
 _PAIR_WORK = 2e9  # past this many products, only the most telling traits are tried as the first of a pair
 _FEWEST_FIRSTS = 16
 _TESTED_EXACTLY = 12
+
+
+class Trait(NamedTuple):
+    """Something that a design has or lacks, from which rules are made."""
+
+    phrase: str
+    factor: str
+    has: Mask  # by design
 
 
 class Split(NamedTuple):
     traits: tuple[Trait, ...]
     has: Mask
     chance: float  # of a split this clear in noise, after allowing for all that were tried
+
+
+def traits_of(factors: Sequence[Factor], among: Mask) -> list[Trait]:
+    """Each way to split these designs once: a trait, and right after it its opposite."""
+    found: dict[bytes, Trait] = {}
+    splits = [
+        (phrase, opposite, factor.name, has)
+        for factor in sorted(factors, key=lambda factor: factor.form == "total")
+        for phrase, opposite, has in _splits(factor, among)
+        if has.any() and not has.all()
+    ]
+    for phrase, _, name, has in splits:
+        found.setdefault(np.packbits(has).tobytes(), Trait(phrase, name, has))
+    traits: dict[bytes, Trait] = {}
+    for _, opposite, name, has in splits:
+        key, other = np.packbits(has).tobytes(), np.packbits(~has).tobytes()
+        if key not in traits:
+            traits[key], traits[other] = found[key], found.get(other) or Trait(opposite, name, ~has)
+    return list(traits.values())
+
+
+def _splits(factor: Factor, among: Mask) -> Iterator[tuple[str, str, Mask]]:
+    codes = factor.codes[among]
+    used = np.unique(codes)
+    if factor.levels[0].at_least:
+        if len(used) > _MOST_THRESHOLDS:
+            used = np.unique(np.quantile(codes, np.linspace(0, 1, _MOST_THRESHOLDS), method="lower"))
+        yield from ((factor.levels[code].at_least, factor.levels[code].below, codes >= code) for code in used[1:])
+        return
+    if factor.form == "total":  # yes or no, where another total may have plainer words for the no
+        yield factor.levels[1].phrase, factor.levels[0].phrase, codes == 1
+        return
+    for code in used:
+        if phrase := factor.levels[code].phrase:
+            bare = phrase.removeprefix("the ")
+            opposite = f"no {bare}" if factor.members else f"anything but {phrase}"
+            yield phrase, opposite, codes == code
 
 
 def best_split(traits: Sequence[Trait], outcome: Column, most_chance: float) -> Split | None:
