@@ -1,7 +1,7 @@
 """The result types and their wording, for the command line."""
 
 from teamsmith.explorer import wording
-from teamsmith.explorer.agreement import Comparison, Confirmation
+from teamsmith.explorer.agreement import Confirmation
 from teamsmith.explorer.assessment import NEVER, Assessment, Margin
 from teamsmith.explorer.ranking import RankedDesign, Ranking
 from teamsmith.model.describing import as_settings, describe, members, with_doubt
@@ -12,7 +12,6 @@ from teamsmith.model.units import format_quantity
 __all__ = [
     "NEVER",
     "Assessment",
-    "Comparison",
     "Confirmation",
     "Design",
     "Margin",

@@ -4,41 +4,30 @@ import typer
 
 import teamsmith
 from teamsmith.api.errors import counted
-from teamsmith.cli.options import (
-    AsJson,
-    Exit,
-    Middleware,
-    Record,
-    Simulator,
-    SimulatorOptions,
-    StudyFile,
-    Timeout,
-    print_json,
-    simulator_options,
-)
+from teamsmith.cli import options
 
 if TYPE_CHECKING:
     from teamsmith.api.results import Assessment, Confirmation
 
 
 def confirm(
-    study: StudyFile,
-    simulator: Simulator,
+    study: options.StudyFile,
+    simulator: options.Simulator,
     top: Annotated[int, typer.Option(metavar="N", help="How many of the best designs to rerun.")] = 5,
     repeats: Annotated[
         int | None, typer.Option(metavar="N", help="How many of each design's seeds.  [default: all]")
     ] = None,
-    options: SimulatorOptions = None,
-    middleware: Middleware = None,
-    record: Record = None,
+    option: options.SimulatorOptions = None,
+    middleware: options.Middleware = None,
+    record: options.Record = None,
     workers: Annotated[int | None, typer.Option(metavar="N", help="Runs at a time.")] = None,
-    timeout: Timeout = None,
-    as_json: AsJson = False,
+    timeout: options.Timeout = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """Rerun a study's best designs on another simulator, and compare."""
     from teamsmith.cli.progress import progress_bar, resumable
 
-    opened, own = teamsmith.open_study(study), simulator_options(options)
+    opened, own = teamsmith.open_study(study), options.simulator_options(option)
     with resumable(), progress_bar() as progress:
         confirmation = opened.confirm(
             simulator,
@@ -52,15 +41,15 @@ def confirm(
             progress=progress,
         )
     if as_json:
-        print_json(confirmation.to_json())
+        options.print_json(confirmation.to_json())
     else:
         typer.echo("\n".join([*_summary(confirmation), *_details(confirmation)]))
     if failed := [each for each in confirmation.designs if each.second.error]:
         first = f"In {failed[0].design.id}: {failed[0].second.error}"
         typer.echo(f"error: {counted(len(failed), 'design')} failed on {simulator}. {first}", err=True)
-        raise typer.Exit(Exit.NOTHING_FEASIBLE if confirmation.refutes_best else Exit.UNFINISHED)
+        raise typer.Exit(options.Exit.NOTHING_FEASIBLE if confirmation.refutes_best else options.Exit.UNFINISHED)
     if confirmation.refutes_best or confirmation.best is None:
-        raise typer.Exit(Exit.NOTHING_FEASIBLE)
+        raise typer.Exit(options.Exit.NOTHING_FEASIBLE)
 
 
 def _summary(confirmation: "Confirmation") -> list[str]:

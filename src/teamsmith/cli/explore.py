@@ -2,27 +2,12 @@ from typing import Annotated
 
 import typer
 
-from teamsmith.cli import completion
-from teamsmith.cli.options import (
-    AsJson,
-    Middleware,
-    Model,
-    Picks,
-    Record,
-    Seed,
-    Settings,
-    Simulator,
-    SimulatorOptions,
-    Timeout,
-    Top,
-    load_mission,
-    simulator_options,
-)
+from teamsmith.cli import completion, options
 from teamsmith.cli.rank import finish_with_ranking
 
 
 def explore(
-    model: Model,
+    model: options.Model,
     study: Annotated[
         str | None, typer.Option(metavar="FILE", help="Where runs are kept.  [default: NAME.study]")
     ] = None,
@@ -37,32 +22,32 @@ def explore(
         int | None,
         typer.Option(metavar="N", help="The most seeds that settling adds to a design. 0: none.  [default: 1000]"),
     ] = None,
-    seed: Seed = 0,
+    seed: options.Seed = 0,
     workers: Annotated[int | None, typer.Option(metavar="N", help="Processes.  [default: all cores]")] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Simulate on this Dask scheduler's workers, not here.")
     ] = None,
     batch: Annotated[int, typer.Option(metavar="N", help="Designs that a learning strategy picks at a time.")] = 1,
-    timeout: Timeout = None,
-    pick: Picks = None,
-    settings: Settings = None,
-    simulator: Simulator = "embedded",
-    options: SimulatorOptions = None,
-    middleware: Middleware = None,
-    record: Record = None,
+    timeout: options.Timeout = None,
+    pick: options.Picks = None,
+    settings: options.Settings = None,
+    simulator: options.Simulator = "embedded",
+    option: options.SimulatorOptions = None,
+    middleware: options.Middleware = None,
+    record: options.Record = None,
     temperature: Annotated[float | None, typer.Option(metavar="X", help="anneal: the starting temperature.")] = None,
     cooling: Annotated[float | None, typer.Option(metavar="X", help="anneal: the share kept each step.")] = None,
     neighbourhood: Annotated[float | None, typer.Option(metavar="X", help="anneal: how fast it narrows.")] = None,
     force: Annotated[
         bool, typer.Option("--force", help="Go on with a study whose model has moved and changed.")
     ] = False,
-    top: Top = 10,
-    as_json: AsJson = False,
+    top: options.Top = 10,
+    as_json: options.AsJson = False,
 ) -> None:
     """Search the designs, store the runs and rank them. Run again, it resumes."""
     from teamsmith.cli.progress import progress_bar, resumable
 
-    mission = load_mission(model, pick, settings)
+    mission = options.load_mission(model, pick, settings)
     anneal = {"temperature": temperature, "cooling": cooling, "neighbourhood": neighbourhood}
     with resumable(), progress_bar() as progress:
         explored = mission.explore(
@@ -78,7 +63,7 @@ def explore(
             workers=workers,
             scheduler=scheduler,
             simulator=simulator,
-            options=simulator_options(options),
+            options=options.simulator_options(option),
             middleware=middleware,
             record=record,
             anneal={name: value for name, value in anneal.items() if value is not None},

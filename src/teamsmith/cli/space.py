@@ -3,16 +3,7 @@ from typing import Annotated, Any
 import typer
 
 from teamsmith.api.errors import InputError, counted, whole_in_json
-from teamsmith.cli.options import (
-    AsJson,
-    Model,
-    Picks,
-    Seed,
-    Settings,
-    how_many_designs,
-    load_mission,
-    print_json,
-)
+from teamsmith.cli.options import AsJson, Model, Picks, Seed, Settings, how_many_designs, load_mission, print_json
 
 _MOST_LISTED = 100_000
 
