@@ -51,9 +51,8 @@ def try_changes(study: Path, results: Results, row: Row, progress: Callable[[int
     planned = sum(len(seeds) * len(cases(model.mission, design)) for design, _ in wanted)
     samples = list({design.algorithm: design for design, _ in wanted}.values())
     with simulating(study, evaluator, Machines(), samples) as runner:
-        if not runner.store.find(
-            evaluator.identity(row.design, first.conditions), evaluator.simulator_hash, first.seed
-        ):
+        identity = evaluator.identity(row.design, first.conditions)
+        if not runner.store.find(identity, evaluator.simulator_hash, first.seed):
             raise mismatch
         past = PastSearch(strategy=SINGLE_CHANGES, arguments=("--design", row.design.id, SINGLE_CHANGES))
         note_search(runner.store, past)

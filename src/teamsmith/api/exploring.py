@@ -156,14 +156,8 @@ class Exploration:
             "hash of the model and its code": self.evaluator.version()[:12],
         }
         size = "" if whole.continuous else f"{Decimal(whole.size):f}"
-        note_search(
-            store,
-            search,
-            designs=size,
-            exact=whole.exact,
-            versions=versions,
-            model=name_of_model(self.model.path, path),
-        )
+        model = name_of_model(self.model.path, path)
+        note_search(store, search, designs=size, exact=whole.exact, versions=versions, model=model)
 
     def _is_exhausted(self, search: Search, candidates: Candidates) -> bool:
         return not self.space.continuous and len(search.tried) + candidates.ruled_out.count >= self.space.most

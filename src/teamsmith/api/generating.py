@@ -4,8 +4,8 @@ import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 
 from teamsmith.codegen.python import python_stubs
 from teamsmith.codegen.rendering import Templates, built_in_names, built_in_source
@@ -51,22 +51,15 @@ def target_output(target: str, space: DesignSpace, design: Design, seed: int, te
     if target == "python":
         return Output(python_stubs(mission, design, templates))
     if target == "uvl":
-        return Output(
-            feature_model(
-                mission,
-                [*([path] for path in sorted(space.picked)), space.rivals],
-                partial(forbidden_cases, space.encoding),
-                templates,
-            )
-        )
+        picks = [*([path] for path in sorted(space.picked)), space.rivals]
+        return Output(feature_model(mission, picks, partial(forbidden_cases, space.encoding), templates))
     if target == "templates":
         return Output({name: built_in_source(name) for name in built_in_names()})
     if target not in _FOR_A_DESIGN:
         known = (*BESIDE_THE_MODEL, *_FOR_A_DESIGN, "templates")
         raise InputError(f"there is no target '{target}'. {suggest(target, known)}")
-    module, _, function = _FOR_A_DESIGN[target].partition(":")
     source = Source(mission.name, design.id, _scenario(mission, design, seed), templates)
-    output: Output = getattr(import_module(f"teamsmith.codegen.{module}"), function)(source)
+    output: Output = resolve_name(f"teamsmith.codegen.{_FOR_A_DESIGN[target]}")(source)
     return output
 
 

@@ -245,9 +245,8 @@ class Mission:
         output = target_output(target, self._space, self._own_design(design), seed, own)
         if folder is None:
             bundled = self.path.resolve().is_relative_to(bundled_folder())
-            folder = (Path("generated") if bundled else self.path.parent) / (
-                "" if target in BESIDE_THE_MODEL else target
-            )
+            home = Path("generated") if bundled else self.path.parent
+            folder = home if target in BESIDE_THE_MODEL else home / target
         inputs = files_of(self._checked, MissionCode(self._checked.mission))
         return Generated(write_unless_edited(output.files, Path(folder), inputs, force=force), output.omissions)
 

@@ -93,9 +93,7 @@ class Study:
         from teamsmith.api.simulating import Machines
 
         setup, machines = SimulatorSetup(simulator, options, middleware, record), Machines(timeout, workers)
-        return confirm(
-            self.path, self.rank, setup, machines, top=top, repeats=repeats, progress=progress or no_progress
-        )
+        return confirm(self.path, self.rank, setup, machines, progress or no_progress, top=top, repeats=repeats)
 
     def explain(
         self,

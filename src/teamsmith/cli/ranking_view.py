@@ -36,9 +36,8 @@ def show_ranking(ranking: Ranking, top: int) -> None:
         console.print(line)
     shown = list(ranking.entries[: top or None])
     if len(ranking.criteria.objectives) > 1:
-        shown += ranking.entries.at(
-            [place for place in ranking.front_places if place >= len(shown)][:_MORE_OF_THE_FRONT]
-        )
+        rest_of_the_front = [place for place in ranking.front_places if place >= len(shown)]
+        shown += ranking.entries.at(rest_of_the_front[:_MORE_OF_THE_FRONT])
     if shown:
         console.print()
         console.print(_table(ranking, shown, console.width))
@@ -187,11 +186,8 @@ def _notes(ranking: Ranking, shown: Sequence[RankedDesign]) -> list[str]:
 
 def _notes_on_noise(ranking: Ranking, shown: Sequence[RankedDesign]) -> list[str]:
     if not any(entry.noisy for entry in shown):
-        return (
-            ["Chance plays no part in these runs."]
-            if shown and ranking.settled and not any(entry.flags for entry in shown)
-            else []
-        )
+        is_certain = shown and ranking.settled and not any(entry.flags for entry in shown)
+        return ["Chance plays no part in these runs."] if is_certain else []
     if all(entry.seeds == 1 for entry in shown):
         return ["Each design met one seed, and chance plays a part, so close results may swap."]
     notes = ["± is the 95 % interval of a mean. (90%) is the share of runs that pass, where not all do."]

@@ -99,9 +99,8 @@ def assess(
         for index, (objective, formula) in enumerate(zip(judge.criteria.objectives, judge.objectives, strict=True)):
             objectives[objective.name] = shown = from_si(formula.mean(samples), objective.unit)
             if formula.is_a_mean and by_seed:
-                intervals[objective.name] = _interval(
-                    shown, [from_si(v, objective.unit) for v in by_seed[index].values()]
-                )
+                values = [from_si(value, objective.unit) for value in by_seed[index].values()]
+                intervals[objective.name] = _interval(shown, values)
             if type(judgement.values[index]) is Censored:
                 censored[objective.name] = None
     error = next((trial.error for trial in judgement.failed), None)

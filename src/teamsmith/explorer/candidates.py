@@ -29,9 +29,8 @@ class Candidates:
         self.gave_up = False
         self._evaluator = evaluator
         criteria = space.mission.criteria
-        self._judge = Judge(
-            criteria.model_copy(update={"requirements": criteria.static_requirements, "objectives": ()})
-        )
+        static = criteria.model_copy(update={"requirements": criteria.static_requirements, "objectives": ()})
+        self._judge = Judge(static)
         self._shortfalls: dict[str, float] = {}
         self._count = 0
         self._nearest: tuple[float, Design] | None = None

@@ -94,9 +94,8 @@ def _connection_to(file: Path, mode: str, study: Path | None = None) -> Iterator
         with closing(sqlite3.connect(f"{file.resolve().as_uri()}?mode={mode}", uri=True, timeout=30)) as connection:
             yield connection
     except sqlite3.OperationalError as error:
-        if error.sqlite_errorname.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY")) and (
-            cause := _why_read_only(path)
-        ):
+        is_refused = error.sqlite_errorname.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY"))
+        if is_refused and (cause := _why_read_only(path)):
             advice = "Copy it, with any -wal or -journal file beside it, to a folder that you can write to."
             raise InputError(f"{path} was left unfinished, and {cause}. {advice}") from error
         hint = " If the disk is full, make room: the runs stored so far are safe, and the same command resumes."

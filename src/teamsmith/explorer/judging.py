@@ -48,9 +48,8 @@ class Judge:
 
     def objective_in(self, text: str, parameters: Mapping[str, Scalar], trial: Trial) -> float:
         """The objective that is written like this, in one run and in its own unit."""
-        objective, formula = next(
-            pair for pair in zip(self.criteria.objectives, self.objectives, strict=True) if pair[0].text == text
-        )
+        formulas = zip(self.criteria.objectives, self.objectives, strict=True)
+        objective, formula = next(pair for pair in formulas if pair[0].text == text)
         return from_si(formula.mean(self.samples(parameters, [trial])), objective.unit)
 
     def samples(self, parameters: Mapping[str, Scalar], trials: Sequence[Trial]) -> list[Sample]:
@@ -153,9 +152,8 @@ class Judgement:
     def seeds_to_decide(self, stake: float | None = None) -> int:
         """About how many more it takes for all requirements to be met, or for one that fails so far to be missed."""
         terms = self.terms if stake is None else self.terms._replace(stake=stake)
-        deciding = (
-            e for e, test in zip(self._evidence, self.tests, strict=True) if test.shortfall or self.score.passes
-        )
+        tested = zip(self._evidence, self.tests, strict=True)
+        deciding = (evidence for evidence, test in tested if test.shortfall or self.score.passes)
         forecasts = [evidence.seeds_to_decide(terms, *self._risks) for evidence in deciding]
         return (max if self.score.passes else min)(forecasts, default=0)
 

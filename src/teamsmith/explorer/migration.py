@@ -26,9 +26,8 @@ def from_format_1(connection: sqlite3.Connection, *, in_place: bool) -> None:
     units = json.loads(row[0])["units"] if row else {}
     connection.create_function("masked", 1, masked, deterministic=True)
     connection.create_function("new_fact", 2, _new_fact, deterministic=True)
-    connection.create_function(
-        "new_result", 2, partial(_new_result, units, _parameters(connection)), deterministic=True
-    )
+    new_result = partial(_new_result, units, _parameters(connection))
+    connection.create_function("new_result", 2, new_result, deterministic=True)
     connection.create_function("new_id", 1, lambda choices: Design.model_validate_json(masked(choices)).id)
     # A password in a parameter is masked, which gives its design another id.
     has_passwords = connection.execute(

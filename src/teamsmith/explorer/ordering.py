@@ -49,16 +49,8 @@ class Standing(NamedTuple):
         seeds = _one_copy(frozenset(trial.seed for trial in judgement.sound))
         fresh = len({trial.seed for trial in judgement.sound if trial.final})
         penalties = judgement.penalties if any(judgement.penalties) else ()
-        return cls(
-            id,
-            judgement.verdict,
-            _group(judgement),
-            judgement.score,
-            penalties,
-            seeds,
-            fresh,
-            bool(judgement.noisy_cases),
-        )
+        noisy = bool(judgement.noisy_cases)
+        return cls(id, judgement.verdict, _group(judgement), judgement.score, penalties, seeds, fresh, noisy)
 
     @property
     def passes(self) -> bool:
@@ -165,11 +157,8 @@ class Comparer:
         penalties = standing.penalties or (0.0,) * len(self._judge.objectives)
         is_within = standing.seeds <= reference.seeds
         shared = standing.seeds if is_within else standing.seeds & reference.seeds
-        own = (
-            standing.objectives
-            if is_within and not standing.penalties
-            else self._values(standing.id, standing.seeds, shared)
-        )
+        is_known = is_within and not standing.penalties
+        own = standing.objectives if is_known else self._values(standing.id, standing.seeds, shared)
         as_usual, there = (self._values(reference.id, reference.seeds, seeds) for seeds in (usual, shared))
         figures = zip(own, as_usual, there, penalties, strict=True)
         objectives = (rounded(rounded(a) - rounded(c) + b) + penalty for a, b, c, penalty in figures)

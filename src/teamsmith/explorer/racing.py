@@ -93,9 +93,8 @@ class Race:
         leader = field[len(ahead)] if len(ahead) < len(field) else None
         step = leader and (self._pilot(leader) or self._race(leader, field))
         if leader and not step and self._left < _KEPT_TO_CLEAR_UP * self._allowance.in_all:
-            step = self._screen(
-                e for e in ahead if not e.passes and self._spent(e) + self.forecast(e) <= self._last_look
-            )
+            short = (each for each in ahead if not each.passes)
+            step = self._screen(each for each in short if self._spent(each) + self.forecast(each) <= self._last_look)
         if step := step or self._advance(ahead, field, for_the_best=True) or self._measure(leader):
             return step
         undominated = self._undominated(field, scores) if len(self._judge.objectives) > 1 else []

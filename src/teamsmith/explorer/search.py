@@ -46,9 +46,8 @@ class Search:
         self._budget = budget
         self._progress = progress
         self._judge = Judge(runner.evaluator.mission.criteria)
-        self._runs_per_design = len(budget.seeds) * len(
-            cases(runner.evaluator.mission, candidates.space.one_per_algorithm()[0])
-        )
+        sample = candidates.space.one_per_algorithm()[0]
+        self._runs_per_design = len(budget.seeds) * len(cases(runner.evaluator.mission, sample))
         self._planned = budget.designs * self._runs_per_design
         self._forecast_due = True
         self._choosing: float | None = None  # seconds for each design; a first batch is no guide to it
@@ -73,9 +72,8 @@ class Search:
         if not trusted and not (isinstance(design, Design) and design in self._candidates.space):
             raise TeamsmithError(f"the strategy proposed {design!r}, which is not a valid design")
         if design.id in self.tried or not fits_batch:
-            raise TeamsmithError(
-                f"the strategy proposed {f'design {design.id} twice' if fits_batch else 'too many designs'}"
-            )
+            mistake = f"design {design.id} twice" if fits_batch else "too many designs"
+            raise TeamsmithError(f"the strategy proposed {mistake}")
         self.tried.add(design.id)
 
     def _next_batch_size(self) -> int:
@@ -83,10 +81,8 @@ class Search:
         if self._budget.seconds == math.inf or not most:
             return most
         share = _SHARE_FOR_SEARCH if self._runner.noisy and self._budget.settling else 1.0
-        left, each = (
-            share * self._budget.seconds - (time.monotonic() - self._budget.started),
-            self._runner.seconds_for(1),
-        )
+        left = share * self._budget.seconds - (time.monotonic() - self._budget.started)
+        each = self._runner.seconds_for(1)
         self.out_of_time = left <= 0 and bool(self.tried)
         fitting = int(left / 2 / (each * self._runs_per_design)) if each else 0
         return 0 if self.out_of_time else min(most, max(fitting, self._runner.executor.workers))
@@ -94,9 +90,8 @@ class Search:
     def _show_progress(self) -> None:
         runner = self._runner
         done = runner.simulated + runner.reused
-        timed = runner.simulated >= _RUNS_BEFORE_FORECAST and (
-            self._choosing is not None or self._at_a_time == math.inf
-        )
+        is_choosing_timed = self._choosing is not None or self._at_a_time == math.inf
+        timed = runner.simulated >= _RUNS_BEFORE_FORECAST and is_choosing_timed
         settled = runner.simulated > 2 * runner.executor.workers  # a worker's first run may have compiled something
         if self._forecast_due and (timed or (settled and runner.seconds_for(1) > 0.1)):
             self._forecast_due = False

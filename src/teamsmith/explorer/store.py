@@ -94,14 +94,12 @@ class Store:
             f"SELECT identity, simulator, inputs, standing, confirms, choices, result, group_concat(number) "
             f"FROM {_WITH_DESIGNS} WHERE standing != {RETRIED} GROUP BY 1, 2, 3, 4, 5"
         )
+        groups = self._connection.execute(query)
         changes = []
-        for identity, own_simulator, inputs, before, confirms, choices, result, numbers in self._connection.execute(
-            query
-        ):
+        for identity, own_simulator, inputs, before, confirms, choices, result, numbers in groups:
             run, after = from_json(result), RANKED if own_simulator == simulator else CONFIRMING
-            fits = (
-                inputs not in outdated and run["results_version"] == RESULTS_VERSION and (after == RANKED or confirms)
-            )
+            is_comparable = inputs not in outdated and run["results_version"] == RESULTS_VERSION
+            fits = is_comparable and (after == RANKED or confirms)
             if not (fits and is_current(Design.model_validate_json(choices), run["conditions"], identity)):
                 after = SUPERSEDED
             changes += [(after, int(number), before) for number in numbers.split(",")] if after != before else []
@@ -125,9 +123,8 @@ class Store:
     def identify(self, identity: Callable[[Run], tuple[str, str] | None], inputs: Inputs) -> None:
         """Gives the runs in use that a migration has left without a simulator their identity and simulator."""
         query = f"SELECT number, choices, result FROM {_WITH_DESIGNS} WHERE simulator = '' AND {IN_USE}"
-        found = [
-            (identity(_run(choices, result)), number) for number, choices, result in self._connection.execute(query)
-        ]
+        rows = self._connection.execute(query)
+        found = [(identity(_run(choices, result)), number) for number, choices, result in rows]
         with self.transaction():
             id = self._id_of(json.dumps(inputs))
             self._connection.executemany(
@@ -155,9 +152,8 @@ class Store:
         return {id for (id,) in self._connection.execute(query)}
 
     def find(self, identity: str, simulator: str, seed: int) -> dict[str, Any] | None:
-        row = self._connection.execute(
-            f"SELECT result FROM runs WHERE {_ONE_RUN}", (identity, simulator, seed)
-        ).fetchone()
+        query = f"SELECT result FROM runs WHERE {_ONE_RUN}"
+        row = self._connection.execute(query, (identity, simulator, seed)).fetchone()
         return from_json(row[0]) if row else None
 
     def add(
@@ -201,10 +197,8 @@ class Store:
             )
             execute("DELETE FROM traces WHERE run = ?", (number,))
         new["earlier_error"] = old["error"] if old["status"] == "failed" else old.get("earlier_error")
-        execute(
-            "UPDATE runs SET inputs = ?, result = ?, log = ? WHERE number = ?",
-            (inputs, json.dumps(new), record.log, number),
-        )
+        update = "UPDATE runs SET inputs = ?, result = ?, log = ? WHERE number = ?"
+        execute(update, (inputs, json.dumps(new), record.log, number))
 
     def _id_of(self, inputs: str) -> int:
         self._connection.execute("INSERT OR IGNORE INTO inputs VALUES (NULL, ?)", (inputs,))
@@ -242,9 +236,8 @@ class Store:
             yield _typed(_run, *row)
 
     def designs(self, id_start: str) -> list[Design]:
-        rows = self._connection.execute(
-            "SELECT choices FROM designs WHERE id BETWEEN ? AND ?", (id_start, f"{id_start}~")
-        )
+        query = "SELECT choices FROM designs WHERE id BETWEEN ? AND ?"
+        rows = self._connection.execute(query, (id_start, f"{id_start}~"))
         return [Design.model_validate_json(choices) for (choices,) in rows]
 
     def ids_in_order(self) -> list[str]:

@@ -52,9 +52,8 @@ def about_the_best(ranking: Ranking) -> list[str]:
         f"Refuted on {simulator}, where it misses {listed(list(miss.missed))}."
         for simulator, miss in ranking.refutations.items()
     ]
-    sentences += [f"It is unstable: {flag.detail}." for flag in best.flags if flag.detail.startswith(WORKED_ON_RETRY)][
-        :1
-    ]
+    if retried := [flag for flag in best.flags if flag.detail.startswith(WORKED_ON_RETRY)]:
+        sentences.append(f"It is unstable: {retried[0].detail}.")
     seeds = counted(best.seeds, "seed")
     if not ranking.settled:
         basis = f"passes on {seeds}" if best.noisy else "passes, but was not checked for chance"

@@ -135,6 +135,5 @@ def _points(
 
 
 def _caption(results: Results, row: Row) -> str:
-    return "<br>".join(
-        [f"#{row.entry.rank} {row.design.id}", *map(text, wrap(results.describe(row.design), 44, max_lines=4))]
-    )
+    lines = wrap(results.describe(row.design), 44, max_lines=4)
+    return "<br>".join([f"#{row.entry.rank} {row.design.id}", *map(text, lines)])

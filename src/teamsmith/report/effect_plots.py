@@ -22,9 +22,8 @@ _MOST_JOINED = 30  # values on an axis; more are not joined by lines
 
 def effects(results: Results, x: str | None) -> Figure:
     """The choices with the largest effects first. Without `x`, on the share of designs that pass so far."""
-    values = np.array(
-        [row.shared.values.get(x, np.nan) if x else row.entry.passes_so_far for row in results.rows], float
-    )
+    outcomes = [row.shared.values.get(x, np.nan) if x else row.entry.passes_so_far for row in results.rows]
+    values = np.array(outcomes, float)
     known = np.isfinite(values)
     plain = (factor for factor in results.factors if factor.form != "total" or factor.levels[0].at_least)
     grouped = [(factor, list(_groups(factor, known))) for factor in plain]

@@ -51,7 +51,8 @@ def changes_to(results: Results, row: Row) -> Iterator[Change]:
     for other in results.rows:
         if change := change_between(row.design, other.design, results.choices, results.criteria.shown_units):
             gaps = {name: between(results, row, other, name) for name in results.stakes}
-            broken, was_broken = other.ranked.broken, row.ranked.broken or ()
+            broken, was_broken = other.ranked.broken, row.ranked.broken or frozenset()
+            mended = frozenset() if broken is None else was_broken - broken
             yield Change(
                 change=change,
                 design=other.design.id,
@@ -61,9 +62,7 @@ def changes_to(results: Results, row: Row) -> Iterator[Change]:
                 censored=not other.ranked.censored.isdisjoint(results.stakes),
                 comparable=bool(row.ranked.values and not other.entry.error),
                 missed=tuple(name for name, margin in other.entry.requirements.items() if not margin.holds),
-                mended=tuple(
-                    n for n in row.entry.requirements if n in was_broken and broken is not None and n not in broken
-                ),
+                mended=tuple(name for name in row.entry.requirements if name in mended),
                 differences=worth_telling(gaps),
             )
 
@@ -82,9 +81,7 @@ def change_between(design: Design, other: Design, choices: ChoiceTree, units: Ma
     if named != other_named:
         changes.append(_exchange(named - other_named, other_named - named, choices))
     if makes != other_makes:
-        changes.append(
-            _change_of_copies(list((makes - other_makes).elements()), list((other_makes - makes).elements()), choices)
-        )
+        changes.append(_change_of_copies(makes - other_makes, other_makes - makes, choices))
     return changes[0] or None if len(changes) == 1 else None
 
 
@@ -96,10 +93,10 @@ def _parted(design: Design, choices: ChoiceTree) -> tuple[set[str], Counter[froz
     return {path for path in design.selected if "[" not in path}, Counter(map(frozenset, copies.values()))
 
 
-def _change_of_copies(gone: list[frozenset[str]], new: list[frozenset[str]], choices: ChoiceTree) -> str:
-    if len(gone) > 1 or len(new) > 1:
+def _change_of_copies(gone: Counter[frozenset[str]], new: Counter[frozenset[str]], choices: ChoiceTree) -> str:
+    if gone.total() > 1 or new.total() > 1:
         return ""
-    before, after = (makes[0] if makes else frozenset() for makes in (gone, new))
+    before, after = (next(iter(makes), frozenset()) for makes in (gone, new))
     if not (before and after):
         robot, *parts = sorted(before or after)
         make = f" ({', '.join(part.rpartition('.')[2] for part in parts)})" if parts else ""

@@ -1,7 +1,6 @@
 """What a study's designs are a sample of, and so how far claims about them reach."""
 
 from collections import Counter
-from typing import Any
 
 from teamsmith.explorer.explaining.results import Results
 from teamsmith.explorer.history import SINGLE_CHANGES
@@ -24,9 +23,6 @@ class Coverage(Frozen):
     seldom_tried: tuple[str, ...]
     shared_seeds: int
     caveats: tuple[str, ...]
-
-    def to_json(self) -> dict[str, Any]:
-        return self.model_dump(mode="json")
 
 
 def coverage_of(results: Results) -> Coverage:

@@ -53,7 +53,7 @@ class Explanation:
             "untried_changes": self.untried_changes,
             "algorithms": [each.to_json() for each in self.algorithms],
             "failures": [each.to_json() for each in self.failures],
-            "sample": self.sample.to_json(),
+            "sample": self.sample.model_dump(mode="json"),
         }
 
     def __repr__(self) -> str:

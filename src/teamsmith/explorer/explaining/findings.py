@@ -12,6 +12,10 @@ class Side(Frozen):
     passes: int | None = None  # for a requirement
     mean: float | None = None  # for an objective
 
+    @property
+    def share(self) -> float:
+        return (self.passes or 0) / self.designs
+
 
 class Finding(Frozen):
     algorithm: str | None  # the only one that it is about
@@ -52,7 +56,7 @@ class Rule(Finding):
                 f"{traits}, against {format_quantity(lacking.mean, self.unit)} in the other {lacking.designs:,}"
             )
         else:
-            verb = "is met more often with" if _share(having) > _share(lacking) else "is met less often with"
+            verb = "is met more often with" if having.share > lacking.share else "is met less often with"
             verb = "is always met with" if having.passes == having.designs else verb
             verb = "needs" if not lacking.passes else "is never met with" if not having.passes else verb
             sentence = (
@@ -96,7 +100,3 @@ class Lever(Finding):
             counts = f"{having.passes:,} of {having.designs:,} pass, against {lacking.passes:,} of {lacking.designs:,}"
             sentence = (f"{self.factors[0]} decides it: " if self.is_decisive else "") + f"{sentence}; {counts}"
         return self._opened(sentence)
-
-
-def _share(side: Side) -> float:
-    return (side.passes or 0) / side.designs

@@ -80,8 +80,7 @@ def find_levers(question: Question, contrasts: Sequence[Contrast], algorithms: M
 
 def _strength(lever: Lever) -> tuple[bool, float, float]:
     """A choice without which nothing passes comes first."""
-    gain = (lever.having.passes or 0) / lever.having.designs - (lever.lacking.passes or 0) / lever.lacking.designs
-    return lever.is_decisive, round(gain, 9), abs(lever.difference)
+    return lever.is_decisive, round(lever.having.share - lever.lacking.share, 9), abs(lever.difference)
 
 
 def _lever(question: Question, contrast: Contrast, algorithm: str | None, tried: int) -> Lever | None:

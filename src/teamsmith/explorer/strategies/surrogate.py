@@ -32,9 +32,8 @@ class Points(NamedTuple):
 
 class Surrogate:
     def __init__(self, measures: int) -> None:
-        self._usual = np.concatenate(
-            (_USUAL_VARIANCES, np.full(measures, math.log(_USUAL_WEIGHT / math.sqrt(measures))))
-        )
+        weights = np.full(measures, math.log(_USUAL_WEIGHT / math.sqrt(measures)))
+        self._usual = np.concatenate((_USUAL_VARIANCES, weights))
         self._logs = self._usual.copy()
 
     def learn(self, known: Points, values: Floats, *, refit: bool) -> None:
@@ -73,10 +72,8 @@ class Surrogate:
         variances, measures = np.exp(logs[:4]), self._known.measures
         weighted, identity = measures * np.exp(logs[4:]), np.eye(len(measures))
         near, slope = _matern(weighted, weighted)
-        parts = (
-            np.array([near, self._alike, measures @ measures.T / measures.shape[1], identity])
-            * variances[:, None, None]
-        )
+        trend = measures @ measures.T / measures.shape[1]
+        parts = np.array([near, self._alike, trend, identity]) * variances[:, None, None]
         factor = cho_factor(parts.sum(axis=0), lower=True, check_finite=False)
         inverse = cho_solve(factor, identity, check_finite=False)
         coefficients = inverse @ self._values

@@ -113,9 +113,8 @@ class Tpe(Stepwise):
                 sizes[group] = trial.suggest_int(f"{name} count", group.minimum, group.maximum)
                 continue
             counts = range(group.minimum, group.maximum + 1)
-            if sum(math.comb(len(group.members), count) for count in counts) <= max(
-                _MOST_CATEGORIES, len(group.members)
-            ):
+            ways = sum(math.comb(len(group.members), count) for count in counts)
+            if ways <= max(_MOST_CATEGORIES, len(group.members)):
                 subsets = [subset for count in counts for subset in combinations(group.members, count)]
                 members = subsets[trial.suggest_categorical(name, range(len(subsets)))]
             else:
