@@ -14,14 +14,10 @@ from teamsmith.api.source_model import currency
 from teamsmith.explorer import wording
 from teamsmith.explorer.agreement import Confirmation, refutations, stored_confirmations
 from teamsmith.explorer.export import write_csv, write_json
-from teamsmith.explorer.finals import FINALS
-from teamsmith.explorer.history import HISTORY
-from teamsmith.explorer.ordering import Fetch
 from teamsmith.explorer.ranking import RULED_OUT, Contest, Ranking, RuledOut, rank
 from teamsmith.explorer.schema import CONFIRMING, RETRIED, SUPERSEDED
-from teamsmith.explorer.store import CRITERIA, SETTINGS, Store, read_store
+from teamsmith.explorer.store import CRITERIA, SETTINGS, Includes, read_store
 from teamsmith.explorer.trial import Trial
-from teamsmith.model.criteria import Criteria
 from teamsmith.model.design import Design, only_design
 from teamsmith.model.run import Run
 from teamsmith.model.values import Scalar
@@ -42,9 +38,7 @@ _log = logging.getLogger("teamsmith")
 class Study:
     """Stored runs. It holds no file open, so there is nothing to close."""
 
-    def __init__(
-        self, path: Path, includes: Callable[[Design], bool] | None = None, *, settled: bool | None = None
-    ) -> None:
+    def __init__(self, path: Path, includes: Includes | None = None, *, settled: bool | None = None) -> None:
         self._named, self._absolute = path, path.absolute()
         self._includes = includes
         self._settled = settled  # as the search that gave this view asked
@@ -71,7 +65,7 @@ class Study:
                 _log.warning(f"The earlier requirements ruled out {untried} unsimulated. Explore again to try them.")
                 ruled_out = RuledOut()
             fetch = partial(_fetch, self.path.resolve())
-            ranking = rank(contest_in(store, criteria, fetch, self._includes, self._settled))
+            ranking = rank(Contest(store, criteria, fetch, self._includes, self._settled))
             ranking = replace(ranking, ruled_out=ruled_out, settings=store[SETTINGS], stale=stale, notice=notice)
             if notice:
                 _log.warning(wording.notice(ranking))
@@ -99,9 +93,7 @@ class Study:
         from teamsmith.api.simulating import Machines
 
         setup, machines = SimulatorSetup(simulator, options, middleware, record), Machines(timeout, workers)
-        return confirm(
-            self.path, self.rank, setup, machines, top=top, repeats=repeats, progress=progress or no_progress
-        )
+        return confirm(self.path, self.rank, setup, machines, progress or no_progress, top=top, repeats=repeats)
 
     def explain(
         self,
@@ -115,7 +107,6 @@ class Study:
         `try_changes` first simulates and stores the single changes that the study lacks.
         """
         from teamsmith.api import explaining
-        from teamsmith.explorer.explaining.factors import factors_of
 
         results = self._results()
         id = None if design is None else self._find(design).id
@@ -125,7 +116,7 @@ class Study:
             results = self._results()
             if results.rows[0].design != changed.design:  # a change is the best now, and its own changes are untried
                 id = changed.design.id
-        return explaining.explanation_of(self.path, results, factors_of(results), results.row(id) if id else None)
+        return explaining.explanation_of(self.path, results, results.row(id) if id else None)
 
     def report(self, to: str | os.PathLike[str], *, replay: bool | None = None, force: bool = False) -> None:
         """Write one HTML file. It replays the first design if the study has its trace, unless `replay` is false.
@@ -134,16 +125,15 @@ class Study:
         `force` replaces a file that teamsmith did not write.
         """
         from teamsmith.api.explaining import explanation_of
-        from teamsmith.explorer.explaining.factors import factors_of
         from teamsmith.report.pages import report_page
 
         with output_file(to, self.path, force=force) as file:
             results = self._results()
-            factors, wanted = factors_of(results), results.rows and replay is not False
+            wanted = results.rows and replay is not False
             trace = self._trace(results.rows[0].design, bool(replay)) if wanted else "This report was made without one."
-            explanation = explanation_of(self.path, results, factors, None)
+            explanation = explanation_of(self.path, results, None)
             confirmations = self._confirmations(results)
-            write_page(report_page(self.path.name, results, explanation, factors, confirmations, trace), file)
+            write_page(report_page(self.path.name, results, explanation, confirmations, trace), file)
 
     def replay(
         self,
@@ -270,14 +260,6 @@ class Study:
 
 def no_progress(done: int, planned: int) -> None:
     """For a caller who does not ask to be told."""
-
-
-def contest_in(
-    store: Store, criteria: Criteria, fetch: Fetch, includes: Callable[[Design], bool] | None, settled: bool | None
-) -> Contest:
-    """By default it is settled if the study's searches were."""
-    designs, settled = partial(store.trials_by_design, includes), store[HISTORY].settles if settled is None else settled
-    return Contest(criteria, designs, fetch, store[FINALS], in_all=store.ranked_design_count(), settled=settled)
 
 
 def _fetch(path: Path, ids: Sequence[str]) -> list[tuple[Design, list[Trial]]]:

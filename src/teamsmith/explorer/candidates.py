@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from teamsmith.explorer.assessment import assess
-from teamsmith.explorer.evaluator import Evaluator
+from teamsmith.explorer.jobs import Evaluator
 from teamsmith.explorer.judging import Judge
 from teamsmith.explorer.ranking import Miss, RuledOut
 from teamsmith.explorer.trial import Trial
@@ -29,9 +29,8 @@ class Candidates:
         self.gave_up = False
         self._evaluator = evaluator
         criteria = space.mission.criteria
-        self._judge = Judge(
-            criteria.model_copy(update={"requirements": criteria.static_requirements, "objectives": ()})
-        )
+        static = criteria.model_copy(update={"requirements": criteria.static_requirements, "objectives": ()})
+        self._judge = Judge(static)
         self._shortfalls: dict[str, float] = {}
         self._count = 0
         self._nearest: tuple[float, Design] | None = None
