@@ -110,7 +110,7 @@ def middleware():
     others += [commands.Ask(robot="a", to="r1")]
     kinds = forms.replies(ORDERS.values())
     others += [kinds["tell"](robot="a", topic="t"), kinds["set_altitude"](robot="a", altitude=1)]
-    seeds = [line for line in lines if json.loads(line)["type"] in kinds] + [c.line() for c in others]
+    seeds = [line for line in lines if json.loads(line)["type"] in kinds] + list(map(bytes, others))
     seeds += [b"".join(lines), b"".join(lines[:2] + lines[-1:])]
     facts = {"robot": start.robots[0].model_dump(), "goal": start.goals[0].model_dump()}
 
@@ -123,10 +123,10 @@ def middleware():
         if b'"recording"' in data[:40]:
             mission.rescore(written("input.jsonl", data))
             return
-        session, algorithm = Session(start, commands.Command.line, answer), remote.RemoteAlgorithm()
+        session, algorithm = Session(start, bytes, answer), remote.RemoteAlgorithm()
         vars(algorithm).update(robots=list(session.robots.values()), sites=start.world.sites, goals=session.goals)
         vars(algorithm).update(chargers=start.world.chargers, behaviours=session.behaviours, _teamsmith_host=session)
-        replies = [commands.Ready(protocol=1).line(), *data.splitlines(), commands.Done(turn=0).line()]
+        replies = [bytes(commands.Ready(protocol=1)), *data.splitlines(), bytes(commands.Done(turn=0))]
         algorithm._channel = Mock(receive=iter(replies).__next__, failure=ProgramError)
         algorithm._interpreter = Interpreter(algorithm, start)
         algorithm._take_turn(start)

@@ -1,5 +1,6 @@
 """Orders that users write, the resources that they queue for, and estimates of trips."""
 
+import gc
 import json
 import math
 import textwrap
@@ -113,6 +114,103 @@ def test_a_blocked_drive_ends_the_order_unless_it_is_caught(capfd):
     """
     played(orders, code, f"world {{ obstacle box = rectangle((18, -2) m, (22, 2) m) }}\n{TWO}")
     assert printed(capfd) == ["caught walls leave no way there True", "walls leave no way there 20.0 0.0 False"]
+
+
+@pytest.mark.parametrize(
+    ("then", "heard"),
+    [("raise", "2.0 walls leave no way there 20.0 0.0"), ("raise BlockedError('shut')", "2.0 shut 0.0 0.0")],
+)
+def test_an_order_can_give_up_later_or_for_a_reason_of_its_own(capfd, then, heard):
+    orders = f"""
+    class Try(Order):
+        def run(self, context):
+            try:
+                yield context.drive((20, 0))
+            except BlockedError:
+                yield context.wait(2 - context.time)
+                {then}
+    """
+    code = """
+    def on_start(self): self.robots[0].give(Try())
+    def on_blocked(self, event): print(self.time, event.reason, *event.position)
+    """
+    played(orders, code, f"world {{ obstacle box = rectangle((18, -2) m, (22, 2) m) }}\n{TWO}")
+    assert printed(capfd) == [heard]
+
+
+def test_a_robot_that_fails_in_a_queue_does_not_get_the_place():
+    orders = """
+    class Both(Order):
+        first: str
+        second: str
+        def run(self, context):
+            yield context.acquire(self.first)
+            yield context.wait(1)
+            yield context.acquire(self.second)
+            context.log("has both")
+    """
+    code = "def on_start(self): a, b = self.robots; a.give(Both('door', 'lift')); b.give(Both('lift', 'door'))"
+    result = played(orders, code, f"{TWO}\nfault f {{ fail a at 5 s for 3 s }}")
+    assert (when(result, "a", "has both"), when(result, "b", "has both")) == ([9], [5])
+
+
+def test_a_long_queue_can_be_served_in_one_instant(capfd):
+    orders = """
+    class Pass(Order):
+        seconds: float
+        def run(self, context):
+            yield context.acquire("door")
+            if self.seconds:
+                yield context.wait(self.seconds)
+            print(context.time)
+    """
+    code = "def on_start(self):\n    for robot in self.robots: robot.give(Pass(3 if robot is self.robots[0] else 0))"
+    played(orders, code, "world { region yard = rectangle((0, 0) m, (99, 99) m) }\nrobot r[300] : Rover in yard")
+    assert printed(capfd) == ["3.0"] * 300
+
+
+LINGER = """
+class Linger(Order):
+    energy: float = 0
+    def run(self, context):
+        try:
+            yield context.wait(100)
+        finally:
+            print("over")
+            context.log("over")
+            context.report("over")
+            context.spend(self.energy)
+"""
+
+
+def test_an_order_given_as_another_ends_takes_over_from_the_velocity_that_ended_it():
+    code = """
+    def on_start(self): self.robots[0].give(Linger()); self.set_timer("off", 1)
+    def on_timer(self, event): self.robots[0].set_velocity((1, 0))
+    def on_message(self, event): event.sender.wait(5)
+    """
+    assert played(LINGER, code, f"{TWO}\nmetric driven = a.distance").metrics["driven"] == 0
+
+
+def test_an_order_can_spend_the_last_energy_as_it_is_stopped():
+    code = """
+    def on_start(self): self.robots[0].give(Linger(50)); self.set_timer("off", 1)
+    def on_timer(self, event): self.robots[0].stop()
+    """
+    assert when(played(LINGER, code, FURNISHED), "a", "empty") == [1]
+
+
+def test_an_unfinished_order_ends_with_its_run_and_changes_no_result(capfd):
+    result = played(LINGER, "def on_start(self): self.robots[0].give(Linger(7))", FURNISHED)
+    assert (printed(capfd), result.log, result.metrics["left"]) == (["over"], (), 50)
+    gc.collect()
+    assert capfd.readouterr() == ("", "")
+
+
+def test_an_orders_field_can_be_called_line():
+    orders = "class Feed(Order):\n    line: int\n    def run(self, c): c.log(f'fed {self.line}')"
+    result = played(orders, "def on_start(self): self.robots[0].give(Feed(2))", middleware="stdio", record="kept")
+    assert when(result, "a", "fed 2") == [0]
 
 
 def test_an_order_can_stop_its_own_robot_and_need_not_yield():
@@ -245,7 +343,11 @@ def test_a_mistake_fails_the_run_and_is_named(order, given, said):
 
 @pytest.mark.parametrize(
     ("order", "said"),
-    [("class Patrol(Order): pass", "already an order 'patrol'"), ("class Own(Order): robot: str", "field 'robot'")],
+    [
+        ("class Patrol(Order): pass", "already an order 'patrol'"),
+        ("class Own(Order): robot: str", "field 'robot'"),
+        *((f"class {name}(Order): pass", f"so {name} needs another name") for name in ("Ask", "SetTimer", "Start")),
+    ],
 )
 def test_a_name_that_is_taken_is_refused(order, said):
     with pytest.raises(teamsmith.InputError, match=said):

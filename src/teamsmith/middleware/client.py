@@ -87,7 +87,7 @@ class _Client:
             self._say(commands.Subscribe(events=wanted))
 
     def _say(self, command: commands.Command) -> None:
-        self._output.write(command.line() + b"\n")
+        self._output.write(bytes(command) + b"\n")
 
     def _ask(self, question: commands.Ask) -> Any:
         self._say(question)

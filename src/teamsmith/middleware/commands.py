@@ -19,7 +19,7 @@ class Command(Wire):
 
     type: str
 
-    def line(self) -> bytes:
+    def __bytes__(self) -> bytes:
         """Without the optional fields that say nothing."""
         usual = {name for name, field in type(self).model_fields.items() if getattr(self, name) is field.default}
         return self.model_dump_json(exclude=usual - {"type"}).encode()

@@ -23,7 +23,7 @@ Unbounded: TypeAlias = Annotated[
 class Wire(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True, ser_json_inf_nan="null")
 
-    def line(self) -> bytes:
+    def __bytes__(self) -> bytes:
         return self.model_dump_json().encode()
 
 

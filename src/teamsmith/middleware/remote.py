@@ -53,7 +53,7 @@ class RemoteAlgorithm(Algorithm):
 
     def _take_turn(self, message: Turn) -> None:
         self._between_turns = False
-        self._channel.send(message.line())
+        self._channel.send(bytes(message))
         for count in range(limits.COMMANDS_PER_EVENT + 1):
             line = self._channel.receive()
             if len(line) > limits.MESSAGE_BYTES:
@@ -94,7 +94,7 @@ class RemoteAlgorithm(Algorithm):
             case commands.Subscribe():
                 self.subscribed = set(reply.events)
             case commands.Ask():
-                self._channel.send(Answer(value=self._interpreter.answer(reply)).line())
+                self._channel.send(bytes(Answer(value=self._interpreter.answer(reply))))
             case _ if isinstance(message, End):
                 raise ValueError("the run is over")
             case _:

@@ -228,7 +228,7 @@ class MissionEvaluator:
         values: dict[str, Any] = {}
         progress, error = {}, None
         try:
-            with self.code.loaded(codes, seed) as code:
+            with self.code.loaded(codes, seed) as code, closing(simulation):
                 simulation.run(code, reach)
                 values, progress = self._meter.measure(lookup), simulation.progress()
         except BaseException as failure:

@@ -12,10 +12,11 @@ class Resource:
         self.capacity = capacity
         self._holders: set[str] = set()
         self._queue: dict[str, Callable[[], None]] = {}
+        self._is_serving = False
 
     def request(self, robot: str, granted: Callable[[], None]) -> bool:
         """Whether it has a place at once. If not, `granted` is called when it gets one."""
-        if len(self._holders) < self.capacity:
+        if len(self._holders) < self.capacity and not self._queue:
             self._holders.add(robot)
         elif robot not in self._holders:
             self._queue[robot] = granted
@@ -25,9 +26,13 @@ class Resource:
         """It gives up its place, or leaves the queue."""
         self._holders.discard(robot)
         self._queue.pop(robot, None)
-        if self._queue and len(self._holders) < self.capacity:
+        if self._is_serving:  # the loop below goes on, where recursion would overflow in a long queue
+            return
+        self._is_serving = True
+        while self._queue and len(self._holders) < self.capacity:
             self._holders.add(first := next(iter(self._queue)))
             self._queue.pop(first)()
+        self._is_serving = False
 
 
 class Resources:

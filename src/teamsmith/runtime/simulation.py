@@ -13,7 +13,7 @@ faults go before the start of onboard code.
 """
 
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -86,6 +86,7 @@ class Simulation:
         self._measures_usage, self._recorder, self._tracer = measures_usage, recorder, tracer
         self._remote: RemoteAlgorithm | None = None
         self._tests_of_chance: list[Callable[[], bool]] = []
+        self._executors: list[OrderExecutor] = []
         self._events_now = 0
 
     @property
@@ -132,6 +133,14 @@ class Simulation:
     def progress(self) -> dict[str, float]:
         """Of the goals that were not met."""
         return {name: round(goal.progress(), 6) for name, goal in self._goals.monitors.items() if not goal.met}
+
+    def close(self) -> None:
+        """Once the results are read. The garbage collector would run orders' `finally` blocks in some later run."""
+        logged, unfinished = len(self.log.entries), [executor.abandon() for executor in self._executors]
+        for steps in filter(None, unfinished):
+            with suppress(Exception):
+                steps.close()
+        del self.log.entries[logged:]
 
     def _call_metric(self, name: str, *arguments: Any) -> Any:
         robots, goals = list(self._state.robots.values()), self._goals.monitors

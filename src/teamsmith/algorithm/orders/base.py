@@ -16,6 +16,8 @@ from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.world import Charger, Site
 
 _RESERVED = ("robot", "type")  # the protocol's own fields
+# The protocol's other commands, and the lines by which a recording is read.
+_OTHER_KINDS = "set_timer cancel_timer set_variable set_behaviour ask ready subscribe done fail recording start results"
 
 
 class Controls(Protocol):
@@ -40,6 +42,8 @@ class Order(Sendable):
         super().__init_subclass__(kind)
         if (taken := ORDERS.get(cls.kind)) and _is_built_in(taken):
             raise TypeError(f"there is already an order '{cls.kind}', so {cls.__name__} needs another name")
+        if cls.kind in _OTHER_KINDS.split():
+            raise TypeError(f"the protocol already has a message '{cls.kind}', so {cls.__name__} needs another name")
         for name in (field.name for field in cls.fields if field.name in _RESERVED or hasattr(Order, field.name)):
             raise TypeError(f"the field '{name}' of {cls.__name__} needs another name, as every order has that one")
         ORDERS[cls.kind] = cls

@@ -45,6 +45,10 @@ Steps: TypeAlias = Iterator[Step]
 class BlockedError(Exception):
     """Raised at a drive that the robot gives up, with the reason. If the order lets it pass, `on_blocked` is called."""
 
+    def __init__(self, reason: str = "", drive: Drive | None = None) -> None:
+        super().__init__(reason)
+        self.drive = drive
+
 
 class Interrupt(Exception):  # noqa: N818
     """Raised at a wait when the robot is put out of action. If the order lets it pass, it later begins afresh."""

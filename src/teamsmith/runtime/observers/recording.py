@@ -60,7 +60,7 @@ class Recorder:
     def write(self, describe: Callable[[], Wire]) -> None:
         """At once, so that a run that is killed leaves what it had. Trouble is raised after the run, not into it."""
         try:
-            self._file.write(masked(describe().line().decode()).encode() + b"\n")
+            self._file.write(masked(bytes(describe()).decode()).encode() + b"\n")
             self._file.flush()
         except Exception as error:
             self._trouble = self._trouble or error

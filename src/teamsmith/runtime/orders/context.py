@@ -55,11 +55,11 @@ class RobotContext(OrderContext):
             requested.release(self.robot.name)
 
     def let_go(self) -> None:
-        """Of all that the order holds or waits for."""
+        """Of all that the order holds or waits for. It leaves a queue first, or it might yet be served there."""
         if self._is_supplied:
             self.supply(0.0)
         while self._requested:
-            self.release(next(iter(self._requested)))
+            self.release(next(reversed(self._requested)))
 
     def after_next_goal_change(self, action: Callable[[], None]) -> Scheduled:
         self._goals.waiting.append(scheduled := Scheduled(action))

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
+from contextlib import suppress
 from functools import partial
 from types import GeneratorType
 from typing import Any
@@ -42,7 +43,7 @@ class OrderExecutor:
         order.apply_to(self)
 
     def enqueue(self, order: Order) -> None:
-        if order.takes_over and not (self.orders and any(each.takes_over for each in self.orders)):
+        if order.takes_over and not self._is_taken_over():
             self.drivetrain.velocity = None
             self.drivetrain.halt()
         self.orders.append(order)
@@ -53,13 +54,21 @@ class OrderExecutor:
         self.orders.clear()
         self._pause()
         if steps and not steps.gi_running:  # type: ignore[attr-defined]
-            steps.close()
+            with suppress(Interrupt):  # a `finally` block may spend the last energy
+                steps.close()
         self._context.let_go()
         self._announce()
+
+    def abandon(self) -> Generator[Step, None, None] | None:
+        """The steps of the order under way, which nothing will resume any more."""
+        steps, self._steps = self._steps, None
+        return steps
 
     def keep_velocity(self, velocity: Sequence[float]) -> None:
         if self.orders:
             self.clear()
+            if self._is_taken_over():  # by an order that was given as the last one ended
+                return
         self.drivetrain.velocity = velocity
         self.drivetrain.cruise()
 
@@ -79,7 +88,7 @@ class OrderExecutor:
 
     def on_blocked(self, reason: str) -> None:
         if self.drivetrain.end():
-            self._resume(BlockedError(reason))
+            self._resume(BlockedError(reason, self._step))
 
     def on_low_energy(self) -> None:
         energy = self._robot.energy
@@ -112,6 +121,9 @@ class OrderExecutor:
                 self._resume(Interrupt())
         drivetrain.cruise()
         self._go_on_soon()
+
+    def _is_taken_over(self) -> bool:
+        return bool(self.orders) and any(order.takes_over for order in self.orders)
 
     def _pause(self) -> None:
         if self._scheduled:
@@ -148,7 +160,7 @@ class OrderExecutor:
         except StopIteration:
             self._finish(steps)
         except BlockedError as blocked:
-            self._give_up(steps, str(blocked))
+            self._give_up(steps, blocked)
         except Interrupt:
             self._steps = None
             self._context.let_go()
@@ -175,7 +187,7 @@ class OrderExecutor:
             self._under_way = False  # until it recovers, or the orders change
         elif not self.drivetrain.begin(step):
             is_there = step.brakes and all(point == self._robot.position for point in step.route)
-            self._resume(None if is_there else BlockedError("it has no drive, or its top speed is 0"))
+            self._resume(None if is_there else BlockedError("it has no drive, or its top speed is 0", step))
 
     def _wait(self, step: Wait) -> None:
         events, go_on = self._events, self._resume
@@ -190,8 +202,9 @@ class OrderExecutor:
         else:
             self._context.log("queued", step.resource)
 
-    def _give_up(self, steps: object, reason: str) -> None:
-        end, site = self._step.route[-1], self._step.site
+    def _give_up(self, steps: object, blocked: BlockedError) -> None:
+        drive = blocked.drive or Drive([self._robot.position], None)  # the order may have raised the error itself
+        end, site, reason = drive.route[-1], drive.site, str(blocked)
         self._context.log("blocked", f"gave up on {site.name if site else f'({end.x:.4g}, {end.y:.4g}) m'}: {reason}")
         self._context.announce(Blocked(robot=self._robot, position=end, site=site, reason=reason))
         self._finish(steps)
