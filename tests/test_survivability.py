@@ -65,7 +65,7 @@ def test_the_adaptive_protocol_at_a_rate_of_60_per_cent(neighbours, requirement,
     scout, sent = code("Adaptive", "algorithms.py")(), []
     scout.model, scout.risk, scout.hello, scout.gate, scout.regions = "robot", 0.6, None, gate, {"a": None}
     scout.robot = SimpleNamespace(kind="scout", region="a", properties={"slowest": 1}, roam=lambda *_, **__: None)
-    scout._teamsmith_host = SimpleNamespace(listen=lambda *_: None, transmit=lambda _, tag, *rest: sent.append(tag))
+    scout._teamsmith_context = SimpleNamespace(listen=lambda *_: None, transmit=lambda _, tag, *rest: sent.append(tag))
     scout.on_start()
     scout.neighbours = dict.fromkeys(range(neighbours), scout.own)
     scout.on_item(Item("goal", requirement, 500, "scout[1]", 0))

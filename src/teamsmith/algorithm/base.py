@@ -31,14 +31,14 @@ class Algorithm(Hooked):
     robots: Sequence[Robot]
     behaviours: Mapping[str, Behaviour]
     goals: Mapping[str, Goal]
-    _teamsmith_host: AlgorithmContext
+    _teamsmith_context: AlgorithmContext
 
     def get_variable(self, name: str, robot: Robot | None = None) -> Any:
         """The value of a variable that the model declares, or None if it has none yet."""
-        return self._teamsmith_host.get_variable(name, robot)
+        return self._teamsmith_context.get_variable(name, robot)
 
     def set_variable(self, name: str, value: Any, robot: Robot | None = None) -> None:
-        self._teamsmith_host.set_variable(name, value, robot)
+        self._teamsmith_context.set_variable(name, value, robot)
 
     def on_message(self, event: events.Message) -> None:
         """A robot has sent a report."""

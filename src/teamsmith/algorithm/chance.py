@@ -28,11 +28,8 @@ def seeded_globals(seed: int) -> Iterator[Callable[[], bool]]:
 def _global_seeds(seed: int) -> tuple[int, int, tuple[float, float]]:
     """NumPy's and Python's, and the first number that each gives."""
     numpy_seed, python_seed = stream_seed(seed, "numpy") % 2**32, stream_seed(seed, "random")
-    return (
-        numpy_seed,
-        python_seed,
-        (np.random.RandomState(numpy_seed).random_sample(), random.Random(python_seed).random()),
-    )
+    firsts = np.random.RandomState(numpy_seed).random_sample(), random.Random(python_seed).random()
+    return numpy_seed, python_seed, firsts
 
 
 def seeded_generator(seed: int, *names: object) -> tuple[np.random.Generator, Callable[[], bool]]:

@@ -30,12 +30,12 @@ class Hosted:
     parameters: Mapping[str, Any]
     duration: float
     rng: "Generator"
-    _teamsmith_host: Context
+    _teamsmith_context: Context
 
     @property
     def time(self) -> float:
         """Simulated seconds since the start."""
-        return self._teamsmith_host.time
+        return self._teamsmith_context.time
 
     def on_start(self) -> None:
         """The mission begins."""
@@ -46,14 +46,14 @@ class Hooked(Hosted):
 
     sites: Sequence[Site]
     chargers: Sequence[Charger]
-    _teamsmith_host: TimerContext
+    _teamsmith_context: TimerContext
 
     def set_timer(self, name: str, delay: float, *, repeat: bool = False, data: Any = None) -> None:
         """Call `on_timer` after `delay` seconds. This replaces a timer of the same name."""
-        self._teamsmith_host.set_timer(name, delay, repeat, data)
+        self._teamsmith_context.set_timer(name, delay, repeat, data)
 
     def cancel_timer(self, name: str) -> None:
-        self._teamsmith_host.cancel_timer(name)
+        self._teamsmith_context.cancel_timer(name)
 
     def on_arrival(self, event: events.Arrival) -> None:
         """A robot has reached the end of a `go_to`, `follow`, `visit` or `go_home`."""

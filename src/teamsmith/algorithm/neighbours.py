@@ -30,18 +30,18 @@ class Neighbours(Mapping[str, Any]):
         heard: Callable[[Packet], None] | None = None,
         size: float | None = None,
     ) -> None:
-        self._owner, self._host = owner, owner._teamsmith_host
+        self._owner, self._context = owner, owner._teamsmith_context
         self._every, self._tell, self._heard, self._size = every, tell, heard, size
         self._lifetime = as_amount(lifetime, "the lifetime", positive=True)
         self._told: dict[str, Any] = {}
         self._expiry: dict[str, float] = {}
         self._next_expiry = math.inf
         self._gaps: list[float] = []  # to its next beacons
-        self._host.listen(_TOPIC, self._hear)
+        self._context.listen(_TOPIC, self._hear)
         if every is not None:
             period = every.mean if isinstance(every, Distribution) else every
             self._due = owner.time + as_amount(period, "the time between beacons", positive=True) * owner.rng.random()
-            self._host.after(self._due - owner.time, self._send)
+            self._context.after(self._due - owner.time, self._send)
 
     def __getitem__(self, name: str) -> Any:
         return self._current()[name]
@@ -59,7 +59,7 @@ class Neighbours(Mapping[str, Any]):
         return self._current().values()
 
     def _current(self) -> dict[str, Any]:
-        if (now := self._host.time) > self._next_expiry:
+        if (now := self._context.time) > self._next_expiry:
             self._expiry = {name: time for name, time in self._expiry.items() if time >= now}
             self._told = {name: self._told[name] for name in self._expiry}
             self._next_expiry = min(self._expiry.values(), default=math.inf)
@@ -72,10 +72,10 @@ class Neighbours(Mapping[str, Any]):
         if isinstance(every, Distribution) and not self._gaps:
             self._gaps = every.draws(owner.rng, _GAPS_AT_A_TIME).tolist()
         self._due += self._gaps.pop() if isinstance(every, Distribution) else every or 0.0
-        self._host.after(max(0.0, self._due - owner.time), self._send)
+        self._context.after(max(0.0, self._due - owner.time), self._send)
 
     def _hear(self, packet: Packet) -> None:
-        name, expiry = packet.sender or "", self._host.time + self._lifetime + 1e-9
+        name, expiry = packet.sender or "", self._context.time + self._lifetime + 1e-9
         self._told[name], self._expiry[name] = packet.data, expiry
         self._next_expiry = min(self._next_expiry, expiry)
         if self._heard:

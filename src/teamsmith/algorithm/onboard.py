@@ -44,26 +44,26 @@ class Onboard(Hooked):
     store: Store  # the data items that it holds
     team: Sequence[str]  # the names of all robots in the design
     goals: Mapping[str, Brief]
-    _teamsmith_host: OnboardContext
+    _teamsmith_context: OnboardContext
     _teamsmith_settings = ("rate",)
 
     def broadcast(self, topic: str, data: Any = None, *, size: float | None = None) -> None:
         """Send a packet to every robot that the radio reaches. Its size in bytes is by default that of the data."""
-        self._teamsmith_host.transmit(topic, data, None, size, None)
+        self._teamsmith_context.transmit(topic, data, None, size, None)
 
     def send(self, to: str, topic: str, data: Any = None, *, size: float | None = None) -> None:
         """Send a packet to the robot of that name. It is lost, without a word, if the radio does not reach it."""
-        self._teamsmith_host.transmit(topic, data, to, size, None)
+        self._teamsmith_context.transmit(topic, data, to, size, None)
 
     def replicate(self, item: Item, data: Any = None, *, to: str | None = None) -> None:
         """Send a copy of an item, in a packet of the item's size. Each robot that it reaches stores it."""
         if item.__class__ is not Item:
             raise TypeError(f"replicate() takes one item from self.store, not {item!r}")
-        self._teamsmith_host.transmit("", data, to, item.size, item)
+        self._teamsmith_context.transmit("", data, to, item.size, item)
 
     def set_variable(self, name: str, value: Any) -> None:
         """This robot's value of a `per_robot` variable, for goals and the central algorithm to see."""
-        self._teamsmith_host.set_variable(name, value)
+        self._teamsmith_context.set_variable(name, value)
 
     def on_tick(self) -> None:
         """It is time for the next control step."""

@@ -41,6 +41,5 @@ def size_of(data: Any) -> float:
         return 4 * len(data)
     if isinstance(data, Site | Shape):
         return size_of(data.name if isinstance(data, Site) else data.corners)
-    return (
-        data.nbytes if hasattr(data, "nbytes") else sum(map(size_of, data.items() if isinstance(data, dict) else data))
-    )
+    parts = data.items() if isinstance(data, dict) else data
+    return data.nbytes if hasattr(data, "nbytes") else sum(map(size_of, parts))

@@ -25,8 +25,8 @@ class Stigmergy(Mapping[Any, Any]):
         self._owner = owner
         self._entries: dict[Hashable, Entry] = {}
         self._unsent: dict[Hashable, None] = {}
-        owner._teamsmith_host.listen(self._topic, self._hear)
-        owner._teamsmith_host.keep(name, self._entries)
+        owner._teamsmith_context.listen(self._topic, self._hear)
+        owner._teamsmith_context.keep(name, self._entries)
 
     def __getitem__(self, key: Hashable) -> Any:
         return self._entries[key].value
@@ -52,7 +52,7 @@ class Stigmergy(Mapping[Any, Any]):
         was_quiet = not self._unsent
         self._unsent.update(dict.fromkeys(keys))
         if was_quiet and self._unsent:
-            self._owner._teamsmith_host.after(0.0, self._send)
+            self._owner._teamsmith_context.after(0.0, self._send)
 
     def _send(self) -> None:
         keys, self._unsent = self._unsent, {}

@@ -45,11 +45,11 @@ class ArrayCode(Hosted):
     top_speeds: Floats
     top_climbs: Floats  # 0 for a robot on the ground
     ranges: Floats  # of their radios, when sound
-    _teamsmith_host: TeamContext
+    _teamsmith_context: TeamContext
 
     def set_variable(self, name: str, value: Any, row: int) -> None:
         """That robot's value of a `per_robot` variable, for goals and the central algorithm to see."""
-        self._teamsmith_host.set_variable(name, value, row)
+        self._teamsmith_context.set_variable(name, value, row)
 
 
 class Swarm(ArrayCode):

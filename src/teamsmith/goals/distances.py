@@ -94,11 +94,9 @@ def _fill_distances(points: Floats, pairs: Numbers, distances: Floats) -> None:
             for axis in range(3):
                 start = points[step, first, axis] - points[step, second, axis]
                 way = points[step + 1, first, axis] - points[step + 1, second, axis] - start
-                start_squared, along, way_squared = (
-                    start_squared + start * start,
-                    along + start * way,
-                    way_squared + way * way,
-                )
+                start_squared += start * start
+                along += start * way
+                way_squared += way * way
             share = min(max(-along / max(way_squared, 1e-30), 0.0), 1.0)
             distances[step, pair] = math.sqrt(max(0.0, start_squared + share * (2.0 * along + share * way_squared)))
 

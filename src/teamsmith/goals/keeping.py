@@ -39,7 +39,8 @@ class Rule(Monitor):
             begins[1:] &= ~broken[:-1]
             begins[0] &= robots not in self._in_breach
             spells += [(int(sample), robots) for sample in begins.nonzero()[0]]
-            in_breach |= {robots} if broken[-1] else set()
+            if broken[-1]:
+                in_breach.add(robots)
         self._in_breach = in_breach
         for sample, robots in sorted(spells):
             self.violations += 1
@@ -84,10 +85,9 @@ class KeepApart(Rule):
             if outside is not None:
                 distances[outside[steps][:, pairs].all(axis=2)] = math.inf
             self.closest = min(self.closest, least := float(distances.min()))
-            for (column,), broken in (
-                self._by_robot(distances < clearance - _TOUCHING).items() if least < clearance else ()
-            ):
-                found[tuple(pairs[column].tolist())][steps] = broken
+            if least < clearance:
+                for (column,), broken in self._by_robot(distances < clearance - _TOUCHING).items():
+                    found[tuple(pairs[column].tolist())][steps] = broken
         return found
 
 
@@ -136,7 +136,8 @@ class StayIn(Rule):
     breach = "left the region"
 
     def on_start(self) -> None:
-        self.breach += " or rose above the ceiling" * (self.settings.ceiling is not None)
+        if self.settings.ceiling is not None:
+            self.breach += " or rose above the ceiling"
 
     def breaches(self, track: Track) -> Breaches:
         from teamsmith.goals.distances import boxes, inside

@@ -52,7 +52,8 @@ class Discover(Monitor):
         if isinstance(event, Detection) and (witnesses := self._witnesses.get(event.name)) is not None:
             if len(witnesses) < self._needed:
                 self.robots[event.robot.name] = None
-                self.places += [event.position] * (not witnesses)
+            if not witnesses:
+                self.places.append(event.position)
             witnesses.add(event.robot.name)
             if self.active and not self.missing:
                 self.change("completed")

@@ -60,7 +60,7 @@ class _Client:
         self._flush()
 
     def _play(self, algorithm: Algorithm, start: messages.Start, rng: np.random.Generator) -> int:
-        algorithm._teamsmith_host = session = Session(start, self._say, self._ask)
+        algorithm._teamsmith_context = session = Session(start, self._say, self._ask)
         algorithm.robots = list(session.robots.values())
         algorithm.sites, algorithm.chargers = start.world.sites, start.world.chargers
         algorithm.regions = start.world.regions

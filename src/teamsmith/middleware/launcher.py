@@ -128,7 +128,7 @@ def _address(text: str) -> Address:
     if isinstance(text, str) and text.lower().startswith("stomp:"):
         return Address.parse(text)
     meant = closest(str(text), _NAMES)
-    hint = f" Did you mean '{meant}'?" * bool(meant)
+    hint = f" Did you mean '{meant}'?" if meant else ""
     raise InputError(f"the middleware is {', '.join(_NAMES)} or {ADDRESS_FORM}.{hint}")
 
 

@@ -38,12 +38,8 @@ class FaultInjector:
         executors: Mapping[str, OrderExecutor],
     ) -> None:
         self._state, self._events, self._note, self._luck = state, events, log.note, streams.stream
-        self._disturbances, self._announce, self._look_again = (
-            link.disturbances,
-            dispatcher.announce,
-            watches.look_again,
-        )
-        self._executors = executors
+        self._disturbances, self._executors = link.disturbances, executors
+        self._announce, self._look_again = dispatcher.announce, watches.look_again
 
     def schedule(self) -> None:
         for fault in self._state.scenario.faults:

@@ -18,13 +18,8 @@ class Sensors:
     def __init__(
         self, state: State, events: EventQueue, log: EventLog, streams: RandomStreams, dispatcher: Dispatcher
     ) -> None:
-        self._state, self._events, self._log, self._streams, self._announce = (
-            state,
-            events,
-            log,
-            streams,
-            dispatcher.announce,
-        )
+        self._state, self._events, self._log, self._streams = state, events, log, streams
+        self._announce = dispatcher.announce
         self._labels = sorted({hidden.label for hidden in state.scenario.world.objects})
         self._quiet_until: dict[tuple[str, str], float] = {}
 

@@ -192,7 +192,7 @@ class Simulation:
         kind = self._code.get(scenario.algorithm.code, Algorithm)
         self._algorithm: Algorithm = self._remote or with_settings(kind, scenario.algorithm.settings)
         algorithm, recorder = self._algorithm, self._recorder
-        algorithm._teamsmith_host = (
+        algorithm._teamsmith_context = (
             recorder.listen_in(self._state, self._goals, central, robots) if recorder else central
         )
         algorithm.robots = robots

@@ -28,15 +28,12 @@ def describe_failure(
         message = "(its message cannot be shown)"
     if isinstance(error, ProgramError):
         return message
-    lines, folder = (
-        [message if isinstance(error, InputError) else f"{type(error).__name__}: {message}"],
-        ownership.folder,
-    )
+    lines = [message if isinstance(error, InputError) else f"{type(error).__name__}: {message}"]
     modules = (frame.f_globals.get("__name__", "?") for frame, _ in traceback.walk_tb(error.__traceback__))
     named = zip(traceback.extract_tb(error.__traceback__), modules, strict=False)
     frames = [frame for frame, name in named if ownership.owns(frame.filename) or name.partition(".")[0] == plug_in]
     for frame in frames[-_MOST_FRAMES:]:
-        path = Path(frame.filename)
+        path, folder = Path(frame.filename), ownership.folder
         shown = path.relative_to(folder).as_posix() if path.is_relative_to(folder) else path.name
         lines += [f"  {shown}:{frame.lineno}, in {frame.name}", f"    {frame.line}"]
     return storable("\n".join(lines), passwords)

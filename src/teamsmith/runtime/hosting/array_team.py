@@ -32,7 +32,7 @@ class ArrayTeam:
         self.radios = {name: np.array([getattr(radio, name) for radio in radios]) for name in _RADIO_FIELDS}
         if timed := next((robot.name for robot, radio in zip(robots, radios, strict=True) if radio.rate), None):
             raise RefusedError(f"a Swarm or Mesh sends in no time, so it cannot honour the rate of {timed}'s radio")
-        code._teamsmith_host, code.team = self, tuple(robot.name for robot in robots)
+        code._teamsmith_context, code.team = self, tuple(robot.name for robot in robots)
         code.top_speeds, code.top_climbs = np.array([(robot.top_speed, robot.top_climb) for robot in robots]).T.copy()
         code.ranges = self.radios["range"].copy()
         self._revision = -1

@@ -128,11 +128,8 @@ class _InstanceContext(Timers):
         self._instance, self._robot, self._team = instance, robot, team
         self._listeners: dict[str, Callable[[Packet], None]] = {}
         state, number, kind = team.state, robot._number, type(instance)
-        instance._teamsmith_host, instance.robot, instance.team = (
-            self,
-            _OwnRobot(robot, self._announce_soon),
-            team.names,
-        )
+        instance._teamsmith_context = self
+        instance.robot, instance.team = _OwnRobot(robot, self._announce_soon), team.names
         instance.sites, instance.chargers = list(state.scenario.world.sites), list(state.scenario.world.chargers)
         instance.goals = {name: replace(brief, options=dict(brief.options)) for name, brief in team.briefs.items()}
         instance.store = Store(state.stores[number])

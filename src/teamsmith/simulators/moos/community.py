@@ -30,7 +30,7 @@ class Community:
         self._traffic = traffic
         self._client = MOOSCommClient("127.0.0.1", port, CLIENT, _POLLS_A_SECOND)
         for variable in wanted:
-            self._client.register(variable, _POSE_PERIOD * (variable in POSE))
+            self._client.register(variable, _POSE_PERIOD if variable in POSE else 0.0)
         self._client.start()
 
     @property

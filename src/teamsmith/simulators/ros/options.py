@@ -36,7 +36,7 @@ class RosOptions(OutsideOptions):
     reset_topic: RosName | None = None
     reset_service: RosName | None = None
     start_tolerance: Annotated[float, Field(gt=0, le=1e6)] = 0.1  # m
-    response: Seconds | None = None  # simulated; the pilot's, and so the most that the link may lag
+    response: Seconds | None = None  # simulated; that steering takes, and so the most that the link may lag
     stale: Seconds = 1.0  # simulated, without a pose
     silence: Seconds = 3.0  # of wall time, without a request or a tick of the clock
     virtual_period: Seconds = 0.1  # between the published poses of a virtual robot

@@ -165,5 +165,5 @@ def _row(pose: Pose, speed: float) -> tuple[float, ...]:
 
 
 def _place(pose: Pose) -> str:
-    height = f" and {pose.z:.2f} m up," * bool(pose.z)
+    height = f" and {pose.z:.2f} m up," if pose.z else ""
     return f"at ({pose.x:.2f}, {pose.y:.2f}) m{height} facing {round(math.degrees(pose.heading)) % 360} deg"

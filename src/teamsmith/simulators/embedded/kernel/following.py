@@ -28,12 +28,8 @@ def follow(arrays: Arena, poses: Array, seconds: float, ends_step: bool) -> tupl
         by_x, by_y = poses[index, 0] - robot.x, poses[index, 1] - robot.y
         moved, turned = length(by_x, by_y), wrapped(poses[index, 2] - robot.heading)
         if moved > _TREMOR:
-            robot.x, robot.y, robot.along_x, robot.along_y = (
-                poses[index, 0],
-                poses[index, 1],
-                by_x / moved,
-                by_y / moved,
-            )
+            robot.x, robot.y = poses[index, 0], poses[index, 1]
+            robot.along_x, robot.along_y = by_x / moved, by_y / moved
         else:
             moved = 0.0
         if abs(turned) > _TREMOR:
