@@ -229,8 +229,9 @@ def test_an_order_can_stop_its_own_robot_and_need_not_yield():
     assert [(entry.time, entry.event) for entry in result.log] == [(0, "noted")]
 
 
-def test_chance_in_an_order_follows_the_seed_and_counts_as_noise():
-    orders = "class Dawdle(Order):\n    def run(self, c): yield c.wait(c.random('rest').uniform(1, 50)); c.log('done')"
+@pytest.mark.parametrize("draw", ["uniform(1, 50)", "getrandbits(5)"])
+def test_chance_in_an_order_follows_the_seed_and_counts_as_noise(draw):
+    orders = f"class Dawdle(Order):\n    def run(self, c): yield c.wait(c.random('rest').{draw}); c.log('done')"
     mission = mission_with(orders, "def on_start(self): self.robots[0].give(Dawdle())")
     first, again, other = (mission.run(seed=seed) for seed in (1, 1, 2))
     assert first.noisy and first.log == again.log != other.log

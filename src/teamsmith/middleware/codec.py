@@ -12,9 +12,9 @@ from teamsmith.algorithm.orders.base import Order
 from teamsmith.algorithm.robot import ORDERS
 from teamsmith.algorithm.variables import SETTABLE, Declaration
 from teamsmith.middleware import commands
-from teamsmith.middleware.describing import robot_state
+from teamsmith.middleware.describing import described
 from teamsmith.middleware.forms import PLAIN, event_form, name_in_event, order_form
-from teamsmith.middleware.messages import Turn
+from teamsmith.middleware.messages import RobotState, Turn
 from teamsmith.middleware.values import Values
 from teamsmith.support.errors import suggest
 
@@ -53,7 +53,7 @@ class Codec:
             Shape: lambda corners: Shape(corners=tuple(map(as_point, corners))),
             "label": str,
         }
-        self._event_out: Converters = {**dict.fromkeys((Site, Charger, Goal), _name), Robot: robot_state, "label": str}
+        self._event_out: Converters = {**dict.fromkeys((Site, Charger, Goal), _name), Robot: _state, "label": str}
         self._event_in: Converters = {
             **dict.fromkeys((Site, Charger), self.destination),
             Goal: goals.__getitem__,
@@ -145,6 +145,10 @@ def named(kind: str, name: str, things: Mapping[str, Thing]) -> Thing:
 
 def _converted(field: Field, value: Any, converters: Converters, for_data: Callable[[Any], Any]) -> Any:
     return value if field.holds in PLAIN else field.each(converters.get(field.holds, for_data), value)
+
+
+def _state(robot: Robot) -> RobotState:
+    return described(robot, RobotState)
 
 
 def _name(thing: Any) -> Any:

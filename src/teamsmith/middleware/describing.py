@@ -1,11 +1,13 @@
 """Puts the state of a run into the protocol's words."""
 
-from typing import Any
+from typing import Any, TypeVar
 
-from teamsmith.algorithm import Algorithm, Goal, Robot
+from teamsmith.algorithm import Algorithm
 from teamsmith.middleware import messages
-from teamsmith.middleware.messages import GoalFacts, RobotFacts, RobotState
+from teamsmith.middleware.messages import BehaviourFacts, GoalFacts, RobotFacts, VariableFacts, Wire
 from teamsmith.model.scenario import Scenario
+
+Facts = TypeVar("Facts", bound=Wire)
 
 
 def start_message(algorithm: Algorithm, scenario: Scenario, seed: int) -> messages.Start:
@@ -18,31 +20,21 @@ def start_message(algorithm: Algorithm, scenario: Scenario, seed: int) -> messag
         world=messages.World(
             sites=list(algorithm.sites), chargers=list(algorithm.chargers), regions=dict(algorithm.regions)
         ),
-        robots=[RobotFacts(**_attributes(robot, RobotFacts)) for robot in algorithm.robots],
-        goals=list(map(goal_facts, algorithm.goals.values())),
+        robots=[described(robot, RobotFacts) for robot in algorithm.robots],
+        goals=[described(goal, GoalFacts) for goal in algorithm.goals.values()],
         settings=scenario.algorithm.settings,
         parameters=dict(algorithm.parameters),
-        variables=[messages.VariableFacts(**_attributes(each, messages.VariableFacts)) for each in scenario.variables],
-        behaviours=[
-            messages.BehaviourFacts(**_attributes(each, messages.BehaviourFacts))
-            for each in algorithm.behaviours.values()
-        ],
+        variables=[described(each, VariableFacts) for each in scenario.variables],
+        behaviours=[described(each, BehaviourFacts) for each in algorithm.behaviours.values()],
     )
 
 
-def robot_state(robot: Robot) -> RobotState:
-    return RobotState(**_attributes(robot, RobotState))
-
-
-def goal_facts(goal: Goal) -> GoalFacts:
-    return GoalFacts(**_attributes(goal, GoalFacts))
+def described(thing: Any, form: type[Facts], **more: Any) -> Facts:
+    """The form's other fields come from the thing's attributes of the same names."""
+    return form(**{name: attribute(thing, name) for name in form.model_fields if name not in more}, **more)
 
 
 def attribute(thing: Any, name: str) -> Any:
     """Sites go by name."""
     value = getattr(thing, name)
     return [site.name for site in value] if name in ("assigned", "sites", "remaining") else value
-
-
-def _attributes(thing: Any, wanted: type[messages.Wire]) -> dict[str, Any]:
-    return {name: attribute(thing, name) for name in wanted.model_fields}

@@ -5,8 +5,8 @@ from typing import Any
 from teamsmith.algorithm import Algorithm, Robot
 from teamsmith.middleware import commands
 from teamsmith.middleware.codec import Codec, named
-from teamsmith.middleware.describing import attribute, goal_facts, robot_state
-from teamsmith.middleware.messages import TripFacts
+from teamsmith.middleware.describing import attribute, described
+from teamsmith.middleware.messages import GoalFacts, RobotState, TripFacts
 from teamsmith.model.scenario import Scenario
 
 
@@ -35,16 +35,16 @@ class Interpreter:
         codec, asked = self.codec, {name for name, value in ask if value is not None} - {"type"}
         if ask.goal is not None and asked <= {"goal", "field"}:
             goal = named("goal", ask.goal, self._algorithm.goals)
-            return attribute(goal, ask.field) if ask.field else goal_facts(goal)
+            return attribute(goal, ask.field) if ask.field else described(goal, GoalFacts)
         if ask.variable is not None and asked <= {"variable", "robot"}:
             value = self._algorithm.get_variable(ask.variable, self._robot_if_any(ask.robot))
             return codec.encode_variable(ask.variable, value)
         if ask.robot is not None and asked == {"robot"}:
-            return robot_state(codec.robot(ask.robot))
+            return described(codec.robot(ask.robot), RobotState)
         if ask.robot is not None and ask.to is not None and asked <= {"robot", "to", "start", "speed"}:
             start = None if ask.start is None else codec.place(ask.start)
             trip = codec.robot(ask.robot).estimate_trip(codec.place(ask.to), start=start, speed=ask.speed)
-            return TripFacts(**trip._asdict())
+            return described(trip, TripFacts)
         raise ValueError(
             "ask for a robot, for its trip to a place, for a goal and perhaps a field, "
             "or for a variable and perhaps its robot"

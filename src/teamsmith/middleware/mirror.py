@@ -1,12 +1,13 @@
-"""Robots and goals as Python code sees them, rebuilt from messages."""
+"""Robots, goals and behaviours as Python code sees them, rebuilt from messages."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from teamsmith.algorithm import Point, Robot, Shape, Site, TripEstimate
+from teamsmith.algorithm import Behaviour, Point, Robot, Shape, Site, TripEstimate
 from teamsmith.algorithm.goal import GoalState
 from teamsmith.algorithm.orders.base import Order
+from teamsmith.middleware.commands import SetBehaviour
 from teamsmith.middleware.messages import GoalFacts, RobotFacts, RobotState, Start
 from teamsmith.support.errors import RefusedError
 
@@ -91,3 +92,16 @@ class MirroredGoal:
     @property
     def regions(self) -> tuple[Shape, ...]:
         return tuple(map(Shape.model_validate, self._mirror.goal_field(self.name, "regions")))
+
+
+class WatchedBehaviour(Behaviour):
+    """It tells when it is switched."""
+
+    def __init__(self, like: Any, tell: Callable[[SetBehaviour], None]) -> None:
+        super().__init__(name=like.name, type=like.type, variables=like.variables, active=like.active)
+        self._tell = tell
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if name == "active" and hasattr(self, "_tell"):
+            self._tell(SetBehaviour(name=self.name, active=bool(value)))

@@ -9,10 +9,9 @@ from teamsmith.algorithm.events import Event
 from teamsmith.algorithm.orders.base import Order
 from teamsmith.algorithm.variables import Variables
 from teamsmith.middleware import commands, messages
-from teamsmith.middleware.behaviours import WatchedBehaviour
 from teamsmith.middleware.codec import Codec
 from teamsmith.middleware.messages import RobotState
-from teamsmith.middleware.mirror import Mirror, MirroredRobot
+from teamsmith.middleware.mirror import Mirror, MirroredRobot, WatchedBehaviour
 
 
 class Session(Mirror):

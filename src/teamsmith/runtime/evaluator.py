@@ -62,6 +62,7 @@ class MissionEvaluator:
         self._meter, self._static_meter = Meter(self._metrics), Meter([m for m in mission.metrics if not m.needs_run])
         self._gates_with_code = {each.gate for each in mission.elements if "code" in each.properties}
         self._code_hashes: dict[frozenset[str], str] = {}
+        self._checked: set[Design] = set()
 
     def __reduce__(self) -> tuple[Any, ...]:
         tried = self.code.tried
@@ -109,7 +110,9 @@ class MissionEvaluator:
                 self._launcher.check(algorithm, self.mission.folder)
 
     def check_code(self, design: Design) -> None:
-        self.code.check(self.code.uses(self._resolver.scenario(design, default_case(self.mission, design))))
+        if design not in self._checked:  # settling its scenario takes a good part of a short run
+            self.code.check(self.code.uses(self._resolver.scenario(design, default_case(self.mission, design))))
+            self._checked.add(design)
 
     def try_out(self, designs: Iterable[Design], timeout: float) -> None:
         """Refuse code that cannot work, without running any of it in this process. All runs then use this version."""
@@ -243,7 +246,7 @@ class MissionEvaluator:
             seed=seed,
             simulator=self.simulator.name,
             simulated_seconds=simulation.events.time,
-            noisy=simulation.met_chance or self.code.drew_globally or self._reads_usage,
+            noisy=simulation.streams.were_used or self.code.drew_globally or self._reads_usage,
             usage=simulation.usage,
             log=stored_log(log, {goal.name for goal in scenario.goals}),
             progress=progress,

@@ -134,31 +134,25 @@ class FaultInjector:
     def _slow(self, fault: str, name: str, amount: float, relative: bool) -> Undo:
         drivetrain = self._executors[name].drivetrain
         limit = max(amount * self._state.robots[name].top_speed if relative else amount, 1e-9)
-
-        def undo() -> None:
-            drivetrain.speed_limits.remove(limit)
-            drivetrain.apply_speed_limits()
-            self._note(name, "recovered", fault)
-
-        drivetrain.speed_limits.append(limit)
-        drivetrain.apply_speed_limits()
         self._note(name, "slowed", f"to {format_quantity(limit, 'm/s')}, by {fault}")
-        return undo
+        return self._impose(fault, name, limit, drivetrain.speed_limits, drivetrain.apply_speed_limits)
 
     def _weaken(self, fault: str, name: str, amount: float, relative: bool) -> Undo:
         state = self._state
         if not (radio := state.scenario.robots[state.number_of[name]].radio):
             return None
         limit = amount * radio.range if relative else amount
+        self._note(name, "weakened", f"to {format_quantity(limit, 'm')}, by {fault}")
+        return self._impose(fault, name, limit, state.range_limits[name], partial(state.refresh, name))
 
+    def _impose(self, fault: str, name: str, limit: float, limits: list[float], apply: Callable[[], None]) -> Undo:
         def undo() -> None:
-            state.range_limits[name].remove(limit)
-            state.refresh(name)
+            limits.remove(limit)
+            apply()
             self._note(name, "recovered", fault)
 
-        state.range_limits[name].append(limit)
-        state.refresh(name)
-        self._note(name, "weakened", f"to {format_quantity(limit, 'm')}, by {fault}")
+        limits.append(limit)
+        apply()
         return undo
 
     def _drain(self, fault: str, name: str, amount: float, relative: bool) -> Undo:

@@ -82,26 +82,21 @@ class Simulation:
         self.events = EventQueue(scenario.clock)
         self.log = EventLog(self.events, is_whole=keeps_whole_log or recorder is not None or tracer is not None)
         self.usage: dict[str, float] = {}
-        self._scenario, self._simulator, self._seed, self._streams = scenario, simulator, seed, RandomStreams(seed)
+        self.streams = RandomStreams(seed)
+        self._scenario, self._simulator, self._seed = scenario, simulator, seed
         self._measures_usage, self._recorder, self._tracer = measures_usage, recorder, tracer
         self._remote: RemoteAlgorithm | None = None
-        self._tests_of_chance: list[Callable[[], bool]] = []
         self._executors: list[OrderExecutor] = []
         self._events_now = 0
 
-    @property
-    def met_chance(self) -> bool:
-        """Whether the seed had any bearing on the run."""
-        remote_did = bool(self._remote and self._remote.used_seed)
-        return remote_did or self._streams.were_used or any(test() for test in self._tests_of_chance)
-
     def run(self, code: Mapping[str, Any], reach: "Callable[[], Channel] | None") -> None:
         """`code` holds the classes and functions that the scenario names. `reach` leads to an algorithm elsewhere."""
-        self._code, self._scenario = code, laid_out(self._scenario, code, self._streams)
+        self._code, self._scenario = code, laid_out(self._scenario, code, self.streams)
         if reach:
             from teamsmith.middleware.remote import RemoteAlgorithm
 
-            self._remote = RemoteAlgorithm()
+            self._remote = remote = RemoteAlgorithm()
+            self.streams.tests_of_use.append(lambda: remote.used_seed)
         with ExitStack() as self._opened:
             self._build()
             if self._measures_usage or self._state.physics.is_paced:
@@ -157,9 +152,9 @@ class Simulation:
     def _build(self) -> None:
         from teamsmith.simulators.opening import open_physics
 
-        scenario, events, log, streams = self._scenario, self.events, self.log, self._streams
+        scenario, events, log, streams = self._scenario, self.events, self.log, self.streams
         self._state = state = State(scenario, open_physics(self._simulator, scenario, self._seed, self._opened))
-        self._tests_of_chance.append(state.physics.used_seed)
+        streams.tests_of_use.append(state.physics.used_seed)
         self._watches = watches = Watches(state)
         self._goals = goals = Goals(state, events, log, streams, watches, self._code, self._tell_algorithm)
         link, resources = Link(state, events, streams), Resources(scenario.world.chargers)
@@ -203,14 +198,14 @@ class Simulation:
         algorithm.goals = dict(self._goals.monitors)
         algorithm.parameters = tidy(scenario.parameters)
         algorithm.duration = scenario.clock.duration
-        algorithm.rng = self._streams.generator("algorithm")
+        algorithm.rng = self.streams.generator("algorithm")
 
     def _open_radio(self) -> RadioChannel:
         from teamsmith.simulators.opening import open_radio
 
         channel = open_radio(self._simulator, self._scenario, self._seed, self._state.physics)
         self._opened.callback(channel.close)
-        self._tests_of_chance.append(lambda: channel.used_seed)
+        self.streams.tests_of_use.append(lambda: channel.used_seed)
         return channel
 
     def _tell_algorithm(self, event: Event) -> None:

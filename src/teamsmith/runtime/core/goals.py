@@ -13,7 +13,6 @@ from teamsmith.goals.actions import ACTIONS
 from teamsmith.goals.custom import CustomMonitor
 from teamsmith.goals.monitor import Monitor
 from teamsmith.model.run import LogEntry
-from teamsmith.model.values import draw
 from teamsmith.runtime.core.events import EventQueue, Scheduled
 from teamsmith.runtime.core.log import EventLog
 from teamsmith.runtime.core.randomness import RandomStreams
@@ -98,9 +97,8 @@ class Goals:
         if not offers:
             return Task(None, 0.0, 0.0, None)
         goal, task = (needed or offers)[0]
-        luck = self._streams.stream("task", goal.name, site.name)
-        energy = draw(task.energy, luck)
-        return Task(goal, draw(task.dwell, luck), energy, partial(goal.task_at, robot, site))
+        energy, dwell = (self._streams.draw(each, "task", goal.name, site.name) for each in (task.energy, task.dwell))
+        return Task(goal, dwell, energy, partial(goal.task_at, robot, site))
 
     def catch_up(self) -> None:
         if self._trackers and self._caught_up_at < self._events.step:

@@ -62,19 +62,8 @@ class MeshRunner:
         team.steer(team.as_velocities(self._mesh.control(views), 3))
 
     def _send(self, places: Floats, due: NDArray[np.bool_], reach: Floats, heard: Floats, stamps: Floats) -> None:
-        state, numbers = self._state, self._team.numbers
-        _send(
-            places,
-            due,
-            self._links,
-            reach,
-            numbers,
-            state.radio_ranges,
-            self._events.time,
-            heard,
-            stamps,
-            *self._accounts,
-        )
+        numbers, ranges, now = self._team.numbers, self._state.radio_ranges, self._events.time
+        _send(places, due, self._links, reach, numbers, ranges, now, heard, stamps, *self._accounts)
 
     def _send_with_trouble(self, places: Floats, due: NDArray[np.bool_]) -> None:
         state, luck, shape = self._state, self._luck, self._links.shape

@@ -87,10 +87,8 @@ class OnboardTeam:
         from teamsmith.runtime.hosting.mesh import MeshRunner
         from teamsmith.runtime.hosting.swarm import SwarmRunner
 
-        runner, team = (
-            SwarmRunner if isinstance(code, Swarm) else MeshRunner,
-            ArrayTeam(code, robots, self.state, self.central),
-        )
+        runner = SwarmRunner if isinstance(code, Swarm) else MeshRunner
+        team = ArrayTeam(code, robots, self.state, self.central)
         return runner(team, self.state, self.events, self._link, self._streams.generator("radio", *key)).start
 
     def _survey(self, robots: Collection[str]) -> tuple[int, int]:

@@ -17,10 +17,10 @@ from teamsmith.algorithm.goal import GoalState
 from teamsmith.goals.metrics import ROBOT_RESULTS
 from teamsmith.goals.monitor import COMMON_RESULTS, Monitor
 from teamsmith.middleware import commands
-from teamsmith.middleware.behaviours import WatchedBehaviour
 from teamsmith.middleware.codec import Codec
-from teamsmith.middleware.describing import goal_facts, robot_state, start_message
+from teamsmith.middleware.describing import described, start_message
 from teamsmith.middleware.messages import End, Wire
+from teamsmith.middleware.mirror import WatchedBehaviour
 from teamsmith.middleware.recording import FinalGoal, FinalRobot, GoalResult, Header, Readings, Results
 from teamsmith.model.frozen import digest
 from teamsmith.model.run import LogEntry, Run
@@ -91,9 +91,9 @@ class Recorder:
         self.write(partial(End, turn=self._turn + 1, time=self._goals.time))
         for name, robot in state.robots.items():
             readings = {result: _as_reading(state.reading(name, result)) for result in ROBOT_RESULTS}
-            self._final_robots.append(FinalRobot(**dict(robot_state(robot)), results=readings))
+            self._final_robots.append(described(robot, FinalRobot, results=readings))
         for goal in self._goals.monitors.values():
-            self._final_goals.append(FinalGoal(**dict(goal_facts(goal)), results=_results(goal, goal.state)))
+            self._final_goals.append(described(goal, FinalGoal, results=_results(goal, goal.state)))
         self._finished = True
 
     def conclude(self, run: Run, whole_log: Sequence[LogEntry]) -> None:

@@ -86,7 +86,9 @@ class RobotContext(OrderContext):
         self._counts[self.robot.name, result] += 1
 
     def random(self, purpose: str) -> random.Random:
-        return self._streams.stream(purpose, self.robot.name)
+        stream = self._streams.stream(purpose, self.robot.name)
+        stream.used = True  # it would not notice all ways of drawing, such as getrandbits
+        return stream
 
     def task_at(self, site: Site) -> Task | None:
         return self._goals.task_at(self.robot.name, site)

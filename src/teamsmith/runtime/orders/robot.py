@@ -22,7 +22,7 @@ class CommandedRobot(Robot):
 
     @property
     def position(self) -> Point:
-        return Point(*self._physics.state(self._number)[:2])
+        return self._physics.position(self._number)
 
     @property
     def altitude(self) -> float:

@@ -35,6 +35,8 @@ _POINT = np.array([RobotState._fields.index(axis) for axis in "xyz"])
 _FACTS = slice(2, 5)  # of a robot's fields: heading, speed and energy
 _BLANK = dict.fromkeys(layout.ROBOT.names or (), 0)
 _as_record = itemgetter(*_BLANK)
+# These go into a robot's record as they are.
+_FROM_DRIVE = "clearance separation climb velocity_lag steering_lag lead slip turn_rate turn_speed tolerance patience"
 _NO_DRIVE = Drive(name="", speed=0)
 
 
@@ -57,6 +59,7 @@ class Physics:
         self._all_known_at = 0
         # These are read and written for most orders, and far faster through a view than through a record.
         self._asleep, self._modes, self._speeds = (self._robots[name].data for name in ("asleep", "mode", "speed"))
+        self._xs, self._ys = self._robots["x"].data, self._robots["y"].data
         self._arena = _arena(terrain, self._robots)
         spaces = (row["sight"] + (PERSONAL_SPACE * row["radius"] + row["separation"]) for row in rows)
         for name, value in {
@@ -80,6 +83,12 @@ class Physics:
         if self._asleep[robot]:
             self._kernel.bring_up_to_date(self._robots, self._step, robot, robot + 1)
         return RobotState._make(self._states[robot, :_STATE_FIELDS].tolist())
+
+    def position(self, robot: int) -> Point:
+        """Algorithms ask for this far more often than for the rest of a state."""
+        if self._asleep[robot]:
+            self._kernel.bring_up_to_date(self._robots, self._step, robot, robot + 1)
+        return Point(self._xs[robot], self._ys[robot])
 
     def poses(self) -> Floats:
         """[robot, (x, y, heading)], good until the next `advance`."""
@@ -259,6 +268,7 @@ def _robot_row(robot: Robot, sizes: Sequence[Size], time_step: float, seed: int)
     drive = robot.drive or _NO_DRIVE
     fastest = drive.fastest
     return {
+        **{name: getattr(drive, name) for name in _FROM_DRIVE.split()},
         "x": robot.home.x,
         "y": robot.home.y,
         "z": robot.altitude,
@@ -273,23 +283,12 @@ def _robot_row(robot: Robot, sizes: Sequence[Size], time_step: float, seed: int)
         "capacity": robot.capacity,
         # So that a level which is met exactly does not hang on how the steps were summed.
         "rounding": 1e-10 * robot.capacity if robot.batteries else 0.0,
-        "clearance": drive.clearance,
         "berth": _size(robot).berth,
-        "separation": drive.separation,
         "cruise": fastest,
         "holonomic": drive.holonomic or robot.flies,
-        "climb": drive.climb,
-        "velocity_lag": drive.velocity_lag,
         "inert": bool(drive.acceleration or drive.deceleration),
         "acceleration": drive.acceleration or math.inf,
         "deceleration": drive.deceleration or drive.acceleration or math.inf,
-        "steering_lag": drive.steering_lag,
-        "lead": drive.lead,
-        "slip": drive.slip,
-        "turn_rate": drive.turn_rate,
-        "turn_speed": drive.turn_speed,
-        "tolerance": drive.tolerance,
-        "patience": drive.patience,
         "sight": max(5 * robot.radius, fastest * max(2.0, 2 * time_step, 2 * drive.steering_lag), drive.lookahead),
         "luck": 1 + stream_seed(seed, "deadlock", robot.name) % (LUCK_MODULUS - 1),
         "size_row": sizes.index(_size(robot)),

@@ -43,7 +43,7 @@ class RosDriver(ProgramDriver):
     def _launch(self, program: Program) -> Mapping[str, Any]:
         command = [sys.executable, "-P", "-m", f"{__package__}.program"]
         program.start(command, environment={"ROSLIBPY_TRANSPORT": "twisted"})
-        return self._plan.to_json()
+        return self._plan.model_dump(mode="json")
 
 
 def plan_for(scenario: Scenario, options: RosOptions) -> Plan:

@@ -1,8 +1,8 @@
 """What the program is told before a run, and how it says that the run has failed."""
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from teamsmith.model.frozen import Frozen
 from teamsmith.simulators.ros.options import RosOptions
 
 
@@ -32,8 +32,7 @@ class VariableLink(NamedTuple):
     type: str
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(Frozen):
     options: RosOptions
     control_step: float
     response: float
@@ -43,15 +42,3 @@ class Plan:
     robots: list[RobotLink]
     variables: list[VariableLink]
     virtual_topics: list[str]  # for the poses of the robots that teamsmith moves itself
-
-    def to_json(self) -> dict[str, Any]:
-        return {**vars(self), "options": self.options.model_dump(mode="json")}
-
-    @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> "Plan":
-        typed: dict[str, Any] = {
-            "options": RosOptions(**fields["options"]),
-            "robots": [each._replace(start=Pose(*each.start)) for each in map(RobotLink._make, fields["robots"])],
-            "variables": list(map(VariableLink._make, fields["variables"])),
-        }
-        return cls(**(fields | typed))

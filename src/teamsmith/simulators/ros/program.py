@@ -58,7 +58,7 @@ def main() -> None:
         signal.signal(number, lambda number, frame: events.put((END, None)))
     if first_line := sys.stdin.buffer.readline():
         threading.Thread(target=_read_requests, args=(events,), daemon=True).start()
-        _serve(Plan.from_json(json.loads(first_line)), events)
+        _serve(Plan.model_validate_json(first_line), events)
     os._exit(0)  # a thread that is still reading would upset an ordinary exit
 
 
