@@ -127,7 +127,7 @@ def middleware():
         vars(algorithm).update(robots=list(session.robots.values()), sites=start.world.sites, goals=session.goals)
         vars(algorithm).update(chargers=start.world.chargers, behaviours=session.behaviours, _teamsmith_context=session)
         replies = [bytes(commands.Ready(protocol=1)), *data.splitlines(), bytes(commands.Done(turn=0))]
-        algorithm._channel = Mock(receive=iter(replies).__next__, failure=ProgramError)
+        algorithm._channel = Mock(receive_line=iter(replies).__next__, failure=ProgramError)
         algorithm._interpreter = Interpreter(algorithm, start)
         algorithm._take_turn(start)
 

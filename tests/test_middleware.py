@@ -99,7 +99,7 @@ A = "robot a : Rover at (0, 0) m   metric far = a.distance\n"
 def traffic(monkeypatch):
     """The messages that pass over standard streams, by the schema's name for their side."""
     seen = {"ToAlgorithm": [], "FromAlgorithm": []}
-    send, receive = StreamChannel.send, StreamChannel.receive
+    send, receive = StreamChannel.send_line, StreamChannel.receive_line
 
     def sending(channel, line):
         seen["ToAlgorithm"].append(json.loads(line))
@@ -109,8 +109,8 @@ def traffic(monkeypatch):
         seen["FromAlgorithm"].append(json.loads(line := receive(channel)))
         return line
 
-    monkeypatch.setattr(StreamChannel, "send", sending)
-    monkeypatch.setattr(StreamChannel, "receive", receiving)
+    monkeypatch.setattr(StreamChannel, "send_line", sending)
+    monkeypatch.setattr(StreamChannel, "receive_line", receiving)
     return seen
 
 

@@ -6,7 +6,7 @@ from teamsmith.algorithm.orders.context import BlockedError, Interrupt, OrderCon
 from teamsmith.explorer.score import Score
 from teamsmith.explorer.strategies.contract import Candidates, SearchOptions, Strategy
 from teamsmith.goals.custom import GoalAction
-from teamsmith.goals.outcome import Outcome
+from teamsmith.goals.metrics import Outcome
 from teamsmith.model.scenario import Scenario
 from teamsmith.model.track import Track
 from teamsmith.programs.status import Status

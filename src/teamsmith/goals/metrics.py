@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
+from teamsmith.algorithm import Goal, Robot
 from teamsmith.model.censoring import Censored
 from teamsmith.model.criteria import Metric
 from teamsmith.model.expressions import Lookup, Reference, as_function
+from teamsmith.model.run import LogEntry
 from teamsmith.model.units import from_si
 
 RADIO_RESULTS = {
@@ -26,6 +29,16 @@ ROBOT_RESULTS = {
     "detections": "",
     **RADIO_RESULTS,
 }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    """A run at its end, as a metric written in Python is given it."""
+
+    duration: float
+    robots: Sequence[Robot]
+    goals: Mapping[str, Goal]
+    log: Sequence[LogEntry]
 
 
 class Meter:

@@ -4,6 +4,7 @@ import codecs
 import sys
 import time
 from collections import deque
+from pathlib import Path
 from typing import Protocol
 
 from teamsmith.middleware.broker import Connection
@@ -18,9 +19,9 @@ _IN_FLIGHT_SECONDS = 1.0  # for the last words of a program that has ended
 class Channel(Protocol):
     """It serves one run, so nothing from an earlier one can come through it."""
 
-    def send(self, line: bytes) -> None: ...
+    def send_line(self, line: bytes) -> None: ...
 
-    def receive(self) -> bytes: ...
+    def receive_line(self) -> bytes: ...
 
     def failure(self, what: str) -> ProgramError:
         """The error for an algorithm that has done this."""
@@ -31,30 +32,22 @@ class Channel(Protocol):
     def close(self) -> None: ...
 
 
-class StreamChannel:
-    """A program's standard streams."""
+class StreamChannel(Program):
+    """A program that talks over its standard streams."""
 
-    def __init__(self, program: Program) -> None:
-        self.program = program
-        self._log = program.log.open("rb")
+    def __init__(self, name: str, patience: float) -> None:
+        super().__init__(name, patience)
+        self.log.touch()
+        self._log = self.log.open("rb")
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
-
-    def send(self, line: bytes) -> None:
-        self.program.send_line(line)
-
-    def receive(self) -> bytes:
-        return self.program.receive_line()
-
-    def failure(self, what: str) -> ProgramError:
-        return self.program.failure(what)
 
     def pass_on_log(self) -> None:
         if printed := self._log.read():
             sys.stderr.write(masked(self._decoder.decode(printed)))
 
-    def close(self) -> None:
+    def close(self, keep_in: Path | None = None) -> None:
         self._log.close()
-        self.program.close()
+        super().close(keep_in)
 
 
 class BrokerChannel:
@@ -71,18 +64,18 @@ class BrokerChannel:
         self._lines: deque[bytes] = deque()
         connection.subscribe(self._headers["reply-to"])
 
-    def send(self, line: bytes) -> None:
+    def send_line(self, line: bytes) -> None:
         self._connection.send(self._destination, line, self._headers)
 
-    def receive(self) -> bytes:
+    def receive_line(self) -> bytes:
         patience = self._connection.patience
         deadline = time.monotonic() + patience
         while not self._lines:
-            ended = self._relay and not self._relay.program.running
+            ended = self._relay and not self._relay.running
             if delivery := self._connection.receive(_IN_FLIGHT_SECONDS if ended else _POLL_SECONDS):
                 self._lines.extend(delivery.body.splitlines())
             elif self._relay and ended:
-                raise self._relay.program.ended()
+                raise self._relay.ended()
             if not self._lines and time.monotonic() > deadline:
                 hint = "" if self._relay else f". Is it listening on {self._destination} at {self._connection.address}?"
                 raise self.failure(f"has not answered for {patience:g} s{hint}")

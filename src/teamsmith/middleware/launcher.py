@@ -86,7 +86,7 @@ class Launcher:
                 assert connection
                 channel = BrokerChannel(name, connection, f"/queue/{code.name}", run)
             else:
-                program = (Program if code else _Client)(name, self._patience)
+                program = (StreamChannel if code else _Client)(name, self._patience)
                 on_failure.callback(program.close)
                 command = code.words if code else _command(program, algorithm.code, folder, find, snapshot)
                 # Python sees the same working folder as in this process.
@@ -95,18 +95,18 @@ class Launcher:
         return channel
 
     def _start(
-        self, program: Program, command: Sequence[str], folder: Path, connection: Connection | None, run: str
+        self, program: StreamChannel, command: Sequence[str], folder: Path, connection: Connection | None, run: str
     ) -> Channel:
         if not connection:
             program.start(command, working_folder=folder)
-            return StreamChannel(program)
+            return program
         program.start([sys.executable, "-P", "-m", relay.__name__, *command], working_folder=folder)
         program.send({"address": asdict(connection.address), "run": run, "patience": self._patience})
         program.receive_line(_RELAY_START_SECONDS)
-        return BrokerChannel(program.name, connection, relay.TOPIC, run, StreamChannel(program))
+        return BrokerChannel(program.name, connection, relay.TOPIC, run, program)
 
 
-class _Client(Program):
+class _Client(StreamChannel):
     """It runs a Python algorithm, and lists the files that this has read."""
 
     def close(self, keep_in: Path | None = None) -> None:

@@ -53,9 +53,9 @@ class RemoteAlgorithm(Algorithm):
 
     def _take_turn(self, message: Turn) -> None:
         self._between_turns = False
-        self._channel.send(bytes(message))
+        self._channel.send_line(bytes(message))
         for count in range(limits.COMMANDS_PER_EVENT + 1):
-            line = self._channel.receive()
+            line = self._channel.receive_line()
             if len(line) > limits.MESSAGE_BYTES:
                 raise self._channel.failure(f"wrote a line of more than {limits.MESSAGE_BYTES:,} bytes")
             try:
@@ -94,7 +94,7 @@ class RemoteAlgorithm(Algorithm):
             case commands.Subscribe():
                 self.subscribed = set(reply.events)
             case commands.Ask():
-                self._channel.send(bytes(Answer(value=self._interpreter.answer(reply))))
+                self._channel.send_line(bytes(Answer(value=self._interpreter.answer(reply))))
             case _ if isinstance(message, End):
                 raise ValueError("the run is over")
             case _:

@@ -1,5 +1,8 @@
 """Whether something that teamsmith can use is here."""
 
+import re
+import subprocess
+from functools import cache
 from typing import NamedTuple
 
 
@@ -8,6 +11,16 @@ class Status(NamedTuple):
     usable: bool
     detail: str  # its version, or what is lacking
     advice: str = ""  # how to get it, or to use it
+
+
+@cache
+def version_in_output(command: tuple[str, ...], pattern: str, typed: str = "") -> str | None:
+    """The pattern's group, in what the command prints when that is typed in."""
+    try:
+        printed = subprocess.run(command, input=typed, capture_output=True, errors="replace", timeout=10).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    return found[1] if (found := re.search(pattern, printed)) else None
 
 
 def extra_advice(extra: str) -> str:

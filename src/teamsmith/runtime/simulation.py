@@ -21,7 +21,7 @@ from teamsmith.algorithm import Algorithm, Mesh, Swarm
 from teamsmith.algorithm.base import has_own_hook
 from teamsmith.algorithm.events import Event
 from teamsmith.algorithm.settings import with_settings
-from teamsmith.goals.outcome import Outcome
+from teamsmith.goals.metrics import Outcome
 from teamsmith.model import limits
 from teamsmith.model.expressions import Reference
 from teamsmith.model.scenario import Scenario

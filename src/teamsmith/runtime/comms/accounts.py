@@ -1,9 +1,6 @@
 """Counts each robot's packets and bytes, and takes the energy that they cost."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from teamsmith.runtime.core.state import State
 from teamsmith.simulators.radio import Carried
@@ -20,20 +17,15 @@ class Accounts:
         self._costs_energy = any(each.any() for each in self._joules_per_byte.values())
 
     def enter(self, carried: Carried) -> None:
-        count = len(self._state.radio_ranges)
+        radio_counts, count = self._state.radio_counts, len(self._state.radio_ranges)
         for way, rows in (("sent", carried.sent), ("received", carried.receptions)):
             robots = rows[:, 1].astype(int)
-            self.add(way, np.bincount(robots, minlength=count), np.bincount(robots, rows[:, 3], count))
-
-    def add(self, way: str, packets: NDArray[Any], sizes: NDArray[Any]) -> None:
-        """By robot number."""
-        radio_counts = self._state.radio_counts
-        radio_counts[f"packets_{way}"] += packets
-        radio_counts[f"bytes_{way}"] += sizes
-        if self._costs_energy:
-            radio_counts["radio_energy"] += (energies := sizes * self._joules_per_byte[way])
-            for robot in np.flatnonzero(energies).tolist():
-                self._state.physics.spend(robot, energies[robot])
+            radio_counts[f"packets_{way}"] += np.bincount(robots, minlength=count)
+            radio_counts[f"bytes_{way}"] += (sizes := np.bincount(robots, rows[:, 3], count))
+            if self._costs_energy:
+                radio_counts["radio_energy"] += (energies := sizes * self._joules_per_byte[way])
+                for robot in np.flatnonzero(energies).tolist():
+                    self._state.physics.spend(robot, energies[robot])
 
     def strike_out(self, receiver: int, size: float) -> None:
         """A fault has dropped a packet that the radio took in."""

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from teamsmith.algorithm import Site
-from teamsmith.goals.metrics import Meter, repeatable
-from teamsmith.goals.outcome import Outcome
+from teamsmith.goals.metrics import Meter, Outcome, repeatable
 from teamsmith.middleware.messages import RobotState, Start
 from teamsmith.middleware.mirror import Mirror
 from teamsmith.middleware.recording import Header, Recording, Results, read_recording

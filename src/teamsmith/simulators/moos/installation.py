@@ -1,13 +1,10 @@
 """Finds MOOS-IvP's programs, which have no package."""
 
-import re
 import shutil
-import subprocess
-from functools import cache
 from importlib.util import find_spec
 
 from teamsmith.codegen.moos import VEHICLE_APPS
-from teamsmith.programs.status import Status, extra_advice
+from teamsmith.programs.status import Status, extra_advice, version_in_output
 from teamsmith.support.errors import listed
 
 _NEEDED = ("MOOSDB", "pAntler", "pLogger", *VEHICLE_APPS)
@@ -21,13 +18,5 @@ def moos_status() -> Status:
         return Status("moos", False, f"{lacking} not on PATH", _ADVICE)
     if not find_spec("pymoos2"):
         return Status("moos", False, "its client, pymoos2, is not installed", extra_advice("moos"))
-    return Status("moos", True, f"MOOS-IvP {_version(shutil.which('pHelmIvP') or '')}")
-
-
-@cache
-def _version(helm: str) -> str:
-    try:
-        banner = subprocess.run([helm, "--version"], capture_output=True, text=True, timeout=10).stdout
-    except (OSError, subprocess.TimeoutExpired):
-        banner = ""
-    return found[1] if (found := re.search(r"Version (\S+)", banner)) else "of an unknown version"
+    version = version_in_output((shutil.which("pHelmIvP") or "", "--version"), r"Version (\S+)")
+    return Status("moos", True, f"MOOS-IvP {version or 'of an unknown version'}")

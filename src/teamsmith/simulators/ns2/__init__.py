@@ -1,14 +1,11 @@
 """ns-2 carries the packets of onboard code, in lock-step with the embedded simulator's motion."""
 
-import re
 import shutil
-import subprocess
 from collections.abc import Callable
-from functools import cache
 
 from teamsmith.model.scenario import Scenario
 from teamsmith.model.track import Floats
-from teamsmith.programs.status import Status
+from teamsmith.programs.status import Status, version_in_output
 from teamsmith.simulators.outside.simulator import OutsideSimulator
 from teamsmith.simulators.radio import RadioChannel
 from teamsmith.support.errors import RefusedError
@@ -22,7 +19,7 @@ class Ns2Simulator(OutsideSimulator):
     def status(self) -> Status:
         if not (program := shutil.which("ns")):
             return Status(self.name, False, "`ns` is not on PATH", _ADVICE)
-        if not (version := _version_of(program)):
+        if not (version := version_in_output((program,), r"version (2\.[\w.-]+)", 'puts "version [ns-version]"\n')):
             return Status(self.name, False, f"{program} is not ns-2", _ADVICE)
         return Status(self.name, True, f"ns-2 {version}")
 
@@ -39,12 +36,3 @@ class Ns2Simulator(OutsideSimulator):
         from teamsmith.simulators.ns2.radio import Ns2Radio
 
         return Ns2Radio(scenario, seed, points, self.options)
-
-
-@cache
-def _version_of(program: str) -> str:
-    try:
-        said = subprocess.run([program], input=b'puts "version [ns-version]"\n', capture_output=True, timeout=10).stdout
-    except (OSError, subprocess.TimeoutExpired):
-        return ""
-    return found[1].decode() if (found := re.search(rb"version (2\.[\w.-]+)", said)) else ""
