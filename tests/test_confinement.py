@@ -167,7 +167,7 @@ def test_a_simulator_that_cannot_be_confined_is_refused_before_any_study_changes
 
 def test_a_worker_that_cannot_confine_it_refuses_too(unconfinable):
     with pytest.raises(teamsmith.InputError, match="allows no private network"):
-        find_simulator(unconfinable).open(None, 0)
+        load(ROVER, "")._evaluator(unconfinable).run(load(ROVER, "").design(), {}, 0)  # as a worker does
 
 
 def test_the_user_can_allow_it_and_runs_keep_their_identity(cli, unconfinable, monkeypatch):
@@ -192,7 +192,7 @@ def test_a_study_is_still_explained(cli, unconfinable):
 def test_simulators_that_listen_nowhere_are_not_refused(monkeypatch):
     monkeypatch.setattr(outside, "can_isolate", lambda: False)
     for name in ("ns2", "ros"):
-        find_simulator(name).check_confinement()
+        find_simulator(name).check_reach()
 
 
 def test_doctor_names_the_refusal_and_the_way_round_it(cli, monkeypatch):

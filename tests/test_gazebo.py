@@ -126,11 +126,10 @@ def test_an_interrupted_search_leaves_nothing():
     assert search.returncode == 130 and len(started) == 4 and not any(map(is_alive, started))
 
 
-def test_what_gazebo_cannot_do_is_refused_by_name():
-    with pytest.raises(teamsmith.InputError, match=r"Gazebo cannot honour variable lamp: .*; robot mite"):
-        load(f'{ROVER}\nvariable lamp {{ topic "/lamp" }}\nrobot mite at (1, 1) m {{ radius 1 cm }}', "").run(
-            simulator="gazebo"
-        )
+@pytest.mark.parametrize("element", ['variable lamp { topic "/lamp" }', "robot mite at (1, 1) m { radius 1 cm }"])
+def test_what_gazebo_cannot_do_is_refused_by_name(element):
+    with pytest.raises(teamsmith.InputError, match=f"Gazebo cannot honour {' '.join(element.split()[:2])}: "):
+        load(f"{ROVER}\n{element}", "").run(simulator="gazebo")
 
 
 @pytest.mark.parametrize(

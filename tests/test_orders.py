@@ -66,6 +66,17 @@ def test_a_place_is_given_up_however_the_order_ends(mishap, fault, a_enters, b_e
     assert (when(result, "a", "in"), when(result, "b", "in")) == (a_enters, b_enters)
 
 
+def test_an_order_can_hold_many_resources():
+    orders = """
+    class Reserve(Order):
+        def run(self, context):
+            for cell in range(2000):
+                yield context.acquire(f"cell {cell}")
+            context.log("has all")
+    """
+    assert when(played(orders, "def on_start(self): self.robots[0].give(Reserve())"), "a", "has all") == [0]
+
+
 def test_an_order_shares_a_chargers_slots_with_charging():
     orders = HOLD.replace('"door"', '"dock"')
     body = """world { charger dock at (0, 5) m { rate 10 W } }
@@ -296,7 +307,9 @@ def test_another_program_can_send_an_order_and_an_edit_to_it_makes_new_runs():
     body = f"""{TWO}\nalgorithm x = "command: sh -c 'cat lines; cat >&2'"
     metric far = "own.py:same"(a.distance) in m"""
     for metres in (3, 4):
-        order = f"class Off(Order):\n    def run(self, c): yield c.drive(({metres}, 0))\n"
+        order = f"""import dataclasses\nclass Off(Order):
+    stops: list[Point] = dataclasses.field(default_factory=lambda: [({metres}, 0)])
+    def run(self, c): yield c.drive(*self.stops)\n"""
         Path("own.py").write_text(f"{HEADER}{order}def same(outcome, value): return value")
         (run,) = load(body).explore(workers=1).runs()
         assert run.metrics["far"] == pytest.approx(metres)

@@ -68,5 +68,6 @@ def _field(field: "dataclasses.Field[Any]", hint: Any) -> Field:
         hint = items[0]
     hint, *words = get_args(hint) if get_origin(hint) is Annotated else (hint,)
     holds = next((word for word in words if isinstance(word, str) and word != "payload"), hint)
-    default = ... if field.default is dataclasses.MISSING else field.default
+    default = field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
+    default = ... if default is dataclasses.MISSING else default
     return Field(field.name, holds, is_list, is_optional, "payload" in words or holds in (Point, "place"), default)

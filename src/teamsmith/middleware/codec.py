@@ -71,7 +71,7 @@ class Codec:
     def decode_order(self, command: commands.RobotCommand) -> Order:
         order: type[Order] = ORDERS[command.type]
         given, strangers = {}, self.values.strangers
-        for field in order.fields:
+        for field in (field for field in order.fields if field.name in command.model_fields_set):
             strangers.clear()
             given[field.name] = _converted(field, getattr(command, field.name), self._order_in, self.values.decode)
             if strangers and not field.is_payload:

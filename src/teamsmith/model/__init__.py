@@ -1,1 +1,1 @@
-"""Frozen types, units, expressions and diagnostics. Imports nothing else of teamsmith."""
+"""Frozen types, units and expressions."""

@@ -137,10 +137,10 @@ class OrderExecutor:
             self._under_way, self._scheduled = True, self._events.soon(self._go_on)
 
     def _go_on(self) -> None:
-        if self._steps:
-            self._perform()
-        else:
+        if not self._steps:
             self._steps = self._steps_of(self.orders[0])
+            self._resume()
+        elif self._perform():
             self._resume()
 
     def _steps_of(self, order: Order) -> Generator[Step, None, None]:
@@ -152,42 +152,44 @@ class OrderExecutor:
         self._context.expect_yield_of(None)
 
     def _resume(self, error: Exception | None = None) -> None:
-        """Runs the order to its next step or its end, and then makes its announcements."""
-        if not (steps := self._steps):  # whoever got its place has stopped it
-            return
-        try:
-            step = steps.throw(error) if error else next(steps)
-        except StopIteration:
-            self._finish(steps)
-        except BlockedError as blocked:
-            self._give_up(steps, blocked)
-        except Interrupt:
-            self._steps = None
-            self._context.let_go()
-        else:
-            self._context.expect_yield_of(step)
-            if self._steps is steps:  # or it has stopped its own robot
-                self._step = step
-                self._perform()
+        """Runs the order to its next step that takes time, or to its end, and then makes its announcements."""
+        while steps := self._steps:
+            try:
+                step = steps.throw(error) if error else next(steps)
+            except StopIteration:
+                self._finish(steps)
+            except BlockedError as blocked:
+                self._give_up(steps, blocked)
+            except Interrupt:
+                self._steps = None
+                self._context.let_go()
+            else:
+                self._context.expect_yield_of(step)
+                if self._steps is steps:  # or it has stopped its own robot
+                    self._step, error = step, None
+                    if self._perform():
+                        continue
+            break
         if self._context.announcements:
             self._announce()
 
-    def _perform(self) -> None:
+    def _perform(self) -> bool:
+        """Begins the step, if the robot can. Returns whether it is over at once."""
         if not (perform := _PERFORMERS.get(type(self._step))):  # raised in the order, so that its line is shown
-            self._resume(
-                TypeError(f"an order yields context.drive(...), wait(...) or acquire(...), not {self._step!r}")
-            )
-            return
+            wanted = "context.drive(...), wait(...) or acquire(...)"
+            self._resume(TypeError(f"an order yields {wanted}, not {self._step!r}"))
+            return False
         self._under_way = self._state.working[self._number]
-        if self._under_way:
-            perform(self, self._step)
+        return self._under_way and bool(perform(self, self._step))
 
-    def _drive(self, step: Drive) -> None:
+    def _drive(self, step: Drive) -> bool:
         if self.drivetrain.is_broken:
             self._under_way = False  # until it recovers, or the orders change
         elif not self.drivetrain.begin(step):
-            is_there = step.brakes and all(point == self._robot.position for point in step.route)
-            self._resume(None if is_there else BlockedError("it has no drive, or its top speed is 0", step))
+            if step.brakes and all(point == self._robot.position for point in step.route):
+                return True
+            self._resume(BlockedError("it has no drive, or its top speed is 0", step))
+        return False
 
     def _wait(self, step: Wait) -> None:
         events, go_on = self._events, self._resume
@@ -196,11 +198,10 @@ class OrderExecutor:
     def _wait_for_goals(self, step: WaitForGoals) -> None:
         self._scheduled = self._context.after_next_goal_change(self._resume)
 
-    def _acquire(self, step: Acquire) -> None:
-        if self._context.request(step, self._resume):
-            self._resume()
-        else:
+    def _acquire(self, step: Acquire) -> bool:
+        if not (is_granted := self._context.request(step, self._resume)):
             self._context.log("queued", step.resource)
+        return is_granted
 
     def _give_up(self, steps: object, blocked: BlockedError) -> None:
         drive = blocked.drive or Drive([self._robot.position], None)  # the order may have raised the error itself
@@ -222,7 +223,7 @@ class OrderExecutor:
             self._dispatcher.announce(self._name, self._context.announcements.popleft())
 
 
-_PERFORMERS: dict[type, Callable[[OrderExecutor, Any], None]] = {
+_PERFORMERS: dict[type, Callable[[OrderExecutor, Any], bool | None]] = {
     Drive: OrderExecutor._drive,
     Wait: OrderExecutor._wait,
     WaitForGoals: OrderExecutor._wait_for_goals,
