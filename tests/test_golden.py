@@ -65,7 +65,9 @@ def test_every_bundled_mission_has_golden_runs():
     assert sorted(path.stem for path in GOLDEN.glob("*.jsonl")) == MISSIONS and len(MISSIONS) >= 7
 
 
-@pytest.mark.parametrize("name", MISSIONS)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=pytest.mark.slow) if name == "survivability" else name for name in MISSIONS]
+)
 def test_the_runs_are_those_of_this_results_version(name):
     (version, runs), (golden_version, golden) = measured(name), recorded(name)
     assert version == golden_version, "record the golden runs of this results version"

@@ -7,8 +7,9 @@ from studies import healthcare_key, simulate
 from support import published, when
 
 import teamsmith
+from teamsmith.explorer.candidates import Candidates
 from teamsmith.explorer.strategies import find_strategy
-from teamsmith.extend import Candidates, SearchOptions
+from teamsmith.extend import SearchOptions
 
 
 @pytest.fixture(scope="module")

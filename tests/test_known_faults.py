@@ -13,8 +13,9 @@ import pytest
 from support import ROOT, errors, load, run, value, when, write
 
 import teamsmith
+from teamsmith.explorer.candidates import Candidates
 from teamsmith.explorer.strategies import BUILT_IN, find_strategy
-from teamsmith.extend import Candidates, SearchOptions
+from teamsmith.extend import SearchOptions
 
 
 def test_numbers_and_units_are_told_apart():

@@ -218,6 +218,7 @@ def test_an_unfinished_order_ends_with_its_run_and_changes_no_result(capfd):
     assert capfd.readouterr() == ("", "")
 
 
+@pytest.mark.slow
 def test_an_orders_field_can_be_called_line():
     orders = "class Feed(Order):\n    line: int\n    def run(self, c): c.log(f'fed {self.line}')"
     result = played(orders, "def on_start(self): self.robots[0].give(Feed(2))", middleware="stdio", record="kept")
@@ -277,6 +278,7 @@ metric left = a.energy   metric away = a.distance_from_home
 """
 
 
+@pytest.mark.slow
 def test_an_order_is_the_same_in_another_process_and_is_recorded(capfd):
     inside, said = played(EVERY_FIELD, TOUR, FURNISHED, record="kept"), printed(capfd)
     assert inside.metrics == pytest.approx({"left": 43, "away": 3}) and said[-1] == "6.0 {'k': (1, 2.5)}"
@@ -286,6 +288,7 @@ def test_an_order_is_the_same_in_another_process_and_is_recorded(capfd):
     assert (tour["robot"], tour["stops"], tour["dock"], tour["leader"]) == ("a", ["near", [3, 0]], "dock", "b")
 
 
+@pytest.mark.slow
 def test_an_object_that_cannot_leave_its_process_fails_the_run():
     orders = (
         "import enum\nGear = enum.Enum('Gear', 'LOW')\nclass Shift(Order):\n    gears: dict\n    def run(self, c): pass"
@@ -300,6 +303,7 @@ def test_an_order_that_spends_the_last_energy_goes_no_further():
     assert [entry.event for entry in result.log] == ["empty"]
 
 
+@pytest.mark.slow
 def test_another_program_can_send_an_order_and_an_edit_to_it_makes_new_runs():
     lines = [{"type": "ready", "protocol": 1}, {"type": "subscribe", "events": []}, {"type": "off", "robot": "a"}]
     lines += [{"type": "done", "turn": turn, "used_seed": False} for turn in (0, 1)]
@@ -405,6 +409,7 @@ def test_an_estimate_is_what_the_trip_then_takes(capfd, drive, speed):
 
 
 @pytest.mark.parametrize("middleware", [None, "stdio"])
+@pytest.mark.slow
 def test_an_estimate_from_elsewhere_and_where_there_is_no_way(capfd, middleware):
     code = """
     def on_start(self):

@@ -9,8 +9,9 @@ import pytest
 from support import load, write
 
 import teamsmith
+from teamsmith.explorer.candidates import Candidates
 from teamsmith.explorer.strategies import BUILT_IN, find_strategy
-from teamsmith.extend import Candidates, Score, SearchOptions
+from teamsmith.extend import Score, SearchOptions
 
 pytestmark = pytest.mark.slow
 

@@ -15,6 +15,7 @@ from teamsmith.algorithm.robot import ORDERS, Robot, Sendable
 from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.world import Charger, Site
 
+_CHECKED = {bool, int, float, str, "place", Point, Site, Charger, Shape, Robot}
 _RESERVED = ("robot", "type")  # the protocol's own fields
 # The protocol's other commands, and the lines by which a recording is read.
 _OTHER_KINDS = "set_timer cancel_timer set_variable set_behaviour ask ready subscribe done fail recording start results"
@@ -51,7 +52,8 @@ class Order(Sendable):
     def __post_init__(self) -> None:
         """Each field gets the form that it would have after the protocol, so that a run is the same anywhere."""
         for field in self.fields:
-            vars(self)[field.name] = field.each(partial(_as_declared, field), getattr(self, field.name))
+            if field.holds in _CHECKED:
+                vars(self)[field.name] = field.each(partial(_as_declared, field), getattr(self, field.name))
 
     def run(self, context: OrderContext) -> Steps | None:
         """A generator of steps. It begins once the orders before it are done."""
@@ -76,10 +78,12 @@ def _as_declared(field: Field, value: Any) -> Any:
         return as_point(value) if holds is Point else as_place(value)
     if holds in (int, float) and isinstance(value, Real) and math.isfinite(value) and holds(value) == value:
         return holds(value)
-    if holds in (int, float) or (holds in (str, Site, Charger, Shape, Robot) and not isinstance(value, holds)):
+    if holds is bool:
+        return bool(value)
+    if holds in (int, float) or not isinstance(value, holds):
         wanted = {int: "a whole number", float: "a finite number", str: "text"}.get(holds, f"a {holds.__name__}")
         raise TypeError(f"the field '{field.name}' must hold {wanted}, not {value!r}")
-    return bool(value) if holds is bool else value
+    return value
 
 
 def forget_unloaded_orders() -> None:

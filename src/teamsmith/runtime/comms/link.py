@@ -44,8 +44,11 @@ class Link:
 
     def carry(self, robot: str, kind: MessageKind, message: Any, deliver: Callable[[Any], None]) -> None:
         """Between the algorithm and this robot."""
+        if not (self.disturbances or self._busy_until):
+            deliver(message)
+            return
         events, direction = self._events, (robot, kind == "orders")
-        message, delay = self.disturb(robot, kind, message) if self.disturbances else (message, 0.0)
+        message, delay = self.disturb(robot, kind, message)
         if message is None:
             return
         if delay or self._busy_until.get(direction, -1) >= events.step:
