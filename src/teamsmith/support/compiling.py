@@ -52,6 +52,11 @@ def compiled_apart(function: Function) -> Function:
     return cast(Function, numba.njit(no_cpython_wrapper=True, **LEAN)(function))
 
 
+def compiled_within(function: Function) -> Function:
+    """Likewise, but only as a part of its one caller. numba optimises all that a function calls again with it."""
+    return cast(Function, numba.njit(inline="always", **LEAN)(function))
+
+
 def bare(function: Function, *example: object) -> Function:
     """A compiled function for arguments of exactly the example's types. Checking them takes as long as a small step."""
     return cast(Function, cast(Any, function).compile(tuple(map(numba.typeof, example))))

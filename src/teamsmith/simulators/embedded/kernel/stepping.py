@@ -12,7 +12,7 @@ from teamsmith.simulators.embedded.kernel.motion import navigate
 from teamsmith.simulators.embedded.kernel.nearness import keep_filed
 from teamsmith.simulators.embedded.kernel.signals import check_energy, record_sample
 from teamsmith.simulators.embedded.kernel.sleeping import fall_asleep, go_straight, may_sleep, wake
-from teamsmith.support.compiling import compiled
+from teamsmith.support.compiling import compiled, compiled_within
 from teamsmith.support.reference import by_reference
 
 
@@ -49,7 +49,7 @@ def advance(arrays: Arena, until: int) -> tuple[int, int]:
     return frame.step, frame.signals
 
 
-@compiled
+@compiled_within
 def _take_turn(arena: Arena, frame: Record, robot: Record, index: int, seconds: float) -> float:
     """Brings the robot to the end of this step. Returns how far it has moved awake."""
     mode, moved = robot.mode, 0.0
@@ -65,7 +65,7 @@ def _take_turn(arena: Arena, frame: Record, robot: Record, index: int, seconds: 
     return moved
 
 
-@compiled
+@compiled_within
 def _move(arena: Arena, robot: Record, index: int, seconds: float) -> float:
     before = robot.distance
     if robot.mode == CRUISING:
