@@ -108,7 +108,7 @@ def _table(source: Source) -> tuple[str, list[_Cell], list[list[_Cell]]]:
     """The delimiter, the header and the rows below it. Only a header is sniffed, as decimal commas would mislead."""
     declared = re.match(r'\s*"?sep=([^"\n])', source.text, re.IGNORECASE)
     sniffer, geographic = csv.Sniffer(), None
-    sniffer.preferred = [declared[1]] if declared else ["\t", ";", "|", ","]  # a heading may well hold a comma
+    sniffer.preferred = [declared[1]] if declared else ["\t", ";", ",", "|"]  # a heading may well hold a comma
     for line in islice(_LINE.finditer(source.text), _TITLE_ROWS):
         try:
             delimiter = sniffer.sniff(line[0], "".join(sniffer.preferred)).delimiter
