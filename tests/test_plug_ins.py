@@ -96,6 +96,19 @@ def test_an_edit_to_a_simulator_makes_new_runs(install):
         assert run.metrics["driven"] == shift and not run.noisy
 
 
+@pytest.mark.slow
+def test_an_edit_to_a_simulator_under_development_makes_its_study_stale(install, monkeypatch):
+    install({"own": "own:Own"}, "")
+    Path("site/own.py").unlink()  # an editable install leaves the source where it is
+    Path("source").mkdir()
+    Path("source/own.py").write_text(STILL + "    repeatable = True")
+    monkeypatch.syspath_prepend(Path("source").resolve())
+    study = load(ROVER, GO, "2 s").explore(simulator="own", workers=1)
+    assert not study.rank().stale
+    Path("source/own.py").write_text(STILL.replace("move.poses", "[Pose(1, 0, 0, 0)]"))
+    assert study.rank().stale
+
+
 def test_variables_go_out_and_come_back(install, capfd):
     echo = """    heard = ()
     def publish(self, variable, robot, value): self.heard = [(variable, robot, value + 1)]

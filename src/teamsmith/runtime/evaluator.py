@@ -1,5 +1,6 @@
 """A mission on a simulator: turns a design, conditions and a seed into a run."""
 
+import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from copy import copy
@@ -84,6 +85,7 @@ class MissionEvaluator:
     def _use(self, simulator: Simulator) -> None:
         self.simulator, self.simulator_name, self.simulator_version = simulator, simulator.name, simulator.version
         self.simulator_hash = digest(simulator.name, self.simulator_version, simulator.settings, RESULTS_VERSION)
+        self._simulator_file = Path(inspect.getfile(type(simulator)))
 
     def is_outdated(self) -> bool:
         """Whether any code that it has read has been edited since."""
@@ -208,6 +210,7 @@ class MissionEvaluator:
         tracer: "TraceRecorder | None" = None,
     ) -> Run:
         codes, choices = self.code.check(self.code.uses(scenario)), Choices(design, conditions)
+        self.code.note_if_own(self._simulator_file)
         simulation = Simulation(
             scenario,
             self.simulator,

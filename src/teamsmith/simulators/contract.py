@@ -7,6 +7,7 @@ scenario.
 import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
+from functools import cache
 from math import inf
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
@@ -118,8 +119,7 @@ class Simulator(ABC):
 
     def status(self) -> Status:
         """Whether it can be used here, and its version. By default, any edit to its file makes a new version."""
-        source = Path(inspect.getfile(type(self))).read_bytes()
-        return Status(self.name, True, f"source {digest(source.hex())[:8]}")
+        return Status(self.name, True, f"source {_hash_of_source(type(self))}")
 
     @property
     def version(self) -> str:
@@ -143,3 +143,8 @@ class Simulator(ABC):
     def remark(self) -> str:
         """What users should know before its first run."""
         return ""
+
+
+@cache  # or a later edit would give a new version to the code that was imported before it
+def _hash_of_source(kind: type) -> str:
+    return digest(Path(inspect.getfile(kind)).read_bytes().hex())[:8]

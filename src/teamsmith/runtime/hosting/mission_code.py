@@ -143,6 +143,11 @@ class MissionCode:
                 self.drew_globally = drew()
                 self._note_what_commands_read(codes)
 
+    def note_if_own(self, path: Path) -> None:
+        """So that an edit to a user's own file, such as a simulator's, makes the study stale."""
+        if self._ownership.owns(str(path)):
+            note_input(path, hash_of_file(path))
+
     def describe(self, failure: BaseException, plug_in: str = "") -> str:
         return describe_failure(failure, self._ownership, self._passwords, plug_in)
 
