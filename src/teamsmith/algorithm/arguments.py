@@ -8,9 +8,13 @@ from teamsmith.model.geometry import Point
 from teamsmith.model.world import Site
 
 
+def site_at(place: Any) -> Site | None:
+    return place if not isinstance(place, tuple) and isinstance(place, Site) else None  # the first test is much quicker
+
+
 def as_point(place: Any) -> Point:
-    if not isinstance(place, tuple) and isinstance(place, Site):  # the first test is much quicker than the second
-        return place.position
+    if site := site_at(place):
+        return site.position
     try:
         x, y = place
         x, y = float(x + 0.0), float(y + 0.0)
@@ -22,7 +26,7 @@ def as_point(place: Any) -> Point:
 
 
 def as_place(place: Any) -> Site | Point:
-    return place if not isinstance(place, tuple) and isinstance(place, Site) else as_point(place)
+    return site_at(place) or as_point(place)
 
 
 def as_speed(speed: Any) -> float | None:

@@ -1,12 +1,11 @@
 """The order to recharge."""
 
 import math
-from contextlib import suppress
 
 from teamsmith.algorithm.arguments import as_amount
 from teamsmith.algorithm.events import Charged
 from teamsmith.algorithm.orders.base import Order
-from teamsmith.algorithm.orders.context import SAME_INSTANT, Acquire, Drive, Interrupt, OrderContext, Steps, Wait
+from teamsmith.algorithm.orders.context import SAME_INSTANT, Acquire, Drive, OrderContext, Steps, Wait, despite_failures
 from teamsmith.algorithm.orders.trips import trip
 from teamsmith.algorithm.robot import Robot
 from teamsmith.model.world import Charger
@@ -30,10 +29,7 @@ class Charge(Order):
 
     def run(self, context: OrderContext) -> Steps:
         charger = self.charger or min(context.scenario.world.chargers, key=context.robot.distance_to)
-        while True:
-            with suppress(Interrupt):  # after a failure it queues again at the same charger
-                yield from self._charge_at(charger, context)
-                break
+        yield from despite_failures(lambda: self._charge_at(charger, context))  # always at the same charger
         context.release(charger.name)
         context.log("charged", charger.name)
         context.announce(Charged(context.robot, charger, context.robot.energy))

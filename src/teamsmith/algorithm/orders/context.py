@@ -2,10 +2,11 @@
 
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias
 
-from teamsmith.algorithm.arguments import as_amount, as_point, as_speed
+from teamsmith.algorithm.arguments import as_amount, as_point, as_speed, site_at
 from teamsmith.algorithm.declared import Place
 from teamsmith.algorithm.events import Event, Message
 from teamsmith.algorithm.goal import Goal
@@ -137,5 +138,9 @@ class OrderContext(ABC):
         """None while the only goals that could have one have not started."""
 
 
-def site_at(place: Place) -> Site | None:
-    return None if isinstance(place, tuple) or not isinstance(place, Site) else place  # the first test is much quicker
+def despite_failures(steps: Callable[[], Iterable[Step]]) -> Steps:
+    """After an `Interrupt` only these steps begin again, and not the whole order."""
+    while True:
+        with suppress(Interrupt):
+            yield from steps()
+            return

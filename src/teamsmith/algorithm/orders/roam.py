@@ -1,12 +1,11 @@
 """Orders to wander in a region without end."""
 
 import math
-from contextlib import suppress
 from typing import ClassVar
 
 from teamsmith.algorithm.arguments import as_amount, as_speed
 from teamsmith.algorithm.orders.base import Order
-from teamsmith.algorithm.orders.context import BlockedError, Drive, Interrupt, OrderContext, Steps, Wait
+from teamsmith.algorithm.orders.context import BlockedError, Drive, OrderContext, Steps, Wait, despite_failures
 from teamsmith.algorithm.robot import Robot
 from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.plots import random_spot
@@ -67,11 +66,7 @@ class Patrol(Roam):
 
 
 def _rest(seconds: float) -> Steps:
-    """A failure starts the rest again, and not the whole order."""
-    while True:
-        with suppress(Interrupt):
-            yield Wait(seconds)
-            return
+    return despite_failures(lambda: [Wait(seconds)])
 
 
 def _furthest(region: Shape, sight: tuple[Point, ...], start: Point, way: Point, margin: float) -> Point:

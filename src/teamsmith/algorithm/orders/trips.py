@@ -4,11 +4,11 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from teamsmith.algorithm.arguments import as_place, as_point, as_speed
+from teamsmith.algorithm.arguments import as_place, as_point, as_speed, site_at
 from teamsmith.algorithm.declared import Place
 from teamsmith.algorithm.events import Arrival
 from teamsmith.algorithm.orders.base import Order
-from teamsmith.algorithm.orders.context import SAME_INSTANT, Drive, OrderContext, Steps, site_at
+from teamsmith.algorithm.orders.context import SAME_INSTANT, Drive, OrderContext, Steps
 from teamsmith.algorithm.robot import Robot
 from teamsmith.model.geometry import Point
 from teamsmith.model.world import Site

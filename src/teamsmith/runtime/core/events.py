@@ -37,8 +37,7 @@ class EventQueue:
 
     def soon(self, action: Callable[[], None], steps: int = 0) -> Scheduled:
         """In this step, or that many later, after what is already due."""
-        heapq.heappush(self._heap, (self.step + steps, next(self._order), scheduled := Scheduled(action)))
-        return scheduled
+        return self.add(self.step + steps, Scheduled(action))
 
     def next_step(self, latest: int) -> int:
         while self._heap and self._heap[0][2].action is None:

@@ -35,7 +35,7 @@ class DrivenPhysics(Physics):
         robots = tuple(_within_grip(robot, driver.grip, scenario.clock.control_step) for robot in scenario.robots)
         super().__init__(scenario.model_copy(update={"robots": robots}), seed)
         self._driver, self.is_paced = driver, driver.is_paced
-        self._longest_move = self._clock.time_step if driver.has("set_route") else self._clock.control_step
+        self._longest_move = self._clock.control_step
         self._robots["outside"][self._driven] = self._arena.frame["sleepless"] = True
         if driver.has_velocity_lag:
             self._robots["velocity_lag"][self._driven] = 0.0

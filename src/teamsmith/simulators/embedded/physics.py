@@ -48,11 +48,11 @@ class Physics:
 
     def __init__(self, scenario: Scenario, seed: int) -> None:
         self.news: list[tuple[str, int | None, Any]] = []  # of variables, from a driver
-        self._sizes = sorted(set(map(_size, scenario.robots)))
-        terrain = build_terrain(tuple(scenario.world.barriers()), tuple(self._sizes))
+        sizes = sorted(set(map(_size, scenario.robots)))
+        terrain = build_terrain(tuple(scenario.world.barriers()), tuple(sizes))
         self._clock, self._kernel, time_step = scenario.clock, _kernel(), scenario.clock.time_step
         self._planners: dict[int, Planner] = {}
-        rows = [_robot_row(robot, self._sizes, time_step, seed) for robot in scenario.robots]
+        rows = [_robot_row(robot, sizes, time_step, seed) for robot in scenario.robots]
         self._robots = np.array([_as_record(_BLANK | row) for row in rows], layout.ROBOT)
         self._states = self._robots.view(np.float64).reshape(len(rows), layout.ROBOT.itemsize // 8)
         self._step, self._steps_per_call = 0, 1 + _ROBOT_STEPS_PER_CALL // (len(rows) + 1)

@@ -35,6 +35,7 @@ class RoutedPhysics(DrivenPhysics):
         if driver.virtual or driver.flies:
             raise TypeError("a driver that navigates moves all robots, and on the ground")
         super().__init__(scenario, seed, driver)
+        self._longest_move = self._clock.time_step  # nothing has to be steered within a step
         self._trips: dict[int, _Trip] = {}
         self._numbers = count(1)
 
