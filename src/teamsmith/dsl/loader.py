@@ -38,7 +38,7 @@ from teamsmith.dsl.syntax.vocabulary import (
 from teamsmith.model import limits
 from teamsmith.model.expressions import Constant, Expression, call
 from teamsmith.model.mission import Mission
-from teamsmith.model.scenario import TAGS, Clock
+from teamsmith.model.scenario import MANAGED, TAGS, Clock
 from teamsmith.space.space import DesignSpace
 from teamsmith.support.errors import Diagnostic, closest
 from teamsmith.support.garbage import no_collection
@@ -91,6 +91,7 @@ def load_model(
         name=root.label,
         folder=path.resolve().parent,
         data=check_data(scope, [phrase for phrase in root.properties if phrase.word.text == "data"], path.parent),
+        traffic=clock.pop("traffic", Constant(value=MANAGED)),
         clock=clock,
         elements=tuple(draft.finished() for draft in scope.drafts),
         groups=tuple(groups),
@@ -151,7 +152,7 @@ def _top_level(scope: Scope, files: Sequence[Statement]) -> tuple[Statement, lis
 
 
 def _check_mission_properties(scope: Scope, root: Statement) -> tuple[dict[str, Expression], float]:
-    """The clock, and the confidence."""
+    """The clock with the traffic, and the confidence."""
     own = Statement(root.keyword, root.name, body=tuple(each for each in root.properties if each.word.text != "data"))
     checked, spans = check_properties(scope, own, PROPERTIES["mission"])
     clock = {name: typed.expression for name, typed in checked.items()}

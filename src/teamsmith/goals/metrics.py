@@ -25,6 +25,8 @@ ROBOT_RESULTS = {
     "energy_used": "J",
     "distance": "m",
     "distance_from_home": "m",
+    "traffic_wait": "s",
+    "queue_wait": "s",
     "laps": "",
     "detections": "",
     **RADIO_RESULTS,

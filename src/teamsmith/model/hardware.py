@@ -155,6 +155,11 @@ class Robot(Component):
         return bool(self.drive and self.drive.climb)
 
     @property
+    def turns_on_the_spot(self) -> bool:
+        """On the ground. A traffic manager can plan its trips."""
+        return bool((drive := self.drive) and drive.speed and not (drive.climb or drive.turn_speed or drive.steering_lag))
+
+    @property
     def capacity(self) -> float:
         """0 if it goes without the batteries on offer. A robot that has none in any design never runs out."""
         if self.batteries:

@@ -10,10 +10,10 @@ from pydantic import BaseModel
 
 from teamsmith.model import hardware, world
 from teamsmith.model.criteria import Criteria, Metric
-from teamsmith.model.expressions import Expression
+from teamsmith.model.expressions import Constant, Expression
 from teamsmith.model.faults import FaultPlan
 from teamsmith.model.frozen import Frozen
-from teamsmith.model.scenario import Behaviour, Casting, SimulatorVariable
+from teamsmith.model.scenario import LOCAL, MANAGED, Behaviour, Casting, SimulatorVariable
 from teamsmith.model.values import Scalar
 
 # The type that holds the settled properties of each kind of element.
@@ -30,6 +30,8 @@ SETTLED_TYPES: dict[str, type[BaseModel]] = {
     "wall": world.Wall,
     "obstacle": world.Obstacle,
     "region": world.Area,
+    "lane": world.Lane,
+    "zone": world.Zone,
     "site": world.Site,
     "object": world.HiddenObject,
     "charger": world.Charger,
@@ -121,6 +123,7 @@ class Mission(Frozen):
     folder: Path
     data: tuple[str, ...]  # files that its Python reads
     clock: dict[str, Expression]
+    traffic: Expression = Constant(value=MANAGED)
     elements: tuple[Element, ...]  # in the order written, each after its parent
     groups: tuple[Group, ...]
     fleets: tuple[Fleet, ...]
@@ -141,6 +144,12 @@ class Mission(Frozen):
     @cached_property
     def range_units(self) -> dict[str, str]:
         return {each.name: each.unit for each in (*self.parameters, *self.conditions) if each.unit}
+
+    @cached_property
+    def may_manage_traffic(self) -> bool:
+        drives = (each for each in self.of_kind("drive") if not each.properties.keys() & {"climb", "turn_speed", "steering_lag"})
+        least = 1 if self.of_kind("lane") or self.of_kind("zone") else 2
+        return self.traffic != Constant(value=LOCAL) and len({each.owner for each in drives}) >= least
 
     def of_kind(self, kind: str) -> list[Element]:
         return [element for element in self.elements if element.kind == kind]

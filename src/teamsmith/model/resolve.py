@@ -82,6 +82,8 @@ class Resolver:
                 sites=built("site"),
                 objects=built("object"),
                 chargers=built("charger"),
+                lanes=built("lane"),
+                zones=built("zone"),
             ),
             plots=tuple(_plots(list(group), choices) for _, group in groupby(by_kind["plot"], _group_of)),
             layouts=tuple(_named_code(layout, choices) for layout in by_kind["layout"]),
@@ -94,6 +96,7 @@ class Resolver:
             faults=tuple(_fault(plan, paths, choices) for plan in self._faults if evaluate(plan.when, choices)),
             goals=tuple(_goal(plan, paths, choices) for plan in self.mission.goals),
             parameters=design.parameters,
+            **_in_range(Scenario, "the mission", choices.settle({"traffic": self.mission.traffic})),
         )
 
     def _build(self, element: Element, choices: Choices) -> Any:

@@ -9,7 +9,7 @@ from teamsmith.model.values import Scalar, tidy
 from teamsmith.support.errors import whole_in_json
 
 # Raised by hand whenever a change to teamsmith changes results. Runs of different versions are never ranked together.
-RESULTS_VERSION = 2
+RESULTS_VERSION = 3
 # What a run can take of the machine, with units. Formulas read each with the prefix.
 USAGE = {"wall_time": "s", "cpu_time": "s", "memory": "B", "real_time_factor": ""}
 USAGE_PREFIX = "machine."
@@ -29,6 +29,14 @@ class LogEntry(NamedTuple):
     @property
     def text(self) -> str:
         return f"{self.subject} {self.event}: {self.detail}" if self.detail else f"{self.subject} {self.event}"
+
+
+class Wait(NamedTuple):
+    """How long robots have waited for traffic in the square metre round this point."""
+
+    x: float
+    y: float
+    seconds: float
 
 
 class Run(Frozen):
@@ -51,6 +59,7 @@ class Run(Frozen):
     progress: dict[str, float] = {}  # noqa: RUF012 - of the goals that were not met, from 0 to 1
     usage: dict[str, float] = {}  # noqa: RUF012 - empty unless it was asked for, as it never repeats
     log: tuple[LogEntry, ...] = ()
+    waits: tuple[Wait, ...] = ()  # the longest first
 
     def differences(self, again: "Run") -> list[str]:
         """The metrics and readings in which a repeat differs by more than rounding."""
@@ -79,4 +88,5 @@ class Run(Frozen):
             "censored": list(self.censored),
             **({"usage": self.usage} if self.usage else {}),
             "log": [entry._asdict() for entry in self.log],
+            **({"waits": [wait._asdict() for wait in self.waits]} if self.waits else {}),
         }

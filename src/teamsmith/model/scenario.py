@@ -11,6 +11,7 @@ from teamsmith.model.values import Scalar, Value
 from teamsmith.model.world import Plots, World
 
 TAGS = ("generic", "position", "velocity", "energy", "time", "set_velocity")
+MANAGED, LOCAL = TRAFFIC = ("managed", "local")
 _LONGEST_CONTROL_STEP = 0.1
 NEARLY_WHOLE_SECONDS = 4e-7
 
@@ -117,3 +118,10 @@ class Scenario(Frozen):
     goals: tuple[Goal, ...]  # each after those that it waits for
     faults: tuple[Fault, ...]
     parameters: dict[str, Scalar]
+    traffic: Annotated[str, Property("Who keeps robots apart on their trips", form="text", choices=TRAFFIC)] = MANAGED
+
+    @property
+    def is_managed(self) -> bool:
+        """Whether a traffic manager has anything to do. A lone robot only has to dodge those that it has no say over."""
+        least = 1 if self.world.lanes or self.world.zones else 2
+        return self.traffic == MANAGED and sum(robot.turns_on_the_spot for robot in self.robots) >= least

@@ -20,6 +20,7 @@ class Site(Frozen):
     position: Point
     group: str = ""
     properties: dict[str, Scalar] = {}  # noqa: RUF012 - pydantic copies defaults
+    capacity: Annotated[int, Property("Robots that it serves at a time", form="whole", least=1)] = 1
 
     def __hash__(self) -> int:
         return hash(self.name)
@@ -31,6 +32,7 @@ class Charger(Site):
     rate: Annotated[float, Property("Power that it gives each robot", "W", positive=True, energy=True)]
     slots: Annotated[int, Property("Robots that it charges at a time", form="whole", least=1)] = 1
     cost: Annotated[float, Property("Price")] = 0.0
+    capacity: int = 1  # no property of a charger, which has its slots
 
     __hash__ = Site.__hash__
 
@@ -73,6 +75,17 @@ class Wall(Frozen):
     map: str = ""  # whose free space it outlines. That is what lies inside an odd number of the map's outlines
 
 
+class Lane(Frozen):
+    name: str
+    outline: Shape  # left open, as a wall's is
+    one_way: Annotated[bool, Property("Robots drive it only in the order of its points", form="flag")] = False
+    speed: Annotated[float | None, Property("Speed limit", "m/s", least=1e-3)] = None
+
+
+class Zone(Area):
+    capacity: Annotated[int, Property("Most robots that are in it at a time", form="whole", least=1)]
+
+
 class Barrier(NamedTuple):
     """A straight piece of a wall or of an obstacle's outline."""
 
@@ -89,6 +102,8 @@ class World(Frozen):
     sites: tuple[Site, ...] = ()
     objects: tuple[HiddenObject, ...] = ()
     chargers: tuple[Charger, ...] = ()
+    lanes: tuple[Lane, ...] = ()
+    zones: tuple[Zone, ...] = ()
 
     def barriers(self) -> Iterator[Barrier]:
         for wall in self.walls:

@@ -15,8 +15,18 @@ def record_of(floats: str, integers: str = "") -> np.dtype[Any]:
 
 GRID = record_of("west south cell", "columns rows")
 BARRIER = record_of("x y along_x along_y length half_width top")
-NODE = record_of("x y cost estimate", "previous closed")
-SIZE = record_of("radius clearance berth", "first_node last_node seen_offset")  # the berth is the width that is planned
+NODE = record_of("x y left", "first_edge last_edge next seen closed")  # `left` is the way to the goal, by `next`
+EDGE = record_of("length limit limit_back", "to")  # a speed limit of 0 closes it in that direction
+# The berth is the width that is planned. Nodes are filed by the cells of a grid, and linked as far as the `reach`.
+SIZE = record_of("radius clearance berth reach west south cell", "columns rows first_cell")
+TREE = record_of("goal_x goal_y toward_x toward_y disc_x disc_y disc_radius speed", "size number")
+# A straight piece of a plan. The robot stands at its start from `since`, turns, and drives from `departs` to `arrives`:
+# it `enters` at one speed, gets to its `top` speed, and `leaves` at a third. A plan's last leg never departs.
+# Each metre of it is reserved from `claims` + `claim_pace` * metres until `frees` + `free_pace` * metres.
+LEG = record_of(
+    "x y along_x along_y length since departs arrives enters top leaves "
+    "claims claim_pace frees free_pace west south east north"
+)
 
 
 class Walls(NamedTuple):
@@ -27,9 +37,12 @@ class Walls(NamedTuple):
 
 
 class Roadmap(NamedTuple):
-    sizes: Array  # of robots, each with its own part of the next two
-    nodes: Array  # the corners at which ways bend
-    seen: Array  # for each pair of nodes: 0 not tested yet, 1 in sight, 2 hidden
+    sizes: Array  # of robots, each with its own part of the next three
+    nodes: Array  # the places at which ways bend
+    edges: Array  # each is listed at both of its ends
+    cell_starts: Array  # where each cell's nodes begin
+    tree: Array  # one TREE: the search under way
+    heap: Array
 
 
 class Terrain(NamedTuple):

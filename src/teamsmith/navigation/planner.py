@@ -8,7 +8,7 @@ from itertools import pairwise, starmap
 import numpy as np
 
 from teamsmith.model.geometry import Point
-from teamsmith.navigation import visibility
+from teamsmith.navigation import routes
 from teamsmith.navigation.layout import Terrain
 from teamsmith.navigation.rays import CACHE
 from teamsmith.support.compiling import bare, compile_notice
@@ -21,6 +21,10 @@ class Planner(ABC):
     def route(self, start: Point, goal: Point) -> list[Point]:
         """From the start, by each corner, to where the robot fits nearest to the goal. Empty if there is no way."""
 
+    def route_with_limits(self, start: Point, goal: Point) -> tuple[list[Point], list[float]]:
+        """With the speed limit of each of its legs."""
+        return (route := self.route(start, goal)), [math.inf] * (len(route) - 1)
+
     @abstractmethod
     def first_reachable(self, start: Point, first: Point, last: Point) -> Point | None:
         """Of the points on the line from `first` to `last`."""
@@ -30,17 +34,17 @@ class Planner(ABC):
         return sum(starmap(math.dist, pairwise(route))) if (route := self.route(start, goal)) else math.inf
 
 
-class VisibilityPlanner(Planner):
+class RoadmapPlanner(Planner):
     def __init__(self, terrain: Terrain, size: int) -> None:
         """`size` is a row of the terrain's sizes."""
         self._terrain, self._size = terrain, size
         self._corners = np.empty(len(terrain.roadmap.nodes), np.int64)
         with compile_notice("the planner", CACHE, logging.getLogger("teamsmith").info):
-            self._plan = bare(visibility.plan, terrain, size, 0.0, 0.0, 0.0, 0.0, self._corners)
+            self._plan = bare(routes.plan, terrain, size, 0.0, 0.0, 0.0, 0.0, self._corners)
 
     def route(self, start: Point, goal: Point) -> list[Point]:
         count, x, y = self._plan(self._terrain, self._size, *start, *goal, self._corners)
-        if count == visibility.NO_WAY:
+        if count == routes.NO_WAY:
             return []
         corners = self._terrain.roadmap.nodes[self._corners[:count]].tolist()
         return [start, *(Point(*corner[:2]) for corner in corners), Point(x, y)]
@@ -49,7 +53,7 @@ class VisibilityPlanner(Planner):
         end, total = 0.0, first.distance_to(last)
         while end < total:
             along_x, along_y = (last.x - first.x) / total, (last.y - first.y) / total
-            far, end = visibility.clear_stretch(self._terrain, self._size, *first, along_x, along_y, end, total)
+            far, end = routes.clear_stretch(self._terrain, self._size, *first, along_x, along_y, end, total)
             if far < total and self.route(start, point := Point(first.x + far * along_x, first.y + far * along_y)):
                 return point
         return None

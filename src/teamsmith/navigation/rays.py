@@ -3,7 +3,7 @@
 import math
 from pathlib import Path
 
-from teamsmith.navigation.layout import Record, Walls
+from teamsmith.navigation.layout import Array, Record, Walls
 from teamsmith.support.compiling import compiled, compiled_apart, folder_for, lean_into
 from teamsmith.support.reference import by_reference
 
@@ -106,6 +106,20 @@ def in_sight(walls: Walls, x: float, y: float, to_x: float, to_y: float, radius:
     if distance < 1e-9:
         return True
     return room_before_walls(walls, x, y, (to_x - x) / distance, (to_y - y) / distance, radius, distance) >= distance
+
+
+@entry_point
+def are_in_sight(arrays: Walls, starts: Array, ends: Array, radius: float, found: Array) -> None:
+    walls = by_reference(arrays)
+    for row in range(len(starts)):
+        found[row] = in_sight(walls, starts[row, 0], starts[row, 1], ends[row, 0], ends[row, 1], radius)
+
+
+@entry_point
+def gaps_to_walls(arrays: Walls, points: Array, found: Array) -> None:
+    walls = by_reference(arrays)
+    for row in range(len(points)):
+        found[row] = nearest_wall(walls, points[row, 0], points[row, 1])[0]
 
 
 @entry_point

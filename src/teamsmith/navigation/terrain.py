@@ -1,112 +1,92 @@
-"""Turns a world's walls into arrays: a grid to find them by, and a roadmap around them."""
+"""Turns a world's walls into arrays: a grid to find them by, and for each size of robot a roadmap around them."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
-from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
-from teamsmith.model import limits
-from teamsmith.model.geometry import Point
-from teamsmith.model.world import Barrier
+from teamsmith.model.world import Barrier, Obstacle, Wall, World
 from teamsmith.navigation import layout
-from teamsmith.navigation.layout import Array, Roadmap, Terrain, Walls
-from teamsmith.navigation.rays import gap_to_walls
-from teamsmith.support.errors import TooLargeError
+from teamsmith.navigation.layout import Array, Terrain, Walls
+from teamsmith.navigation.roadmaps import Graph, Size, counted_up, graph_around, roadmap_of
 
-# How wide robots swing round a corner, in radii: with room to spare where there is any.
-_CORNER_MARGINS = (1.3, 1.02)
+_PADDING = 1.35  # times the widest robot; a roadmap looks this far for walls
 _MOST_CELLS_ACROSS = 512
 
+Solids = tuple[tuple[Wall, ...], tuple[Obstacle, ...]]
 
-class Size(NamedTuple):
-    radius: float
-    clearance: float
 
-    @property
-    def berth(self) -> float:
-        """Ways are planned for a slightly wider robot, so that rounding never blocks one."""
-        return self.radius * 1.01 + self.clearance
+def build_terrain(world: World, sizes: tuple[Size, ...]) -> Terrain:
+    """Designs that share a world share its terrain."""
+    return _terrain((world.walls, world.obstacles), sizes)
+
+
+def walls_for(world: World, radius: float) -> Walls:
+    """For discs of up to that radius."""
+    return _walls((world.walls, world.obstacles), radius)
 
 
 @lru_cache(maxsize=8)
-def build_terrain(barriers: tuple[Barrier, ...], sizes: tuple[Size, ...]) -> Terrain:
-    """Designs that share a world share its terrain, and with it the lines of sight tested so far."""
-    walls = build_walls(barriers, padding=1.1 * max(map(sum, sizes), default=0.0))
-    corners: list[Point] = []
-    rows, pairs = [], 0
-    for size in sizes:
-        own = list(_corners(walls, barriers, *size))
-        rows.append((*size, size.berth, len(corners), len(corners) + len(own), pairs))
-        corners += own
-        pairs += len(own) ** 2
-        if pairs > limits.ROADMAP_CORNERS**2:
-            raise TooLargeError(
-                f"the world is too intricate: routes can use at most {limits.ROADMAP_CORNERS:,} corners"
-            )
-    nodes = np.zeros(len(corners), layout.NODE)
-    nodes["x"], nodes["y"] = np.reshape(corners, (-1, 2)).T
-    return Terrain(walls, Roadmap(np.array(rows, layout.SIZE), nodes, np.zeros(pairs, np.uint8)))
+def _terrain(solids: Solids, sizes: tuple[Size, ...]) -> Terrain:
+    walls = _walls(solids, _PADDING * max(map(sum, sizes), default=0.0))
+    return Terrain(walls, roadmap_of([_graph(solids, size) for size in sizes]))
+
+
+@lru_cache(maxsize=32)
+def _graph(solids: Solids, size: Size) -> Graph:
+    return graph_around(_walls(solids, _PADDING * sum(size)), size)
+
+
+@lru_cache(maxsize=8)
+def _walls(solids: Solids, padding: float) -> Walls:
+    return _filed(_records(solids), padding)
+
+
+@lru_cache(maxsize=8)
+def _records(solids: Solids) -> Array:
+    return _as_records(list(World(walls=solids[0], obstacles=solids[1]).barriers()))
 
 
 def build_walls(barriers: Sequence[Barrier], padding: float) -> Walls:
     """For discs of up to that radius."""
+    return _filed(_as_records(barriers), padding)
+
+
+def _as_records(barriers: Sequence[Barrier]) -> Array:
     records = np.zeros(len(barriers), layout.BARRIER)
     for index, (start, end, half_width, top) in enumerate(barriers):
         length = start.distance_to(end)
         along = ((end.x - start.x) / length, (end.y - start.y) / length) if length else (1.0, 0.0)
         records[index] = (*start, *along, length, half_width, top)
+    return records
+
+
+def _filed(records: Array, padding: float) -> Walls:
+    """Each barrier is listed in every cell from which a disc could touch it."""
     grid, no_numbers = np.zeros(1, layout.GRID), np.zeros(0, np.int64)
     grid["cell"] = 1.0
-    cells = _fill_grid(grid, records, barriers, padding) if barriers else (no_numbers, no_numbers)
-    return Walls(grid, records, *cells)
-
-
-def _fill_grid(grid: Array, records: Array, barriers: Sequence[Barrier], padding: float) -> tuple[Array, Array]:
-    """List each barrier in every cell from which a robot could touch it."""
-    ends = np.array([(barrier.start, barrier.end) for barrier in barriers])
-    border = padding + records["half_width"].max() + 1e-3
-    origin = ends.min(axis=(0, 1)) - border
-    size = ends.max(axis=(0, 1)) + border - origin
-    cell = max(2 * padding, math.sqrt(size.prod() / (4 * len(barriers))), size.max() / _MOST_CELLS_ACROSS)
+    if not len(records):
+        return Walls(grid, records, no_numbers, no_numbers)
+    starts, alongs = (np.column_stack((records[f"{name}x"], records[f"{name}y"])) for name in ("", "along_"))
+    lengths, reaches = records["length"], padding + records["half_width"]
+    ends, border = np.concatenate((starts, starts + alongs * lengths[:, None])), reaches.max() + 1e-3
+    origin = ends.min(axis=0) - border
+    size = ends.max(axis=0) + border - origin
+    cell = max(padding, math.sqrt(size.prod() / (4 * len(records))), size.max() / _MOST_CELLS_ACROSS)
     shape = (size // cell).astype(np.int64) + 1
     (grid["west"], grid["south"]), (grid["columns"], grid["rows"]), grid["cell"] = origin, shape, cell
-    cells = []
-    for (x, y, along_x, along_y, length, half_width, _), both_ends in zip(records.tolist(), ends, strict=True):
-        reach = padding + half_width
-        low = np.maximum((both_ends.min(axis=0) - reach - origin) // cell, 0).astype(np.int64)
-        high = np.minimum((both_ends.max(axis=0) + reach - origin) // cell + 1, shape).astype(np.int64)
-        columns, rows = np.arange(low[0], high[0]), np.arange(low[1], high[1])[:, None]
-        to_x, to_y = origin[0] + (columns + 0.5) * cell - x, origin[1] + (rows + 0.5) * cell - y
-        along = np.clip(to_x * along_x + to_y * along_y, 0, length)
-        near = np.hypot(to_x - along * along_x, to_y - along * along_y) <= reach + 0.71 * cell
-        cells.append((rows * shape[0] + columns)[near])
-    owners = np.repeat(np.arange(len(cells)), [len(each) for each in cells])
-    flat = np.concatenate(cells)
-    order = np.argsort(flat, kind="stable")
-    return np.searchsorted(flat[order], np.arange(shape.prod() + 1)), owners[order]
-
-
-def _corners(walls: Walls, barriers: Sequence[Barrier], radius: float, clearance: float) -> Iterator[Point]:
-    """Points around each corner that juts out. Shortest ways bend only there."""
-    directions: dict[Point, list[float]] = defaultdict(list)
-    widths: dict[Point, float] = defaultdict(float)
-    for start, end, half_width, _ in barriers:
-        for here, there in ((start, end), (end, start)):
-            directions[here].append(math.atan2(there.y - here.y, there.x - here.x))
-            widths[here] = max(widths[here], half_width)
-    for corner, angles in directions.items():
-        for first, second in pairwise([*sorted(angles), min(angles) + math.tau]):
-            bend = second - first - math.pi
-            pieces = math.ceil(bend / (math.pi / 4) - 1e-6)
-            for piece in range(pieces):
-                angle = first + math.pi / 2 + bend * (piece + 0.5) / pieces
-                for margin in _CORNER_MARGINS:
-                    reach = (widths[corner] + clearance + radius * margin) / math.cos(bend / pieces / 2)
-                    point = Point(corner.x + reach * math.cos(angle), corner.y + reach * math.sin(angle))
-                    if gap_to_walls(walls, *point) > clearance + radius * min(margin, 1.08) - 1e-9:
-                        yield point
-                        break
+    # In pieces, or a long slanted wall would have all of the cells tested.
+    longest = 4 * np.maximum(cell, reaches)
+    owners, piece = counted_up((lengths // longest).astype(np.int64) + 1)
+    cuts = np.minimum(np.add.outer(piece, (0, 1)) * longest[owners, None], lengths[owners, None])
+    tips = starts[owners, None] + cuts[..., None] * alongs[owners, None] - origin
+    low = np.maximum((tips.min(axis=1) - reaches[owners, None]) // cell, 0).astype(np.int64)
+    box = np.minimum((tips.max(axis=1) + reaches[owners, None]) // cell + 1, shape).astype(np.int64) - low
+    piece, within = counted_up(box.prod(axis=1))
+    owners, cells = owners[piece], low[piece] + np.column_stack(np.divmod(within, box[piece, 1]))
+    offsets = origin + (cells + 0.5) * cell - starts[owners]
+    offsets -= np.clip((offsets * alongs[owners]).sum(axis=1), 0, lengths[owners])[:, None] * alongs[owners]
+    is_near = np.hypot(*offsets.T) <= reaches[owners] + 0.71 * cell
+    keys = np.unique(((cells[:, 1] * shape[0] + cells[:, 0]) * len(records) + owners)[is_near])
+    return Walls(grid, records, np.searchsorted(keys // len(records), np.arange(shape.prod() + 1)), keys % len(records))

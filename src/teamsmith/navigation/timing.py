@@ -8,6 +8,8 @@ from typing import NamedTuple
 from teamsmith.model.geometry import Point
 from teamsmith.model.hardware import Drive
 
+SLIGHT_BEND = math.radians(2)  # which even a robot that turns on the spot takes without stopping
+
 
 class TripEstimate(NamedTuple):
     """Without a way there, the route is empty and the rest is infinite."""

@@ -96,7 +96,7 @@ class MissionEvaluator:
 
         if self._launcher:
             self._launcher.warm_up()
-        warm_up(self.simulator, notify)
+        warm_up(self.simulator, notify, self.mission.may_manage_traffic)
 
     def close(self) -> None:
         """End the private broker, if `warm_up` has started one."""
@@ -232,11 +232,11 @@ class MissionEvaluator:
         if tracer:
             tracer.measure = partial(self._meter.follow, lookup)
         values: dict[str, Any] = {}
-        progress, error = {}, None
+        progress, waits, error = {}, [], None
         try:
             with self.code.loaded(codes, seed) as code, closing(simulation):
                 simulation.run(code, reach)
-                values, progress = self._meter.measure(lookup), simulation.progress()
+                values, progress, waits = self._meter.measure(lookup), simulation.progress(), simulation.waits()
         except BaseException as failure:
             if isinstance(failure, RefusedError) or is_interrupt(failure):
                 raise
@@ -253,6 +253,7 @@ class MissionEvaluator:
             usage=simulation.usage,
             log=stored_log(log, {goal.name for goal in scenario.goals}),
             progress=progress,
+            waits=tuple(waits),
             **scored(self.mission, design, values, error),
         )
         if recorder:

@@ -21,11 +21,12 @@ from typing import TYPE_CHECKING, Any
 from teamsmith.algorithm import Algorithm, Mesh, Swarm
 from teamsmith.algorithm.base import has_own_hook
 from teamsmith.algorithm.events import Event
-from teamsmith.algorithm.orders.context import CROWDED, WALLED_IN
+from teamsmith.algorithm.orders.context import CROWDED, OFF_THE_LANES, WALLED_IN
 from teamsmith.algorithm.settings import with_settings
 from teamsmith.goals.metrics import Outcome
 from teamsmith.model import limits
 from teamsmith.model.expressions import Reference
+from teamsmith.model.run import Wait
 from teamsmith.model.scenario import Scenario, instant
 from teamsmith.model.values import tidy
 from teamsmith.runtime.comms.dispatch import Dispatcher
@@ -128,6 +129,9 @@ class Simulation:
             return as_number(value, f"{reference.name}.{reference.field}")
         return self._state.reading(reference.name, reference.field)
 
+    def waits(self) -> list[Wait]:
+        return self._state.physics.waits()
+
     def progress(self) -> dict[str, float]:
         """Of the goals that were not met."""
         return {name: round(goal.progress(), 6) for name, goal in self._goals.monitors.items() if not goal.met}
@@ -177,6 +181,7 @@ class Simulation:
             if spec.capacity <= sum(battery.used for battery in spec.batteries):
                 state.run_out_if_empty(spec.name)
         self._executors = [robot._executor for robot in robots.values()]
+        state.meters |= {"traffic_wait": state.physics.waited, "queue_wait": lambda n: self._executors[n].queue_wait}
         self._central = CentralContext(state, events, dispatcher)
         sensors = Sensors(state, events, log, streams, dispatcher)
         sensors.watch_for_objects(watches)
@@ -269,7 +274,10 @@ class Simulation:
                 self._central.receive(*physics.news.pop(0))
 
     def _dispatch(self, signal: Signal) -> None:
-        if signal.kind in _HANDLERS:
+        if signal.kind == SignalKind.NO_ROUTE and self._scenario.world.lanes and self._state.physics.is_managed(signal.robot):
+            self._count_event()
+            self._executors[signal.robot].on_blocked(OFF_THE_LANES)
+        elif signal.kind in _HANDLERS:
             self._count_event()
             _HANDLERS[signal.kind](self._executors[signal.robot])
         elif signal.kind == SignalKind.ENERGY_GONE:

@@ -9,7 +9,7 @@ from teamsmith.simulators.embedded.physics import Physics, load_kernel
 from teamsmith.simulators.radio import RadioChannel
 
 
-def warm_up(simulator: Simulator, notify: Callable[[str], None]) -> None:
+def warm_up(simulator: Simulator, notify: Callable[[str], None], has_traffic: bool = False) -> None:
     """Do the slow set-up that all runs share, and tell the user if it takes long."""
     if remark := simulator.remark():
         notify(remark)
@@ -18,13 +18,21 @@ def warm_up(simulator: Simulator, notify: Callable[[str], None]) -> None:
         from teamsmith.simulators.embedded.driven import load_following
 
         load_following(notify)
+    elif has_traffic:
+        from teamsmith.navigation.traffic.schedule import load_traffic
+
+        load_traffic(notify)
 
 
 def open_physics(simulator: Simulator, scenario: Scenario, seed: int, opened: ExitStack) -> Physics:
     simulator.check_reach()  # a cluster's worker has not been asked before
     driver = simulator.open(scenario, seed)
     if not simulator.has_driver:
-        return Physics(scenario, seed)
+        if not scenario.is_managed:
+            return Physics(scenario, seed)
+        from teamsmith.simulators.embedded.managed import ManagedPhysics
+
+        return ManagedPhysics(scenario, seed)
     from teamsmith.simulators.embedded.driven import DrivenPhysics
     from teamsmith.simulators.embedded.routed import RoutedPhysics
 

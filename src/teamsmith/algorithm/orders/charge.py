@@ -48,7 +48,7 @@ class Charge(Order):
 
     def _charge_at(self, charger: Charger, context: OrderContext) -> Steps:
         way, drive = Drive((charger.position,), None, charger), context.spec.drive
-        yield from take_turn(context, way, charger.name, charger.slots, may_stand_beside=False)
+        yield from take_turn(context, charger, None, may_stand_beside=False)
         context.announce(Arrival(context.robot, charger.position, charger))
         if drive and drive.climb:
             yield from _land(context, way, drive.patience)

@@ -24,6 +24,7 @@ class Drive(NamedTuple):
     brakes: bool = True
     early: float = 0.0  # it ends this far before its last place
     insists: bool = False  # a crowd round that place does not end it, but only a robot that is on it
+    keeps_to_path: bool = False  # in managed traffic, even if it has only one place
 
 
 class Wait(NamedTuple):
@@ -43,6 +44,7 @@ class Acquire(NamedTuple):
     distance: float = 0.0  # by this much
 
 
+OFF_THE_LANES = "the lanes leave no way there"
 WALLED_IN, CROWDED = "walls leave no way there", "something was in the way for too long"
 SAME_INSTANT = Wait(0.0)  # after all that is already due, such as hearing of its arrival
 Step: TypeAlias = Drive | Wait | WaitForGoals | Acquire
@@ -132,6 +134,15 @@ class OrderContext(ABC):
     @abstractmethod
     def is_kept_off(self) -> tuple[bool, bool]:
         """Whether others have kept it off the goal of its last drive, and whether it is beside one that is on it."""
+
+    @property
+    @abstractmethod
+    def is_managed(self) -> bool:
+        """Whether a traffic manager plans its trips."""
+
+    @abstractmethod
+    def keep(self, resource: str, site: Site) -> None:
+        """It holds that after the order's end too, until it is idle or drives to another place than this site."""
 
     @abstractmethod
     def expect(self, resource: str, capacity: int) -> int:

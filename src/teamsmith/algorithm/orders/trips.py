@@ -18,6 +18,7 @@ from teamsmith.algorithm.orders.context import (
     Step,
     Steps,
 )
+from teamsmith.algorithm.orders.turns import resource_of, take_turn
 from teamsmith.algorithm.robot import Robot
 from teamsmith.model.geometry import Point
 from teamsmith.model.world import Site
@@ -40,8 +41,12 @@ class GoTo(Order):
         return site_at(self.place)
 
     def run(self, context: OrderContext) -> Steps:
-        yield Drive((place := _point(self.place),), self.speed, self.site)
-        context.announce(Arrival(context.robot, place, self.site))
+        if (site := self.site) and context.is_managed:
+            yield from take_turn(context, site, self.speed, may_stand_beside=True)
+            context.keep(resource_of(site)[0], site)  # for whatever it is told to do there
+        else:
+            yield Drive((_point(self.place),), self.speed, site)
+        context.announce(Arrival(context.robot, _point(self.place), site))
 
 
 class GoHome(Order):
@@ -74,7 +79,7 @@ class Follow(Order):
 
     def run(self, context: OrderContext) -> Steps:
         points: Any = (*self.route[:-1], _point(self.route[-1]))
-        lap = Drive(points, self.speed, self.site, not self.repeat)
+        lap = Drive(points, self.speed, self.site, not self.repeat, keeps_to_path=True)
         while True:
             before = context.odometer
             is_whole = yield from _drive_what_it_can(context, lap)

@@ -4,19 +4,29 @@ import math
 from itertools import count
 
 from teamsmith.algorithm.orders.context import CROWDED, Acquire, BlockedError, Drive, OrderContext, Steps, Wait
+from teamsmith.model.world import Charger, Site
 
 _RETRY_SECONDS, _TRIES_PER_RING, _MOST_RINGS = 1.0, 4, 3
 
 
-def take_turn(context: OrderContext, way: Drive, resource: str, capacity: int, *, may_stand_beside: bool) -> Steps:
+def resource_of(site: Site) -> tuple[str, int]:
+    """Its name and capacity."""
+    return (site.name, site.slots) if isinstance(site, Charger) else (f"site {site.name}", site.capacity)
+
+
+def take_turn(context: OrderContext, site: Site, speed: float | None, *, may_stand_beside: bool) -> Steps:
     """Drives there, queues where it is in no way, and gets onto the place or into one of its bays.
 
     If it `may_stand_beside`, it is content to be next to a robot that will not leave the place.
     """
-    place, drive = way.route[-1], context.spec.drive
+    place, drive, (resource, capacity) = site.position, context.spec.drive, resource_of(site)
+    way = Drive((place,), speed, site)
     bays, reach = context.bays(place, capacity)
     excess, is_there = context.expect(resource, capacity) - bays, False
-    if drive and (excess > 0 or bays > 1):
+    if context.is_managed and bays == 1:  # the traffic manager sees whether it has to queue
+        yield way._replace(early=reach, insists=True)
+        is_there = not context.is_kept_off[0]
+    elif drive and (excess > 0 or bays > 1):
         braking = drive.speed**2 / (2 * (drive.deceleration or drive.acceleration or math.inf))
         yield way._replace(early=reach * math.sqrt(max(1, excess)) + braking)
     else:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from teamsmith.algorithm.arguments import as_speed
 from teamsmith.algorithm.events import Arrival, TaskDone
 from teamsmith.algorithm.orders.base import Order
-from teamsmith.algorithm.orders.context import SAME_INSTANT, Drive, OrderContext, Steps, Wait, WaitForGoals
-from teamsmith.algorithm.orders.turns import take_turn
+from teamsmith.algorithm.orders.context import SAME_INSTANT, OrderContext, Steps, Wait, WaitForGoals
+from teamsmith.algorithm.orders.turns import resource_of, take_turn
 from teamsmith.model.world import Site
 
 
@@ -23,13 +23,16 @@ class Visit(Order):
         self._settle(speed=as_speed(self.speed))
 
     def run(self, context: OrderContext) -> Steps:
-        way, turn = Drive((self.site.position,), self.speed, self.site), f"site {self.site.name}"
-        yield from take_turn(context, way, turn, 1, may_stand_beside=True)
+        yield from take_turn(context, self.site, self.speed, may_stand_beside=True)
         context.announce(Arrival(context.robot, self.site.position, self.site))
         yield SAME_INSTANT
+        driven = context.odometer
         while not (task := context.task_at(self.site)):
-            context.release(turn)  # another may have to do the task that this goal waits for
+            context.release(resource_of(self.site)[0])  # another may have to do the task that this goal waits for
             yield WaitForGoals()
+            if context.odometer > driven and context.task_at(self.site):  # it has made way meanwhile
+                yield from take_turn(context, self.site, self.speed, may_stand_beside=True)
+                driven = context.odometer
         yield Wait(task.seconds, task.is_possible)
         context.spend(task.energy)
         context.log("task done" if task.goal else "had no task", self.site.name)

@@ -13,7 +13,7 @@ from teamsmith.dsl.expressions.scope import Draft, Scope, Symbol, Typed
 from teamsmith.dsl.syntax.nodes import Node, Phrase, Statement, Word, range_ends
 from teamsmith.dsl.syntax.problems import MistakeError
 from teamsmith.dsl.syntax.source import Span
-from teamsmith.dsl.syntax.vocabulary import EXAMPLES, MISSION_WIDE, PROPERTIES, a, check_form
+from teamsmith.dsl.syntax.vocabulary import EXAMPLES, LINES, MISSION_WIDE, PROPERTIES, a, check_form
 from teamsmith.model import limits
 from teamsmith.model.expressions import Constant, Expression, call
 from teamsmith.model.geometry import Shape
@@ -146,10 +146,10 @@ class ElementChecker:
 
     def _declare(self, statement: Statement, spot: Spot, is_choice: bool) -> Draft:
         kind, name = statement.kind, statement.label
-        if kind == "wall" and statement.name is None:
+        if kind in LINES and statement.name is None:
             if is_choice:
-                raise MistakeError(statement.span, "a wall that is a choice needs a name", "wall screen from ...")
-            name = f"wall {len(self._scope.drafts) + 1}"
+                raise MistakeError(statement.span, f"a {kind} that is a choice needs a name", f"{kind} north from ...")
+            name = f"{kind} {len(self._scope.drafts) + 1}"
         parent = spot.parent.path if spot.parent else ""
         path = name if kind == "algorithm" else f"{parent}.{name}" if kind == "onboard" else spot.prefix + name
         draft = Draft(kind, name, path, parent, spot.owner, path if is_choice else _gate(spot), statement.span)

@@ -8,7 +8,7 @@ from teamsmith.dsl.expressions.compiler import SETTINGS, Compiler
 from teamsmith.dsl.expressions.scope import Draft, Scope, Typed
 from teamsmith.dsl.syntax.nodes import Statement
 from teamsmith.dsl.syntax.problems import MistakeError
-from teamsmith.dsl.syntax.vocabulary import EXAMPLES, a
+from teamsmith.dsl.syntax.vocabulary import EXAMPLES, LINES, a
 from teamsmith.model.expressions import call
 from teamsmith.model.properties import Property
 
@@ -28,7 +28,7 @@ def check_placement(scope: Scope, statement: Statement, draft: Draft) -> None:
         typed = None
         with scope.problems.caught():
             typed = check_value(scope, word, one_value(clause), HEADING if word == "facing" else PLACE)
-        if draft.kind == "wall":
+        if draft.kind in LINES:
             points.append(typed)
         elif typed:
             name = "heading" if word == "facing" else "home" if draft.kind == "robot" else "position"

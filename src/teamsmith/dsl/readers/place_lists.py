@@ -287,14 +287,15 @@ def _values(column: _Column, cells: Sequence[_Cell], marks: str, problems: Probl
     plain = Unit(Decimal(1), dimension)
     bare = column.unit or (plain if all(unit == plain for unit in units if unit.dimension == dimension) else None)
     marks = "".join({*marks, *_decimal_marks(cells)})
+    is_settled = marks == _decimal_marks(cells) and len(marks) == 1  # by this very column
     values: dict[int, Value] = {}
     for row, cell in filled.items():
         with problems.caught():
-            values[row] = _in_si(cell, column.key, dimension, bare, marks), dimension
+            values[row] = _in_si(cell, column.key, dimension, bare, marks, is_settled), dimension
     return values
 
 
-def _in_si(cell: _Cell, key: str, dimension: Dimension, bare: Unit | None, marks: str) -> float:
+def _in_si(cell: _Cell, key: str, dimension: Dimension, bare: Unit | None, marks: str, is_settled: bool) -> float:
     is_axis, quantity = key in ("x", "y"), _quantity(cell.text)
     as_text = "" if is_axis else f"If the column is text, head it '{key} (text)'."
     if not quantity:
@@ -308,7 +309,7 @@ def _in_si(cell: _Cell, key: str, dimension: Dimension, bare: Unit | None, marks
         raise MistakeError(cell.span, message, _PROJECT if is_axis and unit.dimension.radian else as_text)
     mark, digits = quantity.marks[0], quantity.digits
     if _EITHER_WAY.fullmatch(digits):
-        mark = digits[-4]
+        mark = marks if is_settled and not quantity.exponent else digits[-4]
         if marks != mark and not quantity.exponent:
             hint = f"Write {digits.replace(mark, '')} for thousands, or {digits}0 for a decimal."
             raise MistakeError(cell.span, f"'{cell.text}' is ambiguous: '{mark}' may mark thousands or decimals", hint)

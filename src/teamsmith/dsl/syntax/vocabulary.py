@@ -6,7 +6,7 @@ from teamsmith.grammar import Form, forms_in, words_of
 from teamsmith.model.criteria import Criteria
 from teamsmith.model.mission import SETTLED_TYPES
 from teamsmith.model.properties import Property, Slot, slots
-from teamsmith.model.scenario import Clock
+from teamsmith.model.scenario import Clock, Scenario
 from teamsmith.model.world import Plots
 from teamsmith.support.errors import closest, suggest
 
@@ -21,10 +21,11 @@ RESERVED = (*CONNECTIVES, "true", "false", "at", "from", "in")
 MARKS = ("optional", "default")
 # By the keyword of their block. Each is a field of a model type, and a goal's are its action's `Options`.
 _DATA = Slot(Property("Files or folders that your Python reads, so that edits outdate runs", form="text"), False, None)
-PROPERTIES = {"mission": slots(Clock) | slots(Criteria) | {"data": _DATA}}
+PROPERTIES = {"mission": slots(Clock) | slots(Scenario) | slots(Criteria) | {"data": _DATA}}
 PROPERTIES |= {keyword: slots(holder) for keyword, holder in (SETTLED_TYPES | {"region": Plots}).items()}
 PROPERTIES["map"] = {"height": PROPERTIES["wall"]["height"]}
 
+LINES = ("wall", "lane")
 PARTS = ("sensor", "actuator", "drive", "battery", "power", "radio")
 SETTABLE = ("const", "param", "condition")
 JUDGEMENTS = ("require", "minimize", "maximize")
@@ -77,7 +78,7 @@ def check_parts(statement: Statement, form: Form) -> set[str]:
     if statement.body:
         written["items"] = statement.span
     for clause in statement.clauses:
-        if clause.word.text in written and (kind, clause.word.text) != ("wall", "to"):
+        if clause.word.text in written and not (kind in LINES and clause.word.text == "to"):
             raise MistakeError(clause.word.span, f"'{clause.word.text}' is given twice", example)
         written[clause.word.text] = clause.word.span
     refusal = f"'{kind}' takes no" if kind in EFFECTS else f"{a(kind)} cannot have"

@@ -40,6 +40,8 @@ class RobotContext(OrderContext):
         self._drivetrain, self._parking, self._packs = drivetrain, parking, state.packs
         self._requested: dict[str, Resource] = {}
         self._is_supplied = False
+        self._kept: dict[str, Resource] = {}
+        self._kept_at: Site | None = None
 
     @property
     def time(self) -> float:
@@ -56,6 +58,27 @@ class RobotContext(OrderContext):
     @property
     def is_kept_off(self) -> tuple[bool, bool]:
         return self._physics.is_kept_off(self._number)
+
+    @property
+    def is_managed(self) -> bool:
+        return self._physics.is_managed(self._number)
+
+    def keep(self, resource: str, site: Site) -> None:
+        self._kept, self._requested, self._kept_at = self._kept | self._requested, {}, site
+
+    def leave_for(self, site: Site | None) -> None:
+        """Lets go of what it has kept, unless that is where it stays."""
+        if self._kept and site != self._kept_at:
+            kept, self._kept = self._kept, {}
+            self._parking.leave_bay(self._number)
+            for resource in reversed(kept.values()):
+                resource.release(self.robot.name)
+        elif self._kept:
+            self._requested, self._kept = self._kept | self._requested, {}
+
+    @property
+    def keeps_anything(self) -> bool:
+        return bool(self._kept)
 
     def expect(self, resource: str, capacity: int) -> int:
         expected = self._requested[resource] = self._resources.named(resource, capacity)
@@ -85,7 +108,7 @@ class RobotContext(OrderContext):
     def request(self, step: Acquire, granted: Callable[[], None]) -> bool:
         resource = self._requested[step.resource] = self._resources.named(step.resource, step.capacity)
         is_granted = resource.request(self.robot.name, granted)
-        if step.place and not is_granted:
+        if step.place and not is_granted and not self.is_managed:
             self._drivetrain.step_aside(partial(self._parking.spot, self._number, step.place, step.distance))
         return is_granted
 

@@ -56,7 +56,7 @@ class Drivetrain:
             pace = max(0.05, 1.0 + drive.speed_noise * spread)
         self._trip_speed = min(min(step.speed or drive.speed, drive.speed) * pace, drive.speed)
         speed = min((self._trip_speed, *self.speed_limits))
-        self._physics.drive(self._number, Trip(step.route, speed, step.brakes, step.early, step.insists))
+        self._physics.drive(self._number, Trip(step.route, speed, step.brakes, step.early, step.insists, step.keeps_to_path))
         return True
 
     def step_aside(self, find_spot: Callable[[], Point | None]) -> bool:
@@ -76,6 +76,11 @@ class Drivetrain:
     def blocked(self, step: Drive, reason: str) -> BlockedError:
         left = min(self._physics.waypoints_left(self._number), len(step.route)) - 1
         return BlockedError(reason, Drive((step.route[-1 - left],), None) if left else step, left)
+
+    def stay(self, until: float) -> None:
+        """It is at work until then."""
+        can_move = self._state.working[self._number] and not self.is_broken
+        self._physics.stay(self._number, until if can_move else math.inf)
 
     def halt(self) -> None:
         self._trip_speed = None
@@ -110,6 +115,7 @@ class Drivetrain:
         self._state.revision += 1
         if self._drive and self._drive.climb:
             self._physics.set_climb(self._number, self.climbing_limit)
+        self._physics.set_top_speed(self._number, min((self._drive.speed if self._drive else 0.0, *self.speed_limits)))
         self.cruise()
         for listener in self._state.speed_listeners:
             listener()

@@ -1,5 +1,6 @@
 """Carries out a robot's queue of orders. It knows the steps that orders yield, and no order."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
@@ -19,6 +20,7 @@ from teamsmith.algorithm.orders.context import (
     Wait,
     WaitForGoals,
 )
+from teamsmith.model.scenario import instant
 from teamsmith.runtime.comms.dispatch import Dispatcher
 from teamsmith.runtime.core.events import EventQueue, Scheduled
 from teamsmith.runtime.core.state import State
@@ -49,6 +51,12 @@ class OrderExecutor:
         self._under_way = False  # that step is, or the order is about to begin
         self._scheduled: Scheduled | None = None
         self._alerts: set[float] = set()
+        self._busy_until = self._queue_wait = 0.0
+        self._queued_at: tuple[float, Point] | None = None
+
+    @property
+    def queue_wait(self) -> float:
+        return self._queue_wait + (self._events.time - self._queued_at[0] if self._queued_at else 0.0)
 
     @property
     def is_idle(self) -> bool:
@@ -73,6 +81,7 @@ class OrderExecutor:
             with suppress(Interrupt):  # a `finally` block may spend the last energy
                 steps.close()
         self._context.let_go()
+        self._context.leave_for(None)
         self._announce()
 
     def abandon(self) -> Generator[Step, None, None] | None:
@@ -85,6 +94,7 @@ class OrderExecutor:
             self.clear()
             if self._is_taken_over():  # by an order that was given as the last one ended
                 return
+        self._context.leave_for(None)
         self.drivetrain.velocity = velocity
         self.drivetrain.cruise()
 
@@ -137,12 +147,14 @@ class OrderExecutor:
             if drivetrain.is_driving:
                 self._step = drivetrain.rest_of(self._step)
             self._pause()
-            if step is not None and not isinstance(step, Drive):
+            self._context.leave_for(None)
+            if step is not None and not (isinstance(step, Drive) and (step.early or not step.insists)):
                 self._context.let_go()
                 self._resume(Interrupt())
         elif isinstance(step, Wait) and step.is_estimate and self._scheduled:
             self._scheduled.cancel()
             self._wait(SAME_INSTANT)
+        drivetrain.stay(self._busy_until)
         drivetrain.cruise()
         self._go_on_soon()
 
@@ -154,6 +166,15 @@ class OrderExecutor:
             self._scheduled.cancel()
         self._under_way = False
         self.drivetrain.halt()
+        self._stay(0.0)
+        self._leave_queue()
+
+    def _stay(self, until: float) -> None:
+        self._busy_until = until
+        self.drivetrain.stay(until)
+
+    def _leave_queue(self) -> None:
+        self._queue_wait, self._queued_at = self.queue_wait, None
 
     def _go_on_soon(self) -> None:
         """Not at once, so that the hook that is running can still change the queue."""
@@ -208,6 +229,7 @@ class OrderExecutor:
         return self._under_way and bool(perform(self, self._step))
 
     def _drive(self, step: Drive) -> bool:
+        self._context.leave_for(step.site)
         if self.drivetrain.is_broken:
             self._under_way = False  # until it recovers, or the orders change
         elif not self.drivetrain.begin(step):
@@ -218,6 +240,8 @@ class OrderExecutor:
 
     def _wait(self, step: Wait) -> None:
         events, go_on, turn = self._events, self._resume, self._turn
+        if step.seconds or self._busy_until > events.time:
+            self._stay(instant(events.time + step.seconds) if step.seconds < events.clock.duration else math.inf)
         self._scheduled = (
             events.at(events.time + step.seconds, go_on, turn) if step.seconds else events.soon(go_on, turn)
         )
@@ -227,12 +251,19 @@ class OrderExecutor:
 
     def _acquire(self, step: Acquire) -> bool:
         if not (is_granted := self._context.request(step, self._take_place)):
+            self._queued_at = self._events.time, self._robot.position
             self._context.log("queued", step.resource)
         return is_granted
 
     def _take_place(self) -> None:
         self.drivetrain.halt()  # it may be on its way to where it was to wait
-        self._resume()
+        asked_at = self._queued_at[1] if self._queued_at else self._robot.position
+        self._leave_queue()
+        if not self._step.place and self._robot.distance_to(asked_at) > 1e-6:  # it has made way meanwhile
+            self._step = Drive((asked_at,), None)
+            self._perform()
+        else:
+            self._resume()
 
     def _finish(self, steps: object) -> None:
         if self._steps is steps:
@@ -241,6 +272,12 @@ class OrderExecutor:
             self._state.revision += 1
             self._context.let_go()
             self._go_on_soon()
+            if self._context.keeps_anything:
+                self._events.soon(self._leave_if_idle)
+
+    def _leave_if_idle(self) -> None:
+        if not self.orders:
+            self._context.leave_for(None)
 
     def _announce(self) -> None:
         while self._context.announcements:

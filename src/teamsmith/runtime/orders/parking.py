@@ -39,9 +39,9 @@ class Parking:
     def _gap(self) -> Callable[[float, float], float]:
         """To the walls."""
         from teamsmith.navigation.rays import gap_to_walls
-        from teamsmith.navigation.terrain import build_walls
+        from teamsmith.navigation.terrain import walls_for
 
-        return partial(gap_to_walls, build_walls(tuple(self._scenario.world.barriers()), self.pitch))
+        return partial(gap_to_walls, walls_for(self._scenario.world, self.pitch))
 
     @cached_property
     def pitch(self) -> float:
@@ -66,11 +66,12 @@ class Parking:
 
     def make_way(self, robot: int, place: Point, rings: int) -> bool:
         """Those that are that many robots deep around the place move off, if they can. Returns whether any does."""
+        is_managed = self._physics.is_managed
         points, touching = self._physics.points(), self._radii + self._radii[robot]
         is_near = np.hypot(*(points[:, :2] - place).T) < 1.3 * rings * touching
         near = set(np.flatnonzero(is_near & (points[:, 2] < points[robot, 2] + touching)).tolist()) - {robot}
         far = (1.3 * rings + 1) * touching.max()
-        in_order = (other for other in self._physics.by_name if other in near) if near else ()
+        in_order = (other for other in self._physics.by_name if other in near and not (is_managed(robot) and is_managed(other))) if near else ()
         return sum(self.steppers[other](partial(self.spot, other, place, far)) for other in in_order) > 0
 
     def spot(self, robot: int, place: Point, least: float) -> Point | None:

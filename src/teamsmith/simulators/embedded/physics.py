@@ -1,6 +1,8 @@
 """One running world: the kernel's arrays, and what the runtime may do with them."""
 
+import heapq
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import chain
@@ -9,16 +11,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from teamsmith.model import limits
 from teamsmith.model.design import name_order
 from teamsmith.model.geometry import Point
 from teamsmith.model.hardware import Drive, Robot
 from teamsmith.model.randomness import stream_seed
+from teamsmith.model.run import Wait
 from teamsmith.model.scenario import Scenario
 from teamsmith.model.track import ENERGY, Floats, Numbers, Paths
-from teamsmith.navigation.layout import Array, Record, Terrain
-from teamsmith.navigation.planner import Planner, VisibilityPlanner
+from teamsmith.model.world import World
+from teamsmith.navigation.layout import LEG, Array, Record, Terrain
+from teamsmith.navigation.planner import Planner, RoadmapPlanner
 from teamsmith.navigation.rays import gap_to_walls
-from teamsmith.navigation.terrain import Size, build_terrain
+from teamsmith.navigation.roadmaps import Size
+from teamsmith.navigation.terrain import build_terrain
 from teamsmith.simulators.embedded.kernel import commanding, layout, signals, stepping
 from teamsmith.simulators.embedded.kernel.compiling import CACHE
 from teamsmith.simulators.embedded.kernel.crowd import PERSONAL_SPACE
@@ -32,6 +38,7 @@ _MOST_BEATS = 5  # between two decisions of a robot whose steering lags; a tenth
 _STATE_FIELDS = len(RobotState._fields)
 _FIRST_WAYPOINTS = 4  # room for more is made when it is needed
 _KNOTS, _KNOTS_PER_ROBOT = 1 << 15, 64  # in a stretch of the paths
+_WAITS_PER_ROBOT, _MOST_WAITS = 256, 1 << 16  # squares
 _POINT = np.array([RobotState._fields.index(axis) for axis in "xyz"])
 _BLANK = dict.fromkeys(layout.ROBOT.names or (), 0)
 _as_record = itemgetter(*_BLANK)
@@ -48,8 +55,8 @@ class Physics:
 
     def __init__(self, scenario: Scenario, seed: int) -> None:
         self.news: list[tuple[str, int | None, Any]] = []  # of variables, from a driver
-        sizes = sorted(set(map(_size, scenario.robots)))
-        terrain = build_terrain(tuple(scenario.world.barriers()), tuple(sizes))
+        sizes = sorted(set(map(size_of, scenario.robots)))
+        terrain = build_terrain(scenario.world, tuple(sizes))
         self._clock, self._kernel = scenario.clock, _kernel()
         self._planners: dict[int, Planner] = {}
         rows = [_robot_row(robot, sizes, seed) for robot in scenario.robots]
@@ -81,6 +88,31 @@ class Physics:
         self._time, count = self._kernel.advance(self._arena, until)
         return self._time, list(map(Signal._make, self._arena.signals[:count].tolist())) if count else []
 
+    def is_managed(self, robot: int) -> bool:
+        """Whether a traffic manager plans its trips."""
+        return False
+
+    def stay(self, robot: int, until: float) -> None:
+        """It cannot make way before then, or ever. Only a traffic manager would ask it to."""
+
+    def set_top_speed(self, robot: int, speed: float) -> None:
+        """At which it makes way."""
+
+    def waited(self, robot: int) -> float:
+        """For how long others have held it up on its trips."""
+        self.state(robot)
+        return float(self._robots[robot]["waited"])
+
+    def waits(self) -> list[Wait]:
+        """The squares in which they have been held up the longest."""
+        self._all_states()
+        robots, squares = self._robots, self._arena.waits
+        seconds = Counter({(column, row): time for column, row, time in squares[squares["seconds"] > 0].tolist()})
+        for x, y, now, before in robots[robots["waited"] > robots["from_waited"]][["x", "y", "waited", "from_waited"]].tolist():
+            seconds[x // signals.WAIT_SQUARE, y // signals.WAIT_SQUARE] += now - before
+        longest = heapq.nsmallest(limits.WAITING_PLACES, ((-round(time, 3), *square) for square, time in seconds.items()))
+        return [Wait((x + 0.5) * signals.WAIT_SQUARE, (y + 0.5) * signals.WAIT_SQUARE, -time) for time, x, y in longest if time]
+
     def state(self, robot: int) -> RobotState:
         if self._known_at[robot] < self._time:
             self._kernel.bring_up_to_date(self._robots, self._time, robot, robot + 1)
@@ -103,7 +135,7 @@ class Physics:
     def planner(self, robot: int) -> Planner:
         """The one that its own trips are planned with."""
         if (size := int(self._robots[robot]["size_row"])) not in self._planners:
-            self._planners[size] = VisibilityPlanner(self._arena.terrain, size)
+            self._planners[size] = RoadmapPlanner(self._arena.terrain, size)
         return self._planners[size]
 
     def watch(self, watches: Sequence[Watch]) -> None:
@@ -141,7 +173,7 @@ class Physics:
             waypoints[:, :room] = self._arena.waypoints
             self._arena = self._arena._replace(waypoints=waypoints)
         self._arena.waypoints[robot].reshape(-1)[: 2 * count] = [*chain.from_iterable(route)]
-        self._kernel.begin_trip(self._robots, self._schedule, self._time, robot, count, *trip[1:], *route[-1])
+        self._kernel.begin_trip(self._robots, self._schedule, self._time, robot, count, *trip[1:5], *route[-1])
 
     def is_driving(self, robot: int) -> bool:
         return self._modes[robot] == layout.DRIVING
@@ -244,7 +276,7 @@ def _kernel() -> _Kernel:
 
 
 def empty_arena() -> Arena:
-    return _arena(build_terrain((), ()), np.zeros(0, layout.ROBOT), [])
+    return _arena(build_terrain(World(), ()), np.zeros(0, layout.ROBOT), [])
 
 
 def _arena(terrain: Terrain, robots: Array, by_name: Sequence[int]) -> Arena:
@@ -257,6 +289,8 @@ def _arena(terrain: Terrain, robots: Array, by_name: Sequence[int]) -> Arena:
         schedule=np.zeros((math.ceil(count / layout.BLOCK), 2)),
         waypoints=np.zeros((count, _FIRST_WAYPOINTS, 2)),
         planned=np.zeros((count, layout.PLANNED_CORNERS), np.int64),
+        legs=np.zeros((0, 0), LEG),
+        waits=np.zeros(min(_WAITS_PER_ROBOT * count + 1, _MOST_WAITS), layout.WAIT),
         watches=np.zeros(0, layout.WATCH),
         signals=_room_for_signals(count, 0),
         knots=np.zeros((0, 0)),
@@ -273,7 +307,7 @@ def _watch_row(watch: Watch, number: int) -> tuple[Any, ...]:
     return (*watch.point, *watch.footprint, 0.0, 0.0, math.inf, watch.robot, number, 0)
 
 
-def _size(robot: Robot) -> Size:
+def size_of(robot: Robot) -> Size:
     return Size(robot.radius, (robot.drive or _NO_DRIVE).clearance)
 
 
@@ -297,7 +331,7 @@ def _robot_row(robot: Robot, sizes: Sequence[Size], seed: int) -> dict[str, Any]
         "capacity": robot.capacity,
         # So that a level which is met exactly does not hang on how the moves were summed.
         "rounding": 1e-11 * robot.capacity if robot.capacity < math.inf else 0.0,
-        "berth": _size(robot).berth,
+        "berth": size_of(robot).berth,
         "cruise": drive.speed,
         "holonomic": drive.holonomic or robot.flies,
         "inert": bool(drive.acceleration or drive.deceleration),
@@ -305,7 +339,7 @@ def _robot_row(robot: Robot, sizes: Sequence[Size], seed: int) -> dict[str, Any]
         "deceleration": deceleration,
         "sight": max(5 * robot.radius, drive.speed * seconds_ahead, drive.lookahead),
         "luck": 1 + stream_seed(seed, "deadlock", robot.name) % (LUCK_MODULUS - 1),
-        "size_row": sizes.index(_size(robot)),
+        "size_row": sizes.index(size_of(robot)),
         "beat": layout.BEAT * min(max(1, math.floor(drive.steering_lag)), _MOST_BEATS),
         "logged_energy": robot.start_energy,
         "ended_at": -1.0,

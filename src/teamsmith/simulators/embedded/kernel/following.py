@@ -4,6 +4,7 @@ from teamsmith.navigation.layout import Array, Record
 from teamsmith.navigation.rays import length, wrapped
 from teamsmith.simulators.embedded.kernel.commanding import interrupt
 from teamsmith.simulators.embedded.kernel.compiling import entry_point
+from teamsmith.simulators.embedded.kernel.layout import DRIVING
 from teamsmith.simulators.embedded.kernel.moves import set_motion
 from teamsmith.support.compiling import compiled
 
@@ -37,3 +38,4 @@ def move_as_reported(robot: Record) -> None:
     set_motion(robot, seconds, distance / seconds, 0.0)
     robot.from_vx, robot.from_vy = robot.to_speed * robot.along_x, robot.to_speed * robot.along_y
     robot.spin, robot.climbing = wrapped(robot.to_heading - robot.heading) / seconds, (robot.to_z - robot.z) / seconds
+    robot.waits = robot.mode == DRIVING and distance == robot.spin == 0.0

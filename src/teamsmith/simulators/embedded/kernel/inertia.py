@@ -4,10 +4,10 @@ import math
 
 from teamsmith.navigation.layout import Record
 from teamsmith.navigation.rays import length
+from teamsmith.navigation.timing import SLIGHT_BEND
 from teamsmith.simulators.embedded.kernel.layout import Arena
 from teamsmith.support.compiling import compiled
 
-SLIGHT_BEND = math.radians(2)  # which even a robot that turns on the spot takes without stopping
 _STRAIGHT = math.cos(SLIGHT_BEND)
 
 

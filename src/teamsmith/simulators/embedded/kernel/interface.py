@@ -17,6 +17,7 @@ class SignalKind(IntEnum):
     ENTERED = 5
     LEFT = 6
     PATHS_FULL = 7
+    OBSTRUCTED = 8  # a robot could not keep to its plan
 
 
 class Signal(NamedTuple):
@@ -39,6 +40,7 @@ class Trip(NamedTuple):
     brakes: bool = True  # for its end, or else another trip follows at once
     early: float = 0.0  # it ends this far before its goal
     insists: bool = False  # a crowd round the goal does not end it, but only a robot that is on it
+    keeps_to_path: bool = False  # in managed traffic, even if it has only one place
 
 
 class RobotState(NamedTuple):

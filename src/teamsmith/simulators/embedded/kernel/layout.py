@@ -23,7 +23,7 @@ _MOVE = (
     "began span ends due known_at along_x along_y pace gain spin climbing push_x push_y push_z stride "
     "length "  # of what is left of it
     "from_x from_y from_z from_heading from_vx from_vy from_vz from_energy from_used from_distance "
-    "from_rolled from_wound "
+    "from_rolled from_wound from_waited "
 )
 _ORDERS = (
     "cruise early not_before ended_at aim_x aim_y goal_x goal_y beyond_aim nearest "
@@ -32,22 +32,23 @@ _ORDERS = (
 )
 _BOOKS = (
     "vz seen_vx seen_vy "  # the velocity of its last move, which others go by
-    "rolled wound "  # all that it has moved and turned
+    "rolled wound waited "  # all that it has moved, turned and been held up
     "logged_wound logged_energy next_watch next_flip clear_until free_until cell_west cell_south "
 )
 _OUTSIDE = "reported_at to_x to_y to_z to_heading to_speed sent_x sent_y sent_z "
 ROBOT = record_of(
     _STATE + _BUILD + _MOVE + _ORDERS + _BOOKS + _OUTSIDE,
-    "block planned mode outside falling inert brakes insists halting holonomic again idle_trips "
+    "block planned mode outside guided waits falling inert brakes insists halting holonomic again idle_trips "
     "needs_plan off_course arrived waypoint waypoints corner corners plan_complete escapes blocker luck "
     "size_row first_watch last_watch filed cell_x cell_y next_in_bucket",
 )
 WATCH = record_of(f"x y {FOOTPRINT_FIELDS} next_check flips_after flips_at", "robot number inside")
+WAIT = record_of("column row seconds")
 FRAME = record_of(
     "time horizon fastest widest neighbourhood longest_beat "
     "roamed",  # at least as far as any robot has moved since the start
     "plain "  # no short cuts: every robot is tested against everything at each beat
-    "has_cells signals knots used_luck neighbours overhead",
+    "has_cells has_strays signals knots used_luck neighbours overhead",
 )
 
 
@@ -59,6 +60,8 @@ class Arena(NamedTuple):
     schedule: Array  # for each block of those
     waypoints: Array  # [robot, index, x or y]
     planned: Array  # [robot, index] of roadmap nodes
+    legs: Array  # [robot, index] of the plans of those that are guided
+    waits: Array  # a hash table of squares of the floor
     watches: Array
     signals: Array  # [index, (kind, robot, watch)]
     knots: Array  # of the paths, in the order of time, with the robot in one more column; empty if nobody follows them

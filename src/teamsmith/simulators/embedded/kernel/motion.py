@@ -7,8 +7,9 @@ import math
 
 from teamsmith.navigation.layout import Record
 from teamsmith.navigation.rays import length
+from teamsmith.navigation.timing import SLIGHT_BEND
 from teamsmith.simulators.embedded.kernel.crowd import goal_is_taken, room_ahead, steer
-from teamsmith.simulators.embedded.kernel.inertia import SLIGHT_BEND, distance_to_stop, speed_profile
+from teamsmith.simulators.embedded.kernel.inertia import distance_to_stop, speed_profile
 from teamsmith.simulators.embedded.kernel.layout import DRIVING, ON_IT, Arena
 from teamsmith.simulators.embedded.kernel.moves import covered, instant, set_motion, time_for, to_next_beat
 from teamsmith.simulators.embedded.kernel.nearness import look_around, time_unwatched
@@ -56,7 +57,7 @@ def navigate(arena: Arena, index: int) -> None:
             pass_aim(arena, index, False, arrived)
             continue
         if distance <= THERE:  # it has backed off far enough
-            robot.span = to_next_beat(robot)
+            robot.span, robot.waits = to_next_beat(robot), 1
         else:
             _head_for_aim(arena, index, distance)
         break
@@ -98,6 +99,7 @@ def _head_for_aim(arena: Arena, index: int, distance: float) -> None:
         set_motion(robot, seconds, min(room / seconds, max(robot.pace, robot.speed)), 0.0)
         robot.spin = math.copysign(min(abs(turned) / seconds, abs(robot.spin)), turned)
     robot.off_course &= stride > 0.0
+    robot.waits = robot.escape_until > 0.0 or robot.pace == robot.gain == robot.spin == 0.0
 
 
 @compiled

@@ -47,7 +47,7 @@ def begin_move(robot: Record, time: float, horizon: float) -> None:
     robot.began, robot.span = time, horizon - time
     robot.from_x, robot.from_y, robot.from_z, robot.from_heading = robot.x, robot.y, robot.z, robot.heading
     robot.from_energy, robot.from_used, robot.from_distance = robot.energy, robot.energy_used, robot.distance
-    robot.from_rolled, robot.from_wound = robot.rolled, robot.wound
+    robot.from_rolled, robot.from_wound, robot.from_waited, robot.waits = robot.rolled, robot.wound, robot.waited, 0
     robot.pace = robot.gain = robot.spin = robot.climbing = robot.stride = robot.length = 0.0
     robot.from_vx = robot.from_vy = robot.from_vz = robot.push_x = robot.push_y = robot.push_z = 0.0
 
@@ -72,7 +72,7 @@ def place(robot: Record, seconds: float, time: float) -> None:
     robot.vx, robot.vy = robot.from_vx + robot.push_x * seconds, robot.from_vy + robot.push_y * seconds
     robot.speed, robot.rolled = length(robot.vx, robot.vy), robot.from_rolled + way + abs(rise)
     travelled = way if rise == 0.0 or robot.falling else length(way, rise)
-    robot.distance = robot.from_distance + travelled
+    robot.distance, robot.waited = robot.from_distance + travelled, robot.from_waited + seconds * robot.waits
     use_energy(robot, seconds, travelled)
 
 

@@ -2,7 +2,7 @@
 
 from teamsmith.navigation.layout import Record
 from teamsmith.navigation.rays import length
-from teamsmith.navigation.visibility import NO_DISC, NO_WAY, Disc, find_way, place_goal
+from teamsmith.navigation.routes import NO_DISC, NO_WAY, Disc, find_way, place_goal
 from teamsmith.simulators.embedded.kernel.layout import DRIVING, NOBODY, PLANNED_CORNERS, Arena
 from teamsmith.simulators.embedded.kernel.nearness import seen_now
 from teamsmith.support.compiling import compiled, compiled_apart
@@ -18,7 +18,7 @@ def plan_way(arena: Arena, index: int) -> bool:
     if robot.blocker != NOBODY and arena.robots[robot.blocker].mode == DRIVING:
         robot.blocker = NOBODY
     while True:
-        count = find_way(terrain, size, robot.x, robot.y, x, y, blocker(arena, robot), arena.planned[index])
+        count = find_way(terrain, robot.size_row, robot.x, robot.y, x, y, blocker(arena, robot), arena.planned[index])
         if count != NO_WAY:
             break
         if robot.blocker == NOBODY:

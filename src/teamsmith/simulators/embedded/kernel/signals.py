@@ -1,4 +1,6 @@
-"""Notes what Python has asked to be told: energy levels, and the knots of the robots' paths."""
+"""Notes what Python has asked to be told: energy levels, where robots wait, and the knots of their paths."""
+
+import math
 
 from teamsmith.model.track import ENERGY, HEADING, SPEED, TIME, TURNED, X, Y, Z
 from teamsmith.navigation.layout import Array, Record
@@ -10,6 +12,8 @@ from teamsmith.support.compiling import compiled
 from teamsmith.support.reference import by_reference
 
 OWNER = ENERGY + 1  # the column that holds a knot's robot
+WAIT_SQUARE = 1.0  # m
+_PROBES = 32
 
 
 @compiled
@@ -33,6 +37,17 @@ def check_energy(arena: Arena, robot: Record, index: int) -> None:
     elif robot.energy < robot.alarm - robot.rounding:
         robot.alarm = 0.0
         signal(arena, SignalKind.ENERGY_LOW, index, 0)
+
+
+@compiled
+def log_wait(waits: Array, x: float, y: float, seconds: float) -> None:
+    """Once thousands of squares have been waited in, a new one may find no room."""
+    column, row = math.floor(x / WAIT_SQUARE), math.floor(y / WAIT_SQUARE)
+    for probe in range(_PROBES):
+        square = waits[((column * 73856093 ^ row * 19349663) + probe) % len(waits)]
+        if square.seconds == 0.0 or (square.column == column and square.row == row):
+            square.column, square.row, square.seconds = column, row, square.seconds + seconds
+            return
 
 
 @compiled

@@ -9,12 +9,13 @@ from teamsmith.simulators.embedded.kernel.energy import time_to_alarm
 from teamsmith.simulators.embedded.kernel.flying import fly
 from teamsmith.simulators.embedded.kernel.following import move_as_reported
 from teamsmith.simulators.embedded.kernel.footprints import flip_watches, plan_watches
+from teamsmith.simulators.embedded.kernel.guided import keep_to_plan
 from teamsmith.simulators.embedded.kernel.interface import SignalKind
 from teamsmith.simulators.embedded.kernel.layout import BLOCK, CRUISING, DRIVING, DUE, PACE, Arena
 from teamsmith.simulators.embedded.kernel.motion import navigate
 from teamsmith.simulators.embedded.kernel.moves import begin_move, covered, end_move, instant, place
 from teamsmith.simulators.embedded.kernel.nearness import keep_filed
-from teamsmith.simulators.embedded.kernel.signals import check_energy, log_knot, signal
+from teamsmith.simulators.embedded.kernel.signals import check_energy, log_knot, log_wait, signal
 from teamsmith.simulators.embedded.kernel.trips import pass_aim_if_there
 from teamsmith.support.compiling import compiled_within
 from teamsmith.support.reference import by_reference
@@ -74,10 +75,14 @@ def _plan(arena: Arena, robot: Record, index: int) -> None:
     check_energy(arena, robot, index)
     if len(arena.knots):
         log_knot(arena, robot, index)
+    if robot.waited > robot.from_waited:
+        log_wait(arena.waits, robot.x, robot.y, robot.waited - robot.from_waited)
     keep_filed(arena, robot, index)
     begin_move(robot, frame.time, frame.horizon)
     if robot.outside:
         move_as_reported(robot)
+    elif robot.guided:
+        keep_to_plan(arena, index)
     else:
         if robot.mode == DRIVING:
             navigate(arena, index)
@@ -105,6 +110,6 @@ def _finish(arena: Arena, robot: Record, index: int) -> None:
     if robot.ends <= time:
         place(robot, robot.span, time)
         end_move(robot, time)
-        if robot.mode == DRIVING and not robot.outside:
+        if robot.mode == DRIVING and not robot.outside and not robot.guided:
             pass_aim_if_there(arena, index)
         check_energy(arena, robot, index)

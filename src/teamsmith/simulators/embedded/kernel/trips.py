@@ -4,7 +4,7 @@ import math
 
 from teamsmith.navigation.layout import Record
 from teamsmith.navigation.rays import in_sight, length
-from teamsmith.navigation.visibility import berth_at, passes
+from teamsmith.navigation.routes import berth_at, passes
 from teamsmith.simulators.embedded.kernel.deadlock import back_off, is_stalled
 from teamsmith.simulators.embedded.kernel.interface import SignalKind
 from teamsmith.simulators.embedded.kernel.layout import NOBODY, ON_IT, STANDING, Arena

@@ -1,0 +1,183 @@
+"""Turns lanes into a roadmap: joined where they meet, with a node every so often and a spur to each place beside them."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import pairwise
+
+import numpy as np
+import shapely
+
+from teamsmith.model.geometry import Point
+from teamsmith.model.world import Lane, World
+from teamsmith.navigation import routes
+from teamsmith.navigation.layout import Array, Terrain
+from teamsmith.navigation.planner import Planner, RoadmapPlanner
+from teamsmith.navigation.rays import are_in_sight
+from teamsmith.navigation.roadmaps import Graph, Size, roadmap_of, subdivided
+from teamsmith.navigation.terrain import build_terrain
+
+_JOINED = 1e-3  # m; lanes and places this near to each other meet
+_MOST_NODES = 200_000
+_FEET_TRIED = 8
+
+
+@lru_cache(maxsize=8)
+def lane_planner(world: "Lanes", size: Size, speed: float) -> "LanePlanner":
+    return LanePlanner(world, size, speed)
+
+
+class Lanes:
+    """Those of a world, with the places that trips usually begin and end at."""
+
+    def __init__(self, world: World, homes: Sequence[Point]) -> None:
+        self.world = world
+        self.places = tuple(sorted({*(each.position for each in (*world.sites, *world.chargers)), *homes}))
+        self._key = world.lanes, world.walls, world.obstacles, self.places
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Lanes) and self._key == other._key
+
+
+class LanePlanner(Planner):
+    """Its routes are the quickest at that speed. A lane that is too near a wall for the robot is closed to it."""
+
+    def __init__(self, lanes: Lanes, size: Size, speed: float) -> None:
+        terrain = build_terrain(lanes.world, (size,))
+        self._walls, self._size, self._speed, self._free = terrain.walls, size, speed, RoadmapPlanner(terrain, 0)
+        self._graph = self._open_part(_noded(*_segments(lanes.world.lanes), size))
+        spurs = [spur for place in lanes.places if (spur := self._spur(place)[1])]
+        pieces = np.reshape([piece for spur in spurs for piece in pairwise(spur)], (-1, 2, 2))
+        ends, limits = self._graph.points[self._graph.links], self._graph.limits
+        graph = _noded(np.concatenate((ends, pieces)), np.concatenate((limits, np.full((len(pieces), 2), math.inf))), size)
+        self._graph = subdivided(graph, 1.05 * size.radius, _MOST_NODES)
+        self._terrain = Terrain(self._walls, roadmap_of([self._graph]))
+        self._nodes = {_rounded(point): number for number, point in enumerate(self._graph.points.tolist())}
+        self._nodes |= {_rounded(place): self._nodes[end] for place in lanes.places if (end := self._end(place))}
+
+    def rails(self, start: Point, goal: Point) -> tuple[Terrain, int, int] | None:
+        """A roadmap that has both as nodes, and their numbers. None if either cannot get to a lane."""
+        graph, nodes = self._graph, []
+        for point in (start, goal):
+            if (node := self._nodes.get(_rounded(point))) is None:
+                link, spur = self._spur(point, graph)
+                if not spur:
+                    return None
+                graph, node = _joined(graph, link, spur)
+            nodes.append(node)
+        return self._terrain if graph is self._graph else Terrain(self._walls, roadmap_of([graph])), nodes[0], nodes[1]
+
+    def route(self, start: Point, goal: Point) -> list[Point]:
+        return self.route_with_limits(start, goal)[0]
+
+    def route_with_limits(self, start: Point, goal: Point) -> tuple[list[Point], list[float]]:
+        points, edges = self._way(start, goal)
+        if not len(points):
+            return [], []
+        ways, limits = np.diff(points, axis=0) @ (1, 1j), edges["limit"]
+        is_kept = (abs(np.angle(ways[1:] / ways[:-1])) > 1e-7) | (limits[1:] != limits[:-1])
+        kept = np.flatnonzero(np.append(is_kept, True)[: len(ways)])
+        return [start, *map(Point._make, points[kept + 1].tolist())], limits[kept].tolist()
+
+    def waiting_place(self, start: Point, goal: Point, far: float, gap: float) -> Point | None:
+        """At most that far along the route, and not where a robot that comes back would have to pass."""
+        points, edges = self._way(start, goal)
+        along = np.append(0.0, np.cumsum(edges["length"]))
+        last = max(0, int(np.searchsorted(along, far, "right")) - 1)
+        if last < len(edges) and (edges["limit_back"][last:] > 0).any():
+            is_fork = np.append(False, edges["forks"]) | np.append(edges["limit_back"] == 0, False)
+            forks = np.flatnonzero(is_fork & (along < far + gap))
+            last = min(last, int(np.searchsorted(along, along[forks[-1]] - gap, "right")) - 1) if len(forks) else 0
+        return Point(*points[last].tolist()) if last > 0 else None
+
+    def first_reachable(self, start: Point, first: Point, last: Point) -> Point | None:
+        """The line between two places is no lane."""
+        return None
+
+    def _way(self, start: Point, goal: Point) -> tuple[Array, dict[str, Array]]:
+        found = np.empty(0, np.int64)
+        terrain, first, last = self.rails(start, goal) or (self._terrain, routes.NO_WAY, routes.NO_WAY)
+        nodes, edges, count = terrain.roadmap.nodes, terrain.roadmap.edges, routes.NO_WAY
+        if first != routes.NO_WAY:
+            count = routes.plan_on_edges(terrain, first, last, self._speed, found := np.empty(len(nodes), np.int64))
+        taken = edges[found[: max(count, 0)]]
+        passed = nodes[np.append(first, taken["to"])[: count + 1]]
+        columns = {name: taken[name] for name in ("length", "limit", "limit_back")}
+        return np.column_stack((passed["x"], passed["y"])), columns | {"forks": (passed["last_edge"] - passed["first_edge"])[1:] > 2}
+
+    def _open_part(self, graph: Graph) -> Graph:
+        starts, ends = (graph.points[each] for each in graph.links.T)
+        are_in_sight(self._walls, starts, ends, self._size.radius, is_open := np.empty(len(starts), bool))
+        are_in_sight(self._walls, ends, starts, self._size.radius, is_open_back := np.empty(len(starts), bool))
+        assert graph.limits is not None
+        return graph._replace(links=graph.links[is_open & is_open_back], limits=graph.limits[is_open & is_open_back])
+
+    def _spur(self, place: Point, graph: Graph | None = None) -> tuple[int, list[Point]]:
+        """The link that is nearest by the way there, and that way from it to where the robot fits."""
+        ends = (graph or self._graph).points[(graph or self._graph).links] @ (1, 1j)
+        ways = ends[:, 1] - ends[:, 0]
+        feet = ends[:, 0] + ways * np.clip(((complex(*place) - ends[:, 0]) / ways).real, 0, 1)
+        gaps, best, least = abs(feet - complex(*place)), (0, list[Point]()), math.inf
+        for link in np.argsort(gaps.round(6), kind="stable")[:_FEET_TRIED].tolist():
+            if gaps[link] >= least - 1e-6:
+                break
+            foot = Point(float(feet[link].real), float(feet[link].imag))
+            way = [foot] if gaps[link] < _JOINED else self._free.route(foot, place)
+            if way and (length := sum(map(math.dist, way, way[1:]))) < least:
+                best, least = (link, way), length
+        return best
+
+    def _end(self, place: Point) -> Point | None:
+        """Of the spur to a place, which may be too near a wall to stand on."""
+        if _rounded(place) in self._nodes or not (spur := self._spur(place)[1]):
+            return None
+        nearest = self._graph.points[np.hypot(*(self._graph.points - spur[-1]).T).argmin()]
+        return _rounded(nearest.tolist()) if math.dist(nearest, spur[-1]) < 2 * _JOINED else None
+
+
+def _rounded(point: Sequence[float]) -> Point:
+    return Point(round(point[0], 6), round(point[1], 6))
+
+
+def _segments(lanes: Sequence[Lane]) -> tuple[Array, Array]:
+    pieces = [(piece, lane) for lane in lanes for piece in pairwise(lane.outline.corners) if piece[0] != piece[1]]
+    limits = [(lane.speed or math.inf, 0.0 if lane.one_way else lane.speed or math.inf) for _, lane in pieces]
+    return np.reshape([piece for piece, _ in pieces], (-1, 2, 2)), np.reshape(limits, (-1, 2))
+
+
+def _noded(pieces: Array, limits: Array, size: Size) -> Graph:
+    """Where two lie on each other, each direction has the higher limit."""
+    lines = np.asarray(shapely.linestrings(pieces))
+    one, other = shapely.STRtree(lines).query(lines, "crosses")
+    points = np.concatenate((pieces.reshape(-1, 2), shapely.get_coordinates(shapely.intersection(lines[one], lines[other]))))
+    same, first = shapely.STRtree(shapely.points(points)).query(shapely.points(points), "dwithin", _JOINED)
+    points = points[np.setdiff1d(same, same[first < same])]
+    line, node = shapely.STRtree(shapely.points(points)).query(lines, "dwithin", _JOINED)
+    order = np.lexsort((((points[node] - pieces[line, 0]) * (pieces[line, 1] - pieces[line, 0])).sum(axis=1), line))
+    line, node = line[order], node[order]
+    is_link = line[1:] == line[:-1]
+    links, speeds = np.column_stack((node[:-1], node[1:]))[is_link], limits[line[1:][is_link]]
+    speeds = np.where(links[:, :1] < links[:, 1:], speeds, speeds[:, ::-1])
+    links, which = np.unique(np.sort(links), axis=0, return_inverse=True)
+    np.maximum.at(merged := np.zeros((len(links), 2)), which.ravel(), speeds)
+    return Graph(size, points, links, limits=merged)
+
+
+def _joined(graph: Graph, link: int, spur: Sequence[Point]) -> tuple[Graph, int]:
+    """With a spur that begins on that link. Returns the node at its end too."""
+    assert graph.limits is not None
+    ends, count = graph.links[link].tolist(), len(graph.points)
+    added = [point for point, before in zip(spur[1:], spur, strict=False) if math.dist(point, before) > 1e-6]
+    foot = next((end for end in ends if math.dist(graph.points[end], spur[0]) < 1e-6), count + len(added))
+    chain = [foot, *range(count, count + len(added))]
+    links = np.concatenate((graph.links, np.reshape(list(pairwise(chain)), (-1, 2)).astype(np.int64)))
+    limits = np.concatenate((graph.limits, np.full((len(added), 2), math.inf)))
+    if foot not in ends:
+        added.append(spur[0])
+        links, limits = np.vstack((links, (foot, ends[1]))), np.vstack((limits, limits[link]))
+        links[link, 1] = foot
+    points = np.concatenate((graph.points, np.reshape(added, (-1, 2))))
+    return graph._replace(points=points, links=links, limits=limits), chain[-1]

@@ -1,0 +1,186 @@
+"""Builds the graph of straight ways that a disc can take around walls.
+
+With few corners it links all that see each other, so its shortest ways are exact. With many it keeps a node every few
+radii and links only neighbours, so it grows with the floor's area and not with the noise of a map.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from teamsmith.navigation import layout
+from teamsmith.navigation.heap import new_heap
+from teamsmith.navigation.layout import Array, Roadmap, Walls
+from teamsmith.navigation.rays import are_in_sight, gaps_to_walls
+
+_WIDE, _TIGHT = 1.3, 1.02  # how wide robots swing round a corner, in radii: with room to spare where there is any
+_FEW_CORNERS = 400
+_SPACING, _MOST_OPEN_NODES = 4.0, 40_000  # of the nodes on open floor, in berths
+_REACH = 2.0  # of a link, in spacings
+
+
+class Size(NamedTuple):
+    radius: float
+    clearance: float
+
+    @property
+    def berth(self) -> float:
+        """Ways are planned for a slightly wider robot, so that rounding never blocks one."""
+        return self.radius * 1.01 + self.clearance
+
+
+class Graph(NamedTuple):
+    size: Size
+    points: Array
+    links: Array  # [link, (one node, the other)]
+    reach: float = math.inf  # all nodes that are nearer than this, and in sight, are linked
+    limits: Array | None = None  # [link, (speed limit from the one, and back)]
+
+
+def counted_up(counts: Array) -> tuple[Array, Array]:
+    """Each index as often as its count says, and beside it 0, 1, 2 and so on."""
+    owners = np.repeat(np.arange(len(counts)), counts)
+    return owners, np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]
+
+
+def roadmap_of(graphs: Sequence[Graph]) -> Roadmap:
+    """The nodes of a graph whose reach has no end keep their order."""
+    sizes, cell_starts = np.zeros(len(graphs), layout.SIZE), [np.zeros(0, np.int64)]
+    points, links, limits = [np.zeros((0, 2))], [np.zeros((0, 2), np.int64)], [np.zeros((0, 2))]
+    for row, graph in enumerate(graphs):
+        origin, cell = graph.points.min(axis=0, initial=1e9), min(graph.reach / 2, 1e10)
+        cells = ((graph.points - origin) // cell).astype(np.int64)
+        columns, rows = cells.max(axis=0, initial=0) + 1
+        keys, before = cells[:, 1] * columns + cells[:, 0], sum(map(len, points))
+        order = np.argsort(keys, kind="stable")
+        sizes[row] = (*graph.size, graph.size.berth, graph.reach, *origin, cell, columns, rows, sum(map(len, cell_starts)))
+        cell_starts.append(before + np.searchsorted(keys[order], np.arange(columns * rows + 1)))
+        points.append(graph.points[order])
+        links.append(before + np.argsort(order)[graph.links])
+        limits.append(np.full(graph.links.shape, math.inf) if graph.limits is None else graph.limits)
+    places, ends, speeds = map(np.concatenate, (points, links, limits))
+    order = np.argsort(np.concatenate(ends.T), kind="stable")
+    ends, speeds = (np.concatenate((each, each[:, ::-1]))[order] for each in (ends, speeds))
+    nodes, edges = np.zeros(len(places), layout.NODE), np.zeros(len(ends), layout.EDGE)
+    firsts = np.searchsorted(ends[:, 0], np.arange(len(nodes) + 1))
+    (nodes["x"], nodes["y"]), nodes["first_edge"], nodes["last_edge"] = places.T, firsts[:-1], firsts[1:]
+    edges["length"], edges["to"] = np.hypot(*(places[ends[:, 0]] - places[ends[:, 1]]).T), ends[:, 1]
+    edges["limit"], edges["limit_back"] = speeds.T
+    tree, heap = np.zeros(1, layout.TREE), new_heap(len(nodes) + len(edges))
+    return Roadmap(sizes, nodes, edges, np.concatenate(cell_starts), tree, heap)
+
+
+def subdivided(graph: Graph, spacing: float, most_nodes: int) -> Graph:
+    """With nodes along its links, at which a robot can stop. The old ones keep their numbers."""
+    assert graph.limits is not None
+    starts, ends = (graph.points[each] for each in graph.links.T)
+    lengths = np.hypot(*(ends - starts).T)
+    counts = np.maximum(lengths // max(spacing, lengths.sum() / most_nodes) , 1).astype(np.int64)
+    link, piece = counted_up(counts)
+    inner = starts[link] + (ends - starts)[link] * (piece / counts[link])[:, None]
+    firsts = np.where(piece, len(graph.points) + np.cumsum(piece > 0) - 1, graph.links[link, 0])
+    lasts = np.where(piece + 1 < counts[link], np.roll(firsts, -1), graph.links[link, 1])
+    points = np.concatenate((graph.points, inner[piece > 0]))
+    return graph._replace(points=points, links=np.column_stack((firsts, lasts)), limits=graph.limits[link])
+
+
+def graph_around(walls: Walls, size: Size) -> Graph:
+    corners = _corners(walls, size) if len(walls.barriers) else np.zeros((0, 2))
+    if len(corners) > _FEW_CORNERS:
+        return _thinned_graph(walls, size, corners)
+    return Graph(size, corners, _in_sight(walls, size, corners, np.column_stack(np.triu_indices(len(corners), 1))))
+
+
+def _gaps(walls: Walls, points: Array) -> Array:
+    gaps_to_walls(walls, np.ascontiguousarray(points), gaps := np.empty(len(points)))
+    return gaps
+
+
+def _sees(walls: Walls, size: Size, starts: Array, ends: Array) -> Array:
+    if len(found := np.empty(len(starts), bool)):
+        are_in_sight(walls, starts, ends, size.berth, found)
+    return found
+
+
+def _in_sight(walls: Walls, size: Size, points: Array, pairs: Array) -> Array:
+    return pairs[_sees(walls, size, points[pairs[:, 0]], points[pairs[:, 1]])]
+
+
+def _beside(walls: Walls, size: Size, feet: Array, angles: Array, widths: Array, stretch: Array) -> Array:
+    """Points out from these of the walls: with room to spare, and close by as well where it is narrow."""
+    ways = np.column_stack((np.cos(angles), np.sin(angles))) * stretch[:, None]
+    wide, tight = (feet + ways * (widths + size.clearance + size.radius * each)[:, None] for each in (_WIDE, _TIGHT))
+    room, least = ((_gaps(walls, each) - size.clearance) / size.radius + 1e-7 for each in (wide, tight))
+    return np.stack((wide, tight), axis=1)[np.column_stack((room > 1.08, (room < _WIDE) & (least > _TIGHT)))]
+
+
+def _corners(walls: Walls, size: Size) -> Array:
+    """Points around each corner that juts out. Shortest ways bend only there."""
+    barriers = walls.barriers
+    starts, alongs = barriers["x"] + 1j * barriers["y"], barriers["along_x"] + 1j * barriers["along_y"]
+    tips = np.column_stack((starts, starts + alongs * barriers["length"])).ravel()
+    angles = np.angle(np.outer(alongs, (1, -1))).ravel()
+    _, firsts, which = np.unique((tips + 0.123e-7 * (1 + 1j)).round(7), return_index=True, return_inverse=True)
+    order = np.lexsort((angles, firsts[which]))
+    corner, angles = firsts[which][order], angles[order]
+    widths, opening = np.zeros(len(tips)), np.searchsorted(corner, corner)
+    np.maximum.at(widths, corner, barriers["half_width"][order // 2])
+    is_last = np.append(corner[1:] != corner[:-1], True)
+    bends = np.where(is_last, angles[opening] + math.tau, np.roll(angles, -1)) - angles - math.pi
+    pieces = np.maximum(np.ceil(bends / (math.pi / 4) - 1e-6), 0).astype(np.int64)
+    each, piece = counted_up(pieces)
+    feet, share = tips[corner[each]], bends[each] / pieces[each]
+    outwards = angles[each] + math.pi / 2 + share * (piece + 0.5)
+    return _beside(
+        walls, size, np.column_stack((feet.real, feet.imag)), outwards, widths[corner[each]], 1 / np.cos(share / 2)
+    )
+
+
+def _along_walls(walls: Walls, size: Size, spacing: float) -> Array:
+    counts = (walls.barriers["length"] // spacing).astype(np.int64)
+    each, number = counted_up(2 * counts)
+    barriers = walls.barriers[each]
+    far = barriers["length"] * (number // 2 + 1) / (counts[each] + 1)
+    feet = np.column_stack((barriers["x"] + far * barriers["along_x"], barriers["y"] + far * barriers["along_y"]))
+    outwards = np.arctan2(barriers["along_y"], barriers["along_x"]) + math.pi * (number % 2 - 0.5)
+    return _beside(walls, size, feet, outwards, barriers["half_width"], np.ones(len(feet)))
+
+
+def _thinned_graph(walls: Walls, size: Size, corners: Array) -> Graph:
+    """A few of the points by the walls stand for those near them. Others are kept where no way would be left."""
+    from scipy.sparse import coo_array
+    from scipy.spatial import KDTree
+
+    grid = walls.grid[0]
+    extent = np.array([grid["columns"], grid["rows"]]) * grid["cell"]
+    spacing = max(_SPACING * size.berth, math.sqrt(extent.prod() / _MOST_OPEN_NODES), extent.max() / _MOST_OPEN_NODES)
+    rim = np.concatenate((corners, _along_walls(walls, size, spacing / 2)))
+    floor = np.indices((extent // spacing + 3).astype(int)).reshape(2, -1).T * spacing + (grid["west"], grid["south"]) - spacing / 2
+    floor = floor[(_gaps(walls, floor) > size.berth) & (KDTree(rim).query(floor)[0] > spacing / 2)]
+    guards, guard_of = np.unique(_guards(walls, size, rim, spacing / 2), return_inverse=True)
+
+    def linked(points: Array) -> Array:
+        return _in_sight(walls, size, points, KDTree(points).query_pairs(_REACH * spacing, output_type="ndarray"))
+
+    points = np.concatenate((rim[guards], floor))
+    one, other = np.concatenate((linked(points), np.tile(np.arange(len(points)), (2, 1)).T)).T
+    near = coo_array((np.ones(len(one), bool), (one, other))).tocsr()
+    near = (near + near.T) @ (near + near.T)
+    pairs = KDTree(rim).query_pairs(0.75 * spacing, output_type="ndarray")
+    if len(pairs):
+        pairs = _in_sight(walls, size, rim, pairs[~near[guard_of[pairs[:, 0]], guard_of[pairs[:, 1]]]])
+    needed = pairs[np.unique(np.sort(guard_of[pairs]), axis=0, return_index=True)[1]]
+    points = np.concatenate((points, rim[np.setdiff1d(needed, guards)]))
+    return Graph(size, points, linked(points), _REACH * spacing)
+
+
+def _guards(walls: Walls, size: Size, points: Array, side: float) -> Array:
+    """For each point, the one that stands for it: in the same square, and in sight."""
+    squares, guards, left = (points // side) @ (1, 1j), np.zeros(len(points), np.int64), np.arange(len(points))
+    while len(left):
+        _, firsts, which = np.unique(squares[left], return_index=True, return_inverse=True)
+        guards[left] = left[firsts][which]
+        left = left[~_sees(walls, size, points[left], points[guards[left]])]
+    return guards

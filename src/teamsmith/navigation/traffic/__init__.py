@@ -1,0 +1,1 @@
+"""Managed traffic: plans trips in space and time. It knows no simulator."""

@@ -1,0 +1,184 @@
+"""The times at which a run may not depart, given what the others have reserved."""
+
+import math
+
+from teamsmith.navigation.layout import Array, Record
+from teamsmith.navigation.rays import length
+from teamsmith.navigation.traffic.layout import ALL, MARGIN, MOVABLE, NOBODY, Table
+from teamsmith.navigation.traffic.runs import stand
+from teamsmith.navigation.traffic.zones import find_full_times, may_enter, stretch_in
+from teamsmith.support.compiling import compiled, compiled_apart
+
+SLACK = 1e-7  # s and m; what only just touches does not clash
+
+
+@compiled
+def spacing(one: Record, other: Record) -> float:
+    return float((one.radius + other.radius) * MARGIN + max(one.separation, other.separation))
+
+
+@compiled
+def parking_of(table: Table, robot: int) -> Record:
+    return table.legs[robot, table.movers[robot].legs - 1]
+
+
+@compiled_apart
+def size_up(table: Table, x: float, y: float, goal_x: float, goal_y: float) -> None:
+    """Before a search from that point. One that stands nearer than usual to its start or goal may be passed as near."""
+    query = table.work.query[0]
+    own = table.movers[query.robot]
+    for robot in range(len(table.movers)):
+        mover, parking, index = table.movers[robot], parking_of(table, robot), 0
+        while table.legs[robot, index].arrives < query.now:
+            index += 1
+        leg, touching = table.legs[robot, index], own.radius + mover.radius
+        nearest = min(length(leg.x - x, leg.y - y), length(parking.x - x, parking.y - y))
+        if parking.since > query.now:
+            nearest = math.inf if nearest < touching - 1e-6 else nearest
+        to_goal = length(parking.x - goal_x, parking.y - goal_y)
+        nearest = min(nearest, to_goal if to_goal >= touching else math.inf)
+        mover.reach, mover.fee = min(spacing(own, mover), nearest - SLACK), mover.toll
+    if len(table.zones):
+        find_full_times(table, x, y)
+
+
+@compiled
+def _chord(x: float, y: float, leg: Record, reach: float) -> tuple[float, float]:
+    """Of a leg, that is within reach of a point. The first is the greater if there is none."""
+    along, aside = (x - leg.x) * leg.along_x + (y - leg.y) * leg.along_y, (y - leg.y) * leg.along_x - (x - leg.x) * leg.along_y
+    if abs(aside) >= reach:
+        return 1.0, 0.0
+    half = math.sqrt(reach * reach - aside * aside)
+    return max(along - half, 0.0), min(along + half, leg.length)
+
+
+@compiled
+def _widen(clash: Record, own: Record, other: Record, u: float, w: float) -> None:
+    """The two would touch if they were that far along their legs."""
+    claims = other.claims + w * other.claim_pace if w > 0.0 else other.since
+    clash.first = min(clash.first, claims - own.frees - u * own.free_pace)
+    clash.last = max(clash.last, other.frees + w * other.free_pace - own.claims - u * own.claim_pace)
+    clash.near, clash.far = min(clash.near, u), max(clash.far, u)
+
+
+@compiled_apart
+def clash_of(own: Record, other: Record, reach: float, clash: Record) -> bool:
+    """The pairs of places at which two legs touch fill an ellipse. The times are linear, so its rim has their ends."""
+    clash.first, clash.last, clash.near, clash.far = math.inf, -math.inf, math.inf, -math.inf
+    for end in range(2 if other.length else 1):
+        w = end * other.length
+        near, far = _chord(other.x + w * other.along_x, other.y + w * other.along_y, own, reach)
+        if near <= far:
+            _widen(clash, own, other, near, w)
+            _widen(clash, own, other, far, w)
+    if other.length == 0.0:
+        return bool(clash.near <= clash.far)
+    for end in range(2 if own.length else 1):
+        u = end * own.length
+        near, far = _chord(own.x + u * own.along_x, own.y + u * own.along_y, other, reach)
+        if near <= far:
+            _widen(clash, own, other, u, near)
+            _widen(clash, own, other, u, far)
+    sine, cosine = own.along_x * other.along_y - own.along_y * other.along_x, own.along_x * other.along_x + own.along_y * other.along_y
+    if own.length and abs(sine) > 1e-7:
+        x, y = other.x - own.x, other.y - own.y
+        cross_u, cross_w = (x * other.along_y - y * other.along_x) / sine, (x * own.along_y - y * own.along_x) / sine
+        for a, b in ((own.free_pace, -other.claim_pace), (-own.claim_pace, other.free_pace), (-1.0, 0.0), (1.0, 0.0)):
+            scale = reach / (abs(sine) * length(a + cosine * b, sine * b))
+            u, w = cross_u + scale * (a + cosine * b), cross_w + scale * (cosine * a + b)
+            if 0.0 <= u <= own.length and 0.0 <= w <= other.length:
+                _widen(clash, own, other, u, w)
+    return bool(clash.near <= clash.far)
+
+
+@compiled
+def _are_apart(own: Record, box: Record, reach: float) -> bool:
+    return bool(
+        (box.west > own.east + reach) | (box.east < own.west - reach) | (box.south > own.north + reach) | (box.north < own.south - reach)
+    )
+
+
+@compiled
+def _lies_aside(own: Record, other: Record, reach: float) -> bool:
+    first = (other.y - own.y) * own.along_x - (other.x - own.x) * own.along_y
+    last = first + other.length * (other.along_y * own.along_x - other.along_x * own.along_y)
+    return bool((min(first, last) >= reach) | (max(first, last) <= -reach))
+
+
+@compiled_apart
+def find_clashes(table: Table, run: Array, count: int, earliest: float) -> None:
+    """Of these legs, for departures from that time on."""
+    work, query, start = table.work, table.work.query[0], 0.0
+    query.clashes = 0
+    for number in range(count):
+        own = run[number]
+        for robot in range(len(table.movers)):
+            mover = table.movers[robot]
+            if _are_apart(own, mover, mover.reach) or robot == query.robot or mover.absent:
+                continue
+            for index in range(mover.legs - 1, -1, -1):
+                other, clash = table.legs[robot, index], work.clashes[query.clashes]
+                if other.arrives < earliest + own.claims:
+                    break
+                if _are_apart(own, other, mover.reach) or _lies_aside(own, other, mover.reach):
+                    continue
+                if clash_of(own, other, mover.reach, clash):
+                    _keep(table, robot, index, number, start, earliest)
+        for zone in table.zones:
+            if zone.first_full < zone.last_full and may_enter(zone, own):
+                near, far = stretch_in(table, zone, own)
+                for index in range(zone.first_full, zone.last_full if near <= far else 0):
+                    full, clash = work.full[index], work.clashes[query.clashes]
+                    clash.first, clash.near = full.first - own.frees - far * own.free_pace, near
+                    clash.last, clash.far = full.last - own.claims - near * own.claim_pace, far
+                    _keep(table, full.robot, NOBODY, number, start, earliest)
+        start += own.length
+
+
+@compiled
+def _keep(table: Table, robot: int, leg: int, own_leg: int, start: float, earliest: float) -> None:
+    query, clashes = table.work.query[0], table.work.clashes
+    clash = clashes[query.clashes]
+    if clash.last > earliest + SLACK:
+        clash.robot, clash.leg, clash.own_leg, clash.near, clash.far = robot, leg, own_leg, start + clash.near, start + clash.far
+        if query.clashes < len(clashes) - 1:
+            query.clashes += 1
+        else:  # with no room left, the last one stands for all the rest, and nobody passes
+            clashes[-2].first, clashes[-2].last, clashes[-2].robot = -math.inf, math.inf, NOBODY
+
+
+@compiled
+def find_clashes_at(table: Table, x: float, y: float, earliest: float) -> None:
+    """Those are the times at which the robot may not be at that point."""
+    stand(table.work.probe[0], x, y, 0.0, 0.0, 0.0)
+    find_clashes(table, table.work.probe, 1, earliest)
+
+
+@compiled
+def is_passable(table: Table, clash: Record) -> bool:
+    """Someone will stand there until further notice, and the search may count on his leaving."""
+    passes = table.work.query[0].passes
+    if clash.last < math.inf or clash.robot == NOBODY:
+        return False
+    return bool(passes == ALL or (passes == MOVABLE and table.movers[clash.robot].toll < math.inf))
+
+
+@compiled_apart
+def first_free(table: Table, time: float) -> float:
+    """From that time on, by the clashes last found."""
+    has_moved = True
+    while has_moved and time < math.inf:
+        has_moved = False
+        for clash in table.work.clashes[: table.work.query[0].clashes]:
+            if clash.first + SLACK < time < clash.last - SLACK and not is_passable(table, clash):
+                time, has_moved = clash.last, True
+    return time
+
+
+@compiled
+def free_until(table: Table, time: float) -> float:
+    until = math.inf
+    for clash in table.work.clashes[: table.work.query[0].clashes]:
+        if time - 2.0 * SLACK <= clash.first < until and not is_passable(table, clash):
+            until = clash.first
+    return until

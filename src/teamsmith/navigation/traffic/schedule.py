@@ -1,0 +1,152 @@
+"""The table of all robots' plans. Each ends where its robot may stand for ever, and no two clash."""
+
+import logging
+import math
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from teamsmith.model.geometry import Point
+from teamsmith.model.hardware import Robot
+from teamsmith.model.world import World, Zone
+from teamsmith.navigation.layout import BARRIER, LEG, Array
+from teamsmith.navigation.terrain import build_terrain
+from teamsmith.navigation.timing import SLIGHT_BEND
+from teamsmith.navigation.traffic import editing, layout, search
+from teamsmith.navigation.traffic.layout import Table, Workspace
+from teamsmith.support.compiling import bare, compile_notice
+
+Pose = tuple[float, float, float, float]  # x, y, heading and speed
+
+_FIRST_LEGS = 8  # room for more is made when it is needed
+MOST_TRIES = 12_000
+
+
+class Compiled(NamedTuple):
+    search: Callable[..., Any]
+    reserve: Callable[..., bool]
+    brake: Callable[..., int]
+    find_victims: Callable[..., None]
+    find_lay_by: Callable[..., tuple[float, float]]
+
+
+class Schedule:
+    """Robots go by number. Changes since a `mark` can be taken back, until the schedule is `published`."""
+
+    def __init__(self, robots: Sequence[Robot], size_rows: Sequence[int], zones: Sequence[Zone]) -> None:
+        self.movers = np.array(list(map(_mover_row, robots, size_rows)), layout.MOVER)
+        self.table = _table(self.movers, zones)
+        self.compiled = load_traffic(logging.getLogger("teamsmith").info)
+        self.now = 0.0
+        self.ends = [0.0 for _ in robots]  # when each plan does
+        self._journal: list[tuple[int, float, Array]] = []  # what each change has replaced
+        self._counts = self.movers["legs"].data
+
+    def is_moving(self, robot: int) -> bool:
+        """Or is yet to."""
+        return self.ends[robot] > self.now + 1e-6
+
+    def legs(self, robot: int) -> Array:
+        return self.table.legs[robot, : self._counts[robot]]
+
+    def end_of(self, robot: int) -> Point:
+        return Point(*self.table.legs[robot, self._counts[robot] - 1].item()[:2])
+
+    def reserve(self, robot: int, legs: Array, ends: float, *, from_now: bool) -> None:
+        """In place of its plan, or after it."""
+        self._journal.append((robot, self.ends[robot], self.legs(robot).view(np.uint8).copy()))
+        self._write(robot, legs, ends, from_now)
+
+    def brake(self, robot: int, pose: Pose) -> None:
+        """Its plan becomes to stop as soon as it can, whoever wanted to pass there."""
+        found = self.table.work.found
+        count = self.compiled.brake(self.movers, self.table.legs, robot, self.now, pose, found)
+        self.reserve(robot, found[:count], float(found["since"][count - 1]), from_now=True)
+
+    def victims(self, robot: int) -> list[int]:
+        """Those whose plans no longer hold, after that one has braked."""
+        self.compiled.find_victims(self.table, robot, self.now, is_victim := np.zeros(len(self.movers), bool))
+        return [other for other in np.flatnonzero(is_victim).tolist() if self.is_moving(other)]
+
+    def mark(self) -> int:
+        return len(self._journal)
+
+    def changed_since(self, mark: int) -> list[int]:
+        return list(dict.fromkeys(entry[0] for entry in self._journal[mark:]))
+
+    def take_back(self, mark: int) -> None:
+        while len(self._journal) > mark:
+            robot, ends, legs = self._journal.pop()
+            self._write(robot, legs.view(LEG), ends, True)
+
+    def published(self) -> list[int]:
+        """The robots whose plans have changed."""
+        changed, self._journal = self.changed_since(0), []
+        return changed
+
+    def _write(self, robot: int, legs: Array, ends: float, from_now: bool) -> None:
+        self.ends[robot] = ends
+        while not self.compiled.reserve(self.movers, self.table.legs, robot, self.now, legs, from_now):
+            self.table = self.table._replace(legs=np.concatenate((self.table.legs, np.zeros_like(self.table.legs)), axis=1))
+
+
+def _mover_row(robot: Robot, size_row: int) -> tuple[Any, ...]:
+    row: dict[str, float] = dict.fromkeys(layout.MOVER.names or (), 0) | {"radius": robot.radius, "size_row": size_row, "legs": 1}
+    if drive := robot.drive:
+        rise, fall = (1 / (rate or math.inf) for rate in (drive.acceleration, drive.deceleration or drive.acceleration))
+        straight = math.cos(SLIGHT_BEND if fall else 1e-6)
+        row |= {"separation": drive.separation, "speed": drive.speed, "turn_rate": drive.turn_rate}
+        row |= {"rise": rise, "fall": fall, "straight": straight}
+    return tuple(row.values())
+
+
+def _table(movers: Array, zones: Sequence[Zone]) -> Table:
+    legs, sides = np.zeros((len(movers), _FIRST_LEGS), LEG), np.zeros(sum(len(zone.shape.corners) for zone in zones), BARRIER)
+    legs["arrives"] = math.inf
+    sides["x"], sides["y"] = np.reshape([corner for zone in zones for corner in zone.shape.corners], (-1, 2)).T
+    lasts = np.cumsum([len(zone.shape.corners) for zone in zones], dtype=int).tolist()
+    rows = [
+        (*zone.shape.bounds, zone.capacity, last - len(zone.shape.corners), last, 0, 0)
+        for zone, last in zip(zones, lasts, strict=True)
+    ]
+    return Table(movers, legs, np.array(rows, layout.ZONE), sides, np.zeros(0, BARRIER), _workspace())
+
+
+@cache
+def _workspace() -> Workspace:
+    """Nothing in it outlasts a search, so all runs share it."""
+    tries = 16 * MOST_TRIES
+    return Workspace(
+        query=np.zeros(1, layout.QUERY),
+        run=np.zeros(4096, LEG),
+        probe=np.zeros(1, LEG),
+        clashes=np.zeros(1 << 16, layout.CLASH),
+        full=np.zeros(1 << 16, layout.CLASH),
+        states=np.zeros(MOST_TRIES, layout.STATE),
+        buckets=np.zeros(4096, np.int64),
+        tries=np.zeros(tries, layout.TRY),
+        heap=np.zeros((tries + 1, 2)),
+        found=np.zeros(1 << 14, LEG),
+    )
+
+
+_loaded: list[Compiled] = []
+
+
+def load_traffic(notify: Callable[[str], None]) -> Compiled:
+    """Before any run that has traffic, so that no run's time goes into compiling."""
+    if not _loaded:
+        table, terrain = _table(np.zeros(0, layout.MOVER), ()), build_terrain(World(), ())
+        first, found = (table.movers, table.legs, 0, 0.0), table.work.found
+        with compile_notice("the traffic manager", layout.CACHE, notify):
+            compiled = Compiled(
+                bare(search.search, table, terrain),
+                bare(editing.reserve, *first, found, False),
+                bare(editing.brake, *first, (0.0, 0.0, 0.0, 0.0), found),
+                bare(editing.find_victims, table, 0, 0.0, np.zeros(0, bool)),
+                bare(editing.find_lay_by, table, terrain, 0, found, 0.0),
+            )
+        _loaded.append(compiled)
+    return _loaded[0]

@@ -1,0 +1,151 @@
+"""Asks the compiled search for ways: to a goal, along a path, or aside. It reserves nothing."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from teamsmith.model.geometry import Point
+from teamsmith.navigation.lanes import LanePlanner
+from teamsmith.navigation.layout import BARRIER, Array, Terrain
+from teamsmith.navigation.planner import Planner
+from teamsmith.navigation.roadmaps import Graph, Size, roadmap_of, subdivided
+from teamsmith.navigation.traffic import search
+from teamsmith.navigation.traffic.layout import ALL, MARGIN, MOVABLE, NOBODY, NONE
+from teamsmith.navigation.traffic.schedule import MOST_TRIES, Pose, Schedule
+
+_USUAL, THOROUGH, BRIEF = (1500, 3), (MOST_TRIES, 99), (300, 3)  # the most tries, and the most side steps in a row
+_MOST_NODES = 400  # on a path, besides its own corners
+_AT_THE_END = (0.0, 0.0, 0.0, 0.0)
+
+
+class Blocker(NamedTuple):
+    far: float  # along the way
+    robot: int
+    course: complex  # of the way there
+
+
+class Way(NamedTuple):
+    """Without blockers, it can be reserved as long as the schedule has not changed."""
+
+    robot: int
+    legs: Array
+    ends: float
+    from_now: bool
+    blockers: list[Blocker]  # that stand on it, in order
+    holder: int  # who is the last to pass its goal, or will stand on it
+    free_at: float  # when the last has passed
+
+    @property
+    def end(self) -> Point:
+        return Point(*self.legs[-1].item()[:2])
+
+    @property
+    def length(self) -> float:
+        return float(self.legs["length"].sum())
+
+
+class Wayfinder:
+    def __init__(self, schedule: Schedule, terrain: Terrain, planner_of: Callable[[int], Planner], has_lanes: bool) -> None:
+        self.is_walled_in = False  # the last search found no route, even with nobody about
+        self.holder = NOBODY  # of the last search's goal
+        self.planner_of, self.has_lanes = planner_of, has_lanes
+        self._schedule, self._terrain, self._query = schedule, terrain, schedule.table.work.query
+
+    def to(
+        self, robot: int, goal: Point, pose: Pose | None = None, short: float = 0.0, passes: int = MOVABLE, effort: tuple[int, int] = _USUAL
+    ) -> Way | None:
+        """From that pose now, or else from the end of its plan."""
+        if not self.has_lanes:
+            return self._search(robot, pose, goal, short, None, passes, effort)
+        rails = self._lanes(robot).rails(self.start(robot, pose), goal)
+        self.is_walled_in = not rails
+        return rails and self._search(robot, pose, goal, short, rails, passes, effort)
+
+    def along(
+        self, robot: int, points: Sequence[Sequence[float]], limits: Sequence[float], pose: Pose | None = None, short: float = 0.0, passes: int = ALL
+    ) -> Way | None:
+        """Only its timing is left to find. If nobody stands on it, that succeeds from the end of its plan."""
+        places, radius = np.array(points, float), float(self._schedule.movers["radius"][robot])
+        is_kept = np.hypot(*np.diff(places, axis=0).T) > 1e-8
+        places, speeds = places[np.append(True, is_kept)], np.column_stack((limits, np.zeros(len(limits))))[is_kept]
+        links = np.add.outer(np.arange(len(speeds)), (0, 1))
+        graph = subdivided(Graph(Size(radius, 0.0), places, links, limits=speeds), 1.05 * radius, _MOST_NODES)
+        rails = Terrain(self._terrain.walls, roadmap_of([graph])), 0, len(speeds)
+        return self._search(robot, pose, Point(0.0, 0.0), short, rails, passes, THOROUGH)
+
+    def again(self, way: Way, short: float = 0.0) -> Way | None:
+        """To the same end, once its blockers have gone."""
+        legs = way.legs
+        return self.to(way.robot, way.end, None, short, NONE, BRIEF) or self.along(
+            way.robot, np.column_stack((legs["x"], legs["y"])), legs["top"][:-1], passes=NONE
+        )
+
+    def aside(self, robot: int, keep_off: Array) -> Way | None:
+        """From the end of its plan to the nearest spot that is clear of these barriers."""
+        start, rails = self._schedule.end_of(robot), None
+        if self.has_lanes and not (rails := self._lanes(robot).rails(start, start)):
+            return None
+        return self._search(robot, None, start, 0.0, rails, MOVABLE, (1500, 99), keep_off)
+
+    def waiting_place(self, way: Way, goal: Point, far: float) -> Point | None:
+        """At most that far along a way to that goal."""
+        if self.has_lanes:
+            start = Point(*way.legs[0].item()[:2])
+            return self._lanes(way.robot).waiting_place(start, goal, far, 1.1 * self.spacing(way.robot, way.robot))
+        x, y = self._schedule.compiled.find_lay_by(self._schedule.table, self._terrain, way.robot, way.legs, far)
+        return Point(x, y) if x < math.inf else None
+
+    def swept(self, way: Way) -> Array:
+        """As barriers, whose `top` is the gap that its robot keeps."""
+        barriers, mover = np.zeros(len(way.legs), BARRIER), self._schedule.movers[way.robot]
+        for name in ("x", "y", "along_x", "along_y", "length"):
+            barriers[name] = way.legs[name]
+        barriers["half_width"], barriers["top"] = mover["radius"], mover["separation"]
+        return barriers
+
+    def spacing(self, robot: int, other: int) -> float:
+        (radius, gap, *_), (other_radius, other_gap, *_) = (self._schedule.movers[each].item() for each in (robot, other))
+        return float((radius + other_radius) * MARGIN + max(gap, other_gap))
+
+    def start(self, robot: int, pose: Pose | None) -> Point:
+        return Point(pose[0], pose[1]) if pose else self._schedule.end_of(robot)
+
+    def _lanes(self, robot: int) -> LanePlanner:
+        planner = self.planner_of(robot)
+        assert isinstance(planner, LanePlanner)
+        return planner
+
+    def _search(
+        self,
+        robot: int,
+        pose: Pose | None,
+        goal: Point,
+        short: float,
+        rails: tuple[Terrain, int, int] | None,
+        passes: int,
+        effort: tuple[int, int],
+        keep_off: Array | None = None,
+    ) -> Way | None:
+        schedule, table = self._schedule, self._schedule.table
+        terrain, start_node, goal_node = rails or (self._terrain, 0, 0)
+        if keep_off is not None:
+            table = table._replace(keep_off=keep_off)
+        self._query[0] = (
+            *(schedule.now, *(pose or _AT_THE_END), *goal, short, 0.0, 0.0),
+            *(robot, bool(pose), bool(rails), start_node, goal_node, len(table.keep_off), passes, *effort),
+            *(0, 0, 0, 0, 0, 0),
+        )
+        outcome, count, clashes, ends, self.holder, free_at = schedule.compiled.search(table, terrain)
+        self.is_walled_in = outcome == search.WALLED_IN
+        if outcome != search.FOUND:
+            return None
+        legs, blockers = table.work.found[:count].view(np.uint8).copy().view(table.legs.dtype), dict[int, Blocker]()
+        for _, _, far, _, other, _, leg in sorted(table.work.clashes[:clashes].tolist(), key=_in_order) if clashes else ():
+            blockers.setdefault(other, Blocker(far, other, complex(*legs[leg].item()[2:4])))
+        return Way(robot, legs, ends, bool(pose), list(blockers.values()), self.holder, free_at)
+
+
+def _in_order(clash: tuple[float, ...]) -> tuple[float, float]:
+    return round(clash[2], 6), round(clash[3], 6)
