@@ -166,7 +166,7 @@ def maze(folder, seed):
     Path(folder, "blocked.txt").write_text("")
     Path(folder, "m.mission").write_text(
         "\n".join(("mission m { duration 1 h   world {", *walls, "}", *lines, 'algorithm tours = "tours.py:Tours"', SAFETY))
-        + 'metric unfinished = "tours.py:unfinished" }'
+        + 'metric unfinished = "tours.py:unfinished"() }'
     )
     return teamsmith.load(Path(folder, "m.mission"))
 

@@ -116,7 +116,7 @@ def find_clashes(table: Table, run: Array, count: int, earliest: float) -> None:
             mover = table.movers[robot]
             if _are_apart(own, mover, mover.reach) or robot == query.robot or mover.absent:
                 continue
-            for index in range(mover.legs - 1, -1, -1):
+            for index in range(mover.legs - 1, mover.legs - 2 if query.is_timeless else -1, -1):
                 other, clash = table.legs[robot, index], work.clashes[query.clashes]
                 if other.arrives < earliest + own.claims:
                     break
@@ -139,7 +139,8 @@ def find_clashes(table: Table, run: Array, count: int, earliest: float) -> None:
 def _keep(table: Table, robot: int, leg: int, own_leg: int, start: float, earliest: float) -> None:
     query, clashes = table.work.query[0], table.work.clashes
     clash = clashes[query.clashes]
-    if clash.last > earliest + SLACK:
+    if clash.last > earliest + SLACK and (clash.last == math.inf or not query.is_timeless):
+        clash.first = -math.inf if query.is_timeless else clash.first
         clash.robot, clash.leg, clash.own_leg, clash.near, clash.far = robot, leg, own_leg, start + clash.near, start + clash.far
         if query.clashes < len(clashes) - 1:
             query.clashes += 1

@@ -89,14 +89,13 @@ class Clearing:
         self._tolls[list(waiting)] = np.inf
         way = self._finder.aside(robot, np.concatenate((*ways, *(() if robot == self._robot and ways else own_ways))))
         self._tolls[list(waiting)] = tolls
-        if way and way.blockers:
+        if way and len(way.legs) > 1 and way.blockers:
             swept = self._finder.swept(way)
             if self._searches <= 0 or not self._are_movable(way):
                 return False
             if not all(self._move_aside(each.robot, (*ways, swept), own_ways, (*waiting, robot)) for each in way.blockers):
                 return False
-            way = self._finder.again(way)
-        if way and len(way.legs) > 1:
+        if way and len(way.legs) > 1 and (way := self._finder.again(way)):
             self._schedule.reserve(robot, way.legs, way.ends, from_now=False)
             if robot == self._robot:
                 self._retreats.append(self._finder.swept(way))

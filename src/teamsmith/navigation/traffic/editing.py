@@ -59,7 +59,7 @@ def find_victims(tables: Table, robot: int, now: float, is_victim: Array) -> Non
     """Marks those whose plans clash with this one's, which has been cut short."""
     table = by_reference(tables)
     query, legs, count = table.work.query[0], table.legs[robot], table.movers[robot].legs
-    query.robot, query.now, query.root_time = robot, now, now
+    query.robot, query.now, query.root_time, query.is_timeless = robot, now, now, 0
     size_up(table, legs[0].x, legs[0].y, math.inf, math.inf)
     find_clashes(table, legs, count, 0.0)
     for clash in table.work.clashes[: query.clashes]:
@@ -82,6 +82,7 @@ def find_lay_by(tables: Table, terrains: Terrain, robot: int, way: Array, far: f
     table, terrain = by_reference(tables), by_reference(terrains)
     query, mover = table.work.query[0], table.movers[robot]
     query.robot, reach, berth = robot, spacing(mover, mover), terrain.roadmap.sizes[mover.size_row].berth
+    query.is_timeless = 0
     size_up(table, way[0].x, way[0].y, math.inf, math.inf)
     for attempt in range(2 * _MOST_LAY_BYS):
         along, side, index = far - attempt // 2 * reach, _LAY_BY * reach * (1.0 if attempt % 2 else -1.0), 0

@@ -33,6 +33,7 @@ QUERY = record_of(
     "keep_offs "  # with any, it has no goal, and seeks a spot that is clear of them
     "passes "  # NONE, MOVABLE or ALL of those that stand
     "most_tries most_steps "
+    "is_timeless "  # it minds only where the others end, as if they were there already
     "clashes states tries tried holder found",
 )
 NONE, MOVABLE, ALL = range(3)
@@ -40,7 +41,7 @@ NONE, MOVABLE, ALL = range(3)
 STATE = record_of(
     "x y heading time until departs moving toll left", "parent node edge aim steps key bucket next_in_bucket"
 )
-TRY = record_of("x y not_before time moving toll left", "kind parent node edge aim steps")
+TRY = record_of("x y not_before time moving toll left", "kind parent node edge aim steps depth")
 
 
 class Workspace(NamedTuple):
@@ -54,6 +55,7 @@ class Workspace(NamedTuple):
     tries: Array
     heap: Array
     found: Array  # the legs of the result
+    tune: Array
 
 
 class Table(NamedTuple):

@@ -7,7 +7,7 @@ if it has a trip, waited for if it is at work or on its way, and otherwise moved
 import heapq
 import math
 import random
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, auto
 
@@ -19,10 +19,11 @@ from teamsmith.navigation.traffic.schedule import Pose, Schedule
 from teamsmith.navigation.traffic.ways import Blocker, Way, Wayfinder
 
 # What a way through a robot counts as, in seconds. Nobody knows how long one that is on its way will stay at its goal.
-_IDLE_TOLL, _WAITING_TOLL, _ARRIVING_TOLL = 4.0, 6.0, 15.0
+_IDLE_TOLL, _WAITING_TOLL, _ARRIVING_TOLL = 4.0, 6.0, 6.0
 _SOON, _LONGEST_PAUSE = 0.5, 16.0  # s until a trip is tried again
 _WORTH_OVERTAKING = 5.0  # s
 _FIRST_SEARCHES, _MOST_SEARCHES = 40, 300  # to clear a way
+_STAYS_REMEMBERED, _LONGEST_STAY = 16, 60.0  # s; no plan counts on the end of a longer one
 _STANDSTILL = 1e-6  # m/s
 _MOST_NESTED = 100  # robots that are planned first for each other
 
@@ -52,6 +53,8 @@ class TrafficManager:
         self._alarms: list[tuple[float, int, int]] = []  # a heap, of which only those count that are in the next
         self._alarm_of: dict[int, float] = {}
         self._luck, self._nested = random.Random(0), 0
+        self._arrived_at = [0.0 for _ in ranks]
+        self._stays = deque([0.0], _STAYS_REMEMBERED)  # how long robots have lately worked where they had arrived
         schedule.movers["toll"] = _IDLE_TOLL
 
     @property
@@ -65,6 +68,7 @@ class TrafficManager:
 
     def begin(self, journey: Journey, speed: float, not_before: float) -> None:
         self.cancel(journey.robot)
+        self._stays.append(max(0.0, min(self._busy_until[journey.robot], self._schedule.now) - self._arrived_at[journey.robot]))
         self.journeys[journey.robot], self._speeds[journey.robot] = journey, speed
         self._reprice(journey.robot)
         if not_before > self._schedule.now:
@@ -95,7 +99,9 @@ class TrafficManager:
             self._busy_until[robot] = until
             self._reprice(robot)
             self._wake(robot)
-            if until == math.inf:
+            if until > self._schedule.now:
+                self._stays.append(until - self._arrived_at[robot])
+            if until == math.inf or (self._schedule.is_moving(robot) and self._schedule.now <= self._schedule.departs(robot) < until):
                 self.disturb(robot)
 
     def place_stray(self, robot: int, pose: Pose, is_aloft: bool) -> None:
@@ -258,7 +264,7 @@ class TrafficManager:
             schedule.reserve(journey.robot, first.legs, first.ends, from_now=first.from_now)
             self._tolls[journey.robot] = _ARRIVING_TOLL
             second = other.find(there := self._pose_of(other.robot))
-            if second and (is_rival or (not second.blockers and second.ends - schedule.ends[other.robot] < gain)) and self._take(other, second, there):
+            if second and (is_rival or (not second.blockers and second.ends - other.arrives < gain)) and self._take(other, second, there):
                 other.was_overtaken = True
                 if second.blockers:
                     self._unplan(other)
@@ -272,7 +278,7 @@ class TrafficManager:
 
     def _get_past(self, journey: Journey, way: Way, pose: Pose | None) -> None:
         first = way.blockers[0]
-        fixed = next((each for each in way.blockers if not self._is_movable(each.robot)), None)
+        fixed = next((each for each in way.blockers if not self._is_movable(each.robot) or self._will_work(each.robot, journey, way)), None)
         if fixed and not (journey.keeps_to_path and fixed is not first and self._tolls[fixed.robot] == math.inf):
             self._approach(journey, way, pose)
             if self._tolls[first.robot] == math.inf and (round_it := self._detour(journey)):
@@ -288,9 +294,13 @@ class TrafficManager:
         self._reserve(journey, cleared)
         for moved in self._schedule.changed_since(mark):
             self._wake(moved)
-            if moved in self.journeys and moved != journey.robot:
+            if moved in self.journeys and self.journeys[moved].arrives == math.inf and moved != journey.robot:
                 self._pending.add(moved)
         return None
+
+    def _will_work(self, robot: int, journey: Journey, way: Way) -> bool:
+        """On the journey's goal, or ahead on its path. That one is waited for, as it will leave in its own way."""
+        return self._untils[robot] > self._schedule.now and (robot == way.holder or journey.keeps_to_path or self._finder.has_lanes)
 
     def _detour(self, journey: Journey) -> Way | None:
         way = journey.find() if journey.keeps_to_path else None
@@ -372,14 +382,16 @@ class TrafficManager:
         return self._speeds[robot] > _STANDSTILL and robot not in self._strays and self._busy_until[robot] < math.inf
 
     def _is_movable(self, robot: int) -> bool:
-        is_arriving = robot in self.journeys and self.journeys[robot].arrives < math.inf
-        return self._can_drive(robot) and not is_arriving and self._busy_until[robot] <= self._schedule.now
+        """Once it has arrived and done its work, if that is not long."""
+        journey = self.journeys.get(robot)
+        free = journey.arrives if journey and journey.arrives < math.inf else self._schedule.now
+        return self._can_drive(robot) and self._untils[robot] <= free + _LONGEST_STAY
 
     def _reprice(self, robot: int) -> None:
         journey = self.journeys.get(robot)
         toll = _IDLE_TOLL if not journey else _WAITING_TOLL if journey.arrives == math.inf else _ARRIVING_TOLL
-        can_drive = self._can_drive(robot)
-        self._tolls[robot], self._untils[robot] = (toll, self._busy_until[robot]) if can_drive else (math.inf, 0.0)
+        until = journey.arrives + max(self._stays) + _SOON if journey and journey.arrives < math.inf else self._busy_until[robot]
+        self._tolls[robot], self._untils[robot] = (toll, until) if self._can_drive(robot) else (math.inf, 0.0)
 
     def _wake(self, robot: int) -> None:
         for waiter in self._waiters.pop(robot, ()):
@@ -392,6 +404,7 @@ class TrafficManager:
 
     def _end(self, robot: int, outcome: Outcome) -> None:
         self.outcomes.append((robot, outcome))
+        self._arrived_at[robot] = self._schedule.now
         self._forget(robot)
 
     def _forget(self, robot: int) -> None:

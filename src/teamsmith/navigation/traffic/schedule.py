@@ -51,6 +51,10 @@ class Schedule:
     def legs(self, robot: int) -> Array:
         return self.table.legs[robot, : self._counts[robot]]
 
+    def departs(self, robot: int) -> float:
+        """On the leg that it is on now."""
+        return float(next(leg["departs"] for leg in self.legs(robot) if leg["arrives"] > self.now + 1e-6))
+
     def end_of(self, robot: int) -> Point:
         return Point(*self.table.legs[robot, self._counts[robot] - 1].item()[:2])
 
@@ -129,6 +133,7 @@ def _workspace() -> Workspace:
         tries=np.zeros(tries, layout.TRY),
         heap=np.zeros((tries + 1, 2)),
         found=np.zeros(1 << 14, LEG),
+        tune=np.array([1.4, 40, 2, 0.1, 100, 0.7, 1.3, 1, 1, 1.3, 2, 0.5, 0.5]),
     )
 
 

@@ -85,7 +85,7 @@ def search(tables: Table, terrains: Terrain) -> tuple[int, int, int, float, int,
 def _begin(table: Table, terrain: Terrain) -> int:
     query, root = table.work.query[0], table.work.states[0]
     mover, parking = table.movers[query.robot], parking_of(table, query.robot)
-    query.root_time = query.now if query.from_now else max(query.now, parking.since)
+    query.root_time = query.now if query.from_now else max(query.now, max(parking.since, mover.until))
     if not query.from_now:
         query.x, query.y, query.heading, query.speed = parking.x, parking.y, math.atan2(parking.along_y, parking.along_x), 0.0
     x, y, aim, left = query.x, query.y, NO_WAY, 0.0
@@ -181,14 +181,27 @@ def _enter(table: Table, terrain: Terrain, key: int, most: float) -> None:
     work.buckets[state.bucket], query.states = number, number + 1
     is_there = _is_clear(table, state) if query.keep_offs else state.left <= query.short + _THERE
     if is_there and state.until == math.inf:
-        toll = state.toll
+        toll, time = state.toll, state.time
         state.toll += _toll(table, math.inf, state.time)
-        offer(table, FINISH, number, state.x, state.y, state.node, NOBODY, state.left, most if state.toll == toll else math.inf)
-        state.toll = toll
+        if query.is_timeless:
+            state.time = _last_passed(table, state)
+        offer(table, FINISH, number, state.x, state.y, state.node, NOBODY, state.left, most if state.toll == toll and state.time == time else math.inf)
+        state.toll, state.time = toll, time
     elif not is_there and not query.keep_offs:
         offer_onward(table, terrain, number, ONWARD, math.inf, most)
     if number or not query.speed:
-        offer(table, SPREAD, number, state.x, state.y, state.node, NOBODY, state.left + (0.0 if query.keep_offs else 2.0 * table.movers[query.robot].radius), math.inf)
+        offer(table, SPREAD, number, state.x, state.y, state.node, NOBODY, state.left, math.inf)
+
+
+@compiled
+def _last_passed(table: Table, state: Record) -> float:
+    query, time = table.work.query[0], state.time
+    query.is_timeless = 0
+    find_clashes_at(table, state.x, state.y, state.time)
+    query.is_timeless = 1
+    for clash in table.work.clashes[: query.clashes]:
+        time = max(time, clash.last) if clash.last < math.inf else time
+    return float(time)
 
 
 @compiled
@@ -217,7 +230,7 @@ def _toll(table: Table, time: float, paid_before: float) -> float:
     for clash in table.work.clashes[: table.work.query[0].clashes]:
         if clash.first + SLACK < time and is_passable(table, clash) and (clash.near > 0.0 or clash.first > paid_before):
             mover = table.movers[clash.robot]
-            at = min(time, clash.first) if time == math.inf else time + clash.near / table.movers[table.work.query[0].robot].speed
+            at = max(paid_before, clash.first) if time == math.inf else time + clash.near / table.movers[table.work.query[0].robot].speed
             toll += min(mover.fee, 1e4) + max(0.0, mover.until - at) if mover.fee else 1e-3
     return toll
 

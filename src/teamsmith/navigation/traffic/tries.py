@@ -24,8 +24,11 @@ def urgency(table: Table, each: Record) -> float:
     query = table.work.query[0]
     ahead = each.left / table.movers[query.robot].speed
     waiting = max(each.time, query.free_at - ahead) - query.root_time - each.moving
-    patience = 1.0 + (query.tried / _PATIENT_AFTER) ** 2
-    return float(each.moving + waiting / patience + each.toll / math.sqrt(patience) + _GREED * ahead)
+    P = table.work.tune
+    if query.keep_offs:
+        return float(each.moving + waiting * P[12] + each.toll / (1.0 + query.tried / 100.0))
+    greed = P[0] * (1.0 + (query.tried / P[1]) ** 2)
+    return float((each.moving + waiting) / greed + P[5] * each.toll / greed ** P[11] + ahead + (P[2] + P[3] * query.tried) * (each.kind == SPREAD))
 
 
 @compiled_apart
@@ -42,6 +45,7 @@ def offer(table: Table, kind: int, parent: int, x: float, y: float, node: int, e
         seconds = (distance / top + 0.5 * top * ramps if distance else 0.0) + turning_time(mover, state, x - state.x, y - state.y)
     each.kind, each.parent, each.x, each.y, each.node, each.edge, each.left = kind, parent, x, y, node, edge, left
     each.time, each.moving, each.toll, each.not_before = state.time + seconds, state.moving + seconds, state.toll, 0.0
+    each.depth = 0
     each.aim, each.steps = state.aim, state.steps + 1 if kind == ASIDE and node == OFF_ROADMAP else 0
     push(work.heap, min(most, urgency(table, each)), query.tries)
     query.tries += 1
@@ -133,11 +137,11 @@ def offer_dodges(table: Table, terrain: Terrain, each: Record, ready: float) -> 
     work, query, met, first = table.work, table.work.query[0], math.inf, NOBODY
     for index in range(query.clashes):
         clash = work.clashes[index]
-        if clash.first + SLACK < ready < clash.last - SLACK and clash.near < met and clash.robot != NOBODY:
+        if clash.first + SLACK < ready < clash.last - SLACK and clash.near < met and clash.robot != NOBODY and (clash.last == math.inf or query.tried < work.tune[4]):
             meeting = _meeting(table, clash, ready)
             met, first = (meeting, index) if meeting < met - 1e-6 else (met, first)
     state, mover = work.states[each.parent], table.movers[query.robot]
-    if first == NOBODY or state.steps >= query.most_steps:
+    if first == NOBODY or state.steps >= query.most_steps or each.depth >= work.tune[10]:
         return
     clash = work.clashes[first]
     reach = spacing(mover, table.movers[clash.robot])
@@ -155,9 +159,13 @@ def offer_dodges(table: Table, terrain: Terrain, each: Record, ready: float) -> 
     x, y = own.x + ahead * own.along_x, own.y + ahead * own.along_y
     for side in (-1.0, 1.0):  # to the right first
         way_x, way_y = -side * own.along_y, side * own.along_x
-        room = _room(table, terrain, x, y, way_x, way_y, side * aside + _SWERVE * reach)
+        room = _room(table, terrain, x, y, way_x, way_y, side * aside + work.tune[6] * reach)
         if room > max(0.0, side * aside + reach):
-            _offer_point(table, terrain, each.parent, x + room * way_x, y + room * way_y)
+            _offer_point(table, terrain, each.parent, x + room * way_x, y + room * way_y, each.depth + 1)
+        if each.kind == ONWARD and each.node >= 0 and work.tune[7]:
+            room = _room(table, terrain, each.x, each.y, way_x, way_y, work.tune[9] * reach)
+            if room > reach:
+                _offer_point(table, terrain, each.parent, each.x + room * way_x, each.y + room * way_y, each.depth + 1)
 
 
 @compiled
@@ -185,14 +193,14 @@ def _room(table: Table, terrain: Terrain, x: float, y: float, way_x: float, way_
 
 
 @compiled_apart
-def _offer_point(table: Table, terrain: Terrain, parent: int, x: float, y: float) -> None:
+def _offer_point(table: Table, terrain: Terrain, parent: int, x: float, y: float, depth: int) -> None:
     state, left = table.work.states[parent], 0.0
     if not table.work.query[0].keep_offs:
         aim_x, aim_y = place_of(terrain.roadmap, state.aim)
         left = length(aim_x - x, aim_y - y) + way_left(terrain, state.aim)
-    offer(table, ASIDE, parent, x, y, OFF_ROADMAP, NOBODY, left, math.inf)
-    if state.edge == NOBODY - 1:  # it has only stopped to look around
-        offer(table, ASIDE, state.parent, x, y, OFF_ROADMAP, NOBODY, left, math.inf)
+    table.work.tries[offer(table, ASIDE, parent, x, y, OFF_ROADMAP, NOBODY, left, math.inf)].depth = depth
+    if parent and (state.edge == NOBODY - 1 or table.work.tune[8]):
+        table.work.tries[offer(table, ASIDE, state.parent, x, y, OFF_ROADMAP, NOBODY, left, math.inf)].depth = 9
 
 
 @compiled_apart
@@ -225,7 +233,7 @@ def offer_neighbours(table: Table, terrain: Terrain, parent: int) -> None:
 @compiled
 def _offer_node(table: Table, terrain: Terrain, parent: int, number: int, edge: int) -> None:
     node, left = terrain.roadmap.nodes[number], 0.0 if table.work.query[0].keep_offs else way_left(terrain, number)
-    offer(table, ASIDE, parent, node.x, node.y, number, edge, left, math.inf)
+    table.work.tries[offer(table, ASIDE, parent, node.x, node.y, number, edge, left, math.inf)].depth = 9
 
 
 @compiled
@@ -243,5 +251,5 @@ def _offer_steps(table: Table, terrain: Terrain, parent: int) -> None:
     for _ in range(8):
         room = _room(table, terrain, state.x, state.y, x, y, 1.15 * spacing(mover, mover))
         if room > 0.3 * mover.radius:
-            _offer_point(table, terrain, parent, state.x + room * x, state.y + room * y)
+            _offer_point(table, terrain, parent, state.x + room * x, state.y + room * y, 9)
         x, y = (x + y) * math.sqrt(0.5), (y - x) * math.sqrt(0.5)

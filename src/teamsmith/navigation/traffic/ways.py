@@ -83,7 +83,7 @@ class Wayfinder:
         )
 
     def aside(self, robot: int, keep_off: Array) -> Way | None:
-        """From the end of its plan to the nearest spot that is clear of these barriers."""
+        """From the end of its plan to the nearest spot that is clear of these barriers. It is yet to be timed."""
         start, rails = self._schedule.end_of(robot), None
         if self.has_lanes and not (rails := self._lanes(robot).rails(start, start)):
             return None
@@ -134,7 +134,7 @@ class Wayfinder:
             table = table._replace(keep_off=keep_off)
         self._query[0] = (
             *(schedule.now, *(pose or _AT_THE_END), *goal, short, 0.0, 0.0),
-            *(robot, bool(pose), bool(rails), start_node, goal_node, len(table.keep_off), passes, *effort),
+            *(robot, bool(pose), bool(rails), start_node, goal_node, len(table.keep_off), passes, *effort, keep_off is not None),
             *(0, 0, 0, 0, 0, 0),
         )
         outcome, count, clashes, ends, self.holder, free_at = schedule.compiled.search(table, terrain)
