@@ -32,18 +32,18 @@ class Errands(Algorithm):
         self.places = json.loads(Path(__file__).with_name("places.json").read_text())
         self.trips, self.gave_up = Counter({robot.name: 0 for robot in self.robots}), 0
         for robot in self.robots:
-            robot.go_to(self.rng.choice(self.places))
+            robot.go_to(self.places[self.rng.integers(len(self.places))])
         self.set_timer("end", self.duration)
 
     def on_arrival(self, event):
         self.trips[event.robot.name] += event.robot.distance_to(event.position) < 1e-3
         if self.dwell:
             event.robot.wait(self.dwell)
-        event.robot.go_to(self.rng.choice(self.places))
+        event.robot.go_to(self.places[self.rng.integers(len(self.places))])
 
     def on_blocked(self, event):
         self.gave_up += 1
-        event.robot.go_to(self.rng.choice(self.places))
+        event.robot.go_to(self.places[self.rng.integers(len(self.places))])
 
     def on_timer(self, event):
         Path(__file__).with_name("counts.json").write_text(json.dumps([list(self.trips.values()), self.gave_up]))

@@ -46,7 +46,7 @@ def _translate(source: Source, fixed: bool) -> Translation:
         notes.assume(mission, "a robot stops when its battery is empty, although stopVehicleOnNoEnergy is not set")
     algorithm, files = _starter(mission, name, goals, names, notes)
     sections = [
-        [*map(Line, _UNITS), Line(f"duration {number(duration)} s", mission.span_of("endTime"))],
+        [*map(Line, _UNITS), Line(f"duration {number(duration)} s", mission.span_of("endTime")), Line("traffic local")],
         world.lines(),
         team.lines(goals.rates),
         variation.constraints(),
