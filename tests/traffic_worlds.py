@@ -57,6 +57,17 @@ def reachable_floor(map_file, radius):
     return max(shapely.get_parts(shapely.make_valid(floor).buffer(-1.1 * radius, quad_segs=4)), key=lambda each: each.area)
 
 
+def racks(rows=10, blocks=4, aisle=2.0):
+    """A drawn warehouse and its floor: racks of 10 m by 1.2 m, with cross aisles of 3 m."""
+    corners = [(3 + 13 * block, 3 + (1.2 + aisle) * row) for row in range(rows) for block in range(blocks)]
+    east, north = 3 + 13 * blocks, round(6 + (1.2 + aisle) * rows - aisle, 3)
+    world = f"wall from (0, 0) m to ({east}, 0) m to ({east}, {north}) m to (0, {north}) m to (0, 0) m"
+    for number, (x, y) in enumerate(corners):
+        world += f"\nobstacle rack{number} = rectangle(({x}, {y:.3f}) m, ({x + 10}, {y + 1.2:.3f}) m)"
+    floor = shapely.box(0, 0, east, north) - shapely.union_all([shapely.box(x, y, x + 10, y + 1.2) for x, y in corners])
+    return world, floor.buffer(-0.33)
+
+
 def errands(folder, world, floor, count, seconds, seed=0, dwell=0, drive=DRIVE, safety=SAFETY + APART):
     """A mission in which robots of radius 0.3 m drive from one random place on that floor to the next."""
     spots = np.random.default_rng(seed).uniform(floor.bounds[:2], floor.bounds[2:], (20_000, 2)).round(3)

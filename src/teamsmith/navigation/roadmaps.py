@@ -18,6 +18,7 @@ from teamsmith.navigation.rays import are_in_sight, gaps_to_walls
 _WIDE, _TIGHT = 1.3, 1.02  # how wide robots swing round a corner, in radii: with room to spare where there is any
 _FEW_CORNERS = 400
 _SPACING, _MOST_OPEN_NODES = 4.0, 40_000  # of the nodes on open floor, in berths
+_SIGHTS = 1 << 18
 _REACH = 2.0  # of a link, in spacings
 
 
@@ -69,7 +70,7 @@ def roadmap_of(graphs: Sequence[Graph]) -> Roadmap:
     edges["length"], edges["to"] = np.hypot(*(places[ends[:, 0]] - places[ends[:, 1]]).T), ends[:, 1]
     edges["limit"], edges["limit_back"] = speeds.T
     tree, heap = np.zeros(1, layout.TREE), new_heap(len(nodes) + len(edges))
-    return Roadmap(sizes, nodes, edges, np.concatenate(cell_starts), tree, heap)
+    return Roadmap(sizes, nodes, edges, np.concatenate(cell_starts), tree, heap, np.zeros(1 + min(len(nodes) ** 2, _SIGHTS) * any(graph.limits is None for graph in graphs), np.int64))
 
 
 def subdivided(graph: Graph, spacing: float, most_nodes: int) -> Graph:

@@ -31,7 +31,7 @@ def plan_on_edges(arrays: Terrain, start: int, goal: int, speed: float, edges: A
     terrain = by_reference(arrays)
     nodes, count = terrain.roadmap.nodes, 0
     plant_tree_at(terrain.roadmap, nodes[start].x, nodes[start].y, goal, speed)
-    if way_left(terrain, start) == math.inf:
+    if way_left(terrain, start, True) == math.inf:
         return NO_WAY
     while start != goal:
         edges[count] = edge_onward(terrain.roadmap, start)
@@ -173,12 +173,12 @@ def _grow(terrain: Terrain) -> int:
 
 
 @compiled
-def way_left(terrain: Terrain, number: int) -> float:
-    """From that node to the goal. It is infinite if there is none."""
+def way_left(terrain: Terrain, number: int, is_shortest: bool = False) -> float:
+    """From that node to the goal, by the first way that the tree finds. It is infinite if there is none."""
     if number == GOAL:
         return 0.0
     roadmap = terrain.roadmap
-    while roadmap.nodes[number].closed != roadmap.tree[0].number:
+    while (roadmap.nodes[number].closed if is_shortest else roadmap.nodes[number].seen) != roadmap.tree[0].number:
         if not roadmap.heap[0, 0]:
             return math.inf
         _grow(terrain)
@@ -212,7 +212,7 @@ def first_aim(terrain: Terrain) -> int:
         if number != NO_WAY:
             column, row = (roadmap.nodes[number].x - size.west) / size.cell, (roadmap.nodes[number].y - size.south) / size.cell
             if west <= column < east + 1 and south <= row < north + 1 and _sees(terrain, x, y, number):
-                return farthest_aim(terrain, x, y, number)
+                return _farthest_aim(terrain, x, y, number, NO_WAY)
     return NO_WAY
 
 
@@ -220,30 +220,49 @@ def first_aim(terrain: Terrain) -> int:
 def aim_from(terrain: Terrain, x: float, y: float, likely: int) -> int:
     """Likewise from any point. `likely` is the aim of one nearby."""
     if _sees(terrain, x, y, likely):
-        return farthest_aim(terrain, x, y, likely)
+        return _farthest_aim(terrain, x, y, likely, NO_WAY)
     roadmap = terrain.roadmap
     tree, best, least = roadmap.tree[0], NO_WAY, math.inf
     west, east, south, north = cells_near(roadmap.sizes[tree.size], x, y)
     for row in range(south, north + 1):
         for number in nodes_in(roadmap, roadmap.sizes[tree.size], row, west, east):
             node = roadmap.nodes[number]
-            left = node.left if node.closed == tree.number else length(node.x - tree.goal_x, node.y - tree.goal_y)
+            left = node.left if node.seen == tree.number else length(node.x - tree.goal_x, node.y - tree.goal_y)
             distance = length(node.x - x, node.y - y)
             if distance + left < least and _sees(terrain, x, y, number):
                 way = distance + way_left(terrain, number)
                 best, least = (number, way) if way < least - 1e-9 else (best, least)
-    return best if best == NO_WAY else farthest_aim(terrain, x, y, best)
+    return best if best == NO_WAY else _farthest_aim(terrain, x, y, best, NO_WAY)
+
+
+@compiled
+def aim_from_node(terrain: Terrain, number: int) -> int:
+    node, tree = terrain.roadmap.nodes[number], terrain.roadmap.tree[0]
+    if node.aimed != tree.number:
+        node.aim, node.aimed = _farthest_aim(terrain, node.x, node.y, node.next, number), tree.number
+    return int(node.aim)
+
+
+@compiled
+def _node_sees(terrain: Terrain, origin: int, number: int) -> bool:
+    nodes, sights = terrain.roadmap.nodes, terrain.roadmap.sights
+    pair = origin * len(nodes) + number + 1
+    slot = (pair * 2654435761 >> 8) % len(sights)
+    if sights[slot] >> 1 != pair:
+        sights[slot] = 2 * pair + _sees(terrain, nodes[origin].x, nodes[origin].y, number)
+    return bool(sights[slot] & 1)
 
 
 @compiled_apart
-def farthest_aim(terrain: Terrain, x: float, y: float, aim: int) -> int:
+def _farthest_aim(terrain: Terrain, x: float, y: float, aim: int, origin: int) -> int:
     """Along the way from a node that is in sight. Its strides double, as lines of sight cost the most."""
     stride = 1
     while aim != GOAL:
         beyond = aim
         for _ in range(stride):
             beyond = beyond if beyond == GOAL else terrain.roadmap.nodes[beyond].next
-        if _sees(terrain, x, y, beyond):
+        is_usual = origin >= 0 and beyond >= 0 and terrain.roadmap.tree[0].disc_radius == 0.0
+        if _node_sees(terrain, origin, beyond) if is_usual else _sees(terrain, x, y, beyond):
             aim, stride = beyond, 2 * stride
         elif stride == 1:
             break
@@ -262,8 +281,7 @@ def find_way(
     plant_tree(terrain, size, x, y, to_x, to_y, disc)
     aim, count = first_aim(terrain), 0
     while aim >= 0:
-        node = terrain.roadmap.nodes[aim]
         if count < len(corners):
             corners[count] = aim
-        aim, count = farthest_aim(terrain, node.x, node.y, node.next), count + 1
+        aim, count = aim_from_node(terrain, aim), count + 1
     return NO_WAY if aim == NO_WAY else count

@@ -44,12 +44,19 @@ def folder_for(name: str, *packages: Path) -> Path | None:
 
 def compiled(function: Function) -> Function:
     """For a function that allocates nothing, and that only compiled functions call."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **LEAN)(function))
+    return cast(Function, _once_for_all_values(numba.njit(no_cpython_wrapper=True, forceinline=True, **LEAN)(function)))
 
 
 def compiled_apart(function: Function) -> Function:
     """Likewise, but not copied into its callers: it is large, and that would make compiling slow."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **LEAN)(function))
+    return cast(Function, _once_for_all_values(numba.njit(no_cpython_wrapper=True, forceinline=False, **LEAN)(function)))
+
+
+def _once_for_all_values(dispatcher: Any) -> Any:
+    """numba would compile it anew for each whole number that a caller writes out."""
+    template_for = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda kinds, named: template_for(tuple(map(numba.types.unliteral, kinds)), named)
+    return dispatcher
 
 
 def compiled_within(function: Function) -> Function:

@@ -26,7 +26,7 @@ def parking_of(table: Table, robot: int) -> Record:
 def size_up(table: Table, x: float, y: float, goal_x: float, goal_y: float) -> None:
     """Before a search from that point. One that stands nearer than usual to its start or goal may be passed as near."""
     query = table.work.query[0]
-    own = table.movers[query.robot]
+    own, boxes, count = table.movers[query.robot], table.boxes, 0
     for robot in range(len(table.movers)):
         mover, parking, index = table.movers[robot], parking_of(table, robot), 0
         while table.legs[robot, index].arrives < query.now:
@@ -38,6 +38,12 @@ def size_up(table: Table, x: float, y: float, goal_x: float, goal_y: float) -> N
         to_goal = length(parking.x - goal_x, parking.y - goal_y)
         nearest = min(nearest, to_goal if to_goal >= touching else math.inf)
         mover.reach, mover.fee = min(spacing(own, mover), nearest - SLACK), mover.toll
+        for number in range(index, mover.legs if robot != query.robot and not mover.absent else 0):
+            leg, reach = table.legs[robot, number], mover.reach
+            boxes[0, count], boxes[1, count], boxes[2, count] = leg.west - reach, leg.south - reach, leg.east + reach
+            boxes[3, count], boxes[4, count], boxes[5, count] = leg.north + reach, leg.since, leg.arrives
+            table.boxed[count, 0], table.boxed[count, 1], count = robot, number, count + 1
+    query.boxes = count
     if len(table.zones):
         find_full_times(table, x, y)
 
@@ -92,10 +98,13 @@ def clash_of(own: Record, other: Record, reach: float, clash: Record) -> bool:
 
 
 @compiled
-def _are_apart(own: Record, box: Record, reach: float) -> bool:
-    return bool(
-        (box.west > own.east + reach) | (box.east < own.west - reach) | (box.south > own.north + reach) | (box.north < own.south - reach)
-    )
+def _scan(table: Table, own: Record, first: float, last: float) -> None:
+    """Marks the legs whose boxes meet its own between those times. With no branch, many are tested at once."""
+    wests, souths, easts, norths, starts, ends = table.boxes[0], table.boxes[1], table.boxes[2], table.boxes[3], table.boxes[4], table.boxes[5]
+    west, south, east, north, hits = own.west, own.south, own.east, own.north, table.hits
+    for entry in range(table.work.query[0].boxes):
+        is_near = (wests[entry] <= east) & (easts[entry] >= west) & (souths[entry] <= north) & (norths[entry] >= south)
+        hits[entry] = is_near & (starts[entry] <= last) & (ends[entry] >= first)
 
 
 @compiled
@@ -106,23 +115,18 @@ def _lies_aside(own: Record, other: Record, reach: float) -> bool:
 
 
 @compiled_apart
-def find_clashes(table: Table, run: Array, count: int, earliest: float) -> None:
-    """Of these legs, for departures from that time on."""
+def find_clashes(table: Table, run: Array, count: int, earliest: float, latest: float) -> None:
+    """Of these legs, for departures between those times."""
     work, query, start = table.work, table.work.query[0], 0.0
     query.clashes = 0
     for number in range(count):
         own = run[number]
-        for robot in range(len(table.movers)):
-            mover = table.movers[robot]
-            if _are_apart(own, mover, mover.reach) or robot == query.robot or mover.absent:
-                continue
-            for index in range(mover.legs - 1, mover.legs - 2 if query.is_timeless else -1, -1):
-                other, clash = table.legs[robot, index], work.clashes[query.clashes]
-                if other.arrives < earliest + own.claims:
-                    break
-                if _are_apart(own, other, mover.reach) or _lies_aside(own, other, mover.reach):
-                    continue
-                if clash_of(own, other, mover.reach, clash):
+        _scan(table, own, math.inf if query.is_timeless else earliest + own.claims, latest + own.arrives + 1e-3)
+        for entry in range(query.boxes):
+            if table.hits[entry]:
+                robot, index = table.boxed[entry, 0], table.boxed[entry, 1]
+                other, reach = table.legs[robot, index], table.movers[robot].reach
+                if not _lies_aside(own, other, reach) and clash_of(own, other, reach, work.clashes[query.clashes]):
                     _keep(table, robot, index, number, start, earliest)
         for zone in table.zones:
             if zone.first_full < zone.last_full and may_enter(zone, own):
@@ -152,7 +156,7 @@ def _keep(table: Table, robot: int, leg: int, own_leg: int, start: float, earlie
 def find_clashes_at(table: Table, x: float, y: float, earliest: float) -> None:
     """Those are the times at which the robot may not be at that point."""
     stand(table.work.probe[0], x, y, 0.0, 0.0, 0.0)
-    find_clashes(table, table.work.probe, 1, earliest)
+    find_clashes(table, table.work.probe, 1, earliest, math.inf)
 
 
 @compiled

@@ -61,7 +61,7 @@ def find_victims(tables: Table, robot: int, now: float, is_victim: Array) -> Non
     query, legs, count = table.work.query[0], table.legs[robot], table.movers[robot].legs
     query.robot, query.now, query.root_time, query.is_timeless = robot, now, now, 0
     size_up(table, legs[0].x, legs[0].y, math.inf, math.inf)
-    find_clashes(table, legs, count, 0.0)
+    find_clashes(table, legs, count, 0.0, 0.0)
     for clash in table.work.clashes[: query.clashes]:
         if clash.first + SLACK < 0.0 and clash.robot != NOBODY:
             is_victim[clash.robot] = True

@@ -34,7 +34,7 @@ QUERY = record_of(
     "passes "  # NONE, MOVABLE or ALL of those that stand
     "most_tries most_steps "
     "is_timeless "  # it minds only where the others end, as if they were there already
-    "clashes states tries tried holder found",
+    "boxes clashes states tries tried holder found",
 )
 NONE, MOVABLE, ALL = range(3)
 # A place where the robot is at rest, in one safe interval: from `time`, and at most `until`.
@@ -63,5 +63,8 @@ class Table(NamedTuple):
     legs: Array  # [robot, index]
     zones: Array
     sides: Array  # of the zones, as barriers
+    boxes: Array  # [(west, south, east, north, since, arrives), entry] round the others' legs, to be scanned quickly
+    boxed: Array  # [entry, (robot, leg)]
+    hits: Array  # by entry
     keep_off: Array  # barriers
     work: Workspace

@@ -254,7 +254,7 @@ class TrafficManager:
         is_rival = any(blocker.robot == other.robot for blocker in way.blockers)
         late = other.arrives if is_rival else way.free_at
         soonest = schedule.now + way.length / self._speeds[journey.robot] + _WORTH_OVERTAKING
-        if other.was_overtaken or other.has_turn or not soonest < late < math.inf or not schedule.is_moving(other.robot):
+        if other.was_overtaken or other.has_turn or (not is_rival and way.ends > late + _WORTH_OVERTAKING) or not soonest < late < math.inf or not schedule.is_moving(other.robot):
             return False
         mark, absent = schedule.mark(), schedule.movers["absent"]
         absent[other.robot] = True

@@ -93,7 +93,8 @@ class Schedule:
     def _write(self, robot: int, legs: Array, ends: float, from_now: bool) -> None:
         self.ends[robot] = ends
         while not self.compiled.reserve(self.movers, self.table.legs, robot, self.now, legs, from_now):
-            self.table = self.table._replace(legs=np.concatenate((self.table.legs, np.zeros_like(self.table.legs)), axis=1))
+            wider = np.concatenate((self.table.legs, np.zeros_like(self.table.legs)), axis=1)
+            self.table = self.table._replace(legs=wider, **_room_to_scan(wider.size))
 
 
 def _mover_row(robot: Robot, size_row: int) -> tuple[Any, ...]:
@@ -115,7 +116,11 @@ def _table(movers: Array, zones: Sequence[Zone]) -> Table:
         (*zone.shape.bounds, zone.capacity, last - len(zone.shape.corners), last, 0, 0)
         for zone, last in zip(zones, lasts, strict=True)
     ]
-    return Table(movers, legs, np.array(rows, layout.ZONE), sides, np.zeros(0, BARRIER), _workspace())
+    return Table(movers, legs, np.array(rows, layout.ZONE), sides, keep_off=np.zeros(0, BARRIER), work=_workspace(), **_room_to_scan(legs.size))
+
+
+def _room_to_scan(legs: int) -> dict[str, Array]:
+    return {"boxes": np.empty((6, legs)), "boxed": np.empty((legs, 2), np.int64), "hits": np.empty(legs, bool)}
 
 
 @cache

@@ -14,7 +14,7 @@ from teamsmith.navigation.routes import (
     NO_DISC,
     NO_WAY,
     aim_from,
-    farthest_aim,
+    aim_from_node,
     first_aim,
     place_goal,
     place_of,
@@ -49,7 +49,7 @@ from teamsmith.navigation.traffic.tries import (
     urgency,
 )
 from teamsmith.navigation.traffic.zones import stretch_in
-from teamsmith.support.compiling import compiled, compiled_apart, compiled_within
+from teamsmith.support.compiling import compiled, compiled_apart
 from teamsmith.support.reference import by_reference
 
 FOUND, NOT_FOUND, WALLED_IN = range(3)
@@ -81,7 +81,7 @@ def search(tables: Table, terrains: Terrain) -> tuple[int, int, int, float, int,
     return outcome, query.found, query.clashes, ends, query.holder, query.free_at
 
 
-@compiled_within
+@compiled_apart
 def _begin(table: Table, terrain: Terrain) -> int:
     query, root = table.work.query[0], table.work.states[0]
     mover, parking = table.movers[query.robot], parking_of(table, query.robot)
@@ -95,7 +95,7 @@ def _begin(table: Table, terrain: Terrain) -> int:
     elif query.on_rails:
         plant_tree_at(terrain.roadmap, x, y, query.goal_node, mover.speed)
         query.goal_x, query.goal_y = place_of(terrain.roadmap, query.goal_node)
-        left = way_left(terrain, query.start_node)
+        left = way_left(terrain, query.start_node, True)
     else:
         size = terrain.roadmap.sizes[mover.size_row]
         query.goal_x, query.goal_y = place_goal(terrain.walls, size, x, y, query.goal_x, query.goal_y)
@@ -124,7 +124,7 @@ def _left(terrain: Terrain, x: float, y: float, aim: int) -> float:
     return length(aim_x - x, aim_y - y) + way_left(terrain, aim)
 
 
-@compiled_within
+@compiled
 def _note_holder(table: Table) -> bool:
     """Who is the last to pass the goal, or stays on it. False if that one cannot be passed."""
     query, last = table.work.query[0], -math.inf
@@ -235,7 +235,7 @@ def _toll(table: Table, time: float, paid_before: float) -> float:
     return toll
 
 
-@compiled_within
+@compiled_apart
 def _try(table: Table, terrain: Terrain, each: Record, key_now: float) -> None:
     work, query = table.work, table.work.query[0]
     parent, key = work.states[each.parent], _key(table, each.x, each.y, each.node)
@@ -250,7 +250,7 @@ def _try(table: Table, terrain: Terrain, each: Record, key_now: float) -> None:
     first, last, mover = work.run[0], work.run[count - 1], table.movers[query.robot]
     turning = 0.0 if first.enters else turning_time(mover, parent, first.along_x, first.along_y)
     ready = parent.time + turning
-    find_clashes(table, work.run, count, ready)
+    find_clashes(table, work.run, count, ready, parent.until)
     is_last = not query.keep_offs and each.left <= _THERE
     departs = first_free(table, max(ready, max(each.not_before, query.free_at * is_last) - last.arrives))
     toll = _toll(table, min(departs, 1e18), parent.time if parent.toll else -math.inf)
@@ -282,7 +282,7 @@ def _try(table: Table, terrain: Terrain, each: Record, key_now: float) -> None:
 @compiled
 def _aim(terrain: Terrain, each: Record) -> int:
     if each.node >= 0:
-        return farthest_aim(terrain, each.x, each.y, terrain.roadmap.nodes[each.node].next)
+        return aim_from_node(terrain, each.node)
     return aim_from(terrain, each.x, each.y, each.aim)
 
 
@@ -299,7 +299,7 @@ def _offer_again(table: Table, each: Record, until: float) -> None:
         query.tries += 1
 
 
-@compiled_within
+@compiled
 def _reorder(table: Table) -> None:
     """Waiting counts for less by now."""
     heap = table.work.heap
@@ -309,7 +309,7 @@ def _reorder(table: Table) -> None:
         push(heap, min(heap[row, 0] * 1e-6, urgency(table, table.work.tries[item])), item)
 
 
-@compiled_within
+@compiled
 def _trace_back(table: Table, terrain: Terrain, last: int) -> bool:
     """Leaves the legs in `found`, and the clashes that they have. False if there are too many."""
     work, query = table.work, table.work.query[0]
@@ -330,7 +330,7 @@ def _trace_back(table: Table, terrain: Terrain, last: int) -> bool:
         work.found[index] = work.found[end + index]
     query.clashes = 0
     if work.states[last].toll or _has_company(table, work.states[last]):
-        find_clashes(table, work.found, query.found, 0.0)
+        find_clashes(table, work.found, query.found, 0.0, math.inf)
         count, query.clashes = query.clashes, 0
         for index in range(count):
             if work.clashes[index].first + SLACK < 0.0 and is_passable(table, work.clashes[index]):

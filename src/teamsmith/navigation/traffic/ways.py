@@ -135,7 +135,7 @@ class Wayfinder:
         self._query[0] = (
             *(schedule.now, *(pose or _AT_THE_END), *goal, short, 0.0, 0.0),
             *(robot, bool(pose), bool(rails), start_node, goal_node, len(table.keep_off), passes, *effort, keep_off is not None),
-            *(0, 0, 0, 0, 0, 0),
+            *(0, 0, 0, 0, 0, 0, 0),
         )
         outcome, count, clashes, ends, self.holder, free_at = schedule.compiled.search(table, terrain)
         self.is_walled_in = outcome == search.WALLED_IN
