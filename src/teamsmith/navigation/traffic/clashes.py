@@ -125,8 +125,10 @@ def find_clashes(table: Table, run: Array, count: int, earliest: float, latest: 
         for entry in range(query.boxes):
             if table.hits[entry]:
                 robot, index = table.boxed[entry, 0], table.boxed[entry, 1]
-                other, reach = table.legs[robot, index], table.movers[robot].reach
-                if not _lies_aside(own, other, reach) and clash_of(own, other, reach, work.clashes[query.clashes]):
+                other, reach, clash = table.legs[robot, index], table.movers[robot].reach, work.clashes[query.clashes]
+                if not _lies_aside(own, other, reach) and clash_of(own, other, reach, clash):
+                    if clash.last == math.inf:
+                        clash.last = table.movers[robot].gone_by - own.claims - clash.near * own.claim_pace
                     _keep(table, robot, index, number, start, earliest)
         for zone in table.zones:
             if zone.first_full < zone.last_full and may_enter(zone, own):

@@ -56,12 +56,14 @@ def brake(movers: Array, legs: Array, robot: int, now: float, pose: tuple[float,
 
 @entry_point
 def find_victims(tables: Table, robot: int, now: float, is_victim: Array) -> None:
-    """Marks those whose plans clash with this one's, which has been cut short."""
+    """Marks those whose plans clash with this one's, which has been cut short, or who stays longer than was expected."""
     table = by_reference(tables)
     query, legs, count = table.work.query[0], table.legs[robot], table.movers[robot].legs
     query.robot, query.now, query.root_time, query.is_timeless = robot, now, now, 0
     size_up(table, legs[0].x, legs[0].y, math.inf, math.inf)
+    legs[count - 1].frees = table.movers[robot].gone_by
     find_clashes(table, legs, count, 0.0, 0.0)
+    legs[count - 1].frees = math.inf
     for clash in table.work.clashes[: query.clashes]:
         if clash.first + SLACK < 0.0 and clash.robot != NOBODY:
             is_victim[clash.robot] = True

@@ -17,6 +17,7 @@ MOVER = record_of(
     "rise fall "  # seconds to gain and to lose 1 m/s
     "straight "  # the cosine of the widest bend that it takes without stopping
     "toll until "  # what a way through the end of its plan counts as, in seconds; and more, if it comes before that time
+    "gone_by "  # when it is expected to have left there. Others may count on that
     "west south east north "
     "reach fee",  # for the search under way: how far to keep from it, and its toll
     "legs size_row absent",

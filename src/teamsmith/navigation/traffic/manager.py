@@ -19,11 +19,12 @@ from teamsmith.navigation.traffic.schedule import Pose, Schedule
 from teamsmith.navigation.traffic.ways import Blocker, Way, Wayfinder
 
 # What a way through a robot counts as, in seconds. Nobody knows how long one that is on its way will stay at its goal.
-_IDLE_TOLL, _WAITING_TOLL, _ARRIVING_TOLL = 4.0, 6.0, 6.0
+_IDLE_TOLL, _WAITING_TOLL, _ARRIVING_TOLL = 4.0, 6.0, 15.0
 _SOON, _LONGEST_PAUSE = 0.5, 16.0  # s until a trip is tried again
 _WORTH_OVERTAKING = 5.0  # s
 _FIRST_SEARCHES, _MOST_SEARCHES = 40, 300  # to clear a way
 _STAYS_REMEMBERED, _LONGEST_STAY = 16, 60.0  # s; no plan counts on the end of a longer one
+_GETTING_AWAY = 4.0  # s
 _STANDSTILL = 1e-6  # m/s
 _MOST_NESTED = 100  # robots that are planned first for each other
 
@@ -43,7 +44,9 @@ class TrafficManager:
         self.journeys: dict[int, Journey] = {}
         self.outcomes: list[tuple[int, Outcome]] = []
         self._schedule, self._finder, self._ranks, self._patience, self._pose_of = schedule, finder, ranks, patience, pose_of
-        self._tolls, self._untils, self._speeds = (schedule.movers[name].data for name in ("toll", "until", "speed"))
+        self._tolls, self._untils, self._gone_by, self._speeds = (schedule.movers[name].data for name in ("toll", "until", "gone_by", "speed"))
+        self._overdue: set[int] = set()  # others may have counted on their leaving sooner
+        self._work_ends: list[tuple[float, int]] = []  # a heap
         self._busy_until = [0.0 for _ in ranks]
         self._strays: set[int] = set()  # it has no say over these
         self._void: set[int] = set()  # whose plans no longer hold
@@ -60,11 +63,11 @@ class TrafficManager:
     @property
     def next_time(self) -> float:
         """At which there is something to do."""
-        if self._pending or self._void:
+        if self._pending or self._void or self._overdue:
             return self._schedule.now
         while self._alarms and self._alarm_of.get(self._alarms[0][2]) != self._alarms[0][0]:
             heapq.heappop(self._alarms)
-        return self._alarms[0][0] if self._alarms else math.inf
+        return min(self._alarms[0][0] if self._alarms else math.inf, self._work_ends[0][0] if self._work_ends else math.inf)
 
     def begin(self, journey: Journey, speed: float, not_before: float) -> None:
         self.cancel(journey.robot)
@@ -101,7 +104,7 @@ class TrafficManager:
             self._wake(robot)
             if until > self._schedule.now:
                 self._stays.append(until - self._arrived_at[robot])
-            if until == math.inf or (self._schedule.is_moving(robot) and self._schedule.now <= self._schedule.departs(robot) < until):
+            if until == math.inf:
                 self.disturb(robot)
 
     def place_stray(self, robot: int, pose: Pose, is_aloft: bool) -> None:
@@ -142,15 +145,19 @@ class TrafficManager:
     def plan(self) -> None:
         """All that this instant has brought."""
         self._served.clear()
-        if self._void:
-            self._mend()
-        while self._pending:
+        while self._work_ends and self._work_ends[0][0] <= self._schedule.now:
+            self._reprice(heapq.heappop(self._work_ends)[1])
+        while self._void or self._pending or self._overdue:
+            if self._void:
+                self._mend()
             for robot in sorted(self._pending, key=self._seniority):
                 if robot in self._served and robot in self._pending:
                     self._pending.discard(robot)
                     self._set_alarm(robot, min(self._alarm_of.get(robot, math.inf), self._schedule.now + _SOON))
                 elif robot in self._pending:
                     self._serve(self.journeys[robot])
+            while self._overdue:
+                self._void.update(self._schedule.victims(self._overdue.pop()))
 
     def _seniority(self, robot: int) -> tuple[float, int]:
         journey = self.journeys.get(robot)
@@ -194,6 +201,7 @@ class TrafficManager:
         if robot in self.journeys:
             self.journeys[robot].brakes(pose)
         self._schedule.brake(robot, pose)
+        self._gone_by[robot] = math.inf
         self._wake(robot)
 
     def _serve(self, journey: Journey) -> None:
@@ -213,6 +221,8 @@ class TrafficManager:
         if not way:
             return self._wait(journey, NOBODY)
         journey.course = complex(*way.legs[0].item()[2:4])
+        if journey.early and way.holder != NOBODY and self._is_on(way.holder, way) and all(each.robot != way.holder for each in way.blockers):
+            way.blockers.append(Blocker(way.length - self._finder.spacing(robot, way.holder), way.holder, journey.course))
         if journey.stops_short or (journey.early and self._is_taken(way)):
             journey.is_queued = True
             self._approach(journey, way, pose)
@@ -245,8 +255,11 @@ class TrafficManager:
     def _will_not_leave(self, holder: int, journey: Journey, way: Way) -> bool:
         stays = self._busy_until[holder] if self._tolls[holder] < math.inf else math.inf
         is_too_long = stays == math.inf or (not journey.insists and stays > way.ends + self._patience[journey.robot])
-        is_on_it = self._schedule.end_of(holder).distance_to(way.end) < self._finder.spacing(holder, journey.robot)
-        return is_too_long and is_on_it and way.end.distance_to(journey.goal) < 2 * self._finder.spacing(holder, journey.robot)
+        return is_too_long and self._is_on(holder, way) and way.end.distance_to(journey.goal) < 2 * self._finder.spacing(holder, journey.robot)
+
+    def _is_on(self, robot: int, way: Way) -> bool:
+        """Its plan ends on the goal of that way."""
+        return self._schedule.end_of(robot).distance_to(way.end) < self._finder.spacing(robot, way.robot) - 1e-6
 
     def _overtake(self, journey: Journey, way: Way, pose: Pose | None) -> bool:
         """It would wait long for one who only gets to its goal later. So it goes first, if the other loses less."""
@@ -278,7 +291,7 @@ class TrafficManager:
 
     def _get_past(self, journey: Journey, way: Way, pose: Pose | None) -> None:
         first = way.blockers[0]
-        fixed = next((each for each in way.blockers if not self._is_movable(each.robot) or self._will_work(each.robot, journey, way)), None)
+        fixed = next((each for each in way.blockers if not self._is_movable(each.robot)), None)
         if fixed and not (journey.keeps_to_path and fixed is not first and self._tolls[fixed.robot] == math.inf):
             self._approach(journey, way, pose)
             if self._tolls[first.robot] == math.inf and (round_it := self._detour(journey)):
@@ -297,10 +310,6 @@ class TrafficManager:
             if moved in self.journeys and self.journeys[moved].arrives == math.inf and moved != journey.robot:
                 self._pending.add(moved)
         return None
-
-    def _will_work(self, robot: int, journey: Journey, way: Way) -> bool:
-        """On the journey's goal, or ahead on its path. That one is waited for, as it will leave in its own way."""
-        return self._untils[robot] > self._schedule.now and (robot == way.holder or journey.keeps_to_path or self._finder.has_lanes)
 
     def _detour(self, journey: Journey) -> Way | None:
         way = journey.find() if journey.keeps_to_path else None
@@ -333,6 +342,7 @@ class TrafficManager:
         self._pending.discard(robot)
         if journey.accept(way):
             self._arrive(journey, way.ends)
+            self._overdue.discard(robot)  # it has been planned round them
         else:  # the rest is planned before it would begin to brake
             braking = self._speeds[robot] * float(self._schedule.movers["fall"][robot])
             self._set_alarm(robot, max(way.ends - braking - 0.01, self._schedule.now + 0.01))
@@ -382,16 +392,20 @@ class TrafficManager:
         return self._speeds[robot] > _STANDSTILL and robot not in self._strays and self._busy_until[robot] < math.inf
 
     def _is_movable(self, robot: int) -> bool:
-        """Once it has arrived and done its work, if that is not long."""
-        journey = self.journeys.get(robot)
-        free = journey.arrives if journey and journey.arrives < math.inf else self._schedule.now
-        return self._can_drive(robot) and self._untils[robot] <= free + _LONGEST_STAY
+        return self._can_drive(robot) and self._untils[robot] <= self._schedule.now
 
     def _reprice(self, robot: int) -> None:
         journey = self.journeys.get(robot)
         toll = _IDLE_TOLL if not journey else _WAITING_TOLL if journey.arrives == math.inf else _ARRIVING_TOLL
-        until = journey.arrives + max(self._stays) + _SOON if journey and journey.arrives < math.inf else self._busy_until[robot]
+        until = journey.arrives + max(self._stays) + _SOON if journey and journey.arrives < math.inf and not journey.is_queued else self._busy_until[robot]
         self._tolls[robot], self._untils[robot] = (toll, until) if self._can_drive(robot) else (math.inf, 0.0)
+        since = journey.arrives if journey and journey.arrives < math.inf else self._schedule.now
+        gone_by = until + _GETTING_AWAY if since < self._untils[robot] < since + _LONGEST_STAY else math.inf
+        if gone_by > self._gone_by[robot]:
+            self._overdue.add(robot)
+        if gone_by < math.inf and not journey:
+            heapq.heappush(self._work_ends, (until, robot))
+        self._gone_by[robot] = gone_by
 
     def _wake(self, robot: int) -> None:
         for waiter in self._waiters.pop(robot, ()):

@@ -51,10 +51,6 @@ class Schedule:
     def legs(self, robot: int) -> Array:
         return self.table.legs[robot, : self._counts[robot]]
 
-    def departs(self, robot: int) -> float:
-        """On the leg that it is on now."""
-        return float(next(leg["departs"] for leg in self.legs(robot) if leg["arrives"] > self.now + 1e-6))
-
     def end_of(self, robot: int) -> Point:
         return Point(*self.table.legs[robot, self._counts[robot] - 1].item()[:2])
 
@@ -98,7 +94,7 @@ class Schedule:
 
 
 def _mover_row(robot: Robot, size_row: int) -> tuple[Any, ...]:
-    row: dict[str, float] = dict.fromkeys(layout.MOVER.names or (), 0) | {"radius": robot.radius, "size_row": size_row, "legs": 1}
+    row: dict[str, float] = dict.fromkeys(layout.MOVER.names or (), 0) | {"radius": robot.radius, "size_row": size_row, "legs": 1, "gone_by": math.inf}
     if drive := robot.drive:
         rise, fall = (1 / (rate or math.inf) for rate in (drive.acceleration, drive.deceleration or drive.acceleration))
         straight = math.cos(SLIGHT_BEND if fall else 1e-6)

@@ -85,7 +85,7 @@ def search(tables: Table, terrains: Terrain) -> tuple[int, int, int, float, int,
 def _begin(table: Table, terrain: Terrain) -> int:
     query, root = table.work.query[0], table.work.states[0]
     mover, parking = table.movers[query.robot], parking_of(table, query.robot)
-    query.root_time = query.now if query.from_now else max(query.now, max(parking.since, mover.until))
+    query.root_time = query.now if query.from_now else max(query.now, parking.since)
     if not query.from_now:
         query.x, query.y, query.heading, query.speed = parking.x, parking.y, math.atan2(parking.along_y, parking.along_x), 0.0
     x, y, aim, left = query.x, query.y, NO_WAY, 0.0

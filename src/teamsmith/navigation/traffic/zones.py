@@ -71,6 +71,7 @@ def _stays_in(table: Table, zone: Record) -> int:
             near, far = stretch_in(table, zone, leg)
             if near <= far:
                 first, last = leg.claims + near * leg.claim_pace if near else leg.since, leg.frees + far * leg.free_pace
+                last = mover.gone_by if last == math.inf else last
                 if count and stays[count - 1].robot == robot and first <= stays[count - 1].last + 1e-6:
                     stays[count - 1].last = max(stays[count - 1].last, last)
                 elif count < len(stays):
