@@ -157,7 +157,9 @@ class Robot(Component):
     @property
     def turns_on_the_spot(self) -> bool:
         """On the ground. A traffic manager can plan its trips."""
-        return bool((drive := self.drive) and drive.speed and not (drive.climb or drive.turn_speed or drive.steering_lag))
+        return bool(
+            (drive := self.drive) and drive.speed and not (drive.climb or drive.turn_speed or drive.steering_lag)
+        )
 
     @property
     def capacity(self) -> float:

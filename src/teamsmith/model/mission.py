@@ -147,7 +147,11 @@ class Mission(Frozen):
 
     @cached_property
     def may_manage_traffic(self) -> bool:
-        drives = (each for each in self.of_kind("drive") if not each.properties.keys() & {"climb", "turn_speed", "steering_lag"})
+        drives = (
+            each
+            for each in self.of_kind("drive")
+            if not each.properties.keys() & {"climb", "turn_speed", "steering_lag"}
+        )
         least = 1 if self.of_kind("lane") or self.of_kind("zone") else 2
         return self.traffic != Constant(value=LOCAL) and len({each.owner for each in drives}) >= least
 

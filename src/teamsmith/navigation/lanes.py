@@ -52,7 +52,9 @@ class LanePlanner(Planner):
         spurs = [spur for place in lanes.places if (spur := self._spur(place)[1])]
         pieces = np.reshape([piece for spur in spurs for piece in pairwise(spur)], (-1, 2, 2))
         ends, limits = self._graph.points[self._graph.links], self._graph.limits
-        graph = _noded(np.concatenate((ends, pieces)), np.concatenate((limits, np.full((len(pieces), 2), math.inf))), size)
+        graph = _noded(
+            np.concatenate((ends, pieces)), np.concatenate((limits, np.full((len(pieces), 2), math.inf))), size
+        )
         self._graph = subdivided(graph, 1.05 * size.radius, _MOST_NODES)
         self._terrain = Terrain(self._walls, roadmap_of([self._graph]))
         self._nodes = {_rounded(point): number for number, point in enumerate(self._graph.points.tolist())}
@@ -106,7 +108,9 @@ class LanePlanner(Planner):
         taken = edges[found[: max(count, 0)]]
         passed = nodes[np.append(first, taken["to"])[: count + 1]]
         columns = {name: taken[name] for name in ("length", "limit", "limit_back")}
-        return np.column_stack((passed["x"], passed["y"])), columns | {"forks": (passed["last_edge"] - passed["first_edge"])[1:] > 2}
+        return np.column_stack((passed["x"], passed["y"])), columns | {
+            "forks": (passed["last_edge"] - passed["first_edge"])[1:] > 2
+        }
 
     def _open_part(self, graph: Graph) -> Graph:
         starts, ends = (graph.points[each] for each in graph.links.T)
@@ -152,7 +156,9 @@ def _noded(pieces: Array, limits: Array, size: Size) -> Graph:
     """Where two lie on each other, each direction has the higher limit."""
     lines = np.asarray(shapely.linestrings(pieces))
     one, other = shapely.STRtree(lines).query(lines, "crosses")
-    points = np.concatenate((pieces.reshape(-1, 2), shapely.get_coordinates(shapely.intersection(lines[one], lines[other]))))
+    points = np.concatenate(
+        (pieces.reshape(-1, 2), shapely.get_coordinates(shapely.intersection(lines[one], lines[other])))
+    )
     same, first = shapely.STRtree(shapely.points(points)).query(shapely.points(points), "dwithin", _JOINED)
     points = points[np.setdiff1d(same, same[first < same])]
     line, node = shapely.STRtree(shapely.points(points)).query(lines, "dwithin", _JOINED)

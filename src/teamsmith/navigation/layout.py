@@ -15,7 +15,9 @@ def record_of(floats: str, integers: str = "") -> np.dtype[Any]:
 
 GRID = record_of("west south cell", "columns rows")
 BARRIER = record_of("x y along_x along_y length half_width top")
-NODE = record_of("x y left", "first_edge last_edge next seen closed aim aimed")  # `left` is the way to the goal, by `next`
+NODE = record_of(
+    "x y left", "first_edge last_edge next seen closed aim aimed"
+)  # `left` is the way to the goal, by `next`
 EDGE = record_of("length limit limit_back", "to")  # a speed limit of 0 closes it in that direction
 # The berth is the width that is planned. Nodes are filed by the cells of a grid, and linked as far as the `reach`.
 SIZE = record_of("radius clearance berth reach west south cell", "columns rows first_cell")

@@ -56,7 +56,16 @@ def roadmap_of(graphs: Sequence[Graph]) -> Roadmap:
         columns, rows = cells.max(axis=0, initial=0) + 1
         keys, before = cells[:, 1] * columns + cells[:, 0], sum(map(len, points))
         order = np.argsort(keys, kind="stable")
-        sizes[row] = (*graph.size, graph.size.berth, graph.reach, *origin, cell, columns, rows, sum(map(len, cell_starts)))
+        sizes[row] = (
+            *graph.size,
+            graph.size.berth,
+            graph.reach,
+            *origin,
+            cell,
+            columns,
+            rows,
+            sum(map(len, cell_starts)),
+        )
         cell_starts.append(before + np.searchsorted(keys[order], np.arange(columns * rows + 1)))
         points.append(graph.points[order])
         links.append(before + np.argsort(order)[graph.links])
@@ -70,7 +79,15 @@ def roadmap_of(graphs: Sequence[Graph]) -> Roadmap:
     edges["length"], edges["to"] = np.hypot(*(places[ends[:, 0]] - places[ends[:, 1]]).T), ends[:, 1]
     edges["limit"], edges["limit_back"] = speeds.T
     tree, heap = np.zeros(1, layout.TREE), new_heap(len(nodes) + len(edges))
-    return Roadmap(sizes, nodes, edges, np.concatenate(cell_starts), tree, heap, np.zeros(1 + min(len(nodes) ** 2, _SIGHTS) * any(graph.limits is None for graph in graphs), np.int64))
+    return Roadmap(
+        sizes,
+        nodes,
+        edges,
+        np.concatenate(cell_starts),
+        tree,
+        heap,
+        np.zeros(1 + min(len(nodes) ** 2, _SIGHTS) * any(graph.limits is None for graph in graphs), np.int64),
+    )
 
 
 def subdivided(graph: Graph, spacing: float, most_nodes: int) -> Graph:
@@ -78,7 +95,7 @@ def subdivided(graph: Graph, spacing: float, most_nodes: int) -> Graph:
     assert graph.limits is not None
     starts, ends = (graph.points[each] for each in graph.links.T)
     lengths = np.hypot(*(ends - starts).T)
-    counts = np.maximum(lengths // max(spacing, lengths.sum() / most_nodes) , 1).astype(np.int64)
+    counts = np.maximum(lengths // max(spacing, lengths.sum() / most_nodes), 1).astype(np.int64)
     link, piece = counted_up(counts)
     inner = starts[link] + (ends - starts)[link] * (piece / counts[link])[:, None]
     firsts = np.where(piece, len(graph.points) + np.cumsum(piece > 0) - 1, graph.links[link, 0])
@@ -158,7 +175,11 @@ def _thinned_graph(walls: Walls, size: Size, corners: Array) -> Graph:
     extent = np.array([grid["columns"], grid["rows"]]) * grid["cell"]
     spacing = max(_SPACING * size.berth, math.sqrt(extent.prod() / _MOST_OPEN_NODES), extent.max() / _MOST_OPEN_NODES)
     rim = np.concatenate((corners, _along_walls(walls, size, spacing / 2)))
-    floor = np.indices((extent // spacing + 3).astype(int)).reshape(2, -1).T * spacing + (grid["west"], grid["south"]) - spacing / 2
+    floor = (
+        np.indices((extent // spacing + 3).astype(int)).reshape(2, -1).T * spacing
+        + (grid["west"], grid["south"])
+        - spacing / 2
+    )
     floor = floor[(_gaps(walls, floor) > size.berth) & (KDTree(rim).query(floor)[0] > spacing / 2)]
     guards, guard_of = np.unique(_guards(walls, size, rim, spacing / 2), return_inverse=True)
 

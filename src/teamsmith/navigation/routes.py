@@ -114,7 +114,12 @@ def cells_near(size: Record, x: float, y: float) -> tuple[int, int, int, int]:
     east, north = (x - size.west) / size.cell, (y - size.south) / size.cell
     cells = 2 + int(length(max(0.0, max(-east, east - size.columns)), max(0.0, max(-north, north - size.rows))))
     column, row = math.floor(east), math.floor(north)
-    return max(column - cells, 0), min(column + cells, size.columns - 1), max(row - cells, 0), min(row + cells, size.rows - 1)
+    return (
+        max(column - cells, 0),
+        min(column + cells, size.columns - 1),
+        max(row - cells, 0),
+        min(row + cells, size.rows - 1),
+    )
 
 
 @compiled
@@ -164,7 +169,9 @@ def _grow(terrain: Terrain) -> int:
         edge = roadmap.edges[index]
         other = roadmap.nodes[edge.to]
         if other.closed != tree.number and edge.limit_back > 0.0:
-            left = node.left + (edge.length if edge.limit_back >= tree.speed else edge.length * tree.speed / edge.limit_back)
+            left = node.left + (
+                edge.length if edge.limit_back >= tree.speed else edge.length * tree.speed / edge.limit_back
+            )
             is_shorter = other.seen != tree.number or left < other.left - 1e-9
             if is_shorter and _passes_disc(tree, other.x, other.y, node.x, node.y):
                 other.left, other.next, other.seen = left, number, tree.number
@@ -210,7 +217,10 @@ def first_aim(terrain: Terrain) -> int:
     while roadmap.heap[0, 0]:
         number = _grow(terrain)
         if number != NO_WAY:
-            column, row = (roadmap.nodes[number].x - size.west) / size.cell, (roadmap.nodes[number].y - size.south) / size.cell
+            column, row = (
+                (roadmap.nodes[number].x - size.west) / size.cell,
+                (roadmap.nodes[number].y - size.south) / size.cell,
+            )
             if west <= column < east + 1 and south <= row < north + 1 and _sees(terrain, x, y, number):
                 return _farthest_aim(terrain, x, y, number, NO_WAY)
     return NO_WAY

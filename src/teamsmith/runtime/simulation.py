@@ -274,7 +274,11 @@ class Simulation:
                 self._central.receive(*physics.news.pop(0))
 
     def _dispatch(self, signal: Signal) -> None:
-        if signal.kind == SignalKind.NO_ROUTE and self._scenario.world.lanes and self._state.physics.is_managed(signal.robot):
+        if (
+            signal.kind == SignalKind.NO_ROUTE
+            and self._scenario.world.lanes
+            and self._state.physics.is_managed(signal.robot)
+        ):
             self._count_event()
             self._executors[signal.robot].on_blocked(OFF_THE_LANES)
         elif signal.kind in _HANDLERS:

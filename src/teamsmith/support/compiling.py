@@ -49,7 +49,9 @@ def compiled(function: Function) -> Function:
 
 def compiled_apart(function: Function) -> Function:
     """Likewise, but not copied into its callers: it is large, and that would make compiling slow."""
-    return cast(Function, _once_for_all_values(numba.njit(no_cpython_wrapper=True, forceinline=False, **LEAN)(function)))
+    return cast(
+        Function, _once_for_all_values(numba.njit(no_cpython_wrapper=True, forceinline=False, **LEAN)(function))
+    )
 
 
 def _once_for_all_values(dispatcher: Any) -> Any:

@@ -94,7 +94,9 @@ def _settings(entries: dict[str, str | list[str]]) -> _Settings:
     if mode not in _MODES:
         raise MapError(f"'{mode}' is not a mode. {suggest(mode, _MODES)}")
     if "nan" in origin[2].lower():  # as ROS 1's map_saver can write it
-        raise MapError(f"the yaw, which is the third number of origin, is {origin[2]}. Write 0 if the map is not turned.")
+        raise MapError(
+            f"the yaw, which is the third number of origin, is {origin[2]}. Write 0 if the map is not turned."
+        )
     x, y, yaw = (_number("origin", item, -limits.COORDINATE_METRES, limits.COORDINATE_METRES) for item in origin)
     occupied, free = (_number(key, entries[key], 0, 1) for key in ("occupied_thresh", "free_thresh"))
     if free > occupied:

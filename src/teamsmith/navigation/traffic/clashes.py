@@ -51,7 +51,10 @@ def size_up(table: Table, x: float, y: float, goal_x: float, goal_y: float) -> N
 @compiled
 def _chord(x: float, y: float, leg: Record, reach: float) -> tuple[float, float]:
     """Of a leg, that is within reach of a point. The first is the greater if there is none."""
-    along, aside = (x - leg.x) * leg.along_x + (y - leg.y) * leg.along_y, (y - leg.y) * leg.along_x - (x - leg.x) * leg.along_y
+    along, aside = (
+        (x - leg.x) * leg.along_x + (y - leg.y) * leg.along_y,
+        (y - leg.y) * leg.along_x - (x - leg.x) * leg.along_y,
+    )
     if abs(aside) >= reach:
         return 1.0, 0.0
     half = math.sqrt(reach * reach - aside * aside)
@@ -85,7 +88,10 @@ def clash_of(own: Record, other: Record, reach: float, clash: Record) -> bool:
         if near <= far:
             _widen(clash, own, other, u, near)
             _widen(clash, own, other, u, far)
-    sine, cosine = own.along_x * other.along_y - own.along_y * other.along_x, own.along_x * other.along_x + own.along_y * other.along_y
+    sine, cosine = (
+        own.along_x * other.along_y - own.along_y * other.along_x,
+        own.along_x * other.along_x + own.along_y * other.along_y,
+    )
     if own.length and abs(sine) > 1e-7:
         x, y = other.x - own.x, other.y - own.y
         cross_u, cross_w = (x * other.along_y - y * other.along_x) / sine, (x * own.along_y - y * own.along_x) / sine
@@ -100,7 +106,14 @@ def clash_of(own: Record, other: Record, reach: float, clash: Record) -> bool:
 @compiled
 def _scan(table: Table, own: Record, first: float, last: float) -> None:
     """Marks the legs whose boxes meet its own between those times. With no branch, many are tested at once."""
-    wests, souths, easts, norths, starts, ends = table.boxes[0], table.boxes[1], table.boxes[2], table.boxes[3], table.boxes[4], table.boxes[5]
+    wests, souths, easts, norths, starts, ends = (
+        table.boxes[0],
+        table.boxes[1],
+        table.boxes[2],
+        table.boxes[3],
+        table.boxes[4],
+        table.boxes[5],
+    )
     west, south, east, north, hits = own.west, own.south, own.east, own.north, table.hits
     for entry in range(table.work.query[0].boxes):
         is_near = (wests[entry] <= east) & (easts[entry] >= west) & (souths[entry] <= north) & (norths[entry] >= south)
@@ -147,7 +160,13 @@ def _keep(table: Table, robot: int, leg: int, own_leg: int, start: float, earlie
     clash = clashes[query.clashes]
     if clash.last > earliest + SLACK and (clash.last == math.inf or not query.is_timeless):
         clash.first = -math.inf if query.is_timeless else clash.first
-        clash.robot, clash.leg, clash.own_leg, clash.near, clash.far = robot, leg, own_leg, start + clash.near, start + clash.far
+        clash.robot, clash.leg, clash.own_leg, clash.near, clash.far = (
+            robot,
+            leg,
+            own_leg,
+            start + clash.near,
+            start + clash.far,
+        )
         if query.clashes < len(clashes) - 1:
             query.clashes += 1
         else:  # with no room left, the last one stands for all the rest, and nobody passes

@@ -31,7 +31,9 @@ class Clearing:
         self._involved = {robot: None}
         self._retreats: list[Array] = []
 
-    def clear(self, way: Way, find: Callable[[], Way | None], retime: Callable[[Way], Way | None], luck: random.Random) -> Way | None:
+    def clear(
+        self, way: Way, find: Callable[[], Way | None], retime: Callable[[Way], Way | None], luck: random.Random
+    ) -> Way | None:
         """A way without blockers, which is not reserved yet. `find` seeks a new one, and `retime` keeps to one."""
         mark, toll, self._tolls[self._robot] = self._schedule.mark(), float(self._tolls[self._robot]), _OWN_TOLL
         cleared = self._until_clear(way, find, retime)
@@ -45,7 +47,9 @@ class Clearing:
         self._tolls[self._robot] = toll
         return cleared
 
-    def _until_clear(self, way: Way | None, find: Callable[[], Way | None], retime: Callable[[Way], Way | None]) -> Way | None:
+    def _until_clear(
+        self, way: Way | None, find: Callable[[], Way | None], retime: Callable[[Way], Way | None]
+    ) -> Way | None:
         self._searches -= 1
         while way and way.blockers and self._searches > 0 and self._are_movable(way):
             start, swept = self._schedule.end_of(self._robot), self._finder.swept(way)
@@ -78,11 +82,15 @@ class Clearing:
             self._schedule.take_back(mark)
             retreats += self._retreats
             # Or a long corridor would be tried a robot's length at a time.
-            if attempt < _MOST_DOUBLINGS and (far := self._finder.aside(self._robot, np.concatenate((swept, self._around(self._robot, 3 << attempt))))):
+            if attempt < _MOST_DOUBLINGS and (
+                far := self._finder.aside(self._robot, np.concatenate((swept, self._around(self._robot, 3 << attempt))))
+            ):
                 farther = [self._finder.swept(far)]
         return False
 
-    def _move_aside(self, robot: int, ways: Sequence[Array], own_ways: Sequence[Array], waiting: tuple[int, ...]) -> bool:
+    def _move_aside(
+        self, robot: int, ways: Sequence[Array], own_ways: Sequence[Array], waiting: tuple[int, ...]
+    ) -> bool:
         """Off the ways of those that are waiting for this, and off those of the robot that all this is for."""
         self._searches -= 1
         tolls = self._tolls[list(waiting)].copy()
@@ -93,7 +101,9 @@ class Clearing:
             swept = self._finder.swept(way)
             if self._searches <= 0 or not self._are_movable(way):
                 return False
-            if not all(self._move_aside(each.robot, (*ways, swept), own_ways, (*waiting, robot)) for each in way.blockers):
+            if not all(
+                self._move_aside(each.robot, (*ways, swept), own_ways, (*waiting, robot)) for each in way.blockers
+            ):
                 return False
         if way and len(way.legs) > 1 and (way := self._finder.again(way)):
             self._schedule.reserve(robot, way.legs, way.ends, from_now=False)
@@ -103,7 +113,10 @@ class Clearing:
 
     def _shuffle(self, way: Way, luck: random.Random) -> None:
         robot = self._robot if luck.random() < 0.5 else luck.choice([*filter(self._is_movable, self._involved)])
-        off = [self._around(robot, 2 ** luck.uniform(0, 3.5)), *([self._finder.swept(way)] if luck.random() < 0.5 else [])]
+        off = [
+            self._around(robot, 2 ** luck.uniform(0, 3.5)),
+            *([self._finder.swept(way)] if luck.random() < 0.5 else []),
+        ]
         mark = self._schedule.mark()
         if not self._move_aside(robot, off, [], ()):
             self._schedule.take_back(mark)

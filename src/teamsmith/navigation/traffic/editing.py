@@ -23,7 +23,13 @@ def reserve(movers: Array, legs: Array, robot: int, now: float, added: Array, fr
     kept = 0 if from_now else mover.legs - 1 - first
     if kept + len(added) > legs.shape[1]:
         return False
-    mover.legs, mover.west, mover.south, mover.east, mover.north = kept + len(added), math.inf, math.inf, -math.inf, -math.inf
+    mover.legs, mover.west, mover.south, mover.east, mover.north = (
+        kept + len(added),
+        math.inf,
+        math.inf,
+        -math.inf,
+        -math.inf,
+    )
     for index in range(mover.legs):
         legs[robot, index] = legs[robot, first + index] if index < kept else added[index - kept]
         leg = legs[robot, index]
@@ -33,7 +39,9 @@ def reserve(movers: Array, legs: Array, robot: int, now: float, added: Array, fr
 
 
 @entry_point
-def brake(movers: Array, legs: Array, robot: int, now: float, pose: tuple[float, float, float, float], found: Array) -> int:
+def brake(
+    movers: Array, legs: Array, robot: int, now: float, pose: tuple[float, float, float, float], found: Array
+) -> int:
     """The legs by which it stops at once from that x, y, heading and speed. Returns their number."""
     mover, (x, y, heading, speed), count = movers[robot], pose, 0
     left = 0.5 * speed * speed * mover.fall

@@ -102,7 +102,9 @@ class FreeJourney(Journey):
 class PathJourney(Journey):
     keeps_to_path = True
 
-    def __init__(self, robot: int, schedule: Schedule, finder: Wayfinder, tolerance: float, route: Sequence[Point]) -> None:
+    def __init__(
+        self, robot: int, schedule: Schedule, finder: Wayfinder, tolerance: float, route: Sequence[Point]
+    ) -> None:
         super().__init__(robot, schedule, finder, tolerance, route[-1])
         self._route, self._path = route, Path(finder.planner_of(robot), Point(math.inf, math.inf), (), 0.0)
         self._stretch = (0.0, 0.0)  # of the way that it has last found
@@ -116,7 +118,9 @@ class PathJourney(Journey):
         if not self._path.planned and self._path.start != (start := self._finder.start(self.robot, pose)):
             self._path = Path(self._finder.planner_of(self.robot), start, self._route, self._tolerance)
         near, speed = self._near(pose), float(self._schedule.movers["speed"][self.robot])
-        return self._along(near, min(self._path.horizon(near, _HORIZON * speed), max(near, self._path.length - self.beside)), pose)
+        return self._along(
+            near, min(self._path.horizon(near, _HORIZON * speed), max(near, self._path.length - self.beside)), pose
+        )
 
     def retime(self, way: Way) -> Way | None:
         found = self.find()
@@ -144,7 +148,9 @@ class PathJourney(Journey):
         finder, path, gap = self._finder, self._path, self._finder.spacing(self.robot, blocker.robot)
         near, other = path.planned, self._schedule.end_of(blocker.robot)
         far = near + max(0.0, blocker.far - self._back)
-        while far < path.length and (far < near + blocker.far - self._back + gap or path.at(far).distance_to(other) < 1.5 * gap):
+        while far < path.length and (
+            far < near + blocker.far - self._back + gap or path.at(far).distance_to(other) < 1.5 * gap
+        ):
             far += gap / 2
         far = min(far, path.length)
         way = finder.to(self.robot, path.at(far), None, self.beside if far == path.length else 0.0, NONE, BRIEF)

@@ -56,7 +56,6 @@ class Workspace(NamedTuple):
     tries: Array
     heap: Array
     found: Array  # the legs of the result
-    tune: Array
 
 
 class Table(NamedTuple):

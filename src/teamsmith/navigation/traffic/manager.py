@@ -25,6 +25,8 @@ _WORTH_OVERTAKING = 5.0  # s
 _FIRST_SEARCHES, _MOST_SEARCHES = 40, 300  # to clear a way
 _STAYS_REMEMBERED, _LONGEST_STAY = 16, 60.0  # s; no plan counts on the end of a longer one
 _GETTING_AWAY = 4.0  # s
+# Plans count on robots leaving their goals in time, as long as fewer than one in so many has failed to.
+_TRUST_LOST, _MOST_TRUST = 20, 50
 _STANDSTILL = 1e-6  # m/s
 _MOST_NESTED = 100  # robots that are planned first for each other
 
@@ -38,13 +40,26 @@ class Outcome(Enum):
 
 class TrafficManager:
     def __init__(
-        self, schedule: Schedule, finder: Wayfinder, ranks: Sequence[int], patience: Sequence[float], pose_of: Callable[[int], Pose]
+        self,
+        schedule: Schedule,
+        finder: Wayfinder,
+        ranks: Sequence[int],
+        patience: Sequence[float],
+        pose_of: Callable[[int], Pose],
     ) -> None:
         """Ties go by the `ranks`."""
         self.journeys: dict[int, Journey] = {}
         self.outcomes: list[tuple[int, Outcome]] = []
-        self._schedule, self._finder, self._ranks, self._patience, self._pose_of = schedule, finder, ranks, patience, pose_of
-        self._tolls, self._untils, self._gone_by, self._speeds = (schedule.movers[name].data for name in ("toll", "until", "gone_by", "speed"))
+        self._schedule, self._finder, self._ranks, self._patience, self._pose_of = (
+            schedule,
+            finder,
+            ranks,
+            patience,
+            pose_of,
+        )
+        self._tolls, self._untils, self._gone_by, self._speeds = (
+            schedule.movers[name].data for name in ("toll", "until", "gone_by", "speed")
+        )
         self._overdue: set[int] = set()  # others may have counted on their leaving sooner
         self._work_ends: list[tuple[float, int]] = []  # a heap
         self._busy_until = [0.0 for _ in ranks]
@@ -55,6 +70,7 @@ class TrafficManager:
         self._waiters: dict[int, set[int]] = defaultdict(set)
         self._alarms: list[tuple[float, int, int]] = []  # a heap, of which only those count that are in the next
         self._alarm_of: dict[int, float] = {}
+        self._trust = _MOST_TRUST
         self._luck, self._nested = random.Random(0), 0
         self._arrived_at = [0.0 for _ in ranks]
         self._stays = deque([0.0], _STAYS_REMEMBERED)  # how long robots have lately worked where they had arrived
@@ -67,11 +83,15 @@ class TrafficManager:
             return self._schedule.now
         while self._alarms and self._alarm_of.get(self._alarms[0][2]) != self._alarms[0][0]:
             heapq.heappop(self._alarms)
-        return min(self._alarms[0][0] if self._alarms else math.inf, self._work_ends[0][0] if self._work_ends else math.inf)
+        return min(
+            self._alarms[0][0] if self._alarms else math.inf, self._work_ends[0][0] if self._work_ends else math.inf
+        )
 
     def begin(self, journey: Journey, speed: float, not_before: float) -> None:
         self.cancel(journey.robot)
-        self._stays.append(max(0.0, min(self._busy_until[journey.robot], self._schedule.now) - self._arrived_at[journey.robot]))
+        self._stays.append(
+            max(0.0, min(self._busy_until[journey.robot], self._schedule.now) - self._arrived_at[journey.robot])
+        )
         self.journeys[journey.robot], self._speeds[journey.robot] = journey, speed
         self._reprice(journey.robot)
         if not_before > self._schedule.now:
@@ -138,7 +158,10 @@ class TrafficManager:
             if self._alarm_of.get(robot) == time:
                 del self._alarm_of[robot]
                 if (journey := self.journeys[robot]).arrives < math.inf:
-                    self._end(robot, Outcome.BESIDE if journey.beside else Outcome.ARRIVED if journey.is_whole else Outcome.NO_ROUTE)
+                    self._end(
+                        robot,
+                        Outcome.BESIDE if journey.beside else Outcome.ARRIVED if journey.is_whole else Outcome.NO_ROUTE,
+                    )
                 else:
                     self._pending.add(robot)
 
@@ -157,7 +180,9 @@ class TrafficManager:
                 elif robot in self._pending:
                     self._serve(self.journeys[robot])
             while self._overdue:
-                self._void.update(self._schedule.victims(self._overdue.pop()))
+                victims = self._schedule.victims(self._overdue.pop())
+                self._void.update(victims)
+                self._trust = max(self._trust - _TRUST_LOST * bool(victims), -_MOST_TRUST)
 
     def _seniority(self, robot: int) -> tuple[float, int]:
         journey = self.journeys.get(robot)
@@ -221,8 +246,15 @@ class TrafficManager:
         if not way:
             return self._wait(journey, NOBODY)
         journey.course = complex(*way.legs[0].item()[2:4])
-        if journey.early and way.holder != NOBODY and self._is_on(way.holder, way) and all(each.robot != way.holder for each in way.blockers):
-            way.blockers.append(Blocker(way.length - self._finder.spacing(robot, way.holder), way.holder, journey.course))
+        if (
+            journey.early
+            and way.holder != NOBODY
+            and self._is_on(way.holder, way)
+            and all(each.robot != way.holder for each in way.blockers)
+        ):
+            way.blockers.append(
+                Blocker(way.length - self._finder.spacing(robot, way.holder), way.holder, journey.course)
+            )
         if journey.stops_short or (journey.early and self._is_taken(way)):
             journey.is_queued = True
             self._approach(journey, way, pose)
@@ -255,7 +287,11 @@ class TrafficManager:
     def _will_not_leave(self, holder: int, journey: Journey, way: Way) -> bool:
         stays = self._busy_until[holder] if self._tolls[holder] < math.inf else math.inf
         is_too_long = stays == math.inf or (not journey.insists and stays > way.ends + self._patience[journey.robot])
-        return is_too_long and self._is_on(holder, way) and way.end.distance_to(journey.goal) < 2 * self._finder.spacing(holder, journey.robot)
+        return (
+            is_too_long
+            and self._is_on(holder, way)
+            and way.end.distance_to(journey.goal) < 2 * self._finder.spacing(holder, journey.robot)
+        )
 
     def _is_on(self, robot: int, way: Way) -> bool:
         """Its plan ends on the goal of that way."""
@@ -267,7 +303,13 @@ class TrafficManager:
         is_rival = any(blocker.robot == other.robot for blocker in way.blockers)
         late = other.arrives if is_rival else way.free_at
         soonest = schedule.now + way.length / self._speeds[journey.robot] + _WORTH_OVERTAKING
-        if other.was_overtaken or other.has_turn or (not is_rival and way.ends > late + _WORTH_OVERTAKING) or not soonest < late < math.inf or not schedule.is_moving(other.robot):
+        if (
+            other.was_overtaken
+            or other.has_turn
+            or (not is_rival and way.ends > late + _WORTH_OVERTAKING)
+            or not soonest < late < math.inf
+            or not schedule.is_moving(other.robot)
+        ):
             return False
         mark, absent = schedule.mark(), schedule.movers["absent"]
         absent[other.robot] = True
@@ -277,7 +319,11 @@ class TrafficManager:
             schedule.reserve(journey.robot, first.legs, first.ends, from_now=first.from_now)
             self._tolls[journey.robot] = _ARRIVING_TOLL
             second = other.find(there := self._pose_of(other.robot))
-            if second and (is_rival or (not second.blockers and second.ends - other.arrives < gain)) and self._take(other, second, there):
+            if (
+                second
+                and (is_rival or (not second.blockers and second.ends - other.arrives < gain))
+                and self._take(other, second, there)
+            ):
                 other.was_overtaken = True
                 if second.blockers:
                     self._unplan(other)
@@ -300,7 +346,10 @@ class TrafficManager:
         if self._is_ahead(first) and (self._approach(journey, way, pose) or self._is_hopeful(first.robot)):
             return self._wait(journey, first.robot)
         searches = min(_FIRST_SEARCHES << journey.failures, _MOST_SEARCHES)
-        clearing, mark = Clearing(self._schedule, self._finder, self._is_movable, journey.robot, searches), self._schedule.mark()
+        clearing, mark = (
+            Clearing(self._schedule, self._finder, self._is_movable, journey.robot, searches),
+            self._schedule.mark(),
+        )
         start = journey.find() if pose else way
         if not (cleared := start and clearing.clear(start, journey.find, journey.retime, self._luck)):
             return self._wait(journey, clearing.awaited)
@@ -313,12 +362,18 @@ class TrafficManager:
 
     def _detour(self, journey: Journey) -> Way | None:
         way = journey.find() if journey.keeps_to_path else None
-        return journey.detour(way.blockers[0]) if way and way.blockers and self._tolls[way.blockers[0].robot] == math.inf else None
+        return (
+            journey.detour(way.blockers[0])
+            if way and way.blockers and self._tolls[way.blockers[0].robot] == math.inf
+            else None
+        )
 
     def _is_ahead(self, blocker: Blocker) -> bool:
         """On the same rails, and bound the same way."""
         other = self.journeys.get(blocker.robot)
-        return bool(other and (other.keeps_to_path or self._finder.has_lanes) and (other.course / blocker.course).real > 0)
+        return bool(
+            other and (other.keeps_to_path or self._finder.has_lanes) and (other.course / blocker.course).real > 0
+        )
 
     def _approach(self, journey: Journey, way: Way, pose: Pose | None) -> bool:
         """Returns whether it has a new plan, to near the first blocker."""
@@ -382,7 +437,11 @@ class TrafficManager:
         seen, now = set[int](), self._schedule.now
         while robot != NOBODY and robot not in seen and self._tolls[robot] < math.inf:
             journey = self.journeys.get(robot)
-            if self._busy_until[robot] > now or self._schedule.is_moving(robot) or (journey and journey.arrives < math.inf):
+            if (
+                self._busy_until[robot] > now
+                or self._schedule.is_moving(robot)
+                or (journey and journey.arrives < math.inf)
+            ):
                 return True
             seen.add(robot)
             robot = journey.awaited if journey else NOBODY
@@ -397,10 +456,19 @@ class TrafficManager:
     def _reprice(self, robot: int) -> None:
         journey = self.journeys.get(robot)
         toll = _IDLE_TOLL if not journey else _WAITING_TOLL if journey.arrives == math.inf else _ARRIVING_TOLL
-        until = journey.arrives + max(self._stays) + _SOON if journey and journey.arrives < math.inf and not journey.is_queued else self._busy_until[robot]
+        until = (
+            journey.arrives + max(self._stays) + _SOON
+            if journey and journey.arrives < math.inf and not journey.is_queued
+            else self._busy_until[robot]
+        )
         self._tolls[robot], self._untils[robot] = (toll, until) if self._can_drive(robot) else (math.inf, 0.0)
         since = journey.arrives if journey and journey.arrives < math.inf else self._schedule.now
-        gone_by = until + _GETTING_AWAY if since < self._untils[robot] < since + _LONGEST_STAY else math.inf
+        gone_by = (
+            until + _GETTING_AWAY
+            if since < self._untils[robot] < since + _LONGEST_STAY
+            and (self._trust > 0 or self._gone_by[robot] < math.inf)
+            else math.inf
+        )
         if gone_by > self._gone_by[robot]:
             self._overdue.add(robot)
         if gone_by < math.inf and not journey:
@@ -418,7 +486,7 @@ class TrafficManager:
 
     def _end(self, robot: int, outcome: Outcome) -> None:
         self.outcomes.append((robot, outcome))
-        self._arrived_at[robot] = self._schedule.now
+        self._arrived_at[robot], self._trust = self._schedule.now, min(self._trust + 1, _MOST_TRUST)
         self._forget(robot)
 
     def _forget(self, robot: int) -> None:

@@ -50,7 +50,9 @@ def time_run(run: Array, count: int, mover: Record, speed: float) -> bool:
     for index in range(count):
         leg = run[index]
         leg.enters, leg.leaves = speed, min(leg.leaves, math.sqrt(speed * speed + 2.0 * leg.length / mover.rise))
-        squared = (2.0 * leg.length + speed * speed * mover.rise + leg.leaves**2 * mover.fall) / (mover.rise + mover.fall)
+        squared = (2.0 * leg.length + speed * speed * mover.rise + leg.leaves**2 * mover.fall) / (
+            mover.rise + mover.fall
+        )
         leg.top = max(speed, min(leg.top, math.sqrt(squared)))
         lost_rising = (leg.top - speed) ** 2 * mover.rise / (2.0 * leg.top)
         lost_falling = (leg.top - leg.leaves) ** 2 * mover.fall / (2.0 * leg.top)
@@ -73,7 +75,10 @@ def _first_claim(run: Array, index: int, mover: Record) -> float:
         leaving = start + each.length + 0.5 * each.leaves**2 * mover.fall
         if leaving < 0.0:
             break
-        at_top, brakes = each.departs + (each.top - each.enters) * mover.rise, each.arrives - (each.top - each.leaves) * mover.fall
+        at_top, brakes = (
+            each.departs + (each.top - each.enters) * mover.rise,
+            each.arrives - (each.top - each.leaves) * mover.fall,
+        )
         claims = min(claims, _claim_between(leg, entering, each.departs, risen, at_top))
         claims = min(claims, _claim_between(leg, risen, at_top, leaving, brakes))
         if earlier == 0:

@@ -94,7 +94,12 @@ class Schedule:
 
 
 def _mover_row(robot: Robot, size_row: int) -> tuple[Any, ...]:
-    row: dict[str, float] = dict.fromkeys(layout.MOVER.names or (), 0) | {"radius": robot.radius, "size_row": size_row, "legs": 1, "gone_by": math.inf}
+    row: dict[str, float] = dict.fromkeys(layout.MOVER.names or (), 0) | {
+        "radius": robot.radius,
+        "size_row": size_row,
+        "legs": 1,
+        "gone_by": math.inf,
+    }
     if drive := robot.drive:
         rise, fall = (1 / (rate or math.inf) for rate in (drive.acceleration, drive.deceleration or drive.acceleration))
         straight = math.cos(SLIGHT_BEND if fall else 1e-6)
@@ -104,7 +109,10 @@ def _mover_row(robot: Robot, size_row: int) -> tuple[Any, ...]:
 
 
 def _table(movers: Array, zones: Sequence[Zone]) -> Table:
-    legs, sides = np.zeros((len(movers), _FIRST_LEGS), LEG), np.zeros(sum(len(zone.shape.corners) for zone in zones), BARRIER)
+    legs, sides = (
+        np.zeros((len(movers), _FIRST_LEGS), LEG),
+        np.zeros(sum(len(zone.shape.corners) for zone in zones), BARRIER),
+    )
     legs["arrives"] = math.inf
     sides["x"], sides["y"] = np.reshape([corner for zone in zones for corner in zone.shape.corners], (-1, 2)).T
     lasts = np.cumsum([len(zone.shape.corners) for zone in zones], dtype=int).tolist()
@@ -112,7 +120,15 @@ def _table(movers: Array, zones: Sequence[Zone]) -> Table:
         (*zone.shape.bounds, zone.capacity, last - len(zone.shape.corners), last, 0, 0)
         for zone, last in zip(zones, lasts, strict=True)
     ]
-    return Table(movers, legs, np.array(rows, layout.ZONE), sides, keep_off=np.zeros(0, BARRIER), work=_workspace(), **_room_to_scan(legs.size))
+    return Table(
+        movers,
+        legs,
+        np.array(rows, layout.ZONE),
+        sides,
+        keep_off=np.zeros(0, BARRIER),
+        work=_workspace(),
+        **_room_to_scan(legs.size),
+    )
 
 
 def _room_to_scan(legs: int) -> dict[str, Array]:
@@ -134,7 +150,6 @@ def _workspace() -> Workspace:
         tries=np.zeros(tries, layout.TRY),
         heap=np.zeros((tries + 1, 2)),
         found=np.zeros(1 << 14, LEG),
-        tune=np.array([1.4, 40, 2, 0.1, 100, 0.7, 1.3, 1, 1, 1.3, 2, 0.5, 0.5]),
     )
 
 

@@ -66,7 +66,9 @@ def search(tables: Table, terrains: Terrain) -> tuple[int, int, int, float, int,
     table, terrain = by_reference(tables), by_reference(terrains)
     work, query = table.work, table.work.query[0]
     outcome, reordered_at = _begin(table, terrain), 8
-    while outcome == NOT_FOUND and work.heap[0, 0] and query.tried < query.most_tries and query.states < len(work.states):
+    while (
+        outcome == NOT_FOUND and work.heap[0, 0] and query.tried < query.most_tries and query.states < len(work.states)
+    ):
         if query.tried >= reordered_at:
             reordered_at += reordered_at // 2
             _reorder(table)
@@ -87,7 +89,12 @@ def _begin(table: Table, terrain: Terrain) -> int:
     mover, parking = table.movers[query.robot], parking_of(table, query.robot)
     query.root_time = query.now if query.from_now else max(query.now, parking.since)
     if not query.from_now:
-        query.x, query.y, query.heading, query.speed = parking.x, parking.y, math.atan2(parking.along_y, parking.along_x), 0.0
+        query.x, query.y, query.heading, query.speed = (
+            parking.x,
+            parking.y,
+            math.atan2(parking.along_y, parking.along_x),
+            0.0,
+        )
     x, y, aim, left = query.x, query.y, NO_WAY, 0.0
     table.work.heap[0, 0], query.holder, query.free_at = 0.0, NOBODY, 0.0
     if query.keep_offs:
@@ -108,7 +115,15 @@ def _begin(table: Table, terrain: Terrain) -> int:
     if not query.keep_offs and query.short < 0.5 * mover.radius and not _note_holder(table):
         return NOT_FOUND
     find_clashes_at(table, x, y, query.root_time)
-    root.x, root.y, root.heading, root.time, root.left, root.moving, root.toll = x, y, query.heading, query.root_time, left, 0.0, 0.0
+    root.x, root.y, root.heading, root.time, root.left, root.moving, root.toll = (
+        x,
+        y,
+        query.heading,
+        query.root_time,
+        left,
+        0.0,
+        0.0,
+    )
     root.until = query.now if query.speed else free_until(table, query.root_time)
     root.parent, root.edge, root.aim, root.steps = NOBODY, NOBODY, aim, 0
     root.node = query.start_node if query.on_rails else OFF_ROADMAP
@@ -185,7 +200,17 @@ def _enter(table: Table, terrain: Terrain, key: int, most: float) -> None:
         state.toll += _toll(table, math.inf, state.time)
         if query.is_timeless:
             state.time = _last_passed(table, state)
-        offer(table, FINISH, number, state.x, state.y, state.node, NOBODY, state.left, most if state.toll == toll and state.time == time else math.inf)
+        offer(
+            table,
+            FINISH,
+            number,
+            state.x,
+            state.y,
+            state.node,
+            NOBODY,
+            state.left,
+            most if state.toll == toll and state.time == time else math.inf,
+        )
         state.toll, state.time = toll, time
     elif not is_there and not query.keep_offs:
         offer_onward(table, terrain, number, ONWARD, math.inf, most)
@@ -230,7 +255,11 @@ def _toll(table: Table, time: float, paid_before: float) -> float:
     for clash in table.work.clashes[: table.work.query[0].clashes]:
         if clash.first + SLACK < time and is_passable(table, clash) and (clash.near > 0.0 or clash.first > paid_before):
             mover = table.movers[clash.robot]
-            at = max(paid_before, clash.first) if time == math.inf else time + clash.near / table.movers[table.work.query[0].robot].speed
+            at = (
+                max(paid_before, clash.first)
+                if time == math.inf
+                else time + clash.near / table.movers[table.work.query[0].robot].speed
+            )
             toll += min(mover.fee, 1e4) + max(0.0, mover.until - at) if mover.fee else 1e-3
     return toll
 
@@ -274,7 +303,7 @@ def _try(table: Table, terrain: Terrain, each: Record, key_now: float) -> None:
         state.time, state.departs, state.until = time, departs, free_until(table, time)
         state.moving, state.toll = parent.moving + turning + last.arrives, parent.toll + toll
         state.parent, state.node, state.steps, until = each.parent, each.node, each.steps, state.until
-        state.edge = each.edge if query.on_rails or each.kind == ONWARD or departs > ready else NOBODY - 1
+        state.edge = each.edge
         _enter(table, terrain, key, key_now if is_smooth and each.kind == ONWARD else math.inf)
     _offer_again(table, each, until)
 

@@ -13,8 +13,11 @@ from teamsmith.support.compiling import compiled, compiled_apart
 
 ONWARD, ASIDE, SPREAD, FINISH = range(4)  # kinds of try
 OFF_ROADMAP = -1
-_GREED = 1.4  # times the time that is left to drive
-_PATIENT_AFTER = 24.0  # tries; by then waiting counts half, so that a long wait does not have the whole floor searched
+# The way that is left counts this many times as much as the time spent, and twice that after so many tries. So a search
+# in heavy traffic settles for a slower way, and does not go over the whole floor.
+_GREED, _HASTY_AFTER = 1.2, 30.0
+_LAST_RESORT, _LATER_BY = 2.0, 0.1  # s by which a look in all directions is put off, and more for each try
+_MOST_DODGING, _MOST_DEPTH = 100, 2  # tries after which it dodges only those who stand; and swerves round a swerve
 _SWERVE = 1.3  # times the spacing
 _MOST_SAMPLES, _MOST_STOPS = 48, 40
 
@@ -24,32 +27,47 @@ def urgency(table: Table, each: Record) -> float:
     query = table.work.query[0]
     ahead = each.left / table.movers[query.robot].speed
     waiting = max(each.time, query.free_at - ahead) - query.root_time - each.moving
-    P = table.work.tune
     if query.keep_offs:
-        return float(each.moving + waiting * P[12] + each.toll / (1.0 + query.tried / 100.0))
-    greed = P[0] * (1.0 + (query.tried / P[1]) ** 2)
-    return float((each.moving + waiting) / greed + P[5] * each.toll / greed ** P[11] + ahead + (P[2] + P[3] * query.tried) * (each.kind == SPREAD))
+        return float(each.moving + 0.5 * waiting + each.toll / (1.0 + query.tried / _MOST_DODGING))
+    greed = _GREED * (1.0 + (query.tried / _HASTY_AFTER) ** 2)
+    put_off = _LAST_RESORT + _LATER_BY * query.tried if each.kind == SPREAD else 0.0
+    return float((each.moving + waiting) / greed + 0.7 * each.toll / math.sqrt(greed) + ahead + put_off)
 
 
 @compiled_apart
-def offer(table: Table, kind: int, parent: int, x: float, y: float, node: int, edge: int, left: float, most: float) -> int:
-    """Queues a try, no later than at `most`. Returns its number, which is negative if there is no room."""
+def offer(
+    table: Table,
+    kind: int,
+    parent: int,
+    x: float,
+    y: float,
+    node: int,
+    edge: int,
+    left: float,
+    most: float,
+    depth: int = 0,
+) -> None:
+    """Queues a try, no later than at `most`."""
     work, query = table.work, table.work.query[0]
     if query.tries == len(work.tries) or left == math.inf:
-        return NOBODY
+        return
     state, each, mover = work.states[parent], work.tries[query.tries], table.movers[query.robot]
     seconds = 0.0
     if kind <= ASIDE:
-        distance, ramps = length(x - state.x, y - state.y), (mover.rise + mover.fall) * (parent > 0 or query.speed == 0.0)
+        distance, ramps = (
+            length(x - state.x, y - state.y),
+            (mover.rise + mover.fall) * (parent > 0 or query.speed == 0.0),
+        )
         top = min(mover.speed, math.sqrt(2.0 * distance / ramps)) if ramps else mover.speed
-        seconds = (distance / top + 0.5 * top * ramps if distance else 0.0) + turning_time(mover, state, x - state.x, y - state.y)
+        seconds = (distance / top + 0.5 * top * ramps if distance else 0.0) + turning_time(
+            mover, state, x - state.x, y - state.y
+        )
     each.kind, each.parent, each.x, each.y, each.node, each.edge, each.left = kind, parent, x, y, node, edge, left
     each.time, each.moving, each.toll, each.not_before = state.time + seconds, state.moving + seconds, state.toll, 0.0
-    each.depth = 0
+    each.depth = depth
     each.aim, each.steps = state.aim, state.steps + 1 if kind == ASIDE and node == OFF_ROADMAP else 0
     push(work.heap, min(most, urgency(table, each)), query.tries)
     query.tries += 1
-    return int(query.tries - 1)
 
 
 @compiled
@@ -82,7 +100,10 @@ def lay_run(table: Table, terrain: Terrain, parent: int, each: Record) -> int:
         while before != each.node:
             link = terrain.roadmap.edges[edge]
             here, there, last = terrain.roadmap.nodes[before], terrain.roadmap.nodes[link.to], run[max(count - 1, 0)]
-            limit, aside = min(link.limit, mover.speed), (there.y - last.y) * last.along_x - (there.x - last.x) * last.along_y
+            limit, aside = (
+                min(link.limit, mover.speed),
+                (there.y - last.y) * last.along_x - (there.x - last.x) * last.along_y,
+            )
             if count and abs(aside) < 1e-8 and last.top == limit:
                 point_leg(last, last.x, last.y, there.x, there.y, limit)
             else:
@@ -93,7 +114,11 @@ def lay_run(table: Table, terrain: Terrain, parent: int, each: Record) -> int:
         point_leg(run[0], state.x, state.y, each.x, each.y, mover.speed)
         count = 1
     speed = 0.0 if parent else query.speed
-    if speed and count and math.cos(state.heading) * run[0].along_x + math.sin(state.heading) * run[0].along_y < mover.straight:
+    if (
+        speed
+        and count
+        and math.cos(state.heading) * run[0].along_x + math.sin(state.heading) * run[0].along_y < mover.straight
+    ):
         return 0
     return count if count and time_run(run, count, mover, speed) else 0
 
@@ -123,7 +148,12 @@ def offer_onward(table: Table, terrain: Terrain, parent: int, kind: int, farthes
     edges, node = terrain.roadmap.edges, state.node
     edge = first = edge_onward(terrain.roadmap, node)
     for _ in range(len(table.work.run)):
-        if edge == NOBODY or edges[edge].to != nodes[node].next or edges[edge].length > farthest or nodes[node].left <= query.short:
+        if (
+            edge == NOBODY
+            or edges[edge].to != nodes[node].next
+            or edges[edge].length > farthest
+            or nodes[node].left <= query.short
+        ):
             break
         farthest -= edges[edge].length
         node, edge = edges[edge].to, _straight_on(terrain, node, edge, table.movers[query.robot].straight)
@@ -137,11 +167,16 @@ def offer_dodges(table: Table, terrain: Terrain, each: Record, ready: float) -> 
     work, query, met, first = table.work, table.work.query[0], math.inf, NOBODY
     for index in range(query.clashes):
         clash = work.clashes[index]
-        if clash.first + SLACK < ready < clash.last - SLACK and clash.near < met and clash.robot != NOBODY and (clash.last == math.inf or query.tried < work.tune[4]):
+        if (
+            clash.first + SLACK < ready < clash.last - SLACK
+            and clash.near < met
+            and clash.robot != NOBODY
+            and (clash.last == math.inf or query.tried < _MOST_DODGING)
+        ):
             meeting = _meeting(table, clash, ready)
             met, first = (meeting, index) if meeting < met - 1e-6 else (met, first)
     state, mover = work.states[each.parent], table.movers[query.robot]
-    if first == NOBODY or state.steps >= query.most_steps or each.depth >= work.tune[10]:
+    if first == NOBODY or state.steps >= query.most_steps or each.depth >= _MOST_DEPTH:
         return
     clash = work.clashes[first]
     reach = spacing(mover, table.movers[clash.robot])
@@ -155,15 +190,18 @@ def offer_dodges(table: Table, terrain: Terrain, each: Record, ready: float) -> 
     x, y = own.x + met * own.along_x - other.x, own.y + met * own.along_y - other.y
     along = min(max(x * other.along_x + y * other.along_y, 0.0), other.length)
     x, y = other.x + along * other.along_x - own.x, other.y + along * other.along_y - own.y
-    ahead, aside = min(own.length, max(x * own.along_x + y * own.along_y, met + 0.5 * reach)), y * own.along_x - x * own.along_y
+    ahead, aside = (
+        min(own.length, max(x * own.along_x + y * own.along_y, met + 0.5 * reach)),
+        y * own.along_x - x * own.along_y,
+    )
     x, y = own.x + ahead * own.along_x, own.y + ahead * own.along_y
     for side in (-1.0, 1.0):  # to the right first
         way_x, way_y = -side * own.along_y, side * own.along_x
-        room = _room(table, terrain, x, y, way_x, way_y, side * aside + work.tune[6] * reach)
+        room = _room(table, terrain, x, y, way_x, way_y, side * aside + _SWERVE * reach)
         if room > max(0.0, side * aside + reach):
             _offer_point(table, terrain, each.parent, x + room * way_x, y + room * way_y, each.depth + 1)
-        if each.kind == ONWARD and each.node >= 0 and work.tune[7]:
-            room = _room(table, terrain, each.x, each.y, way_x, way_y, work.tune[9] * reach)
+        if each.kind == ONWARD and each.node >= 0:
+            room = _room(table, terrain, each.x, each.y, way_x, way_y, _SWERVE * reach)
             if room > reach:
                 _offer_point(table, terrain, each.parent, each.x + room * way_x, each.y + room * way_y, each.depth + 1)
 
@@ -180,7 +218,14 @@ def _meeting(table: Table, clash: Record, ready: float) -> float:
     samples = min(_MOST_SAMPLES, 1 + int(2.0 * (clash.far - clash.near) / reach + 0.123))
     for sample in range(samples):
         u = clash.near - start + (sample + 0.5) * (clash.far - clash.near) / samples
-        stand(probe, own.x + u * own.along_x, own.y + u * own.along_y, 0.0, own.claims + u * own.claim_pace, own.frees + u * own.free_pace)
+        stand(
+            probe,
+            own.x + u * own.along_x,
+            own.y + u * own.along_y,
+            0.0,
+            own.claims + u * own.claim_pace,
+            own.frees + u * own.free_pace,
+        )
         if clash_of(probe, table.legs[clash.robot, clash.leg], reach, trial) and trial.first < ready < trial.last:
             return float(start + u)
     return float(clash.near)
@@ -198,9 +243,9 @@ def _offer_point(table: Table, terrain: Terrain, parent: int, x: float, y: float
     if not table.work.query[0].keep_offs:
         aim_x, aim_y = place_of(terrain.roadmap, state.aim)
         left = length(aim_x - x, aim_y - y) + way_left(terrain, state.aim)
-    table.work.tries[offer(table, ASIDE, parent, x, y, OFF_ROADMAP, NOBODY, left, math.inf)].depth = depth
-    if parent and (state.edge == NOBODY - 1 or table.work.tune[8]):
-        table.work.tries[offer(table, ASIDE, state.parent, x, y, OFF_ROADMAP, NOBODY, left, math.inf)].depth = 9
+    offer(table, ASIDE, parent, x, y, OFF_ROADMAP, NOBODY, left, math.inf, depth)
+    if parent:  # straight from the rest before, which saves a stop
+        offer(table, ASIDE, state.parent, x, y, OFF_ROADMAP, NOBODY, left, math.inf, _MOST_DEPTH)
 
 
 @compiled_apart
@@ -224,7 +269,10 @@ def offer_neighbours(table: Table, terrain: Terrain, parent: int) -> None:
         west, east, south, north = cells_near(size, state.x, state.y)
         for row in range(south, north + 1):
             for node in nodes_in(roadmap, size, row, west, east):
-                if not parent or length(roadmap.nodes[node].x - state.x, roadmap.nodes[node].y - state.y) < 5.0 * mover.radius:
+                if (
+                    not parent
+                    or length(roadmap.nodes[node].x - state.x, roadmap.nodes[node].y - state.y) < 5.0 * mover.radius
+                ):
                     _offer_node(table, terrain, parent, node, NOBODY)
     if state.steps < query.most_steps:
         _offer_steps(table, terrain, parent)
@@ -233,7 +281,7 @@ def offer_neighbours(table: Table, terrain: Terrain, parent: int) -> None:
 @compiled
 def _offer_node(table: Table, terrain: Terrain, parent: int, number: int, edge: int) -> None:
     node, left = terrain.roadmap.nodes[number], 0.0 if table.work.query[0].keep_offs else way_left(terrain, number)
-    table.work.tries[offer(table, ASIDE, parent, node.x, node.y, number, edge, left, math.inf)].depth = 9
+    offer(table, ASIDE, parent, node.x, node.y, number, edge, left, math.inf, _MOST_DEPTH)
 
 
 @compiled
@@ -251,5 +299,5 @@ def _offer_steps(table: Table, terrain: Terrain, parent: int) -> None:
     for _ in range(8):
         room = _room(table, terrain, state.x, state.y, x, y, 1.15 * spacing(mover, mover))
         if room > 0.3 * mover.radius:
-            _offer_point(table, terrain, parent, state.x + room * x, state.y + room * y, 9)
+            _offer_point(table, terrain, parent, state.x + room * x, state.y + room * y, _MOST_DEPTH)
         x, y = (x + y) * math.sqrt(0.5), (y - x) * math.sqrt(0.5)

@@ -47,14 +47,22 @@ class Way(NamedTuple):
 
 
 class Wayfinder:
-    def __init__(self, schedule: Schedule, terrain: Terrain, planner_of: Callable[[int], Planner], has_lanes: bool) -> None:
+    def __init__(
+        self, schedule: Schedule, terrain: Terrain, planner_of: Callable[[int], Planner], has_lanes: bool
+    ) -> None:
         self.is_walled_in = False  # the last search found no route, even with nobody about
         self.holder = NOBODY  # of the last search's goal
         self.planner_of, self.has_lanes = planner_of, has_lanes
         self._schedule, self._terrain, self._query = schedule, terrain, schedule.table.work.query
 
     def to(
-        self, robot: int, goal: Point, pose: Pose | None = None, short: float = 0.0, passes: int = MOVABLE, effort: tuple[int, int] = _USUAL
+        self,
+        robot: int,
+        goal: Point,
+        pose: Pose | None = None,
+        short: float = 0.0,
+        passes: int = MOVABLE,
+        effort: tuple[int, int] = _USUAL,
     ) -> Way | None:
         """From that pose now, or else from the end of its plan."""
         if not self.has_lanes:
@@ -64,7 +72,13 @@ class Wayfinder:
         return rails and self._search(robot, pose, goal, short, rails, passes, effort)
 
     def along(
-        self, robot: int, points: Sequence[Sequence[float]], limits: Sequence[float], pose: Pose | None = None, short: float = 0.0, passes: int = ALL
+        self,
+        robot: int,
+        points: Sequence[Sequence[float]],
+        limits: Sequence[float],
+        pose: Pose | None = None,
+        short: float = 0.0,
+        passes: int = ALL,
     ) -> Way | None:
         """Only its timing is left to find. If nobody stands on it, that succeeds from the end of its plan."""
         places, radius = np.array(points, float), float(self._schedule.movers["radius"][robot])
@@ -106,7 +120,9 @@ class Wayfinder:
         return barriers
 
     def spacing(self, robot: int, other: int) -> float:
-        (radius, gap, *_), (other_radius, other_gap, *_) = (self._schedule.movers[each].item() for each in (robot, other))
+        (radius, gap, *_), (other_radius, other_gap, *_) = (
+            self._schedule.movers[each].item() for each in (robot, other)
+        )
         return float((radius + other_radius) * MARGIN + max(gap, other_gap))
 
     def start(self, robot: int, pose: Pose | None) -> Point:
@@ -134,7 +150,17 @@ class Wayfinder:
             table = table._replace(keep_off=keep_off)
         self._query[0] = (
             *(schedule.now, *(pose or _AT_THE_END), *goal, short, 0.0, 0.0),
-            *(robot, bool(pose), bool(rails), start_node, goal_node, len(table.keep_off), passes, *effort, keep_off is not None),
+            *(
+                robot,
+                bool(pose),
+                bool(rails),
+                start_node,
+                goal_node,
+                len(table.keep_off),
+                passes,
+                *effort,
+                keep_off is not None,
+            ),
             *(0, 0, 0, 0, 0, 0, 0),
         )
         outcome, count, clashes, ends, self.holder, free_at = schedule.compiled.search(table, terrain)
@@ -142,7 +168,9 @@ class Wayfinder:
         if outcome != search.FOUND:
             return None
         legs, blockers = table.work.found[:count].view(np.uint8).copy().view(table.legs.dtype), dict[int, Blocker]()
-        for _, _, far, _, other, _, leg in sorted(table.work.clashes[:clashes].tolist(), key=_in_order) if clashes else ():
+        for _, _, far, _, other, _, leg in (
+            sorted(table.work.clashes[:clashes].tolist(), key=_in_order) if clashes else ()
+        ):
             blockers.setdefault(other, Blocker(far, other, complex(*legs[leg].item()[2:4])))
         return Way(robot, legs, ends, bool(pose), list(blockers.values()), self.holder, free_at)
 

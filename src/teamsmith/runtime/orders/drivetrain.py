@@ -56,7 +56,9 @@ class Drivetrain:
             pace = max(0.05, 1.0 + drive.speed_noise * spread)
         self._trip_speed = min(min(step.speed or drive.speed, drive.speed) * pace, drive.speed)
         speed = min((self._trip_speed, *self.speed_limits))
-        self._physics.drive(self._number, Trip(step.route, speed, step.brakes, step.early, step.insists, step.keeps_to_path))
+        self._physics.drive(
+            self._number, Trip(step.route, speed, step.brakes, step.early, step.insists, step.keeps_to_path)
+        )
         return True
 
     def step_aside(self, find_spot: Callable[[], Point | None]) -> bool:

@@ -71,7 +71,15 @@ class Parking:
         is_near = np.hypot(*(points[:, :2] - place).T) < 1.3 * rings * touching
         near = set(np.flatnonzero(is_near & (points[:, 2] < points[robot, 2] + touching)).tolist()) - {robot}
         far = (1.3 * rings + 1) * touching.max()
-        in_order = (other for other in self._physics.by_name if other in near and not (is_managed(robot) and is_managed(other))) if near else ()
+        in_order = (
+            (
+                other
+                for other in self._physics.by_name
+                if other in near and not (is_managed(robot) and is_managed(other))
+            )
+            if near
+            else ()
+        )
         return sum(self.steppers[other](partial(self.spot, other, place, far)) for other in in_order) > 0
 
     def spot(self, robot: int, place: Point, least: float) -> Point | None:

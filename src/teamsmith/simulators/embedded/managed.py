@@ -30,8 +30,13 @@ class ManagedPhysics(Physics):
         self._ranks = np.argsort(self.by_name).tolist()
         self._top_speeds = [robot.drive.speed if robot.drive else 0.0 for robot in self._specs]
         self._busy_until = [0.0 for _ in self._specs]
-        self._guided, self._ended_at, self._not_before = (self._robots[name].data for name in ("guided", "ended_at", "not_before"))
-        self._zones, self._lanes = world.zones, Lanes(world, [robot.home for robot in self._specs]) if world.lanes else None
+        self._guided, self._ended_at, self._not_before = (
+            self._robots[name].data for name in ("guided", "ended_at", "not_before")
+        )
+        self._zones, self._lanes = (
+            world.zones,
+            Lanes(world, [robot.home for robot in self._specs]) if world.lanes else None,
+        )
         self._lane_planners: dict[int, Planner] = {}
         self._strays = set(range(len(self._specs)))
         self._last: dict[int, Journey] = {}  # that each robot has begun
@@ -55,7 +60,11 @@ class ManagedPhysics(Physics):
                 self._publish()
             if manager.outcomes:
                 ends, manager.outcomes = [self._end_trip(*each) for each in manager.outcomes], []
-                signals = sorted(ends + signals, key=lambda signal: self._ranks[signal.robot]) if signals or ends[1:] else ends
+                signals = (
+                    sorted(ends + signals, key=lambda signal: self._ranks[signal.robot])
+                    if signals or ends[1:]
+                    else ends
+                )
             if signals or self._time >= until:
                 return self._time, signals
 
@@ -64,7 +73,9 @@ class ManagedPhysics(Physics):
             return super().planner(robot)
         if robot not in self._lane_planners:
             spec = self._specs[robot]
-            self._lane_planners[robot] = lane_planner(self._lanes, size_of(spec), spec.drive.speed if spec.drive else 0.0)
+            self._lane_planners[robot] = lane_planner(
+                self._lanes, size_of(spec), spec.drive.speed if spec.drive else 0.0
+            )
         return self._lane_planners[robot]
 
     def drive(self, robot: int, trip: Trip) -> None:
@@ -81,7 +92,11 @@ class ManagedPhysics(Physics):
             self._kernel.begin_trip(self._robots, self._schedule, self._time, robot, 1, *trip[1:5], *trip.route[-1])
             not_before += layout.BEAT * (self._not_before[robot] < 0)
         parts = robot, self._schedule_of_plans, self._finder, drive.tolerance
-        journey = PathJourney(*parts, trip.route) if trip.keeps_to_path or trip.route[1:] else FreeJourney(*parts, trip.route[0])
+        journey = (
+            PathJourney(*parts, trip.route)
+            if trip.keeps_to_path or trip.route[1:]
+            else FreeJourney(*parts, trip.route[0])
+        )
         journey.insists, journey.early, self._last[robot] = trip.insists, trip.early, journey
         return manager.begin(journey, trip.speed, not_before)
 
@@ -94,7 +109,11 @@ class ManagedPhysics(Physics):
         return last.is_queued or bool(last.beside), bool(last.beside)
 
     def waypoints_left(self, robot: int) -> int:
-        return self._last[robot].waypoints_left(self.position(robot)) if robot in self._last else super().waypoints_left(robot)
+        return (
+            self._last[robot].waypoints_left(self.position(robot))
+            if robot in self._last
+            else super().waypoints_left(robot)
+        )
 
     def set_speed(self, robot: int, speed: float) -> None:
         if self._manager and self._is_managed[robot]:

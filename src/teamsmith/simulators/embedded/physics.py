@@ -108,10 +108,18 @@ class Physics:
         self._all_states()
         robots, squares = self._robots, self._arena.waits
         seconds = Counter({(column, row): time for column, row, time in squares[squares["seconds"] > 0].tolist()})
-        for x, y, now, before in robots[robots["waited"] > robots["from_waited"]][["x", "y", "waited", "from_waited"]].tolist():
+        for x, y, now, before in robots[robots["waited"] > robots["from_waited"]][
+            ["x", "y", "waited", "from_waited"]
+        ].tolist():
             seconds[x // signals.WAIT_SQUARE, y // signals.WAIT_SQUARE] += now - before
-        longest = heapq.nsmallest(limits.WAITING_PLACES, ((-round(time, 3), *square) for square, time in seconds.items()))
-        return [Wait((x + 0.5) * signals.WAIT_SQUARE, (y + 0.5) * signals.WAIT_SQUARE, -time) for time, x, y in longest if time]
+        longest = heapq.nsmallest(
+            limits.WAITING_PLACES, ((-round(time, 3), *square) for square, time in seconds.items())
+        )
+        return [
+            Wait((x + 0.5) * signals.WAIT_SQUARE, (y + 0.5) * signals.WAIT_SQUARE, -time)
+            for time, x, y in longest
+            if time
+        ]
 
     def state(self, robot: int) -> RobotState:
         if self._known_at[robot] < self._time:
