@@ -32,11 +32,9 @@ def size_up(table: Table, x: float, y: float, goal_x: float, goal_y: float) -> N
         while table.legs[robot, index].arrives < query.now:
             index += 1
         leg, touching = table.legs[robot, index], own.radius + mover.radius
-        nearest = min(length(leg.x - x, leg.y - y), length(parking.x - x, parking.y - y))
-        if parking.since > query.now:
-            nearest = math.inf if nearest < touching - 1e-6 else nearest
-        to_goal = length(parking.x - goal_x, parking.y - goal_y)
-        nearest = min(nearest, to_goal if to_goal >= touching else math.inf)
+        nearest = length(parking.x - x, parking.y - y) if parking.since <= query.now else math.inf
+        for gap in (length(leg.x - x, leg.y - y), length(parking.x - x, parking.y - y), length(parking.x - goal_x, parking.y - goal_y)):
+            nearest = min(nearest, gap) if gap >= touching - SLACK else nearest
         mover.reach, mover.fee = min(spacing(own, mover), nearest - SLACK), mover.toll
         for number in range(index, mover.legs if robot != query.robot and not mover.absent else 0):
             leg, reach = table.legs[robot, number], mover.reach

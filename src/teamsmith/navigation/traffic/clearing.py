@@ -1,11 +1,10 @@
 """Moves robots out of a way, so that another can take it.
 
 Each that stands on the way goes to the nearest spot off it, and first has its own way cleared. In a dead end the robot
-that asked has to back out for that. Where this fails, a few robots are put elsewhere at random, and it is tried again.
-All of this is done on the schedule, and taken back unless it succeeds.
+that asked has to back out for that. All of this is done on the schedule,
+and taken back unless it succeeds.
 """
 
-import random
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -15,34 +14,27 @@ from teamsmith.navigation.traffic.layout import NOBODY
 from teamsmith.navigation.traffic.schedule import Schedule
 from teamsmith.navigation.traffic.ways import Way, Wayfinder
 
+_MOST_SEARCHES = 60
 _OWN_TOLL = 60.0  # s; the others would rather go on than have it back out
-_MOST_RETREATS, _MOST_DOUBLINGS, _MOST_SHUFFLES = 12, 6, 4
+_MOST_RETREATS, _MOST_DOUBLINGS = 12, 6
 
 
 class Clearing:
-    """One attempt for one robot, of at most so many searches."""
+    """One attempt for one robot."""
 
     def __init__(
-        self, schedule: Schedule, finder: Wayfinder, is_movable: Callable[[int], bool], robot: int, searches: int
+        self, schedule: Schedule, finder: Wayfinder, is_movable: Callable[[int], bool], robot: int
     ) -> None:
         self.awaited = NOBODY  # one that was in the way, and cannot be moved now
         self._schedule, self._finder, self._is_movable, self._robot = schedule, finder, is_movable, robot
-        self._searches, self._tolls = searches, schedule.movers["toll"]
-        self._involved = {robot: None}
+        self._searches, self._tolls = _MOST_SEARCHES, schedule.movers["toll"]
         self._retreats: list[Array] = []
 
-    def clear(
-        self, way: Way, find: Callable[[], Way | None], retime: Callable[[Way], Way | None], luck: random.Random
-    ) -> Way | None:
+    def clear(self, way: Way, find: Callable[[], Way | None], retime: Callable[[Way], Way | None]) -> Way | None:
         """A way without blockers, which is not reserved yet. `find` seeks a new one, and `retime` keeps to one."""
-        mark, toll, self._tolls[self._robot] = self._schedule.mark(), float(self._tolls[self._robot]), _OWN_TOLL
-        cleared = self._until_clear(way, find, retime)
-        while not cleared and self._searches > 0 and self.awaited == NOBODY:
-            self._schedule.take_back(mark)
-            for _ in range(luck.randint(1, _MOST_SHUFFLES)):
-                self._shuffle(way, luck)
-            cleared = self._until_clear(find(), find, retime)
-        if not cleared:
+        mark, toll = self._schedule.mark(), float(self._tolls[self._robot])
+        self._tolls[self._robot] = _OWN_TOLL
+        if not (cleared := self._until_clear(way, find, retime)):
             self._schedule.take_back(mark)
         self._tolls[self._robot] = toll
         return cleared
@@ -65,7 +57,6 @@ class Clearing:
         return way if way and not way.blockers else None
 
     def _are_movable(self, way: Way) -> bool:
-        self._involved |= dict.fromkeys(blocker.robot for blocker in way.blockers)
         fixed = [blocker.robot for blocker in way.blockers if not self._is_movable(blocker.robot)]
         self.awaited = fixed[0] if fixed else self.awaited
         return not fixed
@@ -110,16 +101,6 @@ class Clearing:
             if robot == self._robot:
                 self._retreats.append(self._finder.swept(way))
         return way is not None
-
-    def _shuffle(self, way: Way, luck: random.Random) -> None:
-        robot = self._robot if luck.random() < 0.5 else luck.choice([*filter(self._is_movable, self._involved)])
-        off = [
-            self._around(robot, 2 ** luck.uniform(0, 3.5)),
-            *([self._finder.swept(way)] if luck.random() < 0.5 else []),
-        ]
-        mark = self._schedule.mark()
-        if not self._move_aside(robot, off, [], ()):
-            self._schedule.take_back(mark)
 
     def _around(self, robot: int, spacings: float) -> Array:
         width = spacings * self._finder.spacing(robot, robot)

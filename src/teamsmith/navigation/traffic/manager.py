@@ -6,7 +6,6 @@ if it has a trip, waited for if it is at work or on its way, and otherwise moved
 
 import heapq
 import math
-import random
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, auto
@@ -16,13 +15,14 @@ from teamsmith.navigation.traffic.clearing import Clearing
 from teamsmith.navigation.traffic.journeys import Journey
 from teamsmith.navigation.traffic.layout import NOBODY
 from teamsmith.navigation.traffic.schedule import Pose, Schedule
+from teamsmith.navigation.traffic.shunting import shunt
 from teamsmith.navigation.traffic.ways import Blocker, Way, Wayfinder
 
 # What a way through a robot counts as, in seconds. Nobody knows how long one that is on its way will stay at its goal.
 _IDLE_TOLL, _WAITING_TOLL, _ARRIVING_TOLL = 4.0, 6.0, 15.0
 _SOON, _LONGEST_PAUSE = 0.5, 16.0  # s until a trip is tried again
 _WORTH_OVERTAKING = 5.0  # s
-_FIRST_SEARCHES, _MOST_SEARCHES = 40, 300  # to clear a way
+_SHUNTING_AFTER, _MOST_SHUNTED = (2, 6, 9), 6  # failures in a row; and robots
 _STAYS_REMEMBERED, _LONGEST_STAY = 16, 60.0  # s; no plan counts on the end of a longer one
 _GETTING_AWAY = 4.0  # s
 # Plans count on robots leaving their goals in time, as long as fewer than one in so many has failed to.
@@ -71,7 +71,7 @@ class TrafficManager:
         self._alarms: list[tuple[float, int, int]] = []  # a heap, of which only those count that are in the next
         self._alarm_of: dict[int, float] = {}
         self._trust = _MOST_TRUST
-        self._luck, self._nested = random.Random(0), 0
+        self._nested = 0
         self._arrived_at = [0.0 for _ in ranks]
         self._stays = deque([0.0], _STAYS_REMEMBERED)  # how long robots have lately worked where they had arrived
         schedule.movers["toll"] = _IDLE_TOLL
@@ -345,13 +345,12 @@ class TrafficManager:
             return self._wait(journey, fixed.robot)
         if self._is_ahead(first) and (self._approach(journey, way, pose) or self._is_hopeful(first.robot)):
             return self._wait(journey, first.robot)
-        searches = min(_FIRST_SEARCHES << journey.failures, _MOST_SEARCHES)
-        clearing, mark = (
-            Clearing(self._schedule, self._finder, self._is_movable, journey.robot, searches),
-            self._schedule.mark(),
-        )
+        clearing, mark = Clearing(self._schedule, self._finder, self._is_movable, journey.robot), self._schedule.mark()
         start = journey.find() if pose else way
-        if not (cleared := start and clearing.clear(start, journey.find, journey.retime, self._luck)):
+        cleared = start and clearing.clear(start, journey.find, journey.retime)
+        if not cleared and clearing.awaited == NOBODY and journey.failures in _SHUNTING_AFTER:
+            cleared = self._shunt(journey, first.robot)
+        if not cleared:
             return self._wait(journey, clearing.awaited)
         self._reserve(journey, cleared)
         for moved in self._schedule.changed_since(mark):
@@ -359,6 +358,16 @@ class TrafficManager:
             if moved in self.journeys and self.journeys[moved].arrives == math.inf and moved != journey.robot:
                 self._pending.add(moved)
         return None
+
+    def _shunt(self, journey: Journey, blocker: int) -> Way | None:
+        schedule, mark = self._schedule, self._schedule.mark()
+        centre, others = schedule.end_of(blocker), (each for each in range(len(self._ranks)) if each != journey.robot)
+        by_distance = ((round(centre.distance_to(schedule.end_of(each)), 6), self._ranks[each], each) for each in filter(self._is_movable, others))
+        robots = [journey.robot, *(robot for _, _, robot in heapq.nsmallest(_MOST_SHUNTED - 1, by_distance))]
+        way = journey.find() if shunt(schedule, self._finder, robots, journey.find) else None
+        if way and not (way := journey.retime(way) if way.blockers else way):
+            schedule.take_back(mark)
+        return way
 
     def _detour(self, journey: Journey) -> Way | None:
         way = journey.find() if journey.keeps_to_path else None

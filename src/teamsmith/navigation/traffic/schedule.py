@@ -65,6 +65,10 @@ class Schedule:
         count = self.compiled.brake(self.movers, self.table.legs, robot, self.now, pose, found)
         self.reserve(robot, found[:count], float(found["since"][count - 1]), from_now=True)
 
+    def put(self, robot: int, place: Point) -> None:
+        """As if it stood there."""
+        self.brake(robot, (*place, 0.0, 0.0))
+
     def victims(self, robot: int) -> list[int]:
         """Those whose plans no longer hold, after that one has braked."""
         self.compiled.find_victims(self.table, robot, self.now, is_victim := np.zeros(len(self.movers), bool))

@@ -89,19 +89,27 @@ class Wayfinder:
         rails = Terrain(self._terrain.walls, roadmap_of([graph])), 0, len(speeds)
         return self._search(robot, pose, Point(0.0, 0.0), short, rails, passes, THOROUGH)
 
-    def again(self, way: Way, short: float = 0.0) -> Way | None:
+    def again(self, way: Way) -> Way | None:
         """To the same end, once its blockers have gone."""
-        legs = way.legs
-        return self.to(way.robot, way.end, None, short, NONE, BRIEF) or self.along(
-            way.robot, np.column_stack((legs["x"], legs["y"])), legs["top"][:-1], passes=NONE
-        )
+        return self.to_the_end_of(way.robot, np.column_stack((way.legs["x"], way.legs["y"])).tolist())
 
-    def aside(self, robot: int, keep_off: Array) -> Way | None:
+    def to_the_end_of(self, robot: int, route: Sequence[Sequence[float]]) -> Way | None:
+        """From the end of its plan, where the route begins. Nobody stands on the route, so it will do if need be."""
+        way = self.to(robot, Point(*route[-1]), None, 0.0, NONE, THOROUGH if self.has_lanes else BRIEF)
+        return way if way or self.has_lanes else self.along(robot, route, [math.inf] * (len(route) - 1), passes=NONE)
+
+    def reach(self, robot: int) -> Array:
+        """The states that it can get to from the end of its plan, with all others at the ends of theirs."""
+        everywhere = np.array([(0.0, 0.0, 1.0, 0.0, 0.0, math.inf, 0.0)], BARRIER)
+        self.aside(robot, everywhere, NONE)
+        return self._schedule.table.work.states[: self._query[0]["states"]]
+
+    def aside(self, robot: int, keep_off: Array, passes: int = MOVABLE) -> Way | None:
         """From the end of its plan to the nearest spot that is clear of these barriers. It is yet to be timed."""
         start, rails = self._schedule.end_of(robot), None
         if self.has_lanes and not (rails := self._lanes(robot).rails(start, start)):
             return None
-        return self._search(robot, None, start, 0.0, rails, MOVABLE, (1500, 99), keep_off)
+        return self._search(robot, None, start, 0.0, rails, passes, (1500, 99), keep_off)
 
     def waiting_place(self, way: Way, goal: Point, far: float) -> Point | None:
         """At most that far along a way to that goal."""
