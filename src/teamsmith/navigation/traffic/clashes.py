@@ -33,7 +33,11 @@ def size_up(table: Table, x: float, y: float, goal_x: float, goal_y: float) -> N
             index += 1
         leg, touching = table.legs[robot, index], own.radius + mover.radius
         nearest = length(parking.x - x, parking.y - y) if parking.since <= query.now else math.inf
-        for gap in (length(leg.x - x, leg.y - y), length(parking.x - x, parking.y - y), length(parking.x - goal_x, parking.y - goal_y)):
+        for gap in (
+            length(leg.x - x, leg.y - y),
+            length(parking.x - x, parking.y - y),
+            length(parking.x - goal_x, parking.y - goal_y),
+        ):
             nearest = min(nearest, gap) if gap >= touching - SLACK else nearest
         mover.reach, mover.fee = min(spacing(own, mover), nearest - SLACK), mover.toll
         for number in range(index, mover.legs if robot != query.robot and not mover.absent else 0):

@@ -22,9 +22,7 @@ _MOST_RETREATS, _MOST_DOUBLINGS = 12, 6
 class Clearing:
     """One attempt for one robot."""
 
-    def __init__(
-        self, schedule: Schedule, finder: Wayfinder, is_movable: Callable[[int], bool], robot: int
-    ) -> None:
+    def __init__(self, schedule: Schedule, finder: Wayfinder, is_movable: Callable[[int], bool], robot: int) -> None:
         self.awaited = NOBODY  # one that was in the way, and cannot be moved now
         self._schedule, self._finder, self._is_movable, self._robot = schedule, finder, is_movable, robot
         self._searches, self._tolls = _MOST_SEARCHES, schedule.movers["toll"]

@@ -5,14 +5,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 from teamsmith.model.geometry import Point
+from teamsmith.model.hardware import Drive
 from teamsmith.navigation.traffic.layout import NOBODY, NONE
 from teamsmith.navigation.traffic.paths import Path
 from teamsmith.navigation.traffic.schedule import Pose, Schedule
 from teamsmith.navigation.traffic.ways import BRIEF, THOROUGH, Blocker, Way, Wayfinder
 
 _HORIZON = 120.0  # s of a path that are reserved at a time
-_BESIDE = 1.4  # times the spacing
-_WIDEST_DETOUR = 4.0  # likewise, of the way that is added to a path to get round a robot
+# Times the spacing: how near it gets to a goal that stays taken, and how much way it adds to a path to pass a robot.
+_BESIDE, _WIDEST_DETOUR = 1.4, 4.0
 
 
 class Journey(ABC):
@@ -20,16 +21,30 @@ class Journey(ABC):
 
     keeps_to_path = False
 
-    def __init__(self, robot: int, schedule: Schedule, finder: Wayfinder, tolerance: float, goal: Point) -> None:
-        self.robot, self.goal, self._schedule, self._finder, self._tolerance = robot, goal, schedule, finder, tolerance
+    def __init__(self, robot: int, drive: Drive, route: Sequence[Point], schedule: Schedule, finder: Wayfinder) -> None:
+        self.robot, self.goal, self.patience, self._tolerance = robot, route[-1], drive.patience, drive.tolerance
+        self._route, self._schedule, self._finder = route, schedule, finder
         self.began, self.arrives = schedule.now, math.inf
         self.insists = False  # it waits for a robot on its goal as long as that one works there
         self.early = 0.0  # it ends where it can wait, this far before its goal. If it insists, only if that is taken
         self.is_queued = False  # it has ended so
-        self.beside = 0.0  # it is content with this distance from its goal, which is taken
+        self.beside = 0.0  # it is content with this distance from its goal, which stays taken
         self.course = 0j  # in which it last wanted to set off
-        self.awaited = NOBODY
-        self.hopeless_since, self.failures, self.was_overtaken = math.inf, 0, False
+        self.awaited, self.hopeless_since, self.failures, self.was_overtaken = NOBODY, math.inf, 0, False
+
+    @property
+    def has_turn(self) -> bool:
+        """At a site or a charger."""
+        return self.insists and not self.early
+
+    @property
+    def stops_short(self) -> bool:
+        return bool(self.early) and not self.insists
+
+    @property
+    def is_whole(self) -> bool:
+        """Walls have cut nothing off."""
+        return True
 
     @abstractmethod
     def find(self, pose: Pose | None = None) -> Way | None:
@@ -43,12 +58,19 @@ class Journey(ABC):
     def approach(self, way: Way, far: float, pose: Pose | None) -> Way | None:
         """To where it can wait, at most that far along a way that it has found."""
 
+    def ends_with(self, way: Way) -> bool:
+        return True
+
     def accept(self, way: Way) -> bool:
-        """The way that it has last found is reserved. Returns whether that ends the journey."""
+        """That way is reserved. Returns whether it ends the journey."""
         return True
 
     def brakes(self, pose: Pose) -> None:  # noqa: B027
         """Before its plan is cut short."""
+
+    def stop_before(self, blocker: Blocker) -> bool:
+        """The next way that it finds ends there. False if it is there already."""
+        return False
 
     def detour(self, blocker: Blocker) -> Way | None:
         """Round a robot that cannot move, if `find` does not see to that."""
@@ -56,20 +78,6 @@ class Journey(ABC):
 
     def waypoints_left(self, place: Point) -> int:
         return 1
-
-    @property
-    def is_whole(self) -> bool:
-        """Walls have cut nothing off."""
-        return True
-
-    @property
-    def has_turn(self) -> bool:
-        """At a site or a charger."""
-        return self.insists and not self.early
-
-    @property
-    def stops_short(self) -> bool:
-        return bool(self.early) and not self.insists
 
     def settle_beside(self, holder: int) -> None:
         self.beside = _BESIDE * self._finder.spacing(self.robot, holder)
@@ -101,72 +109,85 @@ class FreeJourney(Journey):
 
 class PathJourney(Journey):
     keeps_to_path = True
-
-    def __init__(
-        self, robot: int, schedule: Schedule, finder: Wayfinder, tolerance: float, route: Sequence[Point]
-    ) -> None:
-        super().__init__(robot, schedule, finder, tolerance, route[-1])
-        self._route, self._path = route, Path(finder.planner_of(robot), Point(math.inf, math.inf), (), 0.0)
-        self._stretch = (0.0, 0.0)  # of the way that it has last found
-        self._back = 0.0  # the length of that way before it is on the path
+    _path: Path | None = None  # it begins where the robot is when it first sets off
+    _stop = 0.0  # how far along it the robot is to stop next, unless it is there
 
     @property
     def is_whole(self) -> bool:
-        return self._path.is_whole
+        return not self._path or self._path.is_whole
 
     def find(self, pose: Pose | None = None) -> Way | None:
-        if not self._path.planned and self._path.start != (start := self._finder.start(self.robot, pose)):
+        start = self._finder.start(self.robot, pose)
+        if not self._path or (not self._path.planned and not self._stop and self._path.start != start):
             self._path = Path(self._finder.planner_of(self.robot), start, self._route, self._tolerance)
-        near, speed = self._near(pose), float(self._schedule.movers["speed"][self.robot])
-        return self._along(
-            near, min(self._path.horizon(near, _HORIZON * speed), max(near, self._path.length - self.beside)), pose
-        )
+        path, near = self._path, self._near(self._path, pose)
+        horizon = path.horizon(near, _HORIZON * float(self._schedule.movers["speed"][self.robot]))
+        stop = self._stop if self._stop > path.planned + 1e-6 else math.inf
+        return self._along(path, near, min(horizon, stop, max(near, path.length - self.beside)), pose)
 
     def retime(self, way: Way) -> Way | None:
         found = self.find()
         return None if found and found.blockers else found
 
     def approach(self, way: Way, far: float, pose: Pose | None) -> Way | None:
-        near, least = self._near(pose), 0.0 if pose else 0.2 * self._finder.spacing(self.robot, self.robot)
-        found = self._along(near, near + far - self._back, pose) if far - self._back > least else None
+        (near, _, back), least = way.stretch, 0.0 if pose else 0.2 * self._finder.spacing(self.robot, self.robot)
+        found = self._along(self._path, near, near + far - back, pose) if self._path and far - back > least else None
         return None if found and found.blockers else found
 
+    def ends_with(self, way: Way) -> bool:
+        return not self._path or way.stretch[1] >= self._path.length - self.beside - 1e-9
+
     def accept(self, way: Way) -> bool:
-        self._path.plan_to(self._stretch[1], way.ends, self._stretch[0] if way.from_now or self._back else None)
-        return self._path.planned >= self._path.length - self.beside - 1e-9
+        near, far, back = way.stretch
+        assert self._path
+        self._path.plan_to(far, way.ends, near if way.from_now or back else None)
+        return self.ends_with(way)
 
     def brakes(self, pose: Pose) -> None:
-        if not self._path.planned:
-            return
-        near, before = self._near(pose), self._schedule.is_moving(self.robot)
-        left = 0.5 * pose[3] ** 2 * float(self._schedule.movers["fall"][self.robot])
-        is_on_it = before and self._path.at(near).distance_to(pose) < 1e-5
-        seconds = 2 * left / pose[3] if left else 0.0
-        self._path.plan_to(min(near + left * is_on_it, self._path.length), self._schedule.now + seconds + 1e-6, near)
+        if (path := self._path) and path.planned:
+            near, seconds = self._near(path, pose), pose[3] * float(self._schedule.movers["fall"][self.robot])
+            rolled = 0.5 * pose[3] * seconds if path.at(near).distance_to(pose) < 1e-5 else 0.0
+            path.plan_to(min(near + rolled, path.length), self._schedule.now + seconds + 1e-6, near)
+
+    def stop_before(self, blocker: Blocker) -> bool:
+        way, gap = self.find(), self._finder.spacing(self.robot, blocker.robot)
+        if not way or (ahead := blocker.far - way.stretch[2] - 0.5 * gap) < 0.5 * gap:
+            return False
+        self._stop = way.stretch[0] + ahead
+        return True
 
     def detour(self, blocker: Blocker) -> Way | None:
+        assert self._path
         finder, path, gap = self._finder, self._path, self._finder.spacing(self.robot, blocker.robot)
-        near, other = path.planned, self._schedule.end_of(blocker.robot)
-        far = near + max(0.0, blocker.far - self._back)
-        while far < path.length and (
-            far < near + blocker.far - self._back + gap or path.at(far).distance_to(other) < 1.5 * gap
-        ):
+        near, others = path.planned, [self._schedule.end_of(each) for each in range(len(self._schedule.ends))]
+        others = [
+            place for each, place in enumerate(others) if each != self.robot and not self._schedule.is_moving(each)
+        ]
+        far = near + 1.5 * gap
+        while far < path.length and min(map(path.at(far).distance_to, others), default=math.inf) < 1.2 * gap:
             far += gap / 2
         far = min(far, path.length)
-        way = finder.to(self.robot, path.at(far), None, self.beside if far == path.length else 0.0, NONE, BRIEF)
-        self._stretch = (near, far)
-        return way if way and way.length < self._back + far - near + _WIDEST_DETOUR * gap else None
+        short = (
+            _BESIDE * gap
+            if far == path.length and path.at(far).distance_to(self._schedule.end_of(blocker.robot)) < gap
+            else 0.0
+        )
+        way = finder.to(self.robot, path.at(far), None, short, NONE, BRIEF)
+        longest = finder.start(self.robot, None).distance_to(path.at(near)) + far - near + _WIDEST_DETOUR * gap
+        return way._replace(stretch=(near, far, 1e-9)) if way and way.length < longest else None
 
     def waypoints_left(self, place: Point) -> int:
-        far = self._path.progress(self._schedule.legs(self.robot), self._schedule.now, place)
-        return max(1, len(self._route) - self._path.waypoints_passed(far))
+        if not (path := self._path):
+            return len(self._route)
+        far = path.progress(self._schedule.legs(self.robot), self._schedule.now, place)
+        return max(1, len(self._route) - path.waypoints_passed(far))
 
-    def _near(self, pose: Pose | None) -> float:
+    def _near(self, path: Path, pose: Pose | None) -> float:
         if not pose:
-            return self._path.planned
-        return self._path.progress(self._schedule.legs(self.robot), self._schedule.now, Point(pose[0], pose[1]))
+            return path.planned
+        return path.progress(self._schedule.legs(self.robot), self._schedule.now, Point(pose[0], pose[1]))
 
-    def _along(self, near: float, far: float, pose: Pose | None) -> Way | None:
-        points, limits, self._back = self._path.piece(self._finder.start(self.robot, pose), near, far)
-        self._stretch = (near, far)
-        return self._finder.along(self.robot, points, limits, pose) if points else None
+    def _along(self, path: Path, near: float, far: float, pose: Pose | None) -> Way | None:
+        points, limits, back = path.piece(self._finder.start(self.robot, pose), near, far)
+        way = self._finder.along(self.robot, points, limits, pose) if points else None
+        return way and way._replace(stretch=(near, far, back))

@@ -5,63 +5,81 @@ It searches over moves in which one robot goes as far as it can down one branch,
 
 import heapq
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import count
 
 import numpy as np
 
 from teamsmith.model.geometry import Point
 from teamsmith.navigation.layout import Array
+from teamsmith.navigation.traffic.journeys import Journey
 from teamsmith.navigation.traffic.schedule import Schedule
 from teamsmith.navigation.traffic.ways import Way, Wayfinder
 
-_MOST_LAYOUTS, _MOST_BRANCHES = 250, 4
+# Effort is counted in places looked at, and by the failures in a row after which it is spent.
+_EFFORTS, _LEAST_EFFORT, _EFFORT_IN_VAIN, _EFFORT_OF_A_LOOK = {2: 30_000, 5: 150_000, 8: 600_000}, 5_000, 2_000_000, 20
+_MOST_BRANCHES = 4
 _SAME_PLACE = 0.6  # times the spacing
 
 Move = tuple[int, list[Point]]  # a robot and its route
 
 
-def shunt(schedule: Schedule, finder: Wayfinder, robots: Sequence[int], find: Callable[[], Way | None]) -> bool:
-    """Reserves moves of these robots after which `find` has no blockers, if there are any."""
-    mark = schedule.mark()
-    moves = _search(schedule, finder, robots, find)
-    schedule.take_back(mark)
-    for robot, route in moves or ():
-        if not (way := finder.to_the_end_of(robot, route)):
-            schedule.take_back(mark)
-            return False
-        schedule.reserve(robot, way.legs, way.ends, from_now=False)
-    return moves is not None
+class Shunter:
+    def __init__(self, schedule: Schedule, finder: Wayfinder) -> None:
+        self._schedule, self._finder = schedule, finder
+        self._spare, self._effort = _EFFORT_IN_VAIN, 0
 
+    def is_worth_trying(self, failures: int) -> bool:
+        """After so many in a row. Each try goes further, until too much has been spent in vain."""
+        self._effort = min(_EFFORTS.get(failures, 0), max(self._spare, _LEAST_EFFORT * (failures == min(_EFFORTS))))
+        return self._effort > 0
 
-def _search(schedule: Schedule, finder: Wayfinder, robots: Sequence[int], find: Callable[[], Way | None]) -> list[Move] | None:
-    places, order, mark = list[Point](), count(), schedule.mark()
-    near = _SAME_PLACE * min(finder.spacing(robot, robot) for robot in robots)
-
-    def named(point: Point) -> int:
-        if (number := next((n for n, place in enumerate(places) if place.distance_to(point) < near), None)) is None:
-            places.append(point)
-        return len(places) - 1 if number is None else number
-
-    start = {robot: schedule.end_of(robot) for robot in robots}
-    queue, seen = [(0, next(order), start, list[Move]())], {tuple(map(named, start.values()))}
-    for _ in range(_MOST_LAYOUTS):
-        if not queue:
-            break
-        _, _, layout, moves = heapq.heappop(queue)
+    def shunt(self, robots: Sequence[int], journey: Journey) -> Way | None:
+        """Reserves moves of these robots, and returns the way that is then free for the journey."""
+        schedule, mark, effort = self._schedule, self._schedule.mark(), self._effort
+        moves = self._search(robots, journey)
         schedule.take_back(mark)
-        for robot, place in layout.items():
-            schedule.put(robot, place)
-        if (way := find()) and not way.blockers:
-            return moves
-        blockers = len(way.blockers) if way else len(robots)
-        for robot in (robot for robot in robots if not moves or robot != moves[-1][0]):
-            for route in _branches(finder.reach(robot), finder.spacing(robot, robot)):
-                after = layout | {robot: route[-1]}
-                if (key := tuple(map(named, after.values()))) not in seen:
-                    seen.add(key)
-                    heapq.heappush(queue, (len(moves) + 2 * blockers, next(order), after, [*moves, (robot, route)]))
-    return None
+        if moves is not None and all(self._reserve(*move) for move in moves) and (way := journey.find()):
+            if cleared := journey.retime(way) if way.blockers else way:
+                return cleared
+        schedule.take_back(mark)
+        self._spare -= effort - self._effort
+        return None
+
+    def _reserve(self, robot: int, route: list[Point]) -> bool:
+        if way := self._finder.to_the_end_of(robot, route):
+            self._schedule.reserve(robot, way.legs, way.ends, from_now=False)
+        return way is not None
+
+    def _search(self, robots: Sequence[int], journey: Journey) -> list[Move] | None:
+        schedule, finder = self._schedule, self._finder
+        places, order, mark = list[Point](), count(), schedule.mark()
+        near = _SAME_PLACE * min(finder.spacing(robot, robot) for robot in robots)
+
+        def numbered(point: Point) -> int:
+            if (number := next((n for n, place in enumerate(places) if place.distance_to(point) < near), None)) is None:
+                places.append(point)
+            return len(places) - 1 if number is None else number
+
+        start = {robot: schedule.end_of(robot) for robot in robots}
+        queue, seen = [(0, next(order), start, list[Move]())], {tuple(map(numbered, start.values()))}
+        while queue and self._effort > 0:
+            _, _, layout, moves = heapq.heappop(queue)
+            schedule.take_back(mark)
+            for robot, place in layout.items():
+                schedule.put(robot, place)
+            if (way := journey.find()) and not way.blockers:
+                return moves
+            blockers = len(way.blockers) if way else len(robots)
+            for robot in (robot for robot in robots if not moves or robot != moves[-1][0]):
+                states = finder.reach(robot)
+                self._effort -= len(states) + _EFFORT_OF_A_LOOK
+                for route in _branches(states, finder.spacing(robot, robot)):
+                    after = layout | {robot: route[-1]}
+                    if (key := tuple(map(numbered, after.values()))) not in seen:
+                        seen.add(key)
+                        heapq.heappush(queue, (len(moves) + 2 * blockers, next(order), after, [*moves, (robot, route)]))
+        return None
 
 
 def _branches(states: Array, spacing: float) -> Iterator[list[Point]]:

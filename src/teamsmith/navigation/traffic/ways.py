@@ -36,6 +36,16 @@ class Way(NamedTuple):
     blockers: list[Blocker]  # that stand on it, in order
     holder: int  # who is the last to pass its goal, or will stand on it
     free_at: float  # when the last has passed
+    stretch: tuple[float, float, float] = (
+        0.0,
+        0.0,
+        0.0,
+    )  # of a path: from how far, to how far, and the way to get on it
+
+    @property
+    def course(self) -> complex:
+        """In which it sets off."""
+        return complex(*self.legs[0].item()[2:4])
 
     @property
     def end(self) -> Point:

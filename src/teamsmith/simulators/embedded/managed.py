@@ -11,8 +11,9 @@ from teamsmith.model.scenario import Scenario
 from teamsmith.model.track import Floats, Numbers
 from teamsmith.navigation.lanes import Lanes, lane_planner
 from teamsmith.navigation.planner import Planner
+from teamsmith.navigation.traffic.agenda import Outcome
 from teamsmith.navigation.traffic.journeys import FreeJourney, Journey, PathJourney
-from teamsmith.navigation.traffic.manager import Outcome, TrafficManager
+from teamsmith.navigation.traffic.manager import TrafficManager
 from teamsmith.navigation.traffic.schedule import Pose, Schedule
 from teamsmith.navigation.traffic.ways import Wayfinder
 from teamsmith.simulators.embedded.kernel import layout
@@ -49,17 +50,19 @@ class ManagedPhysics(Physics):
         if not (manager := self._manager):
             return super().advance(until)
         while True:
-            if manager.next_time <= self._time:
+            if manager.agenda.next_time <= self._time:
                 self._plan(manager)
-            _, signals = super().advance(self._time if manager.outcomes else min(until, manager.next_time))
+            _, signals = super().advance(
+                self._time if manager.agenda.outcomes else min(until, manager.agenda.next_time)
+            )
             self._schedule_of_plans.now = self._time
-            manager.ring()
+            manager.agenda.ring()
             for signal in [each for each in signals if each.kind == SignalKind.OBSTRUCTED]:
                 signals.remove(signal)
                 manager.obstruct(signal.robot)
                 self._publish()
-            if manager.outcomes:
-                ends, manager.outcomes = [self._end_trip(*each) for each in manager.outcomes], []
+            if manager.agenda.outcomes:
+                ends, manager.agenda.outcomes = [self._end_trip(*each) for each in manager.agenda.outcomes], []
                 signals = (
                     sorted(ends + signals, key=lambda signal: self._ranks[signal.robot])
                     if signals or ends[1:]
@@ -91,12 +94,8 @@ class ManagedPhysics(Physics):
         else:
             self._kernel.begin_trip(self._robots, self._schedule, self._time, robot, 1, *trip[1:5], *trip.route[-1])
             not_before += layout.BEAT * (self._not_before[robot] < 0)
-        parts = robot, self._schedule_of_plans, self._finder, drive.tolerance
-        journey = (
-            PathJourney(*parts, trip.route)
-            if trip.keeps_to_path or trip.route[1:]
-            else FreeJourney(*parts, trip.route[0])
-        )
+        kind = PathJourney if trip.keeps_to_path or trip.route[1:] else FreeJourney
+        journey = kind(robot, drive, trip.route, self._schedule_of_plans, self._finder)
         journey.insists, journey.early, self._last[robot] = trip.insists, trip.early, journey
         return manager.begin(journey, trip.speed, not_before)
 
@@ -147,9 +146,9 @@ class ManagedPhysics(Physics):
     def _start_managing(self) -> TrafficManager:
         specs, terrain = self._specs, self._arena.terrain
         self._schedule_of_plans = plans = Schedule(specs, self._robots["size_row"].tolist(), self._zones)
-        plans.now, patience = self._time, self._robots["patience"].tolist()
+        plans.now = self._time
         self._finder = Wayfinder(plans, terrain, self.planner, bool(self._lanes))
-        self._manager = manager = TrafficManager(plans, self._finder, self._ranks, patience, self._pose)
+        self._manager = manager = TrafficManager(plans, self._finder, self._ranks, self._pose)
         for robot, (speed, until) in enumerate(zip(self._top_speeds, self._busy_until, strict=True)):
             manager.set_speed(robot, speed)
             manager.stay(robot, until)
