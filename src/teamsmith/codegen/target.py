@@ -31,6 +31,12 @@ def omission(kind: str, names: Iterable[str], reason: str) -> tuple[str, ...]:
     return (f"{kind} {listed(unique, most=40)}: {reason}",) if unique else ()
 
 
+def traffic_rules(scenario: Scenario, reason: str) -> tuple[str, ...]:
+    """Likewise of its lanes and zones."""
+    lanes = ["the lanes"] if scenario.world.lanes else []
+    return omission("keeping to", (*lanes, *(zone.name for zone in scenario.world.zones)), reason)
+
+
 class Omissions(list[str]):
     """What a target leaves out of a scenario. It begins with what no simulator's files can say."""
 
@@ -41,6 +47,8 @@ class Omissions(list[str]):
         self.add("algorithm", [scenario.algorithm.name] if scenario.algorithm else [], f"{supplied} it")
         self.add("onboard code", (each.name for each in scenario.onboard), f"{supplied} it")
         self.add("radio of", (robot.name for robot in robots if robot.radio and not has_radios), f"{supplied} radios")
+        self.add("management of", ["traffic"] if scenario.is_managed else [], f"{supplied} it")
+        self.extend(traffic_rules(scenario, f"{supplied} a traffic manager"))
         self.add("goal", (goal.name for goal in scenario.goals), f"{supplied} goals and metrics")
         self.add("fault", (fault.name for fault in scenario.faults), f"{supplied} faults")
         self.add("battery and power of", powered, f"{supplied} energy")

@@ -12,6 +12,7 @@ from teamsmith.dsl.checks.energy import settle_energy
 from teamsmith.dsl.checks.faults import check_faults
 from teamsmith.dsl.checks.goals import check_goals
 from teamsmith.dsl.checks.inheritance import Types
+from teamsmith.dsl.checks.lanes import warn_of_useless_lanes
 from teamsmith.dsl.checks.lints import warn_of_idle_plans
 from teamsmith.dsl.checks.omitted_energy import check_omitted_energy
 from teamsmith.dsl.checks.omitted_values import check_omitted_values
@@ -118,6 +119,7 @@ def load_model(
     problems.stop_if_any_error()
     warn_of_idle_plans(scope, mission)
     warn_of_cut_off_places(scope)
+    warn_of_useless_lanes(scope)
     read = [Path(file.span.source.name) for file in files] + scope.data_files
     return CheckedModel(mission, space, problems.diagnostics, path, read)
 

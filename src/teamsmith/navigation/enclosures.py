@@ -1,6 +1,6 @@
 """Which places walls cut off from each other. It needs no compiled planner, so the checker can afford to ask."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import shapely
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.track import Floats, Numbers
 
-_MOST_PIECES = 30_000
+_MOST_PIECES = 60_000
 _NEAR = 1.5  # radii; a robot gets this near to a place in a corner
 
 
@@ -20,6 +20,26 @@ def are_inside(places: Sequence[Point], outlines: Sequence[Shape]) -> list[list[
     for outline, place in shapely.STRtree(_points(places)).query(areas, "contains").T.tolist():
         found[place].append(outline)
     return found
+
+
+def clearance_test(
+    pieces: Sequence[Sequence[float]], reach: float, obstacles: Sequence[Shape], maps: Sequence[Sequence[Shape]]
+) -> Callable[[Point], bool]:
+    """Whether a point is on the floor, and that far from the walls' pieces. Each map is its outlines."""
+    table = np.reshape(pieces, (-1, 5))
+    lines = np.asarray(shapely.linestrings(table[:, :4].reshape(-1, 2, 2)))
+    walls, widest = shapely.STRtree(lines), reach + table[:, 4].max(initial=0.0)
+    areas = [np.array([shapely.Polygon(each.corners) for each in group], object) for group in (obstacles, *maps)]
+    shapely.prepare(np.concatenate(areas))
+
+    def is_clear(spot: Point) -> bool:
+        near = walls.query(shapely.box(spot.x - widest, spot.y - widest, spot.x + widest, spot.y + widest))
+        if (_from_ends(np.array([(*spot, *spot)]), table[near]) < reach + table[near, 4]).any():
+            return False
+        in_obstacles, *in_maps = (shapely.contains_xy(each, *spot).sum() for each in areas)
+        return not in_obstacles and all(count % 2 for count in in_maps)
+
+    return is_clear
 
 
 def can_reach(

@@ -6,18 +6,17 @@ from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
-import shapely
 
 from teamsmith.model.geometry import Point
-from teamsmith.model.world import Lane, World
+from teamsmith.model.world import World
 from teamsmith.navigation import routes
+from teamsmith.navigation.graphs import JOINED, Graph, Size, noded, pieces_of, subdivided, with_spur
 from teamsmith.navigation.layout import Array, Terrain
 from teamsmith.navigation.planner import Planner, RoadmapPlanner
 from teamsmith.navigation.rays import are_in_sight
-from teamsmith.navigation.roadmaps import Graph, Size, roadmap_of, subdivided
+from teamsmith.navigation.roadmaps import roadmap_of
 from teamsmith.navigation.terrain import build_terrain
 
-_JOINED = 1e-3  # m; lanes and places this near to each other meet
 _MOST_NODES = 200_000
 _FEET_TRIED = 8
 
@@ -48,11 +47,11 @@ class LanePlanner(Planner):
     def __init__(self, lanes: Lanes, size: Size, speed: float) -> None:
         terrain = build_terrain(lanes.world, (size,))
         self._walls, self._size, self._speed, self._free = terrain.walls, size, speed, RoadmapPlanner(terrain, 0)
-        self._graph = self._open_part(_noded(*_segments(lanes.world.lanes), size))
+        self._graph = self._open_part(noded(*pieces_of(lanes.world.lanes), size))
         spurs = [spur for place in lanes.places if (spur := self._spur(place)[1])]
         pieces = np.reshape([piece for spur in spurs for piece in pairwise(spur)], (-1, 2, 2))
         ends, limits = self._graph.points[self._graph.links], self._graph.limits
-        graph = _noded(
+        graph = noded(
             np.concatenate((ends, pieces)), np.concatenate((limits, np.full((len(pieces), 2), math.inf))), size
         )
         self._graph = subdivided(graph, 1.05 * size.radius, _MOST_NODES)
@@ -68,7 +67,7 @@ class LanePlanner(Planner):
                 link, spur = self._spur(point, graph)
                 if not spur:
                     return None
-                graph, node = _joined(graph, link, spur)
+                graph, node = with_spur(graph, link, spur)
             nodes.append(node)
         return self._terrain if graph is self._graph else Terrain(self._walls, roadmap_of([graph])), nodes[0], nodes[1]
 
@@ -129,7 +128,7 @@ class LanePlanner(Planner):
             if gaps[link] >= least - 1e-6:
                 break
             foot = Point(float(feet[link].real), float(feet[link].imag))
-            way = [foot] if gaps[link] < _JOINED else self._free.route(foot, place)
+            way = [foot] if gaps[link] < JOINED else self._free.route(foot, place)
             if way and (length := sum(map(math.dist, way, way[1:]))) < least:
                 best, least = (link, way), length
         return best
@@ -139,51 +138,8 @@ class LanePlanner(Planner):
         if _rounded(place) in self._nodes or not (spur := self._spur(place)[1]):
             return None
         nearest = self._graph.points[np.hypot(*(self._graph.points - spur[-1]).T).argmin()]
-        return _rounded(nearest.tolist()) if math.dist(nearest, spur[-1]) < 2 * _JOINED else None
+        return _rounded(nearest.tolist()) if math.dist(nearest, spur[-1]) < 2 * JOINED else None
 
 
 def _rounded(point: Sequence[float]) -> Point:
     return Point(round(point[0], 6), round(point[1], 6))
-
-
-def _segments(lanes: Sequence[Lane]) -> tuple[Array, Array]:
-    pieces = [(piece, lane) for lane in lanes for piece in pairwise(lane.outline.corners) if piece[0] != piece[1]]
-    limits = [(lane.speed or math.inf, 0.0 if lane.one_way else lane.speed or math.inf) for _, lane in pieces]
-    return np.reshape([piece for piece, _ in pieces], (-1, 2, 2)), np.reshape(limits, (-1, 2))
-
-
-def _noded(pieces: Array, limits: Array, size: Size) -> Graph:
-    """Where two lie on each other, each direction has the higher limit."""
-    lines = np.asarray(shapely.linestrings(pieces))
-    one, other = shapely.STRtree(lines).query(lines, "crosses")
-    points = np.concatenate(
-        (pieces.reshape(-1, 2), shapely.get_coordinates(shapely.intersection(lines[one], lines[other])))
-    )
-    same, first = shapely.STRtree(shapely.points(points)).query(shapely.points(points), "dwithin", _JOINED)
-    points = points[np.setdiff1d(same, same[first < same])]
-    line, node = shapely.STRtree(shapely.points(points)).query(lines, "dwithin", _JOINED)
-    order = np.lexsort((((points[node] - pieces[line, 0]) * (pieces[line, 1] - pieces[line, 0])).sum(axis=1), line))
-    line, node = line[order], node[order]
-    is_link = line[1:] == line[:-1]
-    links, speeds = np.column_stack((node[:-1], node[1:]))[is_link], limits[line[1:][is_link]]
-    speeds = np.where(links[:, :1] < links[:, 1:], speeds, speeds[:, ::-1])
-    links, which = np.unique(np.sort(links), axis=0, return_inverse=True)
-    np.maximum.at(merged := np.zeros((len(links), 2)), which.ravel(), speeds)
-    return Graph(size, points, links, limits=merged)
-
-
-def _joined(graph: Graph, link: int, spur: Sequence[Point]) -> tuple[Graph, int]:
-    """With a spur that begins on that link. Returns the node at its end too."""
-    assert graph.limits is not None
-    ends, count = graph.links[link].tolist(), len(graph.points)
-    added = [point for point, before in zip(spur[1:], spur, strict=False) if math.dist(point, before) > 1e-6]
-    foot = next((end for end in ends if math.dist(graph.points[end], spur[0]) < 1e-6), count + len(added))
-    chain = [foot, *range(count, count + len(added))]
-    links = np.concatenate((graph.links, np.reshape(list(pairwise(chain)), (-1, 2)).astype(np.int64)))
-    limits = np.concatenate((graph.limits, np.full((len(added), 2), math.inf)))
-    if foot not in ends:
-        added.append(spur[0])
-        links, limits = np.vstack((links, (foot, ends[1]))), np.vstack((limits, limits[link]))
-        links[link, 1] = foot
-    points = np.concatenate((graph.points, np.reshape(added, (-1, 2))))
-    return graph._replace(points=points, links=links, limits=limits), chain[-1]

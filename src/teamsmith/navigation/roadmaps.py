@@ -6,11 +6,11 @@ radii and links only neighbours, so it grows with the floor's area and not with 
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from teamsmith.navigation import layout
+from teamsmith.navigation.graphs import Graph, Size, counted_up
 from teamsmith.navigation.heap import new_heap
 from teamsmith.navigation.layout import Array, Roadmap, Walls
 from teamsmith.navigation.rays import are_in_sight, gaps_to_walls
@@ -20,30 +20,6 @@ _FEW_CORNERS = 400
 _SPACING, _MOST_OPEN_NODES = 4.0, 40_000  # of the nodes on open floor, in berths
 _SIGHTS = 1 << 18
 _REACH = 2.0  # of a link, in spacings
-
-
-class Size(NamedTuple):
-    radius: float
-    clearance: float
-
-    @property
-    def berth(self) -> float:
-        """Ways are planned for a slightly wider robot, so that rounding never blocks one."""
-        return self.radius * 1.01 + self.clearance
-
-
-class Graph(NamedTuple):
-    size: Size
-    points: Array
-    links: Array  # [link, (one node, the other)]
-    reach: float = math.inf  # all nodes that are nearer than this, and in sight, are linked
-    limits: Array | None = None  # [link, (speed limit from the one, and back)]
-
-
-def counted_up(counts: Array) -> tuple[Array, Array]:
-    """Each index as often as its count says, and beside it 0, 1, 2 and so on."""
-    owners = np.repeat(np.arange(len(counts)), counts)
-    return owners, np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]
 
 
 def roadmap_of(graphs: Sequence[Graph]) -> Roadmap:
@@ -88,20 +64,6 @@ def roadmap_of(graphs: Sequence[Graph]) -> Roadmap:
         heap,
         np.zeros(1 + min(len(nodes) ** 2, _SIGHTS) * any(graph.limits is None for graph in graphs), np.int64),
     )
-
-
-def subdivided(graph: Graph, spacing: float, most_nodes: int) -> Graph:
-    """With nodes along its links, at which a robot can stop. The old ones keep their numbers."""
-    assert graph.limits is not None
-    starts, ends = (graph.points[each] for each in graph.links.T)
-    lengths = np.hypot(*(ends - starts).T)
-    counts = np.maximum(lengths // max(spacing, lengths.sum() / most_nodes), 1).astype(np.int64)
-    link, piece = counted_up(counts)
-    inner = starts[link] + (ends - starts)[link] * (piece / counts[link])[:, None]
-    firsts = np.where(piece, len(graph.points) + np.cumsum(piece > 0) - 1, graph.links[link, 0])
-    lasts = np.where(piece + 1 < counts[link], np.roll(firsts, -1), graph.links[link, 1])
-    points = np.concatenate((graph.points, inner[piece > 0]))
-    return graph._replace(points=points, links=np.column_stack((firsts, lasts)), limits=graph.limits[link])
 
 
 def graph_around(walls: Walls, size: Size) -> Graph:

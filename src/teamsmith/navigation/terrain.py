@@ -8,8 +8,9 @@ import numpy as np
 
 from teamsmith.model.world import Barrier, Obstacle, Wall, World
 from teamsmith.navigation import layout
+from teamsmith.navigation.graphs import Graph, Size, counted_up
 from teamsmith.navigation.layout import Array, Terrain, Walls
-from teamsmith.navigation.roadmaps import Graph, Size, counted_up, graph_around, roadmap_of
+from teamsmith.navigation.roadmaps import graph_around, roadmap_of
 
 _PADDING = 1.35  # times the widest robot; a roadmap looks this far for walls
 _MOST_CELLS_ACROSS = 512

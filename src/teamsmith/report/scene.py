@@ -36,7 +36,8 @@ def _scene_of(trace: RunTrace) -> dict[str, Any]:
         "bounds": bounds_of(trace),
         "walls": [{"corners": wall.outline.corners, "thickness": wall.thickness} for wall in world.walls],
         "obstacles": [_area(each.name, each.shape) for each in world.obstacles],
-        "regions": [_area(each.name, each.shape) for each in world.regions],
+        "regions": [_area(each.name, each.shape) for each in (*world.regions, *world.zones)],
+        "lanes": [{"corners": lane.outline.corners, "oneWay": lane.one_way} for lane in world.lanes],
         "places": [
             {"name": place.name, "kind": kind, "at": place.position, "done": done.get(place.name)}
             for kind, places in (("site", world.sites), ("object", world.objects), ("charger", world.chargers))
@@ -78,7 +79,7 @@ def kinds_of(trace: RunTrace) -> list[int]:
 def bounds_of(trace: RunTrace) -> list[float]:
     """West, south, east and north of the action, and its height."""
     world = trace.scenario.world
-    solid = [*(wall.outline for wall in world.walls), *(each.shape for each in world.obstacles)]
+    solid = [*(each.outline for each in (*world.walls, *world.lanes)), *(each.shape for each in world.obstacles)]
     places = [site.position for site in (*world.sites, *world.chargers)] + [each.position for each in world.objects]
     points = np.array([*trace.points[..., :2].reshape(-1, 2), *places, *(c for shape in solid for c in shape.corners)])
     points = points if len(points) else np.zeros((1, 2))

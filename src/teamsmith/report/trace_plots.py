@@ -74,6 +74,8 @@ def _map(trace: RunTrace, project: Callable[[Floats], Floats]) -> list[Trace]:
         r.shape for r in world.regions if all(west <= x <= east and south <= y <= north for x, y in r.shape.corners)
     ]
     layers = strokes("regions", ((*shape.corners, shape.corners[0]) for shape in seen), "#b9c2cf", 1)
+    layers += strokes("zones", ((*zone.shape.corners, zone.shape.corners[0]) for zone in world.zones), "#b9c2cf", 1)
+    layers += strokes("lanes", (lane.outline.corners for lane in world.lanes), "#dfe4ea", 5)
     layers += strokes("walls", (barrier[:2] for barrier in world.barriers()), INK, 2)
     layers += strokes("links", (ends[list(link)] for link in trace.fixed_links), "#9aa5b4", 1)
     kinds = kinds_of(trace)

@@ -18,6 +18,8 @@ def warm_up(simulator: Simulator, notify: Callable[[str], None], has_traffic: bo
         from teamsmith.simulators.embedded.driven import load_following
 
         load_following(notify)
+        if has_traffic:
+            notify(f"Traffic is not managed on {simulator.name}: robots dodge each other, as under `traffic local`.")
     elif has_traffic:
         from teamsmith.navigation.traffic.schedule import load_traffic
 

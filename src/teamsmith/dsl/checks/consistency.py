@@ -6,13 +6,16 @@ from itertools import pairwise, product
 from typing import Any
 
 from teamsmith.dsl.checks.named_code import check_named_code
+from teamsmith.dsl.checks.properties import possible_values
 from teamsmith.dsl.expressions.scope import Draft, Scope, of_kind
 from teamsmith.dsl.syntax.source import Span
+from teamsmith.dsl.syntax.vocabulary import a
 from teamsmith.model.design import kind_of
 from teamsmith.model.expressions import Constant
 from teamsmith.model.geometry import Point, distance_to_segment
 from teamsmith.model.hardware import Robot
 from teamsmith.model.mission import Mission
+from teamsmith.model.scenario import LOCAL
 from teamsmith.space.encoding import Encoding, TooIntricateError
 from teamsmith.space.space import DesignSpace
 
@@ -44,6 +47,7 @@ def check_consistency(
     check_named_code(scope, mission.folder)
     _check_parts(scope, encoding)
     _check_starts(scope, encoding)
+    _check_traffic(scope, encoding, mission)
     return space
 
 
@@ -123,6 +127,24 @@ def _check_footprint(scope: Scope, sensor: Draft) -> None:
         scope.problems.error(sensor.span, "a rectangular footprint has a width and a length", "Add the other.")
     elif sensor.spans.keys() & {"probability", "classification", "field_of_view"}:
         scope.problems.warning(sensor.span, "this sensor has no footprint, so it detects nothing", "Add a range.")
+
+
+def _check_traffic(scope: Scope, encoding: Encoding, mission: Mission) -> None:
+    """Only a traffic manager makes robots keep to lanes and zones."""
+    rules = {each.gate: each for each in (*scope.drafts_of("zone"), *scope.drafts_of("lane"))}
+    for rule in list(rules.values())[:1]:
+        if any(value == LOCAL for value, _ in possible_values(scope, mission.traffic, rule.span)):
+            scope.problems.error(
+                rule.span, f"robots keep to {a(rule.kind)} only in managed traffic", "Say: traffic managed"
+            )
+    for drive in scope.drafts_of("drive") if rules else ():
+        swerves = [name for name in ("turn_speed", "steering_lag") if constant(drive, name, 0.0) != 0.0]
+        together = (each for gate, each in rules.items() if encoding.with_all([gate, drive.gate]).satisfiable())
+        if swerves and constant(drive, "climb", 0.0) == 0.0 and (met := next(together, None)):
+            message = (
+                f"only a robot that turns on the spot keeps to the {met.kind} on {met.span.place_seen_from(drive.span)}"
+            )
+            scope.problems.error(drive.spans[swerves[0]], message, f"Remove '{swerves[0]}', or the {met.kind}.")
 
 
 def _check_starts(scope: Scope, encoding: Encoding) -> None:

@@ -35,6 +35,13 @@ def check_placement(scope: Scope, statement: Statement, draft: Draft) -> None:
             draft.properties[name], draft.spans[name] = typed, clause.values[0].span
     if points and all(points):
         draft.properties["outline"] = Typed((call("line", *(p.expression for p in points if p)),), "shape")
+        for value, when in (
+            possible_values(scope, draft.properties["outline"].expression, statement.span)
+            if draft.kind == "lane"
+            else ()
+        ):
+            if len(set(value.corners)) < 2:
+                raise MistakeError(statement.span, f"this lane has no length{when}", "Check its points.")
     if statement.value:
         with scope.problems.caught():
             rule = f"{a(draft.kind)} is a rectangle, circle or polygon"

@@ -12,7 +12,7 @@ from teamsmith.dsl.syntax.problems import AlreadyReportedError, MistakeError
 from teamsmith.dsl.syntax.source import Span
 from teamsmith.model.design import kind_of, name_order
 from teamsmith.model.expressions import Constant
-from teamsmith.model.geometry import Point, Shape, distance_to_segment
+from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.hardware import Robot
 from teamsmith.model.units import LENGTH
 from teamsmith.support.errors import counted, suggest
@@ -79,23 +79,16 @@ def _radius(scope: Scope, robot: Draft) -> float:
 
 
 def _clearance_test(scope: Scope, robots: Sequence[Draft], shape: Shape, radius: float) -> Callable[[Point], bool]:
-    west, south, east, north = shape.bounds
-    lines = [(home, home, _radius(scope, robot)) for robot in robots if (home := constant(robot, "home"))]
-    lines += [piece for _, pieces in solids(scope) for piece in pieces]
-    lines = [
-        (a, b, reach)
-        for a, b, width in lines
-        if (reach := (width + radius) * _GAP) + max(a.x, b.x) > west and min(a.x, b.x) - reach < east
-        if max(a.y, b.y) + reach > south and min(a.y, b.y) - reach < north
-    ]
-    obstacles = [constant(draft, "shape") for draft, _ in solids(scope) if draft.kind == "obstacle"]
+    homes = [(home, home, _radius(scope, robot)) for robot in robots if (home := constant(robot, "home"))]
+    walls = list(solids(scope))
+    if not homes and not walls:
+        return shape.contains
+    from teamsmith.navigation.enclosures import clearance_test
 
-    def is_clear(spot: Point) -> bool:
-        on_map = all(sum(outline.contains(spot) for outline in outlines) % 2 for outlines, _ in scope.maps)
-        outside = shape.contains(spot) and not any(obstacle.contains(spot) for obstacle in obstacles)
-        return on_map and outside and all(distance_to_segment(spot, a, b) >= reach for a, b, reach in lines)
-
-    return is_clear
+    pieces = [(*a, *b, _GAP * width) for a, b, width in (*homes, *(piece for _, own in walls for piece in own))]
+    obstacles = [constant(draft, "shape") for draft, _ in walls if draft.kind == "obstacle"]
+    is_clear = clearance_test(pieces, _GAP * radius, obstacles, [outlines for outlines, _ in scope.maps])
+    return lambda spot: shape.contains(spot) and is_clear(spot)
 
 
 def _spots(shape: Shape, count: int, radius: float, is_clear: Callable[[Point], bool]) -> list[Point]:

@@ -207,6 +207,6 @@ def first_free(table: Table, time: float) -> float:
 def free_until(table: Table, time: float) -> float:
     until = math.inf
     for clash in table.work.clashes[: table.work.query[0].clashes]:
-        if time - 2.0 * SLACK <= clash.first < until and not is_passable(table, clash):
-            until = clash.first
+        if clash.last > time + 10.0 * SLACK and not is_passable(table, clash):
+            until = min(until, max(clash.first, time))
     return until

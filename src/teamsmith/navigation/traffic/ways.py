@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from teamsmith.model.geometry import Point
+from teamsmith.navigation.graphs import Graph, Size, subdivided
 from teamsmith.navigation.lanes import LanePlanner
 from teamsmith.navigation.layout import BARRIER, Array, Terrain
 from teamsmith.navigation.planner import Planner
-from teamsmith.navigation.roadmaps import Graph, Size, roadmap_of, subdivided
+from teamsmith.navigation.roadmaps import roadmap_of
 from teamsmith.navigation.traffic import search
 from teamsmith.navigation.traffic.layout import ALL, MARGIN, MOVABLE, NOBODY, NONE
 from teamsmith.navigation.traffic.schedule import MOST_TRIES, Pose, Schedule

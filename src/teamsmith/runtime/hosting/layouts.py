@@ -1,18 +1,17 @@
 """Settles what differs from seed to seed: the places of regions and robots, and what layouts add."""
 
 import inspect
-import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
 from teamsmith.algorithm.layout import Layout
 from teamsmith.algorithm.settings import as_declared
 from teamsmith.model.design import name_order
-from teamsmith.model.geometry import Point, distance_to_segment
+from teamsmith.model.geometry import Point
 from teamsmith.model.plots import Spacing, placed, random_spot
 from teamsmith.model.scenario import Scenario
-from teamsmith.model.world import Area
+from teamsmith.model.world import Area, World
 from teamsmith.runtime.core.randomness import RandomStreams
 from teamsmith.support.errors import InputError
 
@@ -45,13 +44,14 @@ def _with_plots(scenario: Scenario, streams: RandomStreams) -> Scenario:
 def _with_homes(scenario: Scenario, streams: RandomStreams) -> Scenario:
     """Each robot has luck of its own, so that it starts at the same place in every team, unless that is taken."""
     world, robots = scenario.world, list(scenario.robots)
-    shapes, barriers = {region.name: region.shape for region in world.regions}, list(world.barriers())
+    shapes = {region.name: region.shape for region in world.regions}
     widest = _GAP * max(robot.radius + (robot.drive.clearance if robot.drive else 0.0) for robot in robots)
     spacing = Spacing(2 * widest, 2 * widest)
 
+    is_on_floor = _floor_test(world, widest) if world.walls or world.obstacles else lambda spot: True
+
     def is_clear(spot: Point) -> bool:
-        gap = min((distance_to_segment(spot, a, b) - half for a, b, half, _ in barriers), default=math.inf)
-        return gap >= widest and spacing.is_free(spot) and not any(o.shape.contains(spot) for o in world.obstacles)
+        return spacing.is_free(spot) and is_on_floor(spot)
 
     for robot in (robot for robot in robots if not robot.scattered):
         spacing.take(robot.home)
@@ -65,3 +65,13 @@ def _with_homes(scenario: Scenario, streams: RandomStreams) -> Scenario:
         spacing.take(home)
         robots[number] = robot.model_copy(update={"home": home})
     return scenario.model_copy(update={"robots": tuple(robots)})
+
+
+def _floor_test(world: World, reach: float) -> Callable[[Point], bool]:
+    from teamsmith.navigation.enclosures import clearance_test
+
+    pieces = [(*start, *end, half_width) for start, end, half_width, _ in world.barriers()]
+    maps = [
+        [wall.outline for wall in world.walls if wall.map == name] for name in {wall.map for wall in world.walls} - {""}
+    ]
+    return clearance_test(pieces, reach, [obstacle.shape for obstacle in world.obstacles], maps)

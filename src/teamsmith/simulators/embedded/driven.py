@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from teamsmith.codegen.target import omission
+from teamsmith.codegen.target import omission, traffic_rules
 from teamsmith.model.hardware import Robot
 from teamsmith.model.scenario import Scenario, instant
 from teamsmith.model.track import Floats
@@ -101,6 +101,7 @@ def _refuse_what_it_lacks(driver: Driver, scenario: Scenario, robots: list[Robot
     if refusals := (
         *omission("the flight of", flyers, "its driver does not say that it `flies`"),
         *omission("the holonomic drive of", sliding, "its wheels roll only the way that they face"),
+        *traffic_rules(scenario, "only the embedded simulator manages traffic"),
         *omission("variable", linked, "it has a topic, and its driver has no `publish`"),
     ):
         raise RefusedError(f"{driver.title} cannot honour {'; '.join(refusals)}")

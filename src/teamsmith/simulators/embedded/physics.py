@@ -20,10 +20,10 @@ from teamsmith.model.run import Wait
 from teamsmith.model.scenario import Scenario
 from teamsmith.model.track import ENERGY, Floats, Numbers, Paths
 from teamsmith.model.world import World
+from teamsmith.navigation.graphs import Size
 from teamsmith.navigation.layout import LEG, Array, Record, Terrain
 from teamsmith.navigation.planner import Planner, RoadmapPlanner
 from teamsmith.navigation.rays import gap_to_walls
-from teamsmith.navigation.roadmaps import Size
 from teamsmith.navigation.terrain import build_terrain
 from teamsmith.simulators.embedded.kernel import commanding, layout, signals, stepping
 from teamsmith.simulators.embedded.kernel.compiling import CACHE

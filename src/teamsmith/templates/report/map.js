@@ -67,13 +67,25 @@ class MapView {
     return Math.max(robot.radius * this.scale, this.trace.count > 60 ? 3 : 5);
   }
 
+  arrows(corners) {
+    const size = 5 / this.scale;
+    return corners.slice(1).map(([x, y], index) => {
+      const [fromX, fromY] = corners[index];
+      const [middleX, middleY, course] = [(x + fromX) / 2, (y + fromY) / 2, Math.atan2(y - fromY, x - fromX)];
+      const barb = (turn) => [middleX - size * Math.cos(course + turn), middleY - size * Math.sin(course + turn)];
+      return this.line([barb(0.6), [middleX, middleY], barb(-0.6)]);
+    });
+  }
+
   world(withNames) {
-    const { regions, obstacles, walls } = this.scene;
+    const { regions, obstacles, walls, lanes = [] } = this.scene;
     const outlines = (areas) => areas.map((area) => `${this.line(area.corners)}Z`);
     const northWest = ({ corners }) => corners.reduce((best, corner) => (corner[1] - corner[0] > best[1] - best[0] ? corner : best));
     const named = withNames && regions.length <= 12 && !this.isTilted ? regions : [];
     return [
       this.path(outlines(regions), { fill: "#0b63a5", "fill-opacity": 0.03, stroke: "#aab4c2", "stroke-dasharray": "4 4" }),
+      this.path(lanes.map((lane) => this.line(lane.corners)), { stroke: "#dfe4ea", "stroke-width": 5 }),
+      this.path(lanes.flatMap((lane) => (lane.oneWay ? this.arrows(lane.corners) : [])), { stroke: "#8995a5" }),
       this.path(outlines(obstacles), { fill: "#c3cad4", stroke: "#6c7787" }),
       ...walls.map((wall) => this.path([this.line(wall.corners)], { stroke: "#39424e", "stroke-width": Math.max(2, wall.thickness * this.scale) })),
       ...named.map((region) => this.label(`\u00a0${region.name}`, northWest(region), "#7b8696", -3, "start")),
