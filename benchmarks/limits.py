@@ -100,16 +100,6 @@ def driving(seconds):
     return model(ONE + "time_step 0.1 s", RUN, code, duration=f"{seconds} s")
 
 
-def corners(count):
-    """Each pillar has eight."""
-    pillars = "".join(
-        f"obstacle o{n} = rectangle(({x}, {y}) m, ({x + 1}, {y + 1}) m)\n"
-        for n, x, y in ((n, 3 * (n % 40), 3 * (n // 40)) for n in range(-(-count // 8)))
-    )
-    code = "def on_start(self): self.robots[0].go_to((119, 110))"
-    return model(f"{ONE}world {{ {pillars} }}", RUN, code, duration="300 s")
-
-
 def occupancy(width, height, solid=()):
     image = Image.new("L", (width, height), 254)
     for box in solid:
@@ -242,7 +232,6 @@ TRIALS = (
     ("victims", limits.CONDITION_CASES, victims),
     ("steps", limits.STEPS, lambda n: driving(n / 10)),
     ("distance", int(limits.COORDINATE_METRES), lambda n: model(f"robot a : Rover at ({n}, -{n}) m", RUN)),
-    ("route corners", limits.ROADMAP_CORNERS, corners),
     ("map cells", limits.MAP_CELLS, lambda n: occupancy(5000, -(-n // 5000))),
     ("map edges", limits.MAP_CELL_EDGES, stripes),
     ("map outlines", limits.MAP_OUTLINES, specks),

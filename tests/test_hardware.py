@@ -148,7 +148,7 @@ CHARGED = (
 def test_robots_queue_at_the_nearest_charger(capfd):
     code = "def on_start(self):\n    for robot in self.robots: robot.charge()\n" + CHARGED
     assert run(DEPOT, code).metrics == {"used": pytest.approx(60), "price": 70}
-    assert printed(capfd) == ["a dock 9 100", "b dock 18 100"]  # of b's time, 3 s go to changing places
+    assert printed(capfd) == ["a dock 9 100", "b dock 17 100"]  # of b's time, 2 s go to changing places
     run(DEPOT, code, set={"places": 2})
     assert printed(capfd) == ["a dock 9 100", "b dock 14 100"]
 

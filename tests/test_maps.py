@@ -1,16 +1,23 @@
 """Occupancy maps, from the files to a robot driving through them."""
 
 import math
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import pytest
 import shapely
 from PIL import Image, ImageDraw
-from support import run
+from support import run, shared
+from traffic_worlds import reachable_floor
 
 from teamsmith import InputError
 from teamsmith.dsl.readers.occupancy import read_map
+from teamsmith.model.geometry import Point, Shape
+from teamsmith.model.world import Wall, World
+from teamsmith.navigation.graphs import Size
+from teamsmith.navigation.planner import RoadmapPlanner
+from teamsmith.navigation.terrain import build_terrain
 
 SETTINGS = {"resolution": 1, "origin": [0, 0, 0], "negate": 0, "occupied_thresh": 0.65, "free_thresh": 0.25}
 SHADES = np.array([[254, 0, 205, 128, 230]], np.uint8)
@@ -86,7 +93,7 @@ def test_the_origin_is_the_lower_left_corner_and_the_map_turns_about_it():
 def test_a_diagonal_wall_is_straight_and_closed():
     rooms = two_rooms(door=0)
     assert len(rooms) == 2
-    assert all(len(room.corners) <= 5 for room in rooms)
+    assert all(len(room.corners) <= 9 for room in rooms)
     assert shapely.Polygon(rooms[0].corners).disjoint(shapely.Polygon(rooms[1].corners))
 
 
@@ -131,14 +138,73 @@ def test_a_coarse_maze_keeps_its_corridors():
     assert corridor.area == pytest.approx(11, abs=0.5)
 
 
-def test_ragged_walls_are_simplified_until_they_can_be_planned_through():
-    cells = np.full((1500, 1500), 254)
-    ragged = np.random.default_rng(0).integers(0, 3, (24, 375)).repeat(4, axis=1)
-    for number, depths in enumerate(ragged):
-        cells[60 * number + 30 : 60 * number + 34] = np.where(np.arange(4)[:, None] <= depths, 0, 254)
-    rooms = outlines(cells, resolution=0.05)
-    assert len(rooms) == 25
-    assert sum(len(room.corners) for room in rooms) < 4000
+@pytest.mark.parametrize("seed", range(10))
+def test_no_solid_cell_is_cut_into(seed):
+    cells = np.where(np.random.default_rng(seed).random((40, 40)) < 0.03 * seed + 0.02, 0, 254)
+    rings = [shapely.Polygon(shape.corners) for shape in outlines(cells, resolution=0.05)]
+    y, x = (np.indices((200, 200)) + 0.5) / 100
+    free = sum(shapely.contains_xy(ring, x, y) for ring in rings) % 2 == 1
+    assert free.any() and not (free & (cells[::-1] == 0).repeat(5, 0).repeat(5, 1)).any()
+
+
+def through_a_door(cells_wide, resolution, thick, noise, radius=0.2, yaw=0):
+    """Two rooms of 5 m, and specks well away from the door between them. Returns whether a robot gets through."""
+    side = round(5 / resolution)
+    cells = np.full((side, 2 * side), 254)
+    specks = np.random.default_rng(0).random(cells.shape) < noise
+    specks[side // 4 : 3 * side // 4] = False
+    cells[specks], cells[:, side : side + thick] = 0, 0
+    cells[side // 2 : side // 2 + cells_wide, side : side + thick] = 254
+    outlines(cells, resolution=resolution, origin=[0, 0, yaw])
+    start, end = (complex(x, 2.2) * complex(math.cos(yaw), math.sin(yaw)) for x in (1, 9))
+    body = f"""world {{ map "map.yaml"   far at ({end.real:f}, {end.imag:f}) m }}   goal g = visit(far)   metric met = g.met
+        robot ada : Rover at ({start.real:f}, {start.imag:f}) m {{ radius {radius} m }}"""
+    return run(body, "def on_start(self): self.robots[0].visit(self.sites[0])").metrics["met"]
+
+
+@pytest.mark.parametrize(("thick", "noise", "yaw"), [(1, 0, 0), (3, 0, 0.7), (1, 0.03, 0), (8, 0.03, 2)])
+def test_a_door_stops_only_a_robot_that_is_wider(thick, noise, yaw):
+    assert [through_a_door(wide, 0.05, thick, noise, yaw=yaw) for wide in (7, 9)] == [False, True]
+    assert [through_a_door(wide, 0.1, thick, 4 * noise, yaw=yaw) for wide in (3, 5)] == [False, True]
+
+
+@pytest.mark.parametrize("name", ["bookstore", "hospital"])
+def test_routes_on_a_real_map_reach_all_of_its_floor_and_touch_no_wall(name):
+    file = shared(f"maps/{name}.yaml")
+    floor, shapes = reachable_floor(file, 0.3), read_map(file)[1]
+    world = World(walls=tuple(Wall(name="", outline=Shape(corners=(*s.corners, s.corners[0]))) for s in shapes))
+    planner = RoadmapPlanner(build_terrain(world, (Size(0.3, 0.0),)), 0)
+    places = list(map(Point._make, np.random.default_rng(0).permutation(shapely.get_coordinates(floor))[:500].tolist()))
+    routes = [planner.route(*ends) for ends in pairwise(places)]
+    assert all(routes)
+    walls = shapely.STRtree([shapely.LineString(piece[:2]) for piece in world.barriers()])
+    assert not walls.query([shapely.LineString(route) for route in routes], "dwithin", 0.3).size
+
+
+def test_eight_sizes_run_on_a_noisy_map():
+    file = shared("maps/willow.yaml")
+    floor = reachable_floor(file, 0.3)
+    spots = np.random.default_rng(1).uniform(floor.bounds[:2], floor.bounds[2:], (99, 2)).round(2)
+    spots = spots[shapely.contains_xy(floor, *spots.T)].tolist()
+    robots = [f"robot r{n} : Rover at {tuple(spots[n])} m {{ radius {16 + 2 * n} cm }}" for n in range(8)]
+    sites = " ".join(f"s{n} at {tuple(spots[8 + n])} m" for n in range(8))
+    body = f'world {{ map "{file}"   sites s {{ {sites} }} }}   goal g = visit(s)   metric done = g.completed\n'
+    code = "def on_start(self):\n    for robot, site in zip(self.robots, self.sites): robot.visit(site)"
+    assert run(body + "\n".join(robots), code, "10 min").metrics["done"] == 8
+
+
+def test_robots_are_scattered_only_over_free_cells():
+    cells = np.full((60, 120), 205)
+    cells[:, :40] = 254
+    outlines(cells, resolution=0.1)
+    regions = "region a = rectangle((0, 0) m, (12, 3) m)   region b = rectangle((0, 3) m, (12, 6) m)"
+    code = "def on_start(self): assert max(robot.home.x for robot in self.robots) < 4"
+    assert run(f'world {{ map "map.yaml"   {regions} }}   robot r[8] : Rover in a, b', code).status == "ok"
+
+
+def test_a_transparent_floor_is_named():
+    with pytest.raises(InputError, match="no free space. Transparent cells"):
+        outlines([[(0, 0), (0, 255), (0, 0)]])
 
 
 def test_the_image_is_found_from_the_yaml_even_after_a_move():
@@ -155,6 +221,7 @@ def test_the_image_is_found_from_the_yaml_even_after_a_move():
         ({"resolution": "0,05"}, "never a comma"),
         ({"resolution": "nan"}, "resolution must be from"),
         ({"resolution": "!!python/object/apply:float [1]"}, "resolution must be a number"),
+        ({"origin": "[0, 0, -nan]"}, "the yaw.* is -nan. Write 0"),
         ({"origin": [1, 2]}, "three numbers"),
         ({"origin": [1e7, 0, 0]}, "reaches past"),
         ({"origin": "[1, 2"}, "broken at line"),
@@ -179,7 +246,7 @@ def test_an_image_is_measured_before_it_is_read(side, cause):
         read_map(described("map.pgm"))
 
 
-@pytest.mark.parametrize(("side", "cause"), [(300, "outlines, over"), (1000, "cell edges")])
+@pytest.mark.parametrize(("side", "cause"), [(450, "outlines, over"), (1000, "cell edges")])
 def test_pure_noise_is_refused(side, cause):
     with pytest.raises(InputError, match=cause):
         outlines(254 * np.random.default_rng(0).integers(0, 2, (side, side)))

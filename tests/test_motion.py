@@ -53,13 +53,18 @@ def on_timer(self, event):
 """
 
 
-def drive(walls, starts, goals, step=0.1, properties="speed 1 m/s", seed=0, seconds=400):
+def drive(walls, starts, goals, step=0.1, properties="speed 1 m/s", seed=0, seconds=400, traffic="local"):
     """Each step's states, and how each robot's trip ended."""
     lines = ["wall from " + " to ".join(f"({x}, {y}) m" for x, y in wall) for wall in walls]
     parts = f"drive {{ {properties} }}   battery {{ capacity 2000 J }}   power {{ travel 1 J/m }}"
     robots = [f"robot r{n} at ({x}, {y}) m {{ {parts} }}" for n, (x, y) in enumerate(starts)]
     code = WATCHING.replace("GOALS", repr(goals)).replace("STEP", str(step))
-    run("\n".join([f"time_step {step} s", "world {", *lines, "}", *robots]), code, f"{seconds} s", seed)
+    run(
+        "\n".join([f"time_step {step} s   traffic {traffic}", "world {", *lines, "}", *robots]),
+        code,
+        f"{seconds} s",
+        seed,
+    )
     states, endings = ast.literal_eval(Path("seen").read_text())
     return np.array(states), endings
 
@@ -74,9 +79,10 @@ def assert_nothing_overlaps(states, walls):
 
 @pytest.mark.parametrize("step", [0.1, 1])
 @pytest.mark.parametrize("scene", SCENES)
-def test_everyone_arrives_and_nothing_overlaps(scene, step):
+@pytest.mark.parametrize("traffic", ["managed", "local"])
+def test_everyone_arrives_and_nothing_overlaps(traffic, scene, step):
     walls, starts, goals = SCENES[scene]
-    states, endings = drive(walls, starts, goals, step)
+    states, endings = drive(walls, starts, goals, step, traffic=traffic)
     assert list(endings.values()) == [ARRIVED] * len(goals)
     assert_nothing_overlaps(states, walls)
     misses = np.linalg.norm(states[-1, : len(goals), :2] - goals, axis=1)

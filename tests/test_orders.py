@@ -79,7 +79,7 @@ def test_an_order_can_hold_many_resources():
 
 def test_an_order_shares_a_chargers_slots_with_charging():
     orders = HOLD.replace('"door"', '"dock"')
-    body = """world { charger dock at (0, 5) m { rate 10 W } }
+    body = """traffic local   world { charger dock at (0, 5) m { rate 10 W } }
     robot a : Rover at (0, 0) m
     robot b : Rover at (0, 5) m { battery { capacity 100 J   used 50 J }   power { idle 0 W } }"""
     result = played(orders, "def on_start(self): self.robots[0].give(Hold(7)); self.robots[1].charge()", body)

@@ -261,7 +261,7 @@ def test_a_rule_for_two_robots_is_not_kept_by_one_but_their_work_can_be_done():
 
 @pytest.mark.parametrize(("effect", "most"), [("fail b.drive", 0), ("slow b to 1 %", 0.04)])
 def test_a_fault_holds_for_a_robot_that_is_making_room(effect, most):
-    body = """world { pump at (0, 0) m } goal job = visit(pump) { dwell 9 s } metric way = b.distance
+    body = """traffic local   world { pump at (0, 0) m } goal job = visit(pump) { dwell 9 s } metric way = b.distance
         robot a : Rover at (0, 0) m   robot b : Rover at (0.5, 0) m"""
     code = "def on_start(self):\n    for robot in self.robots: robot.visit(self.sites[0])"
     before, free = (run(body, code, duration).metrics["way"] for duration in ("0.2 s", "4 s"))

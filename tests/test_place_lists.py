@@ -123,3 +123,9 @@ def test_each_bad_row_is_located():
 def test_a_workbook_is_refused_with_advice():
     with pytest.raises(InputError, match="Save the sheet as CSV"):
         read(b"PK\3\4\0", "rooms.xlsx")
+
+
+@pytest.mark.parametrize("text", ['x,y,budget\n3.5,1,"1,250.50"\n6,2,"4,200"', "x;y;budget\n3;1;1.250,5\n6;2;4.200"])
+def test_a_thousands_separator_is_settled_by_its_column(text):
+    Path("places.csv").write_text(text)
+    assert [place.properties["budget"][0] for place in read_places(Path("places.csv"))] == [1250.5, 4200]

@@ -7,6 +7,7 @@ import teamsmith
 from teamsmith.simulators.embedded.physics import Physics
 
 LONG_LEGS = """
+traffic local
 world {
   wall screen from (30, -5) m to (30, 20) m
   objects things { near at (12, -1) m   far at (70, -1) m }
@@ -28,6 +29,7 @@ def on_energy(self, event):
     event.robot.go_to((0, 9))
 """
 CROSSING = """
+traffic local
 world { region yard = rectangle((0, 0) m, (150, 150) m) }
 robot walker[40] : Rover in yard
 goal apart = keep_apart(team) { clearance 0.4 m }

@@ -280,9 +280,8 @@ def chaos(folder, seed):
             ("", "acceleration 0.5 m/s^2", "acceleration 2 m/s^2   deceleration 0.4 m/s^2", "tolerance 0.2 m")
         )
         kind += "   turn_speed 0.5" * (has_strays and number == 2)
-        lines.append(
-            f"robot r{number} at {home} m {{ radius {radius} m   drive {{ speed {luck.uniform(0.5, 1.5):.2f} m/s   {kind} }} }}"
-        )
+        drive = f"drive {{ speed {luck.uniform(0.5, 1.5):.2f} m/s   {kind} }}"
+        lines.append(f"robot r{number} at {home} m {{ radius {radius} m   {drive} }}")
         if harm := luck.choice(("", "", f"fail r{number}", f"fail r{number}.drive", f"slow r{number} to 40 %")):
             lines.append(
                 f"fault f{number} {{ {harm} at {luck.uniform(0, 60):.2f} s for {luck.uniform(0.1, 20):.2f} s }}"

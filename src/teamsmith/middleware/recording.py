@@ -11,7 +11,7 @@ from teamsmith.algorithm.goal import GoalState
 from teamsmith.middleware.messages import PROTOCOL, GoalFacts, RobotState, Start, Wire
 from teamsmith.model import limits
 from teamsmith.model.design import Design
-from teamsmith.model.run import LogEntry
+from teamsmith.model.run import LogEntry, Wait
 from teamsmith.model.values import Scalar
 from teamsmith.support.errors import InputError
 
@@ -61,6 +61,7 @@ class Results(Wire):
     robots: list[FinalRobot]
     goals: list[FinalGoal]
     log: list[LogEntry]
+    waits: list[Wait] = []  # noqa: RUF012
 
 
 class Recording(NamedTuple):

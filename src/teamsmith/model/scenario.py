@@ -122,6 +122,6 @@ class Scenario(Frozen):
 
     @property
     def is_managed(self) -> bool:
-        """Whether a traffic manager has anything to do. A lone robot only has to dodge those that it has no say over."""
+        """Whether a traffic manager has anything to do. With one robot to manage and no rules, it has not."""
         least = 1 if self.world.lanes or self.world.zones else 2
         return self.traffic == MANAGED and sum(robot.turns_on_the_spot for robot in self.robots) >= least

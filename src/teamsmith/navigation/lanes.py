@@ -1,4 +1,4 @@
-"""Turns lanes into a roadmap: joined where they meet, with a node every so often and a spur to each place beside them."""
+"""Turns lanes into a roadmap: joined where they meet, and with a spur to each place beside them."""
 
 import math
 from collections.abc import Sequence

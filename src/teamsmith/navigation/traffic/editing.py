@@ -64,7 +64,7 @@ def brake(
 
 @entry_point
 def find_victims(tables: Table, robot: int, now: float, is_victim: Array) -> None:
-    """Marks those whose plans clash with this one's, which has been cut short, or who stays longer than was expected."""
+    """Marks those whose plans clash with this robot's, which has braked or stays longer than was expected."""
     table = by_reference(tables)
     query, legs, count = table.work.query[0], table.legs[robot], table.movers[robot].legs
     query.robot, query.now, query.root_time, query.is_timeless = robot, now, now, 0

@@ -16,7 +16,7 @@ MOVER = record_of(
     "radius separation speed turn_rate "
     "rise fall "  # seconds to gain and to lose 1 m/s
     "straight "  # the cosine of the widest bend that it takes without stopping
-    "toll until "  # what a way through the end of its plan counts as, in seconds; and more, if it comes before that time
+    "toll until "  # what a way through the end of its plan counts as in seconds, and more before that time
     "gone_by "  # when it is expected to have left there. Others may count on that
     "west south east north "
     "reach fee",  # for the search under way: how far to keep from it, and its toll

@@ -39,9 +39,9 @@ class Shunter:
         schedule, mark, effort = self._schedule, self._schedule.mark(), self._effort
         moves = self._search(robots, journey)
         schedule.take_back(mark)
-        if moves is not None and all(self._reserve(*move) for move in moves) and (way := journey.find()):
-            if cleared := journey.retime(way) if way.blockers else way:
-                return cleared
+        way = journey.find() if moves is not None and all(self._reserve(*move) for move in moves) else None
+        if way and (cleared := journey.retime(way) if way.blockers else way):
+            return cleared
         schedule.take_back(mark)
         self._spare -= effort - self._effort
         return None

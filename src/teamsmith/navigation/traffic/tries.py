@@ -92,7 +92,7 @@ def _straight_on(terrain: Terrain, before: int, edge: int, straight: float) -> i
 
 @compiled_apart
 def lay_run(table: Table, terrain: Terrain, parent: int, each: Record) -> int:
-    """The legs to a try's or a state's place, timed from 0. Returns their number, which is 0 if it cannot drive them."""
+    """The legs to a try's or a state's place, timed from 0. Returns their number, or 0 if it cannot drive them."""
     query, run, state = table.work.query[0], table.work.run, table.work.states[parent]
     mover, count = table.movers[query.robot], 0
     if query.on_rails:

@@ -108,6 +108,7 @@ class Recorder:
                 robots=self._final_robots,
                 goals=self._final_goals,
                 log=list(whole_log),
+                waits=list(run.waits),
             )
         )
         if self._trouble:

@@ -47,6 +47,7 @@ def rescore(mission: Mission, path: Path) -> tuple[Run, bool]:
         simulated_seconds=results.time,
         noisy=results.noisy or code.drew_globally,
         progress=results.progress,
+        waits=tuple(results.waits),
         log=stored_log(results.log, {goal.name for goal in (recording.start.goals if recording.start else ())}),
         **scored(mission, header.design, values, error),
     )
