@@ -213,6 +213,7 @@ def random_mission(seed):
         )
 
     return SimpleNamespace(
+        traffic="local" if seed % 3 == 2 else "managed",
         walls=walls,
         obstacles=obstacles,
         solids=[(shape, each.get("height", math.inf)) for shape, each in solids],
@@ -311,6 +312,7 @@ def played(mission, writing, folder, *, witnessed=False):
     text = block(
         f"duration {amount(DURATION, 's')}",
         f"time_step {amount(writing.step, 's')}",
+        f"traffic {mission.traffic}",
         f"world {world}",
         *(robot(name, spec) for name, spec in mission.robots.items()),
         *(f"fault trouble{number} {{ {fault(spec)} }}" for number, spec in enumerate(mission.faults)),

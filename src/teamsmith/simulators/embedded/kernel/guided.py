@@ -42,6 +42,8 @@ def keep_to_plan(arena: Arena, index: int) -> None:
             set_motion(robot, left - falling, leg.top, 0.0)
         else:
             set_motion(robot, left, leg.leaves + left * robot.deceleration, -robot.deceleration)
+        if robot.gain:  # paths and footprints take the speed to be even within a move
+            robot.span = min(robot.span, to_next_beat(robot))
     error = heading_error(robot, math.atan2(leg.along_y, leg.along_x))
     if abs(error) > max(_ON_COURSE, 2.0 * _ROUNDING * robot.turn_rate):
         robot.span, robot.spin = min(robot.span, abs(error) / robot.turn_rate), math.copysign(robot.turn_rate, error)
