@@ -29,6 +29,7 @@ bench: .venv/installed-bench bytecode
 	$(BIN)/python benchmarks/search.py
 	$(BIN)/python benchmarks/studies.py
 	$(BIN)/python benchmarks/properties.py
+	$(BIN)/python benchmarks/traffic.py
 	$(BIN)/python benchmarks/noise.py
 	$(BIN)/python benchmarks/calibration.py
 	$(BIN)/python benchmarks/studying.py
