@@ -1,43 +1,44 @@
-"""A binary heap of numbered items, in an array of rows (key, item). Its first row holds the count."""
+"""A binary heap of numbered items, in an array of whole numbers whose first is the count.
+
+An entry is the bits of its key, which is not negative, with the item in place of the last few. One comparison orders two.
+"""
 
 import numpy as np
 
 from teamsmith.navigation.layout import Array
 from teamsmith.support.compiling import compiled, compiled_apart
 
+_ITEMS = 1 << 24  # half of them are negative
+
 
 def new_heap(capacity: int) -> Array:
-    return np.zeros((capacity + 1, 2))
-
-
-@compiled
-def _is_before(key: float, item: float, heap: Array, row: int) -> bool:
-    return bool(key < heap[row, 0] or (key == heap[row, 0] and item < heap[row, 1]))
+    return np.zeros(capacity + 2, np.int64)
 
 
 @compiled_apart
 def push(heap: Array, key: float, item: int) -> None:
     """Keys that differ only by rounding are equal, and go by their items. So turning the world changes no order."""
-    heap[0, 0] += 1.0
-    row, key = int(heap[0, 0]), np.rint(key * 1e6 + 0.123)
-    while row > 1 and _is_before(key, item, heap, row // 2):
-        heap[row, 0], heap[row, 1] = heap[row // 2, 0], heap[row // 2, 1]
-        row //= 2
-    heap[row, 0], heap[row, 1] = key, item
+    heap[0] += 1
+    row, entry = heap[0], np.float64(np.rint(abs(key) * 1e5 + 0.123)).view(np.int64) & -_ITEMS | item + _ITEMS // 2
+    while row > 1 and entry < heap[row >> 1]:
+        heap[row], row = heap[row >> 1], row >> 1
+    heap[row] = entry
+
+
+@compiled
+def entry_at(heap: Array, row: int) -> tuple[float, int]:
+    """Its key and item. The least is in row 1."""
+    return float(np.int64(heap[row] & -_ITEMS).view(np.float64)) * 1e-5, (heap[row] & _ITEMS - 1) - _ITEMS // 2
 
 
 @compiled_apart
 def pop(heap: Array) -> int:
-    count = int(heap[0, 0]) - 1
-    first, key, item, row = int(heap[1, 1]), heap[count + 1, 0], heap[count + 1, 1], 1
-    heap[0, 0] = count
+    count, first, row = heap[0] - 1, entry_at(heap, 1)[1], 1
+    heap[0], last = count, heap[count + 1]
     while 2 * row <= count:
-        child = 2 * row
-        if child < count and _is_before(heap[child + 1, 0], heap[child + 1, 1], heap, child):
-            child += 1
-        if _is_before(key, item, heap, child):
+        child = 2 * row + (heap[2 * row + 1] < heap[2 * row])  # one past the end is the last, which changes nothing
+        if last <= heap[child]:
             break
-        heap[row, 0], heap[row, 1] = heap[child, 0], heap[child, 1]
-        row = child
-    heap[row, 0], heap[row, 1] = key, item
+        heap[row], row = heap[child], child
+    heap[row] = last
     return first

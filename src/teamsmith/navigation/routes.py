@@ -135,7 +135,7 @@ def plant_tree(terrain: Terrain, size: int, x: float, y: float, goal_x: float, g
     tree = roadmap.tree[0]
     tree.size, tree.toward_x, tree.toward_y, tree.goal_x, tree.goal_y = size, x, y, goal_x, goal_y
     tree.disc_x, tree.disc_y, tree.disc_radius = disc
-    tree.number, tree.speed, roadmap.heap[0, 0] = tree.number + 1, 1.0, 0.0
+    tree.number, tree.speed, roadmap.heap[0] = tree.number + 1, 1.0, 0
     west, east, south, north = cells_near(roadmap.sizes[size], goal_x, goal_y)
     for row in range(south, north + 1):
         for number in nodes_in(roadmap, roadmap.sizes[size], row, west, east):
@@ -148,7 +148,7 @@ def plant_tree_at(roadmap: Roadmap, x: float, y: float, goal: int, speed: float)
     """Likewise to a node. An edge whose limit is below that speed counts as longer by as much."""
     tree, node = roadmap.tree[0], roadmap.nodes[goal]
     tree.size, tree.toward_x, tree.toward_y, tree.goal_x, tree.goal_y = 0, x, y, node.x, node.y
-    tree.number, tree.speed, tree.disc_radius, roadmap.heap[0, 0] = tree.number + 1, speed, 0.0, 0.0
+    tree.number, tree.speed, tree.disc_radius, roadmap.heap[0] = tree.number + 1, speed, 0.0, 0
     node.left, node.next, node.seen = 0.0, GOAL, tree.number
     push(roadmap.heap, 0.0, goal)
 
@@ -186,7 +186,7 @@ def way_left(terrain: Terrain, number: int, is_shortest: bool = False) -> float:
         return 0.0
     roadmap = terrain.roadmap
     while (roadmap.nodes[number].closed if is_shortest else roadmap.nodes[number].seen) != roadmap.tree[0].number:
-        if not roadmap.heap[0, 0]:
+        if not roadmap.heap[0]:
             return math.inf
         _grow(terrain)
     return float(roadmap.nodes[number].left)
@@ -214,7 +214,7 @@ def first_aim(terrain: Terrain) -> int:
     if _sees(terrain, x, y, GOAL):
         return GOAL
     west, east, south, north = cells_near(size, x, y)
-    while roadmap.heap[0, 0]:
+    while roadmap.heap[0]:
         number = _grow(terrain)
         if number != NO_WAY:
             column, row = (

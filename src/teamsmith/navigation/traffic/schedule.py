@@ -11,6 +11,7 @@ import numpy as np
 from teamsmith.model.geometry import Point
 from teamsmith.model.hardware import Robot
 from teamsmith.model.world import World, Zone
+from teamsmith.navigation.heap import new_heap
 from teamsmith.navigation.layout import BARRIER, LEG, Array
 from teamsmith.navigation.terrain import build_terrain
 from teamsmith.navigation.timing import SLIGHT_BEND
@@ -50,6 +51,11 @@ class Schedule:
 
     def legs(self, robot: int) -> Array:
         return self.table.legs[robot, : self._counts[robot]]
+
+    def waiting_share(self, robot: int) -> float:
+        """Of its plan, that it stands or turns."""
+        legs = self.legs(robot)[:-1]
+        return float(1 - (legs["arrives"] - legs["departs"]).sum() / (self.ends[robot] - legs["since"][0])) if len(legs) else 0.0
 
     def end_of(self, robot: int) -> Point:
         return Point(*self.table.legs[robot, self._counts[robot] - 1].item()[:2])
@@ -152,7 +158,7 @@ def _workspace() -> Workspace:
         states=np.zeros(MOST_TRIES, layout.STATE),
         buckets=np.zeros(4096, np.int64),
         tries=np.zeros(tries, layout.TRY),
-        heap=np.zeros((tries + 1, 2)),
+        heap=new_heap(tries),
         found=np.zeros(1 << 14, LEG),
     )
 

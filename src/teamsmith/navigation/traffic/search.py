@@ -6,7 +6,7 @@ lead through where a robot will stand, for a toll. It is then no plan, but says 
 
 import math
 
-from teamsmith.navigation.heap import pop, push
+from teamsmith.navigation.heap import entry_at, pop, push
 from teamsmith.navigation.layout import Record, Terrain
 from teamsmith.navigation.rays import length
 from teamsmith.navigation.routes import (
@@ -67,12 +67,12 @@ def search(tables: Table, terrains: Terrain) -> tuple[int, int, int, float, int,
     work, query = table.work, table.work.query[0]
     outcome, reordered_at = _begin(table, terrain), 8
     while (
-        outcome == NOT_FOUND and work.heap[0, 0] and query.tried < query.most_tries and query.states < len(work.states)
+        outcome == NOT_FOUND and work.heap[0] and query.tried < query.most_tries and query.states < len(work.states)
     ):
         if query.tried >= reordered_at:
             reordered_at += reordered_at // 2
             _reorder(table)
-        key, each = work.heap[1, 0] * 1e-6, work.tries[pop(work.heap)]
+        key, each = entry_at(work.heap, 1)[0], work.tries[pop(work.heap)]
         if each.kind == FINISH:
             outcome = FOUND if _trace_back(table, terrain, each.parent) else NOT_FOUND
         elif each.kind == SPREAD:
@@ -96,7 +96,7 @@ def _begin(table: Table, terrain: Terrain) -> int:
             0.0,
         )
     x, y, aim, left = query.x, query.y, NO_WAY, 0.0
-    table.work.heap[0, 0], query.holder, query.free_at = 0.0, NOBODY, 0.0
+    table.work.heap[0], query.holder, query.free_at = 0, NOBODY, 0.0
     if query.keep_offs:
         query.goal_x, query.goal_y = x, y
     elif query.on_rails:
@@ -332,10 +332,10 @@ def _offer_again(table: Table, each: Record, until: float) -> None:
 def _reorder(table: Table) -> None:
     """Waiting counts for less by now."""
     heap = table.work.heap
-    count, heap[0, 0] = int(heap[0, 0]), 0.0
+    count, heap[0] = heap[0], 0
     for row in range(1, count + 1):
-        item = int(heap[row, 1])
-        push(heap, min(heap[row, 0] * 1e-6, urgency(table, table.work.tries[item])), item)
+        key, item = entry_at(heap, row)
+        push(heap, min(key, urgency(table, table.work.tries[item])), item)
 
 
 @compiled

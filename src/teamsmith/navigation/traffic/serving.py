@@ -17,6 +17,7 @@ from teamsmith.navigation.traffic.shunting import Shunter
 from teamsmith.navigation.traffic.ways import Blocker, Way, Wayfinder
 
 _WORTH_OVERTAKING = 5.0  # s
+_LIGHT = 0.4  # the share of its plan that another may spend waiting, if it is to find a new one that is as good
 _MOST_NESTED = 50  # robots that are planned first for each other
 _MOST_SHUNTED = 6
 
@@ -129,7 +130,7 @@ class Server:
         is_rival = any(blocker.robot == other.robot for blocker in way.blockers)
         late = other.arrives if is_rival else way.free_at
         soonest = schedule.now + way.length / self._outlook.speeds[journey.robot] + _WORTH_OVERTAKING
-        is_only_cause = is_rival or way.ends < late + _WORTH_OVERTAKING
+        is_only_cause = is_rival or (way.ends < late + _WORTH_OVERTAKING and schedule.waiting_share(other.robot) < _LIGHT)
         if other.was_overtaken or other.has_turn or not (is_only_cause and soonest < late < math.inf):
             return False
         mark, absent = schedule.mark(), schedule.movers["absent"]

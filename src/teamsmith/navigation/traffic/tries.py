@@ -126,7 +126,7 @@ def lay_run(table: Table, terrain: Terrain, parent: int, each: Record) -> int:
 @compiled
 def is_open(table: Table, terrain: Terrain, state: Record, each: Record) -> bool:
     query = table.work.query[0]
-    if query.on_rails or each.kind == ONWARD:
+    if query.on_rails or each.kind == ONWARD or each.not_before or min(state.node, each.node) >= 0:
         return True
     berth = berth_at(terrain.walls, terrain.roadmap.sizes[table.movers[query.robot].size_row], state.x, state.y)
     return in_sight(terrain.walls, state.x, state.y, each.x, each.y, berth)
