@@ -16,6 +16,7 @@ from teamsmith.navigation.layout import Array, Roadmap, Walls
 from teamsmith.navigation.rays import are_in_sight, gaps_to_walls
 
 _WIDE, _TIGHT = 1.3, 1.02  # how wide robots swing round a corner, in radii: with room to spare where there is any
+_FINER = 4  # times as many points round a corner
 _FEW_CORNERS = 400
 _SPACING, _MOST_OPEN_NODES = 4.0, 40_000  # of the nodes on open floor, in berths
 _SIGHTS = 1 << 18
@@ -88,10 +89,14 @@ def _in_sight(walls: Walls, size: Size, points: Array, pairs: Array) -> Array:
     return pairs[_sees(walls, size, points[pairs[:, 0]], points[pairs[:, 1]])]
 
 
+def _out_from(size: Size, feet: Array, angles: Array, widths: Array, stretch: Array, margin: float) -> Array:
+    reach = (widths + size.clearance + size.radius * margin) * stretch
+    return feet + np.column_stack((np.cos(angles), np.sin(angles))) * reach[:, None]
+
+
 def _beside(walls: Walls, size: Size, feet: Array, angles: Array, widths: Array, stretch: Array) -> Array:
     """Points out from these of the walls: with room to spare, and close by as well where it is narrow."""
-    ways = np.column_stack((np.cos(angles), np.sin(angles))) * stretch[:, None]
-    wide, tight = (feet + ways * (widths + size.clearance + size.radius * each)[:, None] for each in (_WIDE, _TIGHT))
+    wide, tight = (_out_from(size, feet, angles, widths, stretch, margin) for margin in (_WIDE, _TIGHT))
     room, least = ((_gaps(walls, each) - size.clearance) / size.radius + 1e-7 for each in (wide, tight))
     return np.stack((wide, tight), axis=1)[np.column_stack((room > 1.08, (room < _WIDE) & (least > _TIGHT)))]
 
@@ -113,9 +118,14 @@ def _corners(walls: Walls, size: Size) -> Array:
     each, piece = counted_up(pieces)
     feet, share = tips[corner[each]], bends[each] / pieces[each]
     outwards = angles[each] + math.pi / 2 + share * (piece + 0.5)
-    return _beside(
-        walls, size, np.column_stack((feet.real, feet.imag)), outwards, widths[corner[each]], 1 / np.cos(share / 2)
-    )
+    points, width, stretch = np.column_stack((feet.real, feet.imag)), widths[corner[each]], 1 / np.cos(share / 2)
+    # Where even the tight point only just fails to fit, a rounder way may.
+    tight = _out_from(size, points, outwards, width, stretch, _TIGHT)
+    room = (_gaps(walls, tight) - size.clearance) / size.radius + 1e-7
+    near, part = counted_up(_FINER * ((room > 0.85) & (room <= _TIGHT)))
+    turned = outwards[near] + share[near] * ((part + 0.5) / _FINER - 0.5)
+    finer = _out_from(size, points[near], turned, width[near], 1 / np.cos(share[near] / 2 / _FINER), _TIGHT)
+    return np.concatenate((_beside(walls, size, points, outwards, width, stretch), finer[_gaps(walls, finer) > size.berth]))
 
 
 def _along_walls(walls: Walls, size: Size, spacing: float) -> Array:
