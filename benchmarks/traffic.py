@@ -133,7 +133,8 @@ def speed():
             seconds, megabytes, trips, gave_up = apart.submit(shift, name, drive).result()
         print(
             f"{name:11}{drive:8}{seconds:5.1f} CPU s, {8 * 3600 / seconds:5.0f} times real time, {megabytes:4.0f} MB, "
-            f"{sum(trips):6} trips, {gave_up} given up, fewest over the median {min(trips) / statistics.median(trips):.2f}",
+            f"{sum(trips):6} trips, {gave_up} given up, "
+            f"fewest over the median {min(trips) / statistics.median(trips):.2f}",
             flush=True,
         )
 

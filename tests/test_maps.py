@@ -157,7 +157,8 @@ def through_a_door(cells_wide, resolution, thick, noise, radius=0.2, yaw=0):
     cells[side // 2 : side // 2 + cells_wide, side : side + thick] = 254
     outlines(cells, resolution=resolution, origin=[0, 0, yaw])
     start, end = (complex(x, 2.2) * complex(math.cos(yaw), math.sin(yaw)) for x in (1, 9))
-    body = f"""world {{ map "map.yaml"   far at ({end.real:f}, {end.imag:f}) m }}   goal g = visit(far)   metric met = g.met
+    body = f"""world {{ map "map.yaml"   far at ({end.real:f}, {end.imag:f}) m }}
+        goal g = visit(far)   metric met = g.met
         robot ada : Rover at ({start.real:f}, {start.imag:f}) m {{ radius {radius} m }}"""
     return run(body, "def on_start(self): self.robots[0].visit(self.sites[0])").metrics["met"]
 
@@ -203,7 +204,7 @@ def test_robots_are_scattered_only_over_free_cells():
 
 
 def test_a_transparent_floor_is_named():
-    with pytest.raises(InputError, match="no free space. Transparent cells"):
+    with pytest.raises(InputError, match="Transparent cells count as unknown"):
         outlines([[(0, 0), (0, 255), (0, 0)]])
 
 

@@ -91,7 +91,8 @@ def test_a_failed_robot_is_gone_round_or_reported():
     dead, stuck = "fault f { fail b at 0 s }", "something was in the way for too long"
     around = Watched(AISLE, [(-3, 0), (6, 0)], "a.go_to((16, 0))", dead)
     assert around.times("a")[0] < 25 and abs(around.tracks[0, :, 1]).max() > 3
-    assert Watched(AISLE + CLOSED, [(-3, 0), (6, 0)], "a.go_to((16, 0))", dead).times("a", stuck) == [pytest.approx(122, abs=2)]
+    shut_in = Watched(AISLE + CLOSED, [(-3, 0), (6, 0)], "a.go_to((16, 0))", dead)
+    assert shut_in.times("a", stuck) == [pytest.approx(122, abs=2)]
     mended = Watched(AISLE + CLOSED, [(-3, 0), (6, 0)], "a.go_to((16, 0))", "fault f { fail b at 0 s for 50 s }")
     assert 50 < mended.times("a")[0] < 80
 

@@ -29,7 +29,7 @@ class Graph(NamedTuple):
     points: Array
     links: Array  # [link, (one node, the other)]
     reach: float = math.inf  # all nodes that are nearer than this, and in sight, are linked
-    limits: Array | None = None  # [link, (speed limit from the one, and back)]
+    limits: Array = np.zeros((0, 2))  # [link, (speed limit from the one, and back)], if it is one of lanes
 
 
 def counted_up(counts: Array) -> tuple[Array, Array]:
@@ -40,7 +40,6 @@ def counted_up(counts: Array) -> tuple[Array, Array]:
 
 def subdivided(graph: Graph, spacing: float, most_nodes: int) -> Graph:
     """With nodes along its links, at which a robot can stop. The old ones keep their numbers."""
-    assert graph.limits is not None
     starts, ends = (graph.points[each] for each in graph.links.T)
     lengths = np.hypot(*(ends - starts).T)
     counts = np.maximum(lengths // max(spacing, lengths.sum() / most_nodes), 1).astype(np.int64)
@@ -59,18 +58,22 @@ def pieces_of(lanes: Sequence[Lane]) -> tuple[Array, Array]:
     return np.reshape([piece for piece, _ in pieces], (-1, 2, 2)), np.reshape(limits, (-1, 2))
 
 
-def noded(pieces: Array, limits: Array, size: Size) -> Graph:
-    """Joins pieces wherever they meet. Where two lie on each other, each direction has the higher limit."""
+def noded(pieces: Array, limits: Array, size: Size, stops: Sequence[Point] = ()) -> Graph:
+    """Joins pieces wherever they meet, with nodes at these stops too. Of two that overlap, the higher limit holds."""
     import shapely
 
     lines = np.asarray(shapely.linestrings(pieces))
     one, other = shapely.STRtree(lines).query(lines, "crosses")
     points = np.concatenate(
-        (pieces.reshape(-1, 2), shapely.get_coordinates(shapely.intersection(lines[one], lines[other])))
+        (
+            np.reshape(stops, (-1, 2)),
+            pieces.reshape(-1, 2),
+            shapely.get_coordinates(shapely.intersection(lines[one], lines[other])),
+        )
     )
-    same, first = shapely.STRtree(shapely.points(points)).query(shapely.points(points), "dwithin", JOINED)
+    same, first = shapely.STRtree(np.asarray(shapely.points(points))).query(shapely.points(points), "dwithin", JOINED)
     points = points[np.setdiff1d(same, same[first < same])]
-    line, node = shapely.STRtree(shapely.points(points)).query(lines, "dwithin", JOINED)
+    line, node = shapely.STRtree(np.asarray(shapely.points(points))).query(lines, "dwithin", JOINED)
     order = np.lexsort((((points[node] - pieces[line, 0]) * (pieces[line, 1] - pieces[line, 0])).sum(axis=1), line))
     line, node = line[order], node[order]
     is_link = line[1:] == line[:-1]
@@ -83,7 +86,6 @@ def noded(pieces: Array, limits: Array, size: Size) -> Graph:
 
 def with_spur(graph: Graph, link: int, spur: Sequence[Point]) -> tuple[Graph, int]:
     """With a spur that begins on that link. Returns the node at its end too."""
-    assert graph.limits is not None
     ends, count = graph.links[link].tolist(), len(graph.points)
     added = [point for point, before in zip(spur[1:], spur, strict=False) if math.dist(point, before) > 1e-6]
     foot = next((end for end in ends if math.dist(graph.points[end], spur[0]) < 1e-6), count + len(added))

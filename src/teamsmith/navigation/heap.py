@@ -1,6 +1,6 @@
 """A binary heap of numbered items, in an array of whole numbers whose first is the count.
 
-An entry is the bits of its key, which is not negative, with the item in place of the last few. One comparison orders two.
+An entry is the bits of its key, which is not negative, with the item in place of the last few.
 """
 
 import numpy as np

@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
+import shapely
 
 from teamsmith.model.geometry import Point
 from teamsmith.model.world import World
@@ -18,6 +19,7 @@ from teamsmith.navigation.roadmaps import roadmap_of
 from teamsmith.navigation.terrain import build_terrain
 
 _MOST_NODES = 200_000
+_ON_A_LANE = 1e-5  # m
 _FEET_TRIED = 8
 
 
@@ -52,16 +54,30 @@ class LanePlanner(Planner):
         pieces = np.reshape([piece for spur in spurs for piece in pairwise(spur)], (-1, 2, 2))
         ends, limits = self._graph.points[self._graph.links], self._graph.limits
         graph = noded(
-            np.concatenate((ends, pieces)), np.concatenate((limits, np.full((len(pieces), 2), math.inf))), size
+            np.concatenate((ends, pieces)),
+            np.concatenate((limits, np.full((len(pieces), 2), math.inf))),
+            size,
+            [spur[0] for spur in spurs],
         )
         self._graph = subdivided(graph, 1.05 * size.radius, _MOST_NODES)
-        self._terrain = Terrain(self._walls, roadmap_of([self._graph]))
+        roadmap = roadmap_of([self._graph])
+        # With a spare node and two edges from it, for a start that is between two nodes.
+        nodes, edges = (
+            np.concatenate((each, np.zeros(spare, each.dtype)))
+            for each, spare in ((roadmap.nodes, 1), (roadmap.edges, 2))
+        )
+        nodes["first_edge"][-1], nodes["last_edge"][-1] = len(edges) - 2, len(edges)
+        self._terrain = Terrain(self._walls, roadmap._replace(nodes=nodes, edges=edges))
+        self._links = shapely.STRtree(np.asarray(shapely.linestrings(self._graph.points[self._graph.links])))
         self._nodes = {_rounded(point): number for number, point in enumerate(self._graph.points.tolist())}
         self._nodes |= {_rounded(place): self._nodes[end] for place in lanes.places if (end := self._end(place))}
 
     def rails(self, start: Point, goal: Point) -> tuple[Terrain, int, int] | None:
         """A roadmap that has both as nodes, and their numbers. None if either cannot get to a lane."""
-        graph, nodes = self._graph, []
+        graph, nodes, last = self._graph, [], self._nodes.get(_rounded(goal))
+        if _rounded(start) not in self._nodes and (last is not None or goal == start) and self._put_spare_node(start):
+            spare = len(self._terrain.roadmap.nodes) - 1
+            return self._terrain, spare, spare if last is None else last
         for point in (start, goal):
             if (node := self._nodes.get(_rounded(point))) is None:
                 link, spur = self._spur(point, graph)
@@ -98,6 +114,16 @@ class LanePlanner(Planner):
         """The line between two places is no lane."""
         return None
 
+    def _put_spare_node(self, point: Point) -> bool:
+        """False unless that is on a lane."""
+        if not len(near := self._links.query(shapely.Point(point), "dwithin", _ON_A_LANE)):
+            return False
+        roadmap, link = self._terrain.roadmap, near.min()
+        roadmap.nodes["x"][-1], roadmap.nodes["y"][-1] = point
+        for row, end, limit in zip((-2, -1), self._graph.links[link], self._graph.limits[link][::-1], strict=True):
+            roadmap.edges[row] = max(math.dist(point, self._graph.points[end]), 1e-9), limit, 0.0, end
+        return True
+
     def _way(self, start: Point, goal: Point) -> tuple[Array, dict[str, Array]]:
         found = np.empty(0, np.int64)
         terrain, first, last = self.rails(start, goal) or (self._terrain, routes.NO_WAY, routes.NO_WAY)
@@ -115,7 +141,6 @@ class LanePlanner(Planner):
         starts, ends = (graph.points[each] for each in graph.links.T)
         are_in_sight(self._walls, starts, ends, self._size.radius, is_open := np.empty(len(starts), bool))
         are_in_sight(self._walls, ends, starts, self._size.radius, is_open_back := np.empty(len(starts), bool))
-        assert graph.limits is not None
         return graph._replace(links=graph.links[is_open & is_open_back], limits=graph.limits[is_open & is_open_back])
 
     def _spur(self, place: Point, graph: Graph | None = None) -> tuple[int, list[Point]]:

@@ -9,6 +9,11 @@ Array: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any  # one row of a structured array
 
 
+def column_of(records: Array, name: str) -> Any:
+    """One field of all records, which Python reads and writes far faster than through the array."""
+    return records[name].data
+
+
 def record_of(floats: str, integers: str = "") -> np.dtype[Any]:
     return np.dtype([(name, "f8") for name in floats.split()] + [(name, "i8") for name in integers.split()], align=True)
 

@@ -46,8 +46,8 @@ def roadmap_of(graphs: Sequence[Graph]) -> Roadmap:
         cell_starts.append(before + np.searchsorted(keys[order], np.arange(columns * rows + 1)))
         points.append(graph.points[order])
         links.append(before + np.argsort(order)[graph.links])
-        limits.append(np.full(graph.links.shape, math.inf) if graph.limits is None else graph.limits)
-    places, ends, speeds = map(np.concatenate, (points, links, limits))
+        limits.append(graph.limits if len(graph.limits) else np.full(graph.links.shape, math.inf))
+    places, ends, speeds = np.concatenate(points), np.concatenate(links), np.concatenate(limits)
     order = np.argsort(np.concatenate(ends.T), kind="stable")
     ends, speeds = (np.concatenate((each, each[:, ::-1]))[order] for each in (ends, speeds))
     nodes, edges = np.zeros(len(places), layout.NODE), np.zeros(len(ends), layout.EDGE)
@@ -55,7 +55,7 @@ def roadmap_of(graphs: Sequence[Graph]) -> Roadmap:
     (nodes["x"], nodes["y"]), nodes["first_edge"], nodes["last_edge"] = places.T, firsts[:-1], firsts[1:]
     edges["length"], edges["to"] = np.hypot(*(places[ends[:, 0]] - places[ends[:, 1]]).T), ends[:, 1]
     edges["limit"], edges["limit_back"] = speeds.T
-    tree, heap = np.zeros(1, layout.TREE), new_heap(len(nodes) + len(edges))
+    tree, heap = np.zeros(1, layout.TREE), new_heap(len(nodes) + len(edges) + 1)
     return Roadmap(
         sizes,
         nodes,
@@ -63,7 +63,7 @@ def roadmap_of(graphs: Sequence[Graph]) -> Roadmap:
         np.concatenate(cell_starts),
         tree,
         heap,
-        np.zeros(1 + min(len(nodes) ** 2, _SIGHTS) * any(graph.limits is None for graph in graphs), np.int64),
+        np.zeros(1 + min(len(nodes) ** 2, _SIGHTS) * any(not len(graph.limits) for graph in graphs), np.int64),
     )
 
 
@@ -91,7 +91,7 @@ def _in_sight(walls: Walls, size: Size, points: Array, pairs: Array) -> Array:
 
 def _out_from(size: Size, feet: Array, angles: Array, widths: Array, stretch: Array, margin: float) -> Array:
     reach = (widths + size.clearance + size.radius * margin) * stretch
-    return feet + np.column_stack((np.cos(angles), np.sin(angles))) * reach[:, None]
+    return np.asarray(feet + np.column_stack((np.cos(angles), np.sin(angles))) * reach[:, None])
 
 
 def _beside(walls: Walls, size: Size, feet: Array, angles: Array, widths: Array, stretch: Array) -> Array:
@@ -125,7 +125,9 @@ def _corners(walls: Walls, size: Size) -> Array:
     near, part = counted_up(_FINER * ((room > 0.85) & (room <= _TIGHT)))
     turned = outwards[near] + share[near] * ((part + 0.5) / _FINER - 0.5)
     finer = _out_from(size, points[near], turned, width[near], 1 / np.cos(share[near] / 2 / _FINER), _TIGHT)
-    return np.concatenate((_beside(walls, size, points, outwards, width, stretch), finer[_gaps(walls, finer) > size.berth]))
+    return np.concatenate(
+        (_beside(walls, size, points, outwards, width, stretch), finer[_gaps(walls, finer) > size.berth])
+    )
 
 
 def _along_walls(walls: Walls, size: Size, spacing: float) -> Array:

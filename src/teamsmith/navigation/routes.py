@@ -30,8 +30,7 @@ def plan_on_edges(arrays: Terrain, start: int, goal: int, speed: float, edges: A
     """The number of edges from one node to another, which it lists, or NO_WAY."""
     terrain = by_reference(arrays)
     nodes, count = terrain.roadmap.nodes, 0
-    plant_tree_at(terrain.roadmap, nodes[start].x, nodes[start].y, goal, speed)
-    if way_left(terrain, start, True) == math.inf:
+    if plant_tree_at(terrain, start, goal, speed) == math.inf:
         return NO_WAY
     while start != goal:
         edges[count] = edge_onward(terrain.roadmap, start)
@@ -143,14 +142,30 @@ def plant_tree(terrain: Terrain, size: int, x: float, y: float, goal_x: float, g
             push(roadmap.heap, length(node.x - goal_x, node.y - goal_y) + length(node.x - x, node.y - y), -1 - number)
 
 
-@compiled
-def plant_tree_at(roadmap: Roadmap, x: float, y: float, goal: int, speed: float) -> None:
-    """Likewise to a node. An edge whose limit is below that speed counts as longer by as much."""
-    tree, node = roadmap.tree[0], roadmap.nodes[goal]
-    tree.size, tree.toward_x, tree.toward_y, tree.goal_x, tree.goal_y = 0, x, y, node.x, node.y
+@compiled_apart
+def plant_tree_at(terrain: Terrain, start: int, goal: int, speed: float) -> float:
+    """Likewise from a node, to which no edge need lead, to another. Returns the way between them."""
+    roadmap = terrain.roadmap
+    tree, node, first = roadmap.tree[0], roadmap.nodes[goal], roadmap.nodes[start]
+    tree.size, tree.toward_x, tree.toward_y, tree.goal_x, tree.goal_y = 0, first.x, first.y, node.x, node.y
     tree.number, tree.speed, tree.disc_radius, roadmap.heap[0] = tree.number + 1, speed, 0.0, 0
     node.left, node.next, node.seen = 0.0, GOAL, tree.number
     push(roadmap.heap, 0.0, goal)
+    if start == goal:
+        return 0.0
+    least, best = math.inf, NO_WAY
+    for edge in roadmap.edges[first.first_edge : first.last_edge]:
+        left = _way_over(edge, edge.limit, speed) + way_left(terrain, edge.to, True) if edge.limit > 0.0 else math.inf
+        least, best = (left, edge.to) if left < least - 1e-9 else (least, best)
+    if first.closed != tree.number:
+        first.left, first.next, first.seen = least, best, tree.number
+    return least
+
+
+@compiled
+def _way_over(edge: Record, limit: float, speed: float) -> float:
+    """An edge whose limit is below the speed counts as longer by as much."""
+    return float(edge.length if limit >= speed else edge.length * speed / limit)
 
 
 @compiled_apart
@@ -169,9 +184,7 @@ def _grow(terrain: Terrain) -> int:
         edge = roadmap.edges[index]
         other = roadmap.nodes[edge.to]
         if other.closed != tree.number and edge.limit_back > 0.0:
-            left = node.left + (
-                edge.length if edge.limit_back >= tree.speed else edge.length * tree.speed / edge.limit_back
-            )
+            left = node.left + _way_over(edge, edge.limit_back, tree.speed)
             is_shorter = other.seen != tree.number or left < other.left - 1e-9
             if is_shorter and _passes_disc(tree, other.x, other.y, node.x, node.y):
                 other.left, other.next, other.seen = left, number, tree.number

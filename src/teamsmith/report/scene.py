@@ -79,7 +79,11 @@ def kinds_of(trace: RunTrace) -> list[int]:
 def bounds_of(trace: RunTrace) -> list[float]:
     """West, south, east and north of the action, and its height."""
     world = trace.scenario.world
-    solid = [*(each.outline for each in (*world.walls, *world.lanes)), *(each.shape for each in world.obstacles)]
+    solid = [
+        *(wall.outline for wall in world.walls),
+        *(lane.outline for lane in world.lanes),
+        *(each.shape for each in world.obstacles),
+    ]
     places = [site.position for site in (*world.sites, *world.chargers)] + [each.position for each in world.objects]
     points = np.array([*trace.points[..., :2].reshape(-1, 2), *places, *(c for shape in solid for c in shape.corners)])
     points = points if len(points) else np.zeros((1, 2))

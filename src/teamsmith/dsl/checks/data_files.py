@@ -46,7 +46,9 @@ def fill_listed_place(draft: Draft, place: "ListedPlace") -> None:
         rule = known[name].rule
         sort = "number" if rule.form == "whole" else rule.form
         if objection := rule.objection(value) if (typed.sort, dimension) == (sort, PLAIN) else f"must be plain {sort}":
-            hint = f"It is the {draft.kind}'s own: {rule.meaning.lower()}. If you mean something else, rename the column."
+            hint = (
+                f"It is the {draft.kind}'s own: {rule.meaning.lower()}. If you mean something else, rename the column."
+            )
             raise MistakeError(draft.span, f"on line {place.line} of this file, '{name}' {objection}", hint)
         draft.properties[name] = typed
 

@@ -29,7 +29,6 @@ def _cut_off(lanes: list[Lane]) -> dict[int, tuple[str, str]]:
     from teamsmith.navigation.graphs import Size, noded, pieces_of
 
     graph = noded(*pieces_of(lanes), Size(0.0, 0.0))
-    assert graph.limits is not None
     ways = np.concatenate((graph.links, graph.links[:, ::-1]))[np.concatenate(graph.limits.T) > 0]
     count, parts = connected_components(
         coo_array((np.ones(len(ways)), ways.T), (len(graph.points),) * 2), connection="strong"

@@ -50,7 +50,7 @@ def _corners(line: Ring) -> NDArray[np.int64]:
     """A contour joins the middles of cell edges, so each of its slanted steps cuts one corner off."""
     doubled = np.round(2 * line).astype(np.int64)
     before, after = doubled[:-1], doubled[1:]
-    return np.where(before % 2, before, after)[(before != after).all(axis=1)] // 2
+    return np.asarray(np.where(before % 2, before, after)[(before != after).all(axis=1)] // 2)
 
 
 def _smoothed(corners: NDArray[np.int64], around: NDArray[np.uint8], longest: float) -> Ring:

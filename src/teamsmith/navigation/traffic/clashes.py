@@ -184,7 +184,7 @@ def find_clashes_at(table: Table, x: float, y: float, earliest: float) -> None:
 
 @compiled
 def is_passable(table: Table, clash: Record) -> bool:
-    """Someone will stand there until further notice, and the search may count on his leaving."""
+    """A robot will stand there until further notice, and the search may count on its leaving."""
     passes = table.work.query[0].passes
     if clash.last < math.inf or clash.robot == NOBODY:
         return False

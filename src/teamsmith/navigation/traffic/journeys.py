@@ -29,7 +29,7 @@ class Journey(ABC):
         self.early = 0.0  # it ends where it can wait, this far before its goal. If it insists, only if that is taken
         self.is_queued = False  # it has ended so
         self.beside = 0.0  # it is content with this distance from its goal, which stays taken
-        self.course = 0j  # in which it last wanted to set off
+        self.course = 0j  # in which it wants to go on from the end of its plan
         self.awaited, self.hopeless_since, self.failures, self.was_overtaken = NOBODY, math.inf, 0, False
 
     @property

@@ -4,6 +4,7 @@ import heapq
 import math
 from collections import deque
 
+from teamsmith.navigation.layout import column_of
 from teamsmith.navigation.traffic.journeys import Journey
 from teamsmith.navigation.traffic.schedule import Schedule
 
@@ -20,12 +21,12 @@ class Outlook:
     def __init__(self, schedule: Schedule, journeys: dict[int, Journey]) -> None:
         movers = schedule.movers
         movers["toll"] = _IDLE_TOLL
-        self.speeds = movers["speed"].data
+        self.speeds = column_of(movers, "speed")
         self.busy_until = [0.0 for _ in movers]
         self.strays: set[int] = set()  # that keep to no plan
         self.overdue: set[int] = set()  # others may have counted on their leaving sooner
         self._schedule, self._journeys = schedule, journeys
-        self._tolls, self._untils, self._gone_by = (movers[name].data for name in ("toll", "until", "gone_by"))
+        self._tolls, self._untils, self._gone_by = (column_of(movers, name) for name in ("toll", "until", "gone_by"))
         self._arrived_at = [0.0 for _ in movers]
         self._stays = deque([0.0], _STAYS_REMEMBERED)  # how long robots have lately worked where they had arrived
         self._work_ends: list[tuple[float, int]] = []  # a heap

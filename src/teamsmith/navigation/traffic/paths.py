@@ -36,11 +36,10 @@ class Path:
 
     def progress(self, legs: Array, now: float, place: Point) -> float:
         """By its plan, and the place that it is at now."""
-        ahead = [leg for leg in legs.tolist() if now < leg[7] <= self._planned_until + 1e-9]
-        if not ahead:
+        ahead = legs[(now < legs["arrives"]) & (legs["arrives"] <= self._planned_until + 1e-9)]
+        if not len(ahead):
             return self.planned
-        x, y, along_x, along_y, length, *_ = ahead[0]
-        left = math.dist(place, (x + length * along_x, y + length * along_y)) + sum(leg[4] for leg in ahead[1:])
+        left = ahead["length"].sum() - place.distance_to((ahead[0]["x"], ahead[0]["y"]))
         return max(self._rejoined_at, self.planned - float(left))
 
     def plan_to(self, far: float, until: float, since: float | None = None) -> None:

@@ -12,7 +12,7 @@ from teamsmith.model.geometry import Point
 from teamsmith.model.hardware import Robot
 from teamsmith.model.world import World, Zone
 from teamsmith.navigation.heap import new_heap
-from teamsmith.navigation.layout import BARRIER, LEG, Array
+from teamsmith.navigation.layout import BARRIER, LEG, Array, Record
 from teamsmith.navigation.terrain import build_terrain
 from teamsmith.navigation.timing import SLIGHT_BEND
 from teamsmith.navigation.traffic import editing, layout, search
@@ -23,6 +23,14 @@ Pose = tuple[float, float, float, float]  # x, y, heading and speed
 
 _FIRST_LEGS = 8  # room for more is made when it is needed
 MOST_TRIES = 12_000
+
+
+def start_of(leg: Record) -> Point:
+    return Point(float(leg["x"]), float(leg["y"]))
+
+
+def course_of(leg: Record) -> complex:
+    return complex(leg["along_x"], leg["along_y"])
 
 
 class Compiled(NamedTuple):
@@ -55,10 +63,14 @@ class Schedule:
     def waiting_share(self, robot: int) -> float:
         """Of its plan, that it stands or turns."""
         legs = self.legs(robot)[:-1]
-        return float(1 - (legs["arrives"] - legs["departs"]).sum() / (self.ends[robot] - legs["since"][0])) if len(legs) else 0.0
+        return (
+            float(1 - (legs["arrives"] - legs["departs"]).sum() / (self.ends[robot] - legs["since"][0]))
+            if len(legs)
+            else 0.0
+        )
 
     def end_of(self, robot: int) -> Point:
-        return Point(*self.table.legs[robot, self._counts[robot] - 1].item()[:2])
+        return start_of(self.table.legs[robot, self._counts[robot] - 1])
 
     def reserve(self, robot: int, legs: Array, ends: float, *, from_now: bool) -> None:
         """In place of its plan, or after it."""
@@ -141,7 +153,7 @@ def _table(movers: Array, zones: Sequence[Zone]) -> Table:
     )
 
 
-def _room_to_scan(legs: int) -> dict[str, Array]:
+def _room_to_scan(legs: int) -> dict[str, Any]:
     return {"boxes": np.empty((6, legs)), "boxed": np.empty((legs, 2), np.int64), "hits": np.empty(legs, bool)}
 
 

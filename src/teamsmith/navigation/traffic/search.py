@@ -66,9 +66,7 @@ def search(tables: Table, terrains: Terrain) -> tuple[int, int, int, float, int,
     table, terrain = by_reference(tables), by_reference(terrains)
     work, query = table.work, table.work.query[0]
     outcome, reordered_at = _begin(table, terrain), 8
-    while (
-        outcome == NOT_FOUND and work.heap[0] and query.tried < query.most_tries and query.states < len(work.states)
-    ):
+    while outcome == NOT_FOUND and work.heap[0] and query.tried < query.most_tries and query.states < len(work.states):
         if query.tried >= reordered_at:
             reordered_at += reordered_at // 2
             _reorder(table)
@@ -100,9 +98,8 @@ def _begin(table: Table, terrain: Terrain) -> int:
     if query.keep_offs:
         query.goal_x, query.goal_y = x, y
     elif query.on_rails:
-        plant_tree_at(terrain.roadmap, x, y, query.goal_node, mover.speed)
+        left = plant_tree_at(terrain, query.start_node, query.goal_node, mover.speed)
         query.goal_x, query.goal_y = place_of(terrain.roadmap, query.goal_node)
-        left = way_left(terrain, query.start_node, True)
     else:
         size = terrain.roadmap.sizes[mover.size_row]
         query.goal_x, query.goal_y = place_goal(terrain.walls, size, x, y, query.goal_x, query.goal_y)
@@ -164,7 +161,7 @@ def _key(table: Table, x: float, y: float, node: int) -> int:
         return 4 * node
     side, cosine, sine = _CELL * table.movers[query.robot].radius, math.cos(query.heading), math.sin(query.heading)
     ahead, left = (x - query.x) * cosine + (y - query.y) * sine, (y - query.y) * cosine - (x - query.x) * sine
-    return 4 * ((math.floor(ahead / side + 0.4987) << 30) + math.floor(left / side + 0.4987)) - node
+    return int(4 * ((math.floor(ahead / side + 0.4987) << 30) + math.floor(left / side + 0.4987)) - node)
 
 
 @compiled

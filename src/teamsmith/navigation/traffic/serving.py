@@ -12,7 +12,7 @@ from teamsmith.navigation.traffic.agenda import Agenda, Outcome
 from teamsmith.navigation.traffic.clearing import Clearing
 from teamsmith.navigation.traffic.journeys import Journey
 from teamsmith.navigation.traffic.layout import NOBODY
-from teamsmith.navigation.traffic.schedule import Pose, Schedule
+from teamsmith.navigation.traffic.schedule import Pose, Schedule, course_of
 from teamsmith.navigation.traffic.shunting import Shunter
 from teamsmith.navigation.traffic.ways import Blocker, Way, Wayfinder
 
@@ -45,7 +45,7 @@ class Server:
             pose, way = self._find(journey)
         if not way:
             return agenda.wait(journey, NOBODY)
-        journey.course = way.course
+        journey.course = journey.course if pose and journey.course else way.course
         if journey.stops_short or self._has_to_queue(journey, way):
             journey.is_queued = True
             self._approach(journey, way, pose)
@@ -121,6 +121,8 @@ class Server:
             way.blockers.append(
                 Blocker(way.length - self._finder.spacing(way.robot, way.holder), way.holder, way.course)
             )
+        if self._finder.has_lanes:  # their order on the lane is the queue, and any other would send them round again
+            return False
         other = self._journeys.get(way.holder)
         return other.has_turn if other else self._outlook.is_at_work(way.holder)
 
@@ -130,7 +132,9 @@ class Server:
         is_rival = any(blocker.robot == other.robot for blocker in way.blockers)
         late = other.arrives if is_rival else way.free_at
         soonest = schedule.now + way.length / self._outlook.speeds[journey.robot] + _WORTH_OVERTAKING
-        is_only_cause = is_rival or (way.ends < late + _WORTH_OVERTAKING and schedule.waiting_share(other.robot) < _LIGHT)
+        is_only_cause = is_rival or (
+            way.ends < late + _WORTH_OVERTAKING and schedule.waiting_share(other.robot) < _LIGHT
+        )
         if other.was_overtaken or other.has_turn or not (is_only_cause and soonest < late < math.inf):
             return False
         mark, absent = schedule.mark(), schedule.movers["absent"]
@@ -202,10 +206,10 @@ class Server:
         return [robot, *(each for _, _, each in heapq.nsmallest(_MOST_SHUNTED - 1, by_distance))]
 
     def _is_ahead(self, blocker: Blocker) -> bool:
-        """On the same rails, and bound the same way."""
+        """On the same rails, and not coming the other way."""
         other = self._journeys.get(blocker.robot)
         is_on_rails = other and (other.keeps_to_path or self._finder.has_lanes)
-        return bool(other and is_on_rails and (other.course / blocker.course).real > 0)
+        return bool(other and is_on_rails and other.course and (other.course / blocker.course).real > -0.5)
 
     def _approach(self, journey: Journey, way: Way, pose: Pose | None) -> bool:
         """Returns whether it has a new plan, to near the first blocker."""
@@ -216,5 +220,6 @@ class Server:
             return False
         self._schedule.reserve(journey.robot, nearer.legs, nearer.ends, from_now=nearer.from_now)
         journey.accept(nearer)
+        journey.course = course_of(nearer.legs[-1]) if len(nearer.legs) > 1 else journey.course
         self._agenda.changed(journey.robot)
         return True

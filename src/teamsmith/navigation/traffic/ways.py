@@ -14,7 +14,7 @@ from teamsmith.navigation.planner import Planner
 from teamsmith.navigation.roadmaps import roadmap_of
 from teamsmith.navigation.traffic import search
 from teamsmith.navigation.traffic.layout import ALL, MARGIN, MOVABLE, NOBODY, NONE
-from teamsmith.navigation.traffic.schedule import MOST_TRIES, Pose, Schedule
+from teamsmith.navigation.traffic.schedule import MOST_TRIES, Pose, Schedule, course_of, start_of
 
 _USUAL, THOROUGH, BRIEF = (1500, 3), (MOST_TRIES, 99), (300, 3)  # the most tries, and the most side steps in a row
 _MOST_NODES = 400  # on a path, besides its own corners
@@ -46,11 +46,11 @@ class Way(NamedTuple):
     @property
     def course(self) -> complex:
         """In which it sets off."""
-        return complex(*self.legs[0].item()[2:4])
+        return course_of(self.legs[0])
 
     @property
     def end(self) -> Point:
-        return Point(*self.legs[-1].item()[:2])
+        return start_of(self.legs[-1])
 
     @property
     def length(self) -> float:
@@ -125,7 +125,7 @@ class Wayfinder:
     def waiting_place(self, way: Way, goal: Point, far: float) -> Point | None:
         """At most that far along a way to that goal."""
         if self.has_lanes:
-            start = Point(*way.legs[0].item()[:2])
+            start = start_of(way.legs[0])
             return self._lanes(way.robot).waiting_place(start, goal, far, 1.1 * self.spacing(way.robot, way.robot))
         x, y = self._schedule.compiled.find_lay_by(self._schedule.table, self._terrain, way.robot, way.legs, far)
         return Point(x, y) if x < math.inf else None
@@ -190,7 +190,7 @@ class Wayfinder:
         for _, _, far, _, other, _, leg in (
             sorted(table.work.clashes[:clashes].tolist(), key=_in_order) if clashes else ()
         ):
-            blockers.setdefault(other, Blocker(far, other, complex(*legs[leg].item()[2:4])))
+            blockers.setdefault(other, Blocker(far, other, course_of(legs[leg])))
         return Way(robot, legs, ends, bool(pose), list(blockers.values()), self.holder, free_at)
 
 

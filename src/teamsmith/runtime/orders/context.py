@@ -67,8 +67,8 @@ class RobotContext(OrderContext):
         self._kept, self._requested, self._kept_at = self._kept | self._requested, {}, site
 
     def leave_for(self, site: Site | None) -> None:
-        """Lets go of what it has kept, unless that is where it stays."""
-        if self._kept and site != self._kept_at:
+        """Lets go of what it has kept, unless that is where it stays. On lanes, whoever stands there has the turn."""
+        if self._kept and (site != self._kept_at or self.scenario.world.lanes):
             kept, self._kept = self._kept, {}
             self._parking.leave_bay(self._number)
             for resource in reversed(kept.values()):

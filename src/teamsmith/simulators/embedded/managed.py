@@ -10,6 +10,7 @@ import numpy as np
 from teamsmith.model.scenario import Scenario
 from teamsmith.model.track import Floats, Numbers
 from teamsmith.navigation.lanes import Lanes, lane_planner
+from teamsmith.navigation.layout import column_of
 from teamsmith.navigation.planner import Planner
 from teamsmith.navigation.traffic.agenda import Outcome
 from teamsmith.navigation.traffic.journeys import FreeJourney, Journey, PathJourney
@@ -32,7 +33,7 @@ class ManagedPhysics(Physics):
         self._top_speeds = [robot.drive.speed if robot.drive else 0.0 for robot in self._specs]
         self._busy_until = [0.0 for _ in self._specs]
         self._guided, self._ended_at, self._not_before = (
-            self._robots[name].data for name in ("guided", "ended_at", "not_before")
+            column_of(self._robots, name) for name in ("guided", "ended_at", "not_before")
         )
         self._zones, self._lanes = (
             world.zones,
@@ -55,7 +56,7 @@ class ManagedPhysics(Physics):
             _, signals = super().advance(
                 self._time if manager.agenda.outcomes else min(until, manager.agenda.next_time)
             )
-            self._schedule_of_plans.now = self._time
+            self._plans.now = self._time
             manager.agenda.ring()
             for signal in [each for each in signals if each.kind == SignalKind.OBSTRUCTED]:
                 signals.remove(signal)
@@ -95,7 +96,7 @@ class ManagedPhysics(Physics):
             self._kernel.begin_trip(self._robots, self._schedule, self._time, robot, 1, *trip[1:5], *trip.route[-1])
             not_before += layout.BEAT * (self._not_before[robot] < 0)
         kind = PathJourney if trip.keeps_to_path or trip.route[1:] else FreeJourney
-        journey = kind(robot, drive, trip.route, self._schedule_of_plans, self._finder)
+        journey = kind(robot, drive, trip.route, self._plans, self._finder)
         journey.insists, journey.early, self._last[robot] = trip.insists, trip.early, journey
         return manager.begin(journey, trip.speed, not_before)
 
@@ -145,7 +146,7 @@ class ManagedPhysics(Physics):
 
     def _start_managing(self) -> TrafficManager:
         specs, terrain = self._specs, self._arena.terrain
-        self._schedule_of_plans = plans = Schedule(specs, self._robots["size_row"].tolist(), self._zones)
+        self._plans = plans = Schedule(specs, self._robots["size_row"].tolist(), self._zones)
         plans.now = self._time
         self._finder = Wayfinder(plans, terrain, self.planner, bool(self._lanes))
         self._manager = manager = TrafficManager(plans, self._finder, self._ranks, self._pose)
@@ -183,7 +184,7 @@ class ManagedPhysics(Physics):
                 self._modes[robot] = layout.DRIVING if robot in manager.journeys else self._modes[robot]
 
     def _publish(self) -> None:
-        plans = self._schedule_of_plans
+        plans = self._plans
         if plans.table.legs is not self._arena.legs:
             self._arena = self._arena._replace(legs=plans.table.legs)
         for robot in plans.published():
