@@ -133,9 +133,8 @@ class LanePlanner(Planner):
         taken = edges[found[: max(count, 0)]]
         passed = nodes[np.append(first, taken["to"])[: count + 1]]
         columns = {name: taken[name] for name in ("length", "limit", "limit_back")}
-        return np.column_stack((passed["x"], passed["y"])), columns | {
-            "forks": (passed["last_edge"] - passed["first_edge"])[1:] > 2
-        }
+        columns["forks"] = (passed["last_edge"] - passed["first_edge"])[1:] > 2
+        return np.column_stack((passed["x"], passed["y"])), columns
 
     def _open_part(self, graph: Graph) -> Graph:
         starts, ends = (graph.points[each] for each in graph.links.T)

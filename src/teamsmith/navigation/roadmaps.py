@@ -49,7 +49,7 @@ def roadmap_of(graphs: Sequence[Graph]) -> Roadmap:
         limits.append(graph.limits if len(graph.limits) else np.full(graph.links.shape, math.inf))
     places, ends, speeds = np.concatenate(points), np.concatenate(links), np.concatenate(limits)
     order = np.argsort(np.concatenate(ends.T), kind="stable")
-    ends, speeds = (np.concatenate((each, each[:, ::-1]))[order] for each in (ends, speeds))
+    ends, speeds = np.concatenate((ends, ends[:, ::-1]))[order], np.concatenate((speeds, speeds[:, ::-1]))[order]
     nodes, edges = np.zeros(len(places), layout.NODE), np.zeros(len(ends), layout.EDGE)
     firsts = np.searchsorted(ends[:, 0], np.arange(len(nodes) + 1))
     (nodes["x"], nodes["y"]), nodes["first_edge"], nodes["last_edge"] = places.T, firsts[:-1], firsts[1:]

@@ -45,7 +45,7 @@ class Outlook:
 
     def is_fixed(self, robot: int) -> bool:
         """Nothing says that it will ever leave."""
-        return self._tolls[robot] == math.inf
+        return math.isinf(self._tolls[robot])
 
     def is_at_work(self, robot: int) -> bool:
         return self._schedule.now < self.busy_until[robot] < math.inf

@@ -35,10 +35,8 @@ class ManagedPhysics(Physics):
         self._guided, self._ended_at, self._not_before = (
             column_of(self._robots, name) for name in ("guided", "ended_at", "not_before")
         )
-        self._zones, self._lanes = (
-            world.zones,
-            Lanes(world, [robot.home for robot in self._specs]) if world.lanes else None,
-        )
+        self._zones = world.zones
+        self._lanes = Lanes(world, [robot.home for robot in self._specs]) if world.lanes else None
         self._lane_planners: dict[int, Planner] = {}
         self._strays = set(range(len(self._specs)))
         self._last: dict[int, Journey] = {}  # that each robot has begun
@@ -50,25 +48,20 @@ class ManagedPhysics(Physics):
     def advance(self, until: float) -> tuple[float, list[Signal]]:
         if not (manager := self._manager):
             return super().advance(until)
+        agenda = manager.agenda
         while True:
-            if manager.agenda.next_time <= self._time:
+            if agenda.next_time <= self._time:
                 self._plan(manager)
-            _, signals = super().advance(
-                self._time if manager.agenda.outcomes else min(until, manager.agenda.next_time)
-            )
+            _, signals = super().advance(self._time if agenda.outcomes else min(until, agenda.next_time))
             self._plans.now = self._time
-            manager.agenda.ring()
+            agenda.ring()
             for signal in [each for each in signals if each.kind == SignalKind.OBSTRUCTED]:
                 signals.remove(signal)
                 manager.obstruct(signal.robot)
                 self._publish()
-            if manager.agenda.outcomes:
-                ends, manager.agenda.outcomes = [self._end_trip(*each) for each in manager.agenda.outcomes], []
-                signals = (
-                    sorted(ends + signals, key=lambda signal: self._ranks[signal.robot])
-                    if signals or ends[1:]
-                    else ends
-                )
+            if agenda.outcomes:
+                ends, agenda.outcomes = [self._end_trip(*each) for each in agenda.outcomes], []
+                signals = sorted(ends + signals, key=lambda signal: self._ranks[signal.robot])
             if signals or self._time >= until:
                 return self._time, signals
 
@@ -109,11 +102,8 @@ class ManagedPhysics(Physics):
         return last.is_queued or bool(last.beside), bool(last.beside)
 
     def waypoints_left(self, robot: int) -> int:
-        return (
-            self._last[robot].waypoints_left(self.position(robot))
-            if robot in self._last
-            else super().waypoints_left(robot)
-        )
+        last = self._last.get(robot)
+        return last.waypoints_left(self.position(robot)) if last else super().waypoints_left(robot)
 
     def set_speed(self, robot: int, speed: float) -> None:
         if self._manager and self._is_managed[robot]:
