@@ -150,7 +150,7 @@ def test_robots_queue_at_the_nearest_charger(capfd):
     assert run(DEPOT, code).metrics == {"used": pytest.approx(60), "price": 70}
     assert printed(capfd) == ["a dock 9 100", "b dock 17 100"]  # of b's time, 2 s go to changing places
     run(DEPOT, code, set={"places": 2})
-    assert printed(capfd) == ["a dock 9 100", "b dock 14 100"]
+    assert printed(capfd) == ["a dock 10 100", "b dock 14 100"]  # each stops to ask for a bay
 
 
 def test_charging_ends_at_the_level_asked_for_or_with_a_stop(capfd):

@@ -215,6 +215,41 @@ def test_lanes_that_lead_nowhere_are_warned_of_and_reported():
     assert "too near a wall" in load(walled).warnings[0].message
 
 
+@pytest.mark.parametrize(("wall", "drive"), [(0.2, ""), (0.5, "clearance 0.3 m")])
+def test_a_lane_along_a_wall_is_closed_to_a_robot_that_does_not_fit(wall, drive):
+    world = f"lane from (0, 0) m to (10, 0) m   wall from (-1, {wall}) m to (11, {wall}) m"
+    seen = Watched(world, [(0, -2)], "a.go_to((10, -2))", kind=AMR.replace("1 m/s", f"1 m/s   {drive}"))
+    assert seen.times("a", "the lanes leave no way there") == [0]
+
+
+@pytest.mark.parametrize("goal", ["sites['desk']", "(5, -2)"])
+def test_robots_wait_for_a_spur_before_its_junction(goal):
+    orders = f"[(each.go_to({goal}), each.wait(20), each.go_to((10, 5 - 2 * n))) for n, each in enumerate(self.robots)]"
+    seen = Watched(RING + "desk at (5, -2) m", [(3, 0), (1.5, 0), (0, 0)], orders, "metric most = max(team.distance)")
+    assert [name for name, _, _, _, y in seen.told if y < -1] == ["a", "b", "c"] and seen.run.metrics["most"] < 20
+
+
+def test_a_full_zone_is_gone_round_if_that_is_quicker():
+    zone = "zone pen = rectangle((8, -2) m, (12, 2) m) { capacity 1 }"
+    assert Watched(zone, [(0, 0), (10, 1)], "b.wait(280); a.go_to((20, 0))").times("a")[0] < 25
+
+
+def test_robots_that_follow_one_path_both_ways_step_aside_for_each_other():
+    seen = Watched("", [(0, 0), (100, 0)], "a.follow([(50, 0), (101, 0)]); b.follow([(50, 0), (-1, 0)])")
+    assert max(seen.times("a") + seen.times("b")) < 115
+    orders = "a.follow([(10, 0), (10, 6), (0, 6), (0, 0)], repeat=True)"
+    orders += "; b.follow([(10, 0), (0, 0), (0, 6), (10, 6)], repeat=True)"
+    laps = Watched("", [(0, 0), (10, 6)], orders, "metric laps = min(team.laps)", duration="900 s").run.metrics["laps"]
+    assert laps >= 15  # alone it would make 26
+
+
+def test_the_wait_at_a_charger_that_stays_taken_is_counted():
+    kind = AMR.replace("radius", "battery { capacity 9 kJ   used 1 kJ }   power { idle 0 W }   radius")
+    more = "fault f { fail b at 0 s }   metric waited = a.queue_wait + a.traffic_wait"
+    seen = Watched("charger dock at (5, 0) m { rate 9 W }", [(0, 0), (5, 0)], "a.charge()", more, kind)
+    assert seen.run.metrics["waited"] == pytest.approx(120, abs=3)
+
+
 @pytest.mark.parametrize("capacity", [1, 2])
 def test_a_zone_admits_only_so_many(capacity):
     zone = f"zone ramp = rectangle((4, -9) m, (12, 9) m) {{ capacity {capacity} }}"

@@ -8,6 +8,7 @@ import numpy as np
 from teamsmith.navigation.layout import Array
 from teamsmith.support.compiling import compiled, compiled_apart
 
+NO_TIE = 0.0123  # added before rounding, so that no round figure lies where the last bit decides
 _ITEMS = 1 << 24  # half of them are negative
 
 
@@ -19,7 +20,7 @@ def new_heap(capacity: int) -> Array:
 def push(heap: Array, key: float, item: int) -> None:
     """Keys that differ only by rounding are equal, and go by their items. So turning the world changes no order."""
     heap[0] += 1
-    row, entry = heap[0], np.float64(np.rint(abs(key) * 1e5 + 0.123)).view(np.int64) & -_ITEMS | item + _ITEMS // 2
+    row, entry = heap[0], np.float64(np.rint(abs(key) * 1e5 + NO_TIE)).view(np.int64) & -_ITEMS | item + _ITEMS // 2
     while row > 1 and entry < heap[row >> 1]:
         heap[row], row = heap[row >> 1], row >> 1
     heap[row] = entry

@@ -14,7 +14,7 @@ from teamsmith.navigation import routes
 from teamsmith.navigation.graphs import JOINED, Graph, Size, noded, pieces_of, subdivided, with_spur
 from teamsmith.navigation.layout import Array, Terrain
 from teamsmith.navigation.planner import Planner, RoadmapPlanner
-from teamsmith.navigation.rays import are_in_sight
+from teamsmith.navigation.rays import are_in_sight, gaps_to_walls
 from teamsmith.navigation.roadmaps import roadmap_of
 from teamsmith.navigation.terrain import build_terrain
 
@@ -104,7 +104,7 @@ class LanePlanner(Planner):
         points, edges = self._way(start, goal)
         along = np.append(0.0, np.cumsum(edges["length"]))
         last = max(0, int(np.searchsorted(along, far, "right")) - 1)
-        if last < len(edges) and (edges["limit_back"][last:] > 0).any():
+        if edges["limit_back"][last:].any():
             is_fork = np.append(False, edges["forks"]) | np.append(edges["limit_back"] == 0, False)
             forks = np.flatnonzero(is_fork & (along < far + gap))
             last = min(last, int(np.searchsorted(along, along[forks[-1]] - gap, "right")) - 1) if len(forks) else 0
@@ -137,10 +137,11 @@ class LanePlanner(Planner):
         return np.column_stack((passed["x"], passed["y"])), columns
 
     def _open_part(self, graph: Graph) -> Graph:
-        starts, ends = (graph.points[each] for each in graph.links.T)
-        are_in_sight(self._walls, starts, ends, self._size.radius, is_open := np.empty(len(starts), bool))
-        are_in_sight(self._walls, ends, starts, self._size.radius, is_open_back := np.empty(len(starts), bool))
-        return graph._replace(links=graph.links[is_open & is_open_back], limits=graph.limits[is_open & is_open_back])
+        (starts, ends), width = (graph.points[each] for each in graph.links.T), sum(self._size) - 1e-9
+        are_in_sight(self._walls, starts, ends, width, is_open := np.empty(len(starts), bool))
+        gaps_to_walls(self._walls, graph.points, gaps := np.empty(len(graph.points)))
+        is_open &= (gaps[graph.links] >= width).all(axis=1)
+        return graph._replace(links=graph.links[is_open], limits=graph.limits[is_open])
 
     def _spur(self, place: Point, graph: Graph | None = None) -> tuple[int, list[Point]]:
         """The link that is nearest by the way there, and that way from it to where the robot fits."""

@@ -74,6 +74,20 @@ def graph_around(walls: Walls, size: Size) -> Graph:
     return Graph(size, corners, _in_sight(walls, size, corners, np.column_stack(np.triu_indices(len(corners), 1))))
 
 
+def with_sidings(graph: Graph, length: float, walls: Walls, berth: float) -> Graph:
+    """A short dead end at the start of each link: to its right, or else to its left, where walls leave room."""
+    starts, ends = (graph.points[each] for each in graph.links.T)
+    rights = (ends - starts)[:, ::-1] * (length, -length) / np.hypot(*(ends - starts).T)[:, None]
+    fits = [_sees(walls, Size(0.0, berth), starts, starts + side * rights) for side in (1, -1)]
+    has_room = fits[0] | fits[1]
+    tips = np.where(fits[0][:, None], starts + rights, starts - rights)[has_room]
+    links = np.column_stack((graph.links[has_room, 0], len(graph.points) + np.arange(len(tips))))
+    limits = np.concatenate((graph.limits, np.full(links.shape, math.inf)))
+    return graph._replace(
+        points=np.concatenate((graph.points, tips)), links=np.concatenate((graph.links, links)), limits=limits
+    )
+
+
 def _gaps(walls: Walls, points: Array) -> Array:
     gaps_to_walls(walls, np.ascontiguousarray(points), gaps := np.empty(len(points)))
     return gaps

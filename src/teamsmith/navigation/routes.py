@@ -230,10 +230,8 @@ def first_aim(terrain: Terrain) -> int:
     while roadmap.heap[0]:
         number = _grow(terrain)
         if number != NO_WAY:
-            column, row = (
-                (roadmap.nodes[number].x - size.west) / size.cell,
-                (roadmap.nodes[number].y - size.south) / size.cell,
-            )
+            column = (roadmap.nodes[number].x - size.west) / size.cell
+            row = (roadmap.nodes[number].y - size.south) / size.cell
             if west <= column < east + 1 and south <= row < north + 1 and _sees(terrain, x, y, number):
                 return _farthest_aim(terrain, x, y, number, NO_WAY)
     return NO_WAY

@@ -31,6 +31,7 @@ class Wait(NamedTuple):
     seconds: float
     as_long_as: Callable[[], object] | None = None  # asked again after each failure of a part
     is_estimate: bool = False  # it ends early when anything fails or recovers, so that it can be worked out anew
+    is_queueing: bool = False  # for a place that is taken, and not at work
 
 
 class WaitForGoals(NamedTuple):

@@ -55,4 +55,4 @@ def _get_onto(context: OrderContext, way: Drive, patience: float, may_stand_besi
             return
         if context.time >= began + patience:
             raise BlockedError(CROWDED, way)
-        yield Wait(_RETRY_SECONDS)
+        yield Wait(_RETRY_SECONDS, is_queueing=True)

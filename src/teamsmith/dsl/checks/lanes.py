@@ -41,7 +41,7 @@ def _cut_off(lanes: list[Lane]) -> dict[int, tuple[str, str]]:
             message = f"the lanes leave no way to ({outside[0].x:g}, {outside[0].y:g}) m and back"
             troubles[number] = (
                 message,
-                "Lanes join only where they touch, and robots leave them only for a trip's ends.",
+                "Lanes join only where they touch, and a one-way lane needs another to come back by.",
             )
     return troubles
 

@@ -133,8 +133,8 @@ def _number(draft: Draft, name: str) -> Typed | None:
     """A numeric property as written, or its default."""
     typed = draft.properties.get(name) or draft.own_properties.get(name)
     slot = PROPERTIES.get(draft.kind, {}).get(name) if typed is None and name not in TOTALS else None
-    if slot and isinstance(slot.default, float) and not slot.rule.energy:
-        return Typed((Constant(value=slot.default),), "number", parse_unit(slot.rule.unit).dimension)
+    if slot and type(slot.default) in (float, int) and not slot.rule.energy:
+        return Typed((Constant(value=float(slot.default)),), "number", parse_unit(slot.rule.unit).dimension)
     return typed if typed and typed.sort == "number" else None
 
 

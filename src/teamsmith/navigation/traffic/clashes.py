@@ -53,10 +53,8 @@ def size_up(table: Table, x: float, y: float, goal_x: float, goal_y: float) -> N
 @compiled
 def _chord(x: float, y: float, leg: Record, reach: float) -> tuple[float, float]:
     """Of a leg, that is within reach of a point. The first is the greater if there is none."""
-    along, aside = (
-        (x - leg.x) * leg.along_x + (y - leg.y) * leg.along_y,
-        (y - leg.y) * leg.along_x - (x - leg.x) * leg.along_y,
-    )
+    along = (x - leg.x) * leg.along_x + (y - leg.y) * leg.along_y
+    aside = (y - leg.y) * leg.along_x - (x - leg.x) * leg.along_y
     if abs(aside) >= reach:
         return 1.0, 0.0
     half = math.sqrt(reach * reach - aside * aside)
@@ -90,10 +88,8 @@ def clash_of(own: Record, other: Record, reach: float, clash: Record) -> bool:
         if near <= far:
             _widen(clash, own, other, u, near)
             _widen(clash, own, other, u, far)
-    sine, cosine = (
-        own.along_x * other.along_y - own.along_y * other.along_x,
-        own.along_x * other.along_x + own.along_y * other.along_y,
-    )
+    sine = own.along_x * other.along_y - own.along_y * other.along_x
+    cosine = own.along_x * other.along_x + own.along_y * other.along_y
     if own.length and abs(sine) > 1e-7:
         x, y = other.x - own.x, other.y - own.y
         cross_u, cross_w = (x * other.along_y - y * other.along_x) / sine, (x * own.along_y - y * own.along_x) / sine
@@ -108,14 +104,8 @@ def clash_of(own: Record, other: Record, reach: float, clash: Record) -> bool:
 @compiled
 def _scan(table: Table, own: Record, first: float, last: float) -> None:
     """Marks the legs whose boxes meet its own between those times. With no branch, many are tested at once."""
-    wests, souths, easts, norths, starts, ends = (
-        table.boxes[0],
-        table.boxes[1],
-        table.boxes[2],
-        table.boxes[3],
-        table.boxes[4],
-        table.boxes[5],
-    )
+    wests, souths, easts = table.boxes[0], table.boxes[1], table.boxes[2]
+    norths, starts, ends = table.boxes[3], table.boxes[4], table.boxes[5]
     west, south, east, north, hits = own.west, own.south, own.east, own.north, table.hits
     for entry in range(table.work.query[0].boxes):
         is_near = (wests[entry] <= east) & (easts[entry] >= west) & (souths[entry] <= north) & (norths[entry] >= south)
@@ -145,14 +135,14 @@ def find_clashes(table: Table, run: Array, count: int, earliest: float, latest: 
                     if clash.last == math.inf:
                         clash.last = table.movers[robot].gone_by - own.claims - clash.near * own.claim_pace
                     _keep(table, robot, index, number, start, earliest)
-        for zone in table.zones:
+        for which, zone in enumerate(table.zones):
             if zone.first_full < zone.last_full and may_enter(zone, own):
                 near, far = stretch_in(table, zone, own)
                 for index in range(zone.first_full, zone.last_full if near <= far else 0):
                     full, clash = work.full[index], work.clashes[query.clashes]
                     clash.first, clash.near = full.first - own.frees - far * own.free_pace, near
                     clash.last, clash.far = full.last - own.claims - near * own.claim_pace, far
-                    _keep(table, full.robot, NOBODY, number, start, earliest)
+                    _keep(table, full.robot, -1 - which, number, start, earliest)
         start += own.length
 
 
@@ -162,13 +152,8 @@ def _keep(table: Table, robot: int, leg: int, own_leg: int, start: float, earlie
     clash = clashes[query.clashes]
     if clash.last > earliest + SLACK and (clash.last == math.inf or not query.is_timeless):
         clash.first = -math.inf if query.is_timeless else clash.first
-        clash.robot, clash.leg, clash.own_leg, clash.near, clash.far = (
-            robot,
-            leg,
-            own_leg,
-            start + clash.near,
-            start + clash.far,
-        )
+        clash.robot, clash.leg, clash.own_leg = robot, leg, own_leg
+        clash.near, clash.far = start + clash.near, start + clash.far
         if query.clashes < len(clashes) - 1:
             query.clashes += 1
         else:  # with no room left, the last one stands for all the rest, and nobody passes

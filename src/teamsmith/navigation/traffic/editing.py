@@ -23,13 +23,8 @@ def reserve(movers: Array, legs: Array, robot: int, now: float, added: Array, fr
     kept = 0 if from_now else mover.legs - 1 - first
     if kept + len(added) > legs.shape[1]:
         return False
-    mover.legs, mover.west, mover.south, mover.east, mover.north = (
-        kept + len(added),
-        math.inf,
-        math.inf,
-        -math.inf,
-        -math.inf,
-    )
+    mover.legs, mover.west, mover.south = kept + len(added), math.inf, math.inf
+    mover.east, mover.north = -math.inf, -math.inf
     for index in range(mover.legs):
         legs[robot, index] = legs[robot, first + index] if index < kept else added[index - kept]
         leg = legs[robot, index]

@@ -11,6 +11,7 @@ from teamsmith.navigation.traffic.paths import Path
 from teamsmith.navigation.traffic.schedule import Pose, Schedule
 from teamsmith.navigation.traffic.ways import BRIEF, THOROUGH, Blocker, Way, Wayfinder
 
+_WORTH_LEAVING = 8.0  # s that a robot must gain by stepping off its path to let another pass
 _HORIZON = 120.0  # s of a path that are reserved at a time
 # Times the spacing: how near it gets to a goal that stays taken, and how much way it adds to a path to pass a robot.
 _BESIDE, _WIDEST_DETOUR = 1.4, 4.0
@@ -30,6 +31,7 @@ class Journey(ABC):
         self.is_queued = False  # it has ended so
         self.beside = 0.0  # it is content with this distance from its goal, which stays taken
         self.course = 0j  # in which it wants to go on from the end of its plan
+        self.let_go_in_vain: set[int] = set()  # robots that it has let go first, and that were in its way again
         self.awaited, self.hopeless_since, self.failures, self.was_overtaken = NOBODY, math.inf, 0, False
 
     @property
@@ -188,6 +190,11 @@ class PathJourney(Journey):
         return path.progress(self._schedule.legs(self.robot), self._schedule.now, Point(pose[0], pose[1]))
 
     def _along(self, path: Path, near: float, far: float, pose: Pose | None) -> Way | None:
+        far = min(far, path.length)
         points, limits, back = path.piece(self._finder.start(self.robot, pose), near, far)
         way = self._finder.along(self.robot, points, limits, pose) if points else None
+        if points and not self._finder.has_lanes and (not way or way.waiting > _WORTH_LEAVING):
+            other = self._finder.along(self.robot, points, limits, pose, may_step_aside=True)
+            is_better = other and not other.blockers and (not way or other.ends < way.ends - _WORTH_LEAVING)
+            way = other if is_better else way
         return way and way._replace(stretch=(near, far, back))

@@ -24,6 +24,7 @@ MOVER = record_of(
 )
 ZONE = record_of("west south east north", "capacity first_side last_side first_full last_full")
 # A run may not depart between these times. They lie that far along it, and on that leg of its own and of the other's.
+# In a zone that is full, the other's leg is -1 less the zone's number.
 CLASH = record_of("first last near far", "robot leg own_leg")
 QUERY = record_of(
     "now x y heading speed goal_x goal_y "

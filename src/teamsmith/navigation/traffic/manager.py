@@ -45,8 +45,9 @@ class TrafficManager:
             if speed < before or robot in self.journeys:
                 self.agenda.disturb(robot)
 
-    def stay(self, robot: int, until: float) -> None:
+    def stay(self, robot: int, until: float, shares: bool) -> None:
         """It cannot be moved before then. That is never, if it is out of action."""
+        (self._outlook.sharing.add if shares else self._outlook.sharing.discard)(robot)
         if until != self._outlook.busy_until[robot]:
             self._outlook.busy_until[robot] = until
             self.agenda.changed(robot)

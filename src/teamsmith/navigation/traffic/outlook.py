@@ -24,6 +24,7 @@ class Outlook:
         self.speeds = column_of(movers, "speed")
         self.busy_until = [0.0 for _ in movers]
         self.strays: set[int] = set()  # that keep to no plan
+        self.sharing: set[int] = set()  # others may arrive beside these while they work
         self.overdue: set[int] = set()  # others may have counted on their leaving sooner
         self._schedule, self._journeys = schedule, journeys
         self._tolls, self._untils, self._gone_by = (column_of(movers, name) for name in ("toll", "until", "gone_by"))

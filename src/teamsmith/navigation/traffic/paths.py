@@ -71,10 +71,8 @@ class Path:
         back = sum(map(math.dist, points, points[1:]))
         first, last = bisect_right(self._far, near + _ON_IT), bisect_left(self._far, far - _ON_IT)
         if points and first <= last:
-            points, limits = (
-                [*points, *self._points[first:last], self.at(far)],
-                [*limits, *self._limits[first - 1 : last]],
-            )
+            points = [*points, *self._points[first:last], self.at(far)]
+            limits = [*limits, *self._limits[first - 1 : last]]
         return points, limits, back
 
 

@@ -75,10 +75,8 @@ def _first_claim(run: Array, index: int, mover: Record) -> float:
         leaving = start + each.length + 0.5 * each.leaves**2 * mover.fall
         if leaving < 0.0:
             break
-        at_top, brakes = (
-            each.departs + (each.top - each.enters) * mover.rise,
-            each.arrives - (each.top - each.leaves) * mover.fall,
-        )
+        at_top = each.departs + (each.top - each.enters) * mover.rise
+        brakes = each.arrives - (each.top - each.leaves) * mover.fall
         claims = min(claims, _claim_between(leg, entering, each.departs, risen, at_top))
         claims = min(claims, _claim_between(leg, risen, at_top, leaving, brakes))
         if earlier == 0:

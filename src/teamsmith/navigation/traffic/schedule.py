@@ -131,10 +131,8 @@ def _mover_row(robot: Robot, size_row: int) -> tuple[Any, ...]:
 
 
 def _table(movers: Array, zones: Sequence[Zone]) -> Table:
-    legs, sides = (
-        np.zeros((len(movers), _FIRST_LEGS), LEG),
-        np.zeros(sum(len(zone.shape.corners) for zone in zones), BARRIER),
-    )
+    legs = np.zeros((len(movers), _FIRST_LEGS), LEG)
+    sides = np.zeros(sum(len(zone.shape.corners) for zone in zones), BARRIER)
     legs["arrives"] = math.inf
     sides["x"], sides["y"] = np.reshape([corner for zone in zones for corner in zone.shape.corners], (-1, 2)).T
     lasts = np.cumsum([len(zone.shape.corners) for zone in zones], dtype=int).tolist()

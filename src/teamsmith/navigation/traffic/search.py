@@ -6,7 +6,7 @@ lead through where a robot will stand, for a toll. It is then no plan, but says 
 
 import math
 
-from teamsmith.navigation.heap import entry_at, pop, push
+from teamsmith.navigation.heap import NO_TIE, entry_at, pop, push
 from teamsmith.navigation.layout import Record, Terrain
 from teamsmith.navigation.rays import length
 from teamsmith.navigation.routes import (
@@ -32,6 +32,8 @@ from teamsmith.navigation.traffic.clashes import (
     parking_of,
     size_up,
 )
+from teamsmith.navigation.traffic.dodges import offer_dodges
+from teamsmith.navigation.traffic.laying import lay_run, turning_time
 from teamsmith.navigation.traffic.layout import MARGIN, NOBODY, Table, entry_point
 from teamsmith.navigation.traffic.runs import shift, stand
 from teamsmith.navigation.traffic.tries import (
@@ -40,12 +42,9 @@ from teamsmith.navigation.traffic.tries import (
     ONWARD,
     SPREAD,
     is_open,
-    lay_run,
     offer,
-    offer_dodges,
     offer_neighbours,
     offer_onward,
-    turning_time,
     urgency,
 )
 from teamsmith.navigation.traffic.zones import stretch_in
@@ -57,6 +56,7 @@ _THERE = 1e-7  # m
 _WORTH_DODGING = 0.3  # s of delay
 _NO_BETTER = 1.0  # s; a state is not made again to be there sooner by less
 _CELL = 0.9  # radii; places in one such square count as the same
+_HIGHEST_TOLL = 1e4  # s
 _KEEP_OFF = 1.08  # times the spacing
 
 
@@ -87,12 +87,8 @@ def _begin(table: Table, terrain: Terrain) -> int:
     mover, parking = table.movers[query.robot], parking_of(table, query.robot)
     query.root_time = query.now if query.from_now else max(query.now, parking.since)
     if not query.from_now:
-        query.x, query.y, query.heading, query.speed = (
-            parking.x,
-            parking.y,
-            math.atan2(parking.along_y, parking.along_x),
-            0.0,
-        )
+        query.x, query.y = parking.x, parking.y
+        query.heading, query.speed = math.atan2(parking.along_y, parking.along_x), 0.0
     x, y, aim, left = query.x, query.y, NO_WAY, 0.0
     table.work.heap[0], query.holder, query.free_at = 0, NOBODY, 0.0
     if query.keep_offs:
@@ -112,15 +108,8 @@ def _begin(table: Table, terrain: Terrain) -> int:
     if not query.keep_offs and query.short < 0.5 * mover.radius and not _note_holder(table):
         return NOT_FOUND
     find_clashes_at(table, x, y, query.root_time)
-    root.x, root.y, root.heading, root.time, root.left, root.moving, root.toll = (
-        x,
-        y,
-        query.heading,
-        query.root_time,
-        left,
-        0.0,
-        0.0,
-    )
+    root.x, root.y, root.heading, root.time = x, y, query.heading, query.root_time
+    root.left, root.moving, root.toll = left, 0.0, 0.0
     root.until = query.now if query.speed else free_until(table, query.root_time)
     root.parent, root.edge, root.aim, root.steps = NOBODY, NOBODY, aim, 0
     root.node = query.start_node if query.on_rails else OFF_ROADMAP
@@ -161,7 +150,7 @@ def _key(table: Table, x: float, y: float, node: int) -> int:
         return 4 * node
     side, cosine, sine = _CELL * table.movers[query.robot].radius, math.cos(query.heading), math.sin(query.heading)
     ahead, left = (x - query.x) * cosine + (y - query.y) * sine, (y - query.y) * cosine - (x - query.x) * sine
-    return int(4 * ((math.floor(ahead / side + 0.4987) << 30) + math.floor(left / side + 0.4987)) - node)
+    return int(4 * ((math.floor(ahead / side + 0.5 - NO_TIE) << 30) + math.floor(left / side + 0.5 - NO_TIE)) - node)
 
 
 @compiled
@@ -197,17 +186,8 @@ def _enter(table: Table, terrain: Terrain, key: int, most: float) -> None:
         state.toll += _toll(table, math.inf, state.time)
         if query.is_timeless:
             state.time = _last_passed(table, state)
-        offer(
-            table,
-            FINISH,
-            number,
-            state.x,
-            state.y,
-            state.node,
-            NOBODY,
-            state.left,
-            most if state.toll == toll and state.time == time else math.inf,
-        )
+        most = most if state.toll == toll and state.time == time else math.inf
+        offer(table, FINISH, number, state.x, state.y, state.node, NOBODY, state.left, most)
         state.toll, state.time = toll, time
     elif not is_there and not query.keep_offs:
         offer_onward(table, terrain, number, ONWARD, math.inf, most)
@@ -248,16 +228,12 @@ def _is_clear(table: Table, state: Record) -> bool:
 @compiled
 def _toll(table: Table, time: float, paid_before: float) -> float:
     """For a departure then. Those who were there before the second time, at the very start, have been paid for."""
-    toll = 0.0
+    toll, speed = 0.0, table.movers[table.work.query[0].robot].speed
     for clash in table.work.clashes[: table.work.query[0].clashes]:
         if clash.first + SLACK < time and is_passable(table, clash) and (clash.near > 0.0 or clash.first > paid_before):
             mover = table.movers[clash.robot]
-            at = (
-                max(paid_before, clash.first)
-                if time == math.inf
-                else time + clash.near / table.movers[table.work.query[0].robot].speed
-            )
-            toll += min(mover.fee, 1e4) + max(0.0, mover.until - at) if mover.fee else 1e-3
+            at = max(paid_before, clash.first) if time == math.inf else time + clash.near / speed
+            toll += min(mover.fee, _HIGHEST_TOLL) + max(0.0, mover.until - at) if mover.fee else 1e-3
     return toll
 
 

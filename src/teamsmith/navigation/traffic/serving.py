@@ -36,8 +36,9 @@ class Server:
         if not self._outlook.can_drive(robot):
             return agenda.wait(journey, NOBODY)
         pose, way = self._find(journey)
-        if way and way.blockers and self._send_ahead(way):
+        if way and way.blockers and (ahead := self._send_ahead(journey, way)):
             pose, way = self._find(journey)
+            journey.let_go_in_vain |= ahead.intersection(each.robot for each in way.blockers) if way else set()
         if not way and self._finder.is_walled_in:
             return agenda.end(robot, Outcome.NO_ROUTE)
         if way and not journey.beside and self._stays_taken(journey, way):
@@ -89,39 +90,29 @@ class Server:
             return pose, way
         return None, journey.find()
 
-    def _send_ahead(self, way: Way) -> bool:
-        """Plans those of its blockers that are yet to be. Returns whether there were any."""
-        before, self._nested = len(self.served), self._nested + 1
+    def _send_ahead(self, journey: Journey, way: Way) -> set[int]:
+        """Plans those of its blockers that are yet to be, and returns them. One that comes back goes first once."""
+        ahead, self._nested = set(), self._nested + 1
         for blocker in way.blockers if self._nested < _MOST_NESTED else ():
-            if blocker.robot in self._agenda.pending and blocker.robot not in self.served:
-                self.serve(self._journeys[blocker.robot])
+            robot, may_go = blocker.robot, blocker.robot not in journey.let_go_in_vain or self._is_ahead(blocker)
+            if may_go and robot in self._agenda.pending and robot not in self.served:
+                ahead.add(robot)
+                self.serve(self._journeys[robot])
         self._nested -= 1
-        return len(self.served) > before
-
-    def _is_held(self, way: Way) -> bool:
-        """Another's plan ends on its end."""
-        if way.holder == NOBODY:
-            return False
-        return (
-            self._schedule.end_of(way.holder).distance_to(way.end) < self._finder.spacing(way.holder, way.robot) - 1e-6
-        )
+        return ahead
 
     def _stays_taken(self, journey: Journey, way: Way) -> bool:
         """Its goal does, for longer than it will wait."""
-        if not self._is_held(way) or not journey.ends_with(way):
+        if not self._finder.is_held(way) or not journey.ends_with(way):
             return False
-        is_too_long = self._outlook.busy_until[way.holder] > way.ends + journey.patience and not journey.insists
-        return is_too_long or self._outlook.is_fixed(way.holder)
+        is_too_long = self._outlook.busy_until[way.holder] > way.ends + journey.patience
+        is_shared = way.holder in self._outlook.sharing and self._outlook.is_at_work(way.holder)
+        return ((is_too_long or is_shared) and not journey.insists) or self._outlook.is_fixed(way.holder)
 
     def _has_to_queue(self, journey: Journey, way: Way) -> bool:
-        """Another works on its site, or has the next turn. One that is only bound there becomes a blocker."""
-        if not journey.early or not self._is_held(way) or journey.beside:
-            return False
-        if all(blocker.robot != way.holder for blocker in way.blockers):
-            way.blockers.append(
-                Blocker(way.length - self._finder.spacing(way.robot, way.holder), way.holder, way.course)
-            )
-        if self._finder.has_lanes:  # their order on the lane is the queue, and any other would send them round again
+        """Another works on its site, or has the next turn."""
+        # On lanes, their order on the lane is the queue, and any other would send them round again.
+        if not journey.early or journey.beside or self._finder.has_lanes or not self._finder.is_held(way):
             return False
         other = self._journeys.get(way.holder)
         return other.has_turn if other else self._outlook.is_at_work(way.holder)
@@ -170,10 +161,8 @@ class Server:
             return agenda.wait(journey, fixed)
         if self._is_ahead(first) and (self._approach(journey, way, pose) or agenda.is_hopeful(first.robot)):
             return agenda.wait(journey, first.robot)
-        mark, clearing = (
-            self._schedule.mark(),
-            Clearing(self._schedule, self._finder, outlook.is_movable, journey.robot),
-        )
+        mark = self._schedule.mark()
+        clearing = Clearing(self._schedule, self._finder, outlook.is_movable, journey.robot)
         start = journey.find() if pose else way
         cleared = start and clearing.clear(start, journey.find, journey.retime)
         if not cleared and clearing.awaited == NOBODY and self._shunter.is_worth_trying(journey.failures):

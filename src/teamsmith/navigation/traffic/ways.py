@@ -11,12 +11,13 @@ from teamsmith.navigation.graphs import Graph, Size, subdivided
 from teamsmith.navigation.lanes import LanePlanner
 from teamsmith.navigation.layout import BARRIER, Array, Terrain
 from teamsmith.navigation.planner import Planner
-from teamsmith.navigation.roadmaps import roadmap_of
+from teamsmith.navigation.roadmaps import roadmap_of, with_sidings
 from teamsmith.navigation.traffic import search
 from teamsmith.navigation.traffic.layout import ALL, MARGIN, MOVABLE, NOBODY, NONE
 from teamsmith.navigation.traffic.schedule import MOST_TRIES, Pose, Schedule, course_of, start_of
 
 _USUAL, THOROUGH, BRIEF = (1500, 3), (MOST_TRIES, 99), (300, 3)  # the most tries, and the most side steps in a row
+_SIDING = 1.1  # times the spacing
 _MOST_NODES = 400  # on a path, besides its own corners
 _AT_THE_END = (0.0, 0.0, 0.0, 0.0)
 
@@ -51,6 +52,11 @@ class Way(NamedTuple):
     @property
     def end(self) -> Point:
         return start_of(self.legs[-1])
+
+    @property
+    def waiting(self) -> float:
+        """The time that it stands or turns."""
+        return float(np.maximum(self.legs["departs"] - self.legs["since"], 0)[:-1].sum())
 
     @property
     def length(self) -> float:
@@ -90,6 +96,7 @@ class Wayfinder:
         pose: Pose | None = None,
         short: float = 0.0,
         passes: int = ALL,
+        may_step_aside: bool = False,
     ) -> Way | None:
         """Only its timing is left to find. If nobody stands on it, that succeeds from the end of its plan."""
         places, radius = np.array(points, float), float(self._schedule.movers["radius"][robot])
@@ -97,6 +104,14 @@ class Wayfinder:
         places, speeds = places[np.append(True, is_kept)], np.column_stack((limits, np.zeros(len(limits))))[is_kept]
         links = np.add.outer(np.arange(len(speeds)), (0, 1))
         graph = subdivided(Graph(Size(radius, 0.0), places, links, limits=speeds), 1.05 * radius, _MOST_NODES)
+        if may_step_aside:
+            width = _SIDING * self.spacing(robot, int(self._schedule.movers["radius"].argmax()))
+            graph = with_sidings(
+                graph,
+                width,
+                self._terrain.walls,
+                self._terrain.roadmap.sizes["berth"][self._schedule.movers["size_row"][robot]],
+            )
         rails = Terrain(self._terrain.walls, roadmap_of([graph])), 0, len(speeds)
         return self._search(robot, pose, Point(0.0, 0.0), short, rails, passes, THOROUGH)
 
@@ -129,6 +144,14 @@ class Wayfinder:
             return self._lanes(way.robot).waiting_place(start, goal, far, 1.1 * self.spacing(way.robot, way.robot))
         x, y = self._schedule.compiled.find_lay_by(self._schedule.table, self._terrain, way.robot, way.legs, far)
         return Point(x, y) if x < math.inf else None
+
+    def is_held(self, way: Way) -> bool:
+        """Another's plan ends on its end."""
+        if way.holder == NOBODY or self._schedule.movers["absent"][way.holder]:
+            return False
+        return (
+            self._schedule.end_of(way.holder).distance_to(way.end) < self._schedule.movers["reach"][way.holder] - 1e-6
+        )
 
     def swept(self, way: Way) -> Array:
         """As barriers, whose `top` is the gap that its robot keeps."""
@@ -191,7 +214,11 @@ class Wayfinder:
             sorted(table.work.clashes[:clashes].tolist(), key=_in_order) if clashes else ()
         ):
             blockers.setdefault(other, Blocker(far, other, course_of(legs[leg])))
-        return Way(robot, legs, ends, bool(pose), list(blockers.values()), self.holder, free_at)
+        way, holder = Way(robot, legs, ends, bool(pose), list(blockers.values()), self.holder, free_at), self.holder
+        # Nobody counts on the holder leaving, as the robot might wait in its only way out.
+        if passes != NONE and holder not in blockers and self.is_held(way):
+            way.blockers.append(Blocker(way.length - self.spacing(robot, holder), holder, course_of(legs[-1])))
+        return way
 
 
 def _in_order(clash: tuple[float, ...]) -> tuple[float, float]:

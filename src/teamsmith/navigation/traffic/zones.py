@@ -36,13 +36,8 @@ def may_enter(zone: Record, box: Record) -> bool:
 def find_full_times(table: Table, x: float, y: float) -> None:
     """A zone that the robot is in at that point is left out if it is too full already, so that the robot can leave."""
     work, query, count = table.work, table.work.query[0], 0
-    work.probe[0].x, work.probe[0].y, work.probe[0].along_x, work.probe[0].along_y, work.probe[0].length = (
-        x,
-        y,
-        1.0,
-        0.0,
-        0.0,
-    )
+    work.probe[0].x, work.probe[0].y, work.probe[0].along_x = x, y, 1.0
+    work.probe[0].along_y, work.probe[0].length = 0.0, 0.0
     for zone in table.zones:
         stays, zone.first_full = _stays_in(table, zone), count
         near, far = stretch_in(table, zone, work.probe[0])

@@ -77,6 +77,11 @@ class RobotContext(OrderContext):
             self._requested, self._kept = self._kept | self._requested, {}
 
     @property
+    def shares_its_place(self) -> bool:
+        """It holds one of several places in a resource that has no bays, so the others have to stand beside it."""
+        return any(each.capacity > 1 for each in self._requested.values()) and not self._parking.has_bay(self._number)
+
+    @property
     def keeps_anything(self) -> bool:
         return bool(self._kept)
 

@@ -79,10 +79,10 @@ class Drivetrain:
         left = min(self._physics.waypoints_left(self._number), len(step.route)) - 1
         return BlockedError(reason, Drive((step.route[-1 - left],), None) if left else step, left)
 
-    def stay(self, until: float) -> None:
+    def stay(self, until: float, shares: bool) -> None:
         """It is at work until then."""
         can_move = self._state.working[self._number] and not self.is_broken
-        self._physics.stay(self._number, until if can_move else math.inf)
+        self._physics.stay(self._number, until if can_move else math.inf, shares)
 
     def halt(self) -> None:
         self._trip_speed = None

@@ -154,7 +154,7 @@ class OrderExecutor:
         elif isinstance(step, Wait) and step.is_estimate and self._scheduled:
             self._scheduled.cancel()
             self._wait(SAME_INSTANT)
-        drivetrain.stay(self._busy_until)
+        drivetrain.stay(self._busy_until, self._context.shares_its_place)
         drivetrain.cruise()
         self._go_on_soon()
 
@@ -171,7 +171,7 @@ class OrderExecutor:
 
     def _stay(self, until: float) -> None:
         self._busy_until = until
-        self.drivetrain.stay(until)
+        self.drivetrain.stay(until, self._context.shares_its_place)
 
     def _leave_queue(self) -> None:
         self._queue_wait, self._queued_at = self.queue_wait, None
@@ -240,7 +240,9 @@ class OrderExecutor:
 
     def _wait(self, step: Wait) -> None:
         events, go_on, turn = self._events, self._resume, self._turn
-        if step.seconds or self._busy_until > events.time:
+        if step.is_queueing:
+            self._queue_wait += step.seconds
+        elif step.seconds or self._busy_until > events.time:
             self._stay(instant(events.time + step.seconds) if step.seconds < events.clock.duration else math.inf)
         self._scheduled = (
             events.at(events.time + step.seconds, go_on, turn) if step.seconds else events.soon(go_on, turn)

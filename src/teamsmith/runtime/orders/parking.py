@@ -61,6 +61,9 @@ class Parking:
         bay = self._held[robot] = min(bays, key=lambda each: (each in held, round(each.distance_to(here), 6)))
         return bay
 
+    def has_bay(self, robot: int) -> bool:
+        return robot in self._held
+
     def leave_bay(self, robot: int) -> None:
         self._held.pop(robot, None)
 

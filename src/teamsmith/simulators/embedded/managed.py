@@ -31,7 +31,7 @@ class ManagedPhysics(Physics):
         self._is_managed = [robot.turns_on_the_spot for robot in self._specs]
         self._ranks = np.argsort(self.by_name).tolist()
         self._top_speeds = [robot.drive.speed if robot.drive else 0.0 for robot in self._specs]
-        self._busy_until = [0.0 for _ in self._specs]
+        self._stays = [(0.0, False) for _ in self._specs]
         self._guided, self._ended_at, self._not_before = (
             column_of(self._robots, name) for name in ("guided", "ended_at", "not_before")
         )
@@ -116,10 +116,10 @@ class ManagedPhysics(Physics):
         if self._manager and self._is_managed[robot] and robot not in self._manager.journeys:
             self._manager.set_speed(robot, speed)
 
-    def stay(self, robot: int, until: float) -> None:
-        self._busy_until[robot] = until
+    def stay(self, robot: int, until: float, shares: bool) -> None:
+        self._stays[robot] = until, shares
         if self._manager:
-            self._manager.stay(robot, until)
+            self._manager.stay(robot, until, shares)
 
     def set_velocities(self, robots: Numbers, velocities: Floats) -> None:
         super().set_velocities(robots, velocities)
@@ -140,9 +140,9 @@ class ManagedPhysics(Physics):
         plans.now = self._time
         self._finder = Wayfinder(plans, terrain, self.planner, bool(self._lanes))
         self._manager = manager = TrafficManager(plans, self._finder, self._ranks, self._pose)
-        for robot, (speed, until) in enumerate(zip(self._top_speeds, self._busy_until, strict=True)):
+        for robot, (speed, stay) in enumerate(zip(self._top_speeds, self._stays, strict=True)):
             manager.set_speed(robot, speed)
-            manager.stay(robot, until)
+            manager.stay(robot, *stay)
         self._place_strays(manager)
         if any(self._top_speeds[robot] for robot in self._strays):
             self._mind_strays()

@@ -92,8 +92,8 @@ class Physics:
         """Whether a traffic manager plans its trips."""
         return False
 
-    def stay(self, robot: int, until: float) -> None:
-        """It cannot make way before then, or ever. Only a traffic manager would ask it to."""
+    def stay(self, robot: int, until: float, shares: bool) -> None:
+        """It cannot make way before then, or ever. If it `shares` its place, others may arrive beside it."""
 
     def set_top_speed(self, robot: int, speed: float) -> None:
         """At which it makes way."""
