@@ -51,6 +51,14 @@ def room_before_segment(barrier: Record, x: float, y: float, along_x: float, alo
 
 
 @compiled
+def lies_aside(segment: Record, x: float, y: float, along_x: float, along_y: float, reach: float) -> bool:
+    """All of it is on one side of that line, and out of reach."""
+    first = (segment.y - y) * along_x - (segment.x - x) * along_y
+    last = first + segment.length * (segment.along_y * along_x - segment.along_x * along_y)
+    return bool((min(first, last) >= reach) | (max(first, last) <= -reach))
+
+
+@compiled
 def _slab(start: float, along: float, size: float) -> tuple[float, float]:
     if abs(along) < 1e-12:
         return (-math.inf, math.inf) if 0.0 <= start <= size else (math.inf, -math.inf)
@@ -75,7 +83,8 @@ def _room_in_grid(
         cell, travelled = cell_on_ray(grid, x, y, along_x, along_y, travelled)
         for entry in range(walls.cell_starts[cell], walls.cell_starts[cell + 1]):
             barrier = walls.barriers[walls.cell_barriers[entry]]
-            room = min(room, room_before_segment(barrier, x, y, along_x, along_y, radius + barrier.half_width))
+            if not lies_aside(barrier, x, y, along_x, along_y, radius + barrier.half_width + 1e-9):
+                room = min(room, room_before_segment(barrier, x, y, along_x, along_y, radius + barrier.half_width))
     return room
 
 

@@ -3,7 +3,7 @@
 import math
 
 from teamsmith.navigation.layout import Array, Record
-from teamsmith.navigation.rays import length
+from teamsmith.navigation.rays import length, lies_aside
 from teamsmith.navigation.traffic.layout import ALL, MARGIN, MOVABLE, NOBODY, Table
 from teamsmith.navigation.traffic.runs import stand
 from teamsmith.navigation.traffic.zones import find_full_times, may_enter, stretch_in
@@ -112,13 +112,6 @@ def _scan(table: Table, own: Record, first: float, last: float) -> None:
         hits[entry] = is_near & (starts[entry] <= last) & (ends[entry] >= first)
 
 
-@compiled
-def _lies_aside(own: Record, other: Record, reach: float) -> bool:
-    first = (other.y - own.y) * own.along_x - (other.x - own.x) * own.along_y
-    last = first + other.length * (other.along_y * own.along_x - other.along_x * own.along_y)
-    return bool((min(first, last) >= reach) | (max(first, last) <= -reach))
-
-
 @compiled_apart
 def find_clashes(table: Table, run: Array, count: int, earliest: float, latest: float) -> None:
     """Of these legs, for departures between those times."""
@@ -131,7 +124,9 @@ def find_clashes(table: Table, run: Array, count: int, earliest: float, latest: 
             if table.hits[entry]:
                 robot, index = table.boxed[entry, 0], table.boxed[entry, 1]
                 other, reach, clash = table.legs[robot, index], table.movers[robot].reach, work.clashes[query.clashes]
-                if not _lies_aside(own, other, reach) and clash_of(own, other, reach, clash):
+                if not lies_aside(other, own.x, own.y, own.along_x, own.along_y, reach) and clash_of(
+                    own, other, reach, clash
+                ):
                     if clash.last == math.inf:
                         clash.last = table.movers[robot].gone_by - own.claims - clash.near * own.claim_pace
                     _keep(table, robot, index, number, start, earliest)

@@ -92,22 +92,17 @@ class TrafficManager:
 
     def _mend(self) -> None:
         """Each whose plan is void gets a new one, or brakes. That voids the plans of those who would run into it."""
-        agenda, attempts = self.agenda, dict[int, int]()
+        agenda, replanned, stopped = self.agenda, set[int](), set[int]()
         while agenda.void:
             agenda.void.remove(robot := min(agenda.void, key=agenda.seniority))
-            attempts[robot] = attempts.get(robot, 0) + 1
-            journey = self.journeys.get(robot)
-            may_plan = journey and attempts[robot] == 1 and self._outlook.can_drive(robot)
-            if journey and may_plan:
+            if (journey := self.journeys.get(robot)) and robot not in replanned and self._outlook.can_drive(robot):
                 agenda.unplan(journey)
-                if self._server.replan(journey):
-                    continue
-            self._brake(robot)
-            if journey and may_plan and (way := journey.find()) and not way.blockers and not journey.stops_short:
-                self._server.reserve(journey, way)
+                (replanned if self._server.replan(journey, self._brake) else stopped).add(robot)
             else:
-                attempts[robot] = 2  # all who brake keep clear of each other, so it is never a victim again
-            agenda.void.update(other for other in self._schedule.victims(robot) if attempts.get(other, 0) < 2)
+                self._brake(robot)
+                stopped.add(robot)
+            # All who brake keep clear of each other, so none of them is a victim again.
+            agenda.void.update(other for other in self._schedule.victims(robot) if other not in stopped)
 
     def _brake(self, robot: int) -> None:
         pose = self._pose_of(robot)

@@ -246,12 +246,14 @@ def _try(table: Table, terrain: Terrain, each: Record, key_now: float) -> None:
         _offer_again(table, each, until)
         return
     query.tried += 1
-    count = lay_run(table, terrain, each.parent, each) if is_open(table, terrain, parent, each) else 0
+    count = lay_run(table, terrain, each.parent, each)
     if not count:
         return
     first, last, mover = work.run[0], work.run[count - 1], table.movers[query.robot]
     turning = 0.0 if first.enters else turning_time(mover, parent, first.along_x, first.along_y)
     ready = parent.time + turning
+    if (each.kind != ONWARD and ready > parent.until + SLACK) or not is_open(table, terrain, parent, each):
+        return
     find_clashes(table, work.run, count, ready, parent.until)
     is_last = not query.keep_offs and each.left <= _THERE
     departs = first_free(table, max(ready, max(each.not_before, query.free_at * is_last) - last.arrives))

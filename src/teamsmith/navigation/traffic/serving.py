@@ -55,10 +55,16 @@ class Server:
             return None
         return self._get_past(journey, way, pose) if way.blockers else self.reserve(journey, way)
 
-    def replan(self, journey: Journey) -> bool:
-        """From now on: all the way if that is free, and otherwise to where it can wait. False if neither can be."""
+    def replan(self, journey: Journey, brake: Callable[[int], None]) -> bool:
+        """All the way if that is free, or else to where it can wait. False if it has had to brake, and has no way on."""
         way = journey.find(pose := self._pose_of(journey.robot))
-        return bool(way and self._take(journey, way, pose))
+        if way and self._take(journey, way, pose):
+            return True
+        brake(journey.robot)
+        if way or not pose[3] or not (way := journey.find()) or way.blockers or journey.stops_short:
+            return False
+        self.reserve(journey, way)
+        return True
 
     def reserve(self, journey: Journey, way: Way) -> None:
         self._schedule.reserve(journey.robot, way.legs, way.ends, from_now=way.from_now)

@@ -15,7 +15,7 @@ ONWARD, ASIDE, SPREAD, FINISH = range(4)  # kinds of try
 OFF_ROADMAP = -1
 # The way that is left counts this many times as much as the time spent, and twice that after so many tries. So a search
 # in heavy traffic settles for a slower way, and does not go over the whole floor.
-_GREED, _HASTY_AFTER = 1.2, 30.0
+_GREED, _HASTY_AFTER = 1.2, 24.0
 _LAST_RESORT, _LATER_BY = 2.0, 0.1  # s by which a look in all directions is put off, and more for each try
 MOST_DODGING, MOST_DEPTH = 100, 2  # tries after which it dodges only those who stand; and swerves round a swerve
 _TOLL_SHARE, _SPOT_WAITING = 0.7, 0.5  # how much a toll counts, and the wait for a spot to be free
