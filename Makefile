@@ -9,7 +9,7 @@ demo: .venv/installed
 
 test-fast: SELECTED = -m 'not slow and not unpackaged'
 test test-fast: .venv/installed-dev bytecode
-	$(BIN)/teamsmith run healthcare > /dev/null  # compiles the simulator once, not once for each test process
+	$(BIN)/teamsmith run examples/lift > /dev/null  # compiles the simulator once, not once for each test process
 	$(BIN)/pytest -n auto --dist worksteal $(SELECTED)
 
 lint: .venv/installed-dev

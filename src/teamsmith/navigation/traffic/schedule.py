@@ -13,6 +13,7 @@ from teamsmith.model.hardware import Robot
 from teamsmith.model.world import World, Zone
 from teamsmith.navigation.heap import new_heap
 from teamsmith.navigation.layout import BARRIER, LEG, Array, Record
+from teamsmith.navigation.planner import RoadmapPlanner
 from teamsmith.navigation.terrain import build_terrain
 from teamsmith.navigation.timing import SLIGHT_BEND
 from teamsmith.navigation.traffic import editing, layout, search
@@ -189,5 +190,6 @@ def load_traffic(notify: Callable[[str], None]) -> Compiled:
                 bare(editing.find_victims, table, 0, 0.0, np.zeros(0, bool)),
                 bare(editing.find_lay_by, table, terrain, 0, found, 0.0),
             )
+            RoadmapPlanner(terrain, 0)  # for the few searches that fail, and for paths
         _loaded.append(compiled)
     return _loaded[0]

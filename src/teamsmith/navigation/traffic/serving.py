@@ -56,7 +56,7 @@ class Server:
         return self._get_past(journey, way, pose) if way.blockers else self.reserve(journey, way)
 
     def replan(self, journey: Journey, brake: Callable[[int], None]) -> bool:
-        """All the way if that is free, or else to where it can wait. False if it has had to brake, and has no way on."""
+        """All the way if that is free, or else to where it can wait. False if it could only brake."""
         way = journey.find(pose := self._pose_of(journey.robot))
         if way and self._take(journey, way, pose):
             return True
