@@ -1,5 +1,6 @@
-"""Measures managed traffic: `traffic.py [maps] [aisle] [mazes] [speed]`. `aisle` also draws docs/aisle.svg."""
+"""Measures managed traffic: `traffic.py [maps] [aisle] [mazes] [routes] [speed]`. `aisle` also draws docs/aisle.svg."""
 
+import math
 import resource
 import statistics
 import sys
@@ -8,12 +9,24 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from itertools import product
 from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import shapely
 
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT / "tests"))
 from traffic_worlds import DRIVE, chaos, counts, errands, maze_trouble, racks, reachable_floor  # noqa: E402
 
 import teamsmith  # noqa: E402
+from teamsmith.dsl.readers.occupancy import read_map  # noqa: E402
+from teamsmith.model.geometry import Point, Shape  # noqa: E402
+from teamsmith.model.world import Wall, World  # noqa: E402
+from teamsmith.navigation import roadmaps  # noqa: E402
+from teamsmith.navigation.graphs import Size  # noqa: E402
+from teamsmith.navigation.layout import Terrain  # noqa: E402
+from teamsmith.navigation.planner import RoadmapPlanner  # noqa: E402
+from teamsmith.navigation.terrain import walls_for  # noqa: E402
 
 SHARED = ROOT.parent / "shared"
 DRIVES = {"heavy": DRIVE, "nimble": "drive { speed 1 m/s }"}
@@ -114,6 +127,21 @@ def mazes():
         print(f"{len(troubles)} of 1,000 {title} went wrong", *troubles.items(), flush=True)
 
 
+def routes():
+    print("200 routes on each map, over the shortest by all of its corners: the mean and the most")
+    for name in ("bookstore", "cumberland", "hospital", "warehouse"):
+        outlines, floor = read_map(SHARED / "maps" / f"{name}.yaml")[1], floor_of(name)[1]
+        walls = [Wall(name="", outline=Shape(corners=(*each.corners, each.corners[0]))) for each in outlines]
+        spots = np.random.default_rng(0).uniform(floor.bounds[:2], floor.bounds[2:], (2000, 2))
+        places, lengths = list(map(Point._make, spots[shapely.contains_xy(floor, *spots.T)][:201].tolist())), []
+        for few in (roadmaps._FEW_CORNERS, math.inf):
+            with patch.object(roadmaps, "_FEW_CORNERS", few):
+                barriers = walls_for(World(walls=walls), 0.45)
+                roadmap = roadmaps.roadmap_of([roadmaps.graph_around(barriers, Size(0.3, 0.0))])
+            lengths.append(list(map(RoadmapPlanner(Terrain(barriers, roadmap), 0).cost, places, places[1:])))
+        print(f"{name:11}{np.divide(*lengths).mean():.3f} {np.divide(*lengths).max():.2f}", flush=True)
+
+
 def shift(name, drive):
     with tempfile.TemporaryDirectory() as folder:
         world, floor = floor_of(name)
@@ -140,5 +168,5 @@ def speed():
 
 
 if __name__ == "__main__":
-    for section in sys.argv[1:] or ("maps", "aisle", "mazes", "speed"):
-        {"maps": maps, "aisle": aisle, "mazes": mazes, "speed": speed}[section]()
+    for section in sys.argv[1:] or ("maps", "aisle", "mazes", "routes", "speed"):
+        {"maps": maps, "aisle": aisle, "mazes": mazes, "routes": routes, "speed": speed}[section]()

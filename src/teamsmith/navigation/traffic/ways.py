@@ -149,9 +149,8 @@ class Wayfinder:
         """Another's plan ends on its end."""
         if way.holder == NOBODY or self._schedule.movers["absent"][way.holder]:
             return False
-        return (
-            self._schedule.end_of(way.holder).distance_to(way.end) < self._schedule.movers["reach"][way.holder] - 1e-6
-        )
+        reach = float(self._schedule.movers["reach"][way.holder])
+        return self._schedule.end_of(way.holder).distance_to(way.end) < reach - 1e-6
 
     def swept(self, way: Way) -> Array:
         """As barriers, whose `top` is the gap that its robot keeps."""
