@@ -25,7 +25,8 @@ def main_job(teamsmith, folder):
     ranking = json.loads(explored.stdout)["ranking"]
     assert len(ranking) == 120 and ranking[0]["feasible"], ranking[0]
     call(teamsmith, "new", "yard", cwd=folder)
-    assert "Compiling" not in call(teamsmith, "explore", "yard", cwd=folder).stderr
+    assert "Compiling the simulator" not in call(teamsmith, "explore", "yard", cwd=folder).stderr
+    assert "Compiling" not in call(teamsmith, "run", "yard", "--pick", "ada,bert", cwd=folder).stderr
     call(teamsmith, "report", "yard.study", cwd=folder)
     assert 'id="map"' in (folder / "yard.html").read_text(encoding="utf-8")
     call(teamsmith, "generate", "yard", "--target", "python", "-o", "stubs", cwd=folder)
