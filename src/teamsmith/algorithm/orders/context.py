@@ -142,8 +142,8 @@ class OrderContext(ABC):
         """Whether a traffic manager plans its trips."""
 
     @abstractmethod
-    def keep(self, resource: str, site: Site) -> None:
-        """It holds that after the order's end too, until it is idle or drives to another place than this site."""
+    def keep(self, site: Site) -> None:
+        """What it has acquired stays its own after the order, until it is idle or leaves this site."""
 
     @abstractmethod
     def expect(self, resource: str, capacity: int) -> int:

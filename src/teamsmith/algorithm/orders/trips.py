@@ -18,7 +18,7 @@ from teamsmith.algorithm.orders.context import (
     Step,
     Steps,
 )
-from teamsmith.algorithm.orders.turns import resource_of, take_turn
+from teamsmith.algorithm.orders.turns import take_turn
 from teamsmith.algorithm.robot import Robot
 from teamsmith.model.geometry import Point
 from teamsmith.model.world import Site
@@ -43,7 +43,7 @@ class GoTo(Order):
     def run(self, context: OrderContext) -> Steps:
         if (site := self.site) and context.is_managed:
             yield from take_turn(context, site, self.speed, may_stand_beside=True)
-            context.keep(resource_of(site)[0], site)  # for whatever it is told to do there
+            context.keep(site)  # for whatever it is told to do there
         else:
             yield Drive((_point(self.place),), self.speed, site)
         context.announce(Arrival(context.robot, _point(self.place), site))

@@ -63,7 +63,7 @@ class RobotContext(OrderContext):
     def is_managed(self) -> bool:
         return self._physics.is_managed(self._number)
 
-    def keep(self, resource: str, site: Site) -> None:
+    def keep(self, site: Site) -> None:
         self._kept, self._requested, self._kept_at = self._kept | self._requested, {}, site
 
     def leave_for(self, site: Site | None) -> None:

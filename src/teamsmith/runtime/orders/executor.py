@@ -154,7 +154,7 @@ class OrderExecutor:
         elif isinstance(step, Wait) and step.is_estimate and self._scheduled:
             self._scheduled.cancel()
             self._wait(SAME_INSTANT)
-        drivetrain.stay(self._busy_until, self._context.shares_its_place)
+        self._stay(self._busy_until)
         drivetrain.cruise()
         self._go_on_soon()
 

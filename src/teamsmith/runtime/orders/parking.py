@@ -73,16 +73,9 @@ class Parking:
         points, touching = self._physics.points(), self._radii + self._radii[robot]
         is_near = np.hypot(*(points[:, :2] - place).T) < 1.3 * rings * touching
         near = set(np.flatnonzero(is_near & (points[:, 2] < points[robot, 2] + touching)).tolist()) - {robot}
+        near = {other for other in near if not (is_managed(robot) and is_managed(other))}
         far = (1.3 * rings + 1) * touching.max()
-        in_order = (
-            (
-                other
-                for other in self._physics.by_name
-                if other in near and not (is_managed(robot) and is_managed(other))
-            )
-            if near
-            else ()
-        )
+        in_order = (other for other in self._physics.by_name if other in near) if near else ()
         return sum(self.steppers[other](partial(self.spot, other, place, far)) for other in in_order) > 0
 
     def spot(self, robot: int, place: Point, least: float) -> Point | None:
