@@ -86,6 +86,25 @@ class Zone(Area):
     capacity: Annotated[int, Property("Most robots that are in it at a time", form="whole", least=1)]
 
 
+class Level(Area):
+    """A floor of a building. All lie side by side in one plane, each with a wall round it, and only lifts join them."""
+
+    elevation: Annotated[float, Property("Height above the ground", "m", least=-1e4, most=1e4)] = 0.0
+
+
+class Door(Frozen):
+    name: str
+    outline: Shape  # from one post to the other
+    opening: Annotated[float, Property("Time that it adds to each passage", "s", most=3600)] = 5.0
+
+
+class Lift(Frozen):
+    name: str
+    outline: Shape  # its corners are where a robot stands in the car, one on each level that it serves
+    speed: Annotated[float, Property("Speed of the car", "m/s", least=1e-3)] = 1.0
+    opening: Annotated[float, Property("Time for its doors to open, and again to close", "s", most=3600)] = 4.0
+
+
 class Barrier(NamedTuple):
     """A straight piece of a wall or of an obstacle's outline."""
 
@@ -104,6 +123,9 @@ class World(Frozen):
     chargers: tuple[Charger, ...] = ()
     lanes: tuple[Lane, ...] = ()
     zones: tuple[Zone, ...] = ()
+    levels: tuple[Level, ...] = ()
+    doors: tuple[Door, ...] = ()
+    lifts: tuple[Lift, ...] = ()
 
     def barriers(self) -> Iterator[Barrier]:
         for wall in self.walls:
