@@ -11,26 +11,11 @@ from teamsmith.model import limits
 from teamsmith.support.errors import listed
 
 _BLANKS: tuple[object, ...] = ("", "0", "0.0", "false", "False", [], {})
-_SINGULARS = {"vertices": "vertex", "controlPoints": "control point"} | {
-    f"{kind}s": kind
-    for kind in (
-        "level",
-        "lane",
-        "wall",
-        "door",
-        "lift",
-        "measurement",
-        "fiducial",
-        "layout",
-        "node",
-        "edge",
-        "station",
-    )
-}
-_NO_LIST = "should be a list"
+_KINDS = ("level", "lane", "wall", "door", "lift", "measurement", "fiducial", "layout", "node", "edge", "station")
+_SINGULARS = {"vertices": "vertex", "controlPoints": "control point"} | {f"{kind}s": kind for kind in _KINDS}
 _NO_BLOCK = "should be a block of keys and values"
 _PROBLEMS = {
-    "list_type": _NO_LIST,
+    "list_type": "should be a list",
     "dict_type": _NO_BLOCK,
     "model_type": _NO_BLOCK,
     "string_type": "should be text",
@@ -51,6 +36,10 @@ Number = Annotated[float, BeforeValidator(_no_flag)]
 Coordinate = Annotated[
     float, Field(ge=-limits.COORDINATE_METRES, le=limits.COORDINATE_METRES), BeforeValidator(_no_flag)
 ]
+
+
+def phrases_by_key(keys_by_phrase: Mapping[str, str]) -> dict[str, str]:
+    return {key: phrase for phrase, keys in keys_by_phrase.items() for key in keys.split()}
 
 
 class Record(BaseModel):

@@ -68,7 +68,7 @@ def _check_references(building: BuildingMap) -> None:
         for key in ("reference_floor_name", "initial_floor_name", "lowest_floor", "highest_floor"):
             check_level(getattr(lift, key), f"lift {name}, {key}")
         for served in filter(lift.level_doors.get, lift.level_doors):
-            check_level(served, f"lift {name}, level_doors")
+            check_level(served, f"lift {name:.60}, level_doors")
     for name, level in building.levels.items():
         count = len(level.vertices)
         for kind in ("lane", "wall", "door", "measurement"):

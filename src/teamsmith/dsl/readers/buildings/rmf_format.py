@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
-from teamsmith.dsl.readers.buildings.records import Coordinate, Many, Record
+from teamsmith.dsl.readers.buildings.records import Coordinate, Many, Record, phrases_by_key
 
 _KEYS_BY_PHRASE = {
     "drawings and textures": "drawing layers features constraints correspondence_points alpha texture_name "
@@ -33,9 +33,7 @@ _KEYS_BY_PHRASE = {
 
 
 class _Record(Record):
-    unused: ClassVar[Mapping[str, str]] = {
-        key: phrase for phrase, keys in _KEYS_BY_PHRASE.items() for key in keys.split()
-    }
+    unused: ClassVar[Mapping[str, str]] = phrases_by_key(_KEYS_BY_PHRASE)
 
     @classmethod
     def entries_of(cls, written: Any) -> Any:
