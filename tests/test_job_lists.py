@@ -35,6 +35,7 @@ def mistakes(text, start=None):
         "Orders, Monday\n\nORDER TIME [mins];Pick-up;Drop off\n1,5;a;b\nTotal;;\n# the end",
         "destination\tsourceLocation\tcreated_min\nb\ta\t1.5",
         ",Timestamp,origin,target\n0,90 s,a,b\n,Timestamp,origin,target",
+        "release,from,to\n[min],,-\n１.５,a,b",
         "time (mm:ss),from,to\n1:30,a,b",
     ],
 )

@@ -1,13 +1,17 @@
 """Tells from a job list's headings what each column holds."""
 
 import re
+import unicodedata
+from itertools import chain, islice
 
-from teamsmith.dsl.readers.cells import Cell
+from teamsmith.dsl.readers.cells import NO_VALUE, Cell, unit_named
 from teamsmith.dsl.readers.tables import Column, Row, Table, headed, no_header, possible_tables
 from teamsmith.dsl.syntax.problems import MistakeError
 from teamsmith.dsl.syntax.source import Source
 from teamsmith.model.units import MASS
 
+_LONGEST_CELL = 1000  # normalising a longer run of accents is slow
+_PLURAL_SYMBOL = re.compile(r"(?i)(?:(?<=(?<![a-z])min)|(?<=(?<![a-z])kg))s\b")
 _RELEASED = "(released?|created?|creation|order(ed)?|request(ed)?|ready|arrival|placed)"
 _WHEN = "(at|on|time|datetime|timestamp)"
 _WHERE = "(site|location|loc|station|point|place|room|bin)?(name|id|code)?"
@@ -15,7 +19,7 @@ _WHERE = "(site|location|loc|station|point|place|room|bin)?(name|id|code)?"
 _HEADINGS = {
     "release": f"(?!order$){_RELEASED}{_WHEN}?(utc)?|(time|datetime|dateandtime|timestamp)(utc)?|time{_RELEASED}",
     "date": f"{_RELEASED}?date|date{_RELEASED}",
-    "from": f"(from|pickup|pick(?=.)|source|src|origin){_WHERE}|pick(up)?from",
+    "from": f"(from|pickup|pick(?!$)|source|src|origin){_WHERE}|pick(up)?from",
     "to": f"(to|dropoff|drop|destination|dest|target|delivery){_WHERE}|deliverto",
     "weight": "(gross|load|payload)?(weight|mass)|payload",
     "priority": "priority|prio|urgency",
@@ -31,7 +35,7 @@ def job_table(source: Source) -> Table:
     for table in possible_tables(source):
         roles = {_role(_column(0, heading)) for heading in table.header} - {None}
         if roles & {"release", "date"} and roles & {"from", "to"}:
-            return table
+            return _with_row_of_units(table)
         if len(roles) > (len(nearest[1]) if nearest else 0):
             nearest = table.header, roles
     if nearest and len(nearest[1]) > 1:
@@ -65,12 +69,31 @@ def is_time_allowed(due: Column, release: Column) -> bool:
     return says_in == [True, False] or bool(re.search("allowed|(in|after)$", due.key))
 
 
-def with_unit_symbols(cell: Cell) -> Cell:
-    return Cell(re.sub(r"(?i)(?<![a-z])(min|kg)s\b", r"\1", cell.text), cell.span) if "s" in cell.text.lower() else cell
+def plainly_spelled(cell: Cell) -> Cell:
+    text = _PLURAL_SYMBOL.sub("", unicodedata.normalize("NFKC", cell.text[:_LONGEST_CELL]))
+    return cell if text == cell.text else Cell(text, cell.span)
+
+
+def _with_row_of_units(table: Table) -> Table:
+    """Some exports give the units below the headings."""
+    peeked = list(islice(table.below, 1))
+    units = {at: plainly_spelled(cell).text.strip("()[]") for row in peeked for at, cell in enumerate(row)}
+    units = {at: text for at, text in units.items() if text not in NO_VALUE}
+    if not units or not all(
+        unit_named(text) or re.fullmatch("(?i)[dmyhs]+([ :./-][dmyhs]+)+", text) for text in units.values()
+    ):
+        return table._replace(below=chain(peeked, table.below))
+    header = [
+        Cell(f"{cell.text} ({units[at]})", cell.span)
+        if at in units and cell.text and not cell.text.endswith(f"({units[at]})")
+        else cell
+        for at, cell in enumerate(table.header)
+    ]
+    return table._replace(header=header)
 
 
 def _column(number: int, heading: Cell) -> Column:
-    return headed(number, with_unit_symbols(heading), _role_named)._replace(heading=heading)
+    return headed(number, plainly_spelled(heading), _role_named)._replace(heading=heading)
 
 
 def _role(column: Column) -> str | None:

@@ -15,6 +15,7 @@ from teamsmith.dsl.syntax.source import Source
 from teamsmith.dsl.syntax.vocabulary import is_name
 from teamsmith.model.jobs import ListedJob
 from teamsmith.support.errors import ModelError, listed, suggest
+from teamsmith.support.garbage import no_collection
 
 
 class ReadJobs(NamedTuple):
@@ -25,7 +26,7 @@ class ReadJobs(NamedTuple):
 def read_jobs(path: Path, sites: Collection[str], start: float | None = None) -> ReadJobs:
     """Clock times and dates count from `start`, in seconds after midnight, or else from the first order."""
     problems = Problems()
-    with problems.caught():
+    with no_collection(), problems.caught():
         return _read(read_sheet(path), _Sites(sites), start, problems)
     raise ModelError(problems.diagnostics)
 

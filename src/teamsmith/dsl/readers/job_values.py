@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from teamsmith.dsl.readers.cells import NO_VALUE, Cell, Numbers
-from teamsmith.dsl.readers.job_columns import with_unit_symbols
+from teamsmith.dsl.readers.job_columns import plainly_spelled
 from teamsmith.dsl.readers.tables import Column, Row, Table, cells_of
 from teamsmith.dsl.readers.times import (
     CLOCK,
@@ -82,7 +82,7 @@ class JobValues:
             return {}
         self.used.add(role)
         cells = enumerate(self._cells[role])
-        filled = {row: with_unit_symbols(cell) for row, cell in cells if cell.text.lower() not in NO_VALUE}
+        filled = {row: plainly_spelled(cell) for row, cell in cells if cell.text.lower() not in NO_VALUE}
         counted = (cell for cell in filled.values() if ":" not in cell.text)
         numbers, values = Numbers(role, counted, self._columns[role].unit, self._marks, dimension), {}
         for row, cell in filled.items():
