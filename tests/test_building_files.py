@@ -149,7 +149,7 @@ def test_names_become_valid_and_unique_without_displacing_good_ones(read):
 
 
 def test_names_are_not_read_as_numbers_or_flags(read):
-    text = "coordinate_system: cartesian_meters\nlevels: {01: &one {vertices: [[1e1, 0, 0, no]]}, 1: {<<: *one}}"
+    text = "coordinate_system:\xa0cartesian_meters\nlevels: {01: &one {vertices: [[1e1, 0, 0, no]]}, 1: {<<: *one}}"
     waypoints = [(each.name, each.level) for each in read(text).waypoints]
     assert waypoints == [("no", "level_01"), ("no_2", "level_1")]
 
@@ -295,7 +295,7 @@ REFUSED = {
     "Convert it to cartesian_meters": one_level() | {"coordinate_system": "wgs84"},
     "level A reaches past the limit": in_metres(A={"vertices": [vertex(1e7, 0)]}),
     "line 3: 'L1' is given twice": "levels:\n  L1: {}\n  L1: {}",
-    "the YAML is broken at line 2": "levels:\n\tL1: {}",
+    r"the YAML is broken at line 2, at '\tL1: {}'": "levels:\n\tL1: {}",
     "its aliases pass the limit": ALIASES,
     "the alias *a stands for nothing": "levels: &a [*a]",
     "nested too deeply": "[" * 100 + "]" * 100,
@@ -323,7 +323,7 @@ def test_a_refusal_names_the_file_and_the_element(read, tmp_path, message):
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("a.json", '{"layouts": [}', "the JSON is broken at line 1, column 14"),
+        ("a.json", '{"layouts": [}', "the JSON is broken at line 1, at '}'"),
         ("a.json", '{"nodeId": "n", "x": 1, "x": 2}', "'x' is given twice where nodeId is 'n'"),
         ("a.JSON", "[]", "not a VDMA LIF file"),
         ("a.lif", "[" * 100_000, "nested too deeply"),

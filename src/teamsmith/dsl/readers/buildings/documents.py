@@ -18,11 +18,17 @@ def from_json(text: str) -> object:
     try:
         return json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
-        raise BuildingError(f"the JSON is broken at line {error.lineno}, column {error.colno}: {error.msg}") from None
+        place = _place(text, error.lineno - 1, error.colno - 1)
+        raise BuildingError(f"the JSON is broken{place}: {error.msg}") from None
     except ValueError:
         raise BuildingError("a number in it has thousands of digits") from None
     except RecursionError:
         raise BuildingError(_TOO_DEEP) from None
+
+
+def _place(text: str, line: int, column: int) -> str:
+    rest = "".join(text.split("\n")[line : line + 1])[column : column + 20]
+    return f" at line {line + 1}" + (f", at {rest!r}" if rest else "")
 
 
 def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
@@ -36,12 +42,12 @@ def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
 def from_yaml(text: str) -> object:
     """Every scalar is text or None, so that a level called 01 or a vertex called no keeps its name."""
     try:
-        events = yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+        events = yaml.parse(text.replace("\xa0", " "), getattr(yaml, "CBaseLoader", yaml.BaseLoader))
         builder = _YamlBuilder(events)
         documents = [builder.value(next(events)) for event in events if isinstance(event, yaml.DocumentStartEvent)]
     except yaml.MarkedYAMLError as error:
-        line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise BuildingError(f"the YAML is broken{line}: {error.problem}") from None
+        place = _place(text, mark.line, mark.column) if (mark := error.problem_mark) else ""
+        raise BuildingError(f"the YAML is broken{place}: {error.problem}") from None
     except (yaml.YAMLError, ValueError):
         raise BuildingError("this cannot be read as YAML") from None
     filled = [document for document in documents if document is not None]

@@ -83,8 +83,8 @@ def checked(form: type[_Format], document: object) -> tuple[_Format, list[str]]:
         problem = _PROBLEMS.get(error["type"]) or re.sub("^(Input|Value error,) |, unable .*", "", error["msg"])
         given = f", not {value!r:.60}" if value and not isinstance(value, list | dict) else ""
         raise BuildingError(f"{element} {problem}{given}") from None
-    ignored = [phrase for phrase in skipped.values() if phrase]
-    unknown = [f"{key!r:.60}" for key, phrase in skipped.items() if phrase is None]
+    ignored = sorted(phrase for phrase in skipped.values() if phrase)
+    unknown = sorted(f"{key!r:.60}" for key, phrase in skipped.items() if phrase is None)
     return record, ignored + ([f"unknown keys ({listed(unknown)})"] if unknown else [])
 
 
@@ -99,7 +99,8 @@ def _element(document: Any, location: Sequence[str | int]) -> str:
         if parts and (parts[-1] in _SINGULARS or isinstance(step, int)):
             kind = _SINGULARS.get(parts[-1], parts[-1])
             label = document.get(f"{kind}Id") if isinstance(document, dict) else None
-            parts[-1] = f"{kind} {label if label and isinstance(label, str) else step!s:.60}"
+            is_fit = label and isinstance(label, str) and label.isprintable()
+            parts[-1] = f"{kind} {label if is_fit else step!s:.60}"
         else:
             parts.append(f"{step!s:.60}")
     return ", ".join(parts) or "the file"
