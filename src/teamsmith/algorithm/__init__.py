@@ -11,7 +11,10 @@ from teamsmith.algorithm.events import (
     EnergyLevel,
     Failure,
     GoalChange,
+    JobDone,
+    JobLoaded,
     Message,
+    NewJob,
     Packet,
     Recovery,
     TaskDone,
@@ -27,6 +30,7 @@ from teamsmith.algorithm.routes import lawnmower
 from teamsmith.algorithm.stigmergy import Stigmergy
 from teamsmith.algorithm.swarm import Mesh, MeshViews, Swarm, Views
 from teamsmith.model.geometry import Point, Shape
+from teamsmith.model.jobs import Job
 from teamsmith.model.values import Distribution
 from teamsmith.model.world import Charger, Site
 from teamsmith.navigation.timing import TripEstimate
@@ -46,10 +50,14 @@ __all__ = [
     "Goal",
     "GoalChange",
     "Item",
+    "Job",
+    "JobDone",
+    "JobLoaded",
     "Mesh",
     "MeshViews",
     "Message",
     "Neighbours",
+    "NewJob",
     "Onboard",
     "Packet",
     "Place",

@@ -40,6 +40,9 @@ class Algorithm(Hooked):
     def set_variable(self, name: str, value: Any, robot: Robot | None = None) -> None:
         self._teamsmith_context.set_variable(name, value, robot)
 
+    def on_job(self, event: events.NewJob) -> None:
+        """A `deliver` goal has released a job."""
+
     def on_message(self, event: events.Message) -> None:
         """A robot has sent a report."""
 

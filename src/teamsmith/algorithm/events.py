@@ -11,6 +11,7 @@ from teamsmith.algorithm.goal import Goal, GoalState
 from teamsmith.algorithm.robot import Robot
 from teamsmith.model.faults import MessageKind
 from teamsmith.model.geometry import Point
+from teamsmith.model.jobs import Job
 from teamsmith.model.world import Charger, Site
 
 
@@ -46,6 +47,26 @@ class TaskDone(Event):
     robot: Robot
     site: Site
     goal: Goal | None  # None if no goal had a task there
+
+
+class NewJob(Event, kind="job"):
+    """A `deliver` goal has released a job."""
+
+    job: Job
+
+
+class JobLoaded(Event):
+    """A robot has finished a `load_job`."""
+
+    robot: Robot
+    job: Job
+
+
+class JobDone(Event):
+    """A robot has finished an `unload_job`."""
+
+    robot: Robot
+    job: Job
 
 
 class EnergyLevel(Event, kind="energy"):

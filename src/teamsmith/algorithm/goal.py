@@ -1,9 +1,10 @@
 """A goal as algorithms see it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Protocol, TypeAlias
 
 from teamsmith.model.geometry import Shape
+from teamsmith.model.jobs import Job
 from teamsmith.model.world import Site
 
 GoalState: TypeAlias = Literal["pending", "started", "completed", "violated", "missed"]
@@ -12,6 +13,10 @@ GoalState: TypeAlias = Literal["pending", "started", "completed", "violated", "m
 class Goal(Protocol):
     @property
     def name(self) -> str: ...
+
+    @property
+    def action(self) -> str:
+        """Such as "visit"."""
 
     @property
     def state(self) -> GoalState: ...
@@ -31,6 +36,10 @@ class Goal(Protocol):
     @property
     def remaining(self) -> tuple[Site, ...]:
         """Those of its sites that still need a visit."""
+
+    @property
+    def waiting_jobs(self) -> Sequence[Job]:
+        """Those that are yet to be loaded: the most urgent first, and of those the oldest."""
 
     @property
     def regions(self) -> tuple[Shape, ...]:

@@ -64,6 +64,12 @@ class Hooked(Hosted):
     def on_task_done(self, event: events.TaskDone) -> None:
         """A robot has finished its task at a site."""
 
+    def on_job_loaded(self, event: events.JobLoaded) -> None:
+        """A robot has loaded a job."""
+
+    def on_job_done(self, event: events.JobDone) -> None:
+        """A robot has unloaded a job."""
+
     def on_energy(self, event: events.EnergyLevel) -> None:
         """A robot's energy has fallen below a level given to `alert_below`, or has run out."""
 

@@ -1,5 +1,6 @@
 """A robot as algorithms see and command it."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -9,6 +10,7 @@ from teamsmith.algorithm.declared import Declared, Place
 from teamsmith.model import hardware
 from teamsmith.model.design import kind_of
 from teamsmith.model.geometry import Point, Shape
+from teamsmith.model.jobs import Job
 from teamsmith.model.world import Charger, Site
 from teamsmith.navigation.timing import TripEstimate
 
@@ -31,6 +33,10 @@ class Robot(ABC):
         self.capacity: float = spec.capacity
         self.idle_power: float = spec.idle_power
         self.travel_energy: float = spec.travel_energy
+        self.max_jobs: int = spec.max_jobs
+        self.max_load: float = math.inf if spec.max_load is None else spec.max_load
+        self.drive: hardware.Drive | None = spec.drive
+        self.power: hardware.Power = spec.power
         self.sensors: Sequence[hardware.Sensor] = spec.sensors
         self.actuators: Sequence[hardware.Actuator] = spec.actuators
         self.properties: Mapping[str, Any] = dict(spec.properties)
@@ -71,6 +77,11 @@ class Robot(ABC):
     def assigned(self) -> list[Site]:
         """The sites that it was told to visit and has not finished, in order."""
 
+    @property
+    @abstractmethod
+    def carried(self) -> list[Job]:
+        """The jobs that it has loaded, in that order."""
+
     def go_to(self, place: Place, *, speed: float | None = None) -> None:
         """Drive to a site or an (x, y) point by the shortest way around walls."""
         self.give(ORDERS["go_to"](place, speed))
@@ -82,6 +93,14 @@ class Robot(ABC):
     def visit(self, site: Site, *, speed: float | None = None) -> None:
         """Drive to a site and do the task that a goal has there."""
         self.give(ORDERS["visit"](site, speed))
+
+    def load_job(self, job: Job, *, speed: float | None = None) -> None:
+        """Drive to the job's pickup and load it."""
+        self.give(ORDERS["load_job"](job, speed))
+
+    def unload_job(self, job: Job, *, speed: float | None = None) -> None:
+        """Drive to the job's dropoff and unload it."""
+        self.give(ORDERS["unload_job"](job, speed))
 
     def roam(
         self, region: Shape, *, speed: float | None = None, slowest: float | None = None, pause: float = 0

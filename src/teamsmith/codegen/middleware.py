@@ -51,6 +51,7 @@ def _events_in(scenario: Scenario) -> list[str]:
         {
             **dict.fromkeys(("arrival", "blocked", "message"), robots),
             "task_done": robots and (world.sites or world.chargers),
+            **dict.fromkeys(("job", "job_loaded", "job_done"), _has_jobs(scenario)),
             "energy": has_battery,
             "charged": has_battery and world.chargers,
             "detection": world.objects and any(sensor.footprint for robot in robots for sensor in robot.sensors),
@@ -67,7 +68,11 @@ def _has(robot: Robot, scenario: Scenario) -> set[str]:
     """What orders need."""
     world, onboard = scenario.world, any(robot.name in each.robots for each in scenario.onboard)
     own = {"drive": robot.drive, "flight": robot.flies, "battery": robot.batteries, "onboard code": onboard}
-    return set(_those_true(own | {"sites": world.sites, "chargers": world.chargers}))
+    return set(_those_true(own | {"sites": world.sites, "chargers": world.chargers, "jobs": _has_jobs(scenario)}))
+
+
+def _has_jobs(scenario: Scenario) -> bool:
+    return any(goal.action == "deliver" for goal in scenario.goals)
 
 
 def _those_true(conditions: dict[str, Any]) -> list[str]:

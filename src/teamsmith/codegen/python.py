@@ -72,6 +72,7 @@ def _hooks_for(mission: Mission) -> list[str]:
         "on_arrival": "drive" in kinds,
         "on_blocked": "drive" in kinds and kinds & {"wall", "obstacle"},
         "on_task_done": any(goal.action == "visit" for goal in mission.goals),
+        **dict.fromkeys(("on_job", "on_job_loaded", "on_job_done"), any(g.action == "deliver" for g in mission.goals)),
         "on_energy": "battery" in kinds,
         "on_charged": "charger" in kinds,
         "on_failure": failures,

@@ -32,9 +32,14 @@ def omission(kind: str, names: Iterable[str], reason: str) -> tuple[str, ...]:
 
 
 def traffic_rules(scenario: Scenario, reason: str) -> tuple[str, ...]:
-    """Likewise of its lanes and zones."""
-    lanes = ["the lanes"] if scenario.world.lanes else []
-    return omission("keeping to", (*lanes, *(zone.name for zone in scenario.world.zones)), reason)
+    """Likewise of its lanes, zones, doors and lifts."""
+    world = scenario.world
+    lanes = ["the lanes"] if world.lanes else []
+    return (
+        *omission("keeping to", (*lanes, *(zone.name for zone in world.zones)), reason),
+        *omission("door", (door.name for door in world.doors), reason),
+        *omission("lift", (lift.name for lift in world.lifts), reason),
+    )
 
 
 class Omissions(list[str]):

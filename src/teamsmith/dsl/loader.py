@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from teamsmith.dsl.checks.buildings import finish_buildings
 from teamsmith.dsl.checks.consistency import check_consistency
 from teamsmith.dsl.checks.criteria import CriteriaChecker
 from teamsmith.dsl.checks.data_files import check_data
@@ -12,11 +13,14 @@ from teamsmith.dsl.checks.energy import settle_energy
 from teamsmith.dsl.checks.faults import check_faults
 from teamsmith.dsl.checks.goals import check_goals
 from teamsmith.dsl.checks.inheritance import Types
+from teamsmith.dsl.checks.jobs import check_job_times
 from teamsmith.dsl.checks.lanes import warn_of_useless_lanes
+from teamsmith.dsl.checks.levels import check_levels
 from teamsmith.dsl.checks.lints import warn_of_idle_plans
 from teamsmith.dsl.checks.omitted_energy import check_omitted_energy
 from teamsmith.dsl.checks.omitted_values import check_omitted_values
 from teamsmith.dsl.checks.onboard import check_onboard
+from teamsmith.dsl.checks.placement import place_at_sites
 from teamsmith.dsl.checks.properties import check_names, check_properties, possible_values
 from teamsmith.dsl.checks.reachability import warn_of_cut_off_places
 from teamsmith.dsl.checks.start_positions import assign_start_positions
@@ -77,6 +81,9 @@ def load_model(
     elements = _check_elements(scope, types, [each for each in statements if each.kind not in MISSION_WIDE])
     groups, fleets = elements.groups, elements.fleets
     check_onboard(scope)
+    finish_buildings(scope)
+    place_at_sites(scope)
+    check_levels(scope)
     assign_start_positions(scope)
     settle_energy(scope)
     _check_variables_fit_their_tags(scope)
@@ -106,6 +113,7 @@ def load_model(
         criteria=criteria,
         passwords=scope.passwords,
     )
+    check_job_times(scope, mission)
     # These checks still mean something beside other mistakes, unless a group has lost its rule.
     grouped = {member for group in groups for member in group.members}
     whole = all(element.path in grouped for element in mission.elements if element.is_choice)

@@ -2,6 +2,7 @@
 
 from teamsmith.goals.connecting import KeepConnected
 from teamsmith.goals.covering import Cover
+from teamsmith.goals.delivering import Deliver
 from teamsmith.goals.keeping import AvoidObstacles, KeepApart, StayIn, TrackEnergy
 from teamsmith.goals.measuring import TrackDistances, TrackError, TrackNeighbours
 from teamsmith.goals.monitor import Monitor
@@ -12,6 +13,7 @@ from teamsmith.goals.visiting import ReturnHome, Visit
 
 ACTIONS: dict[str, type[Monitor]] = {
     "visit": Visit,
+    "deliver": Deliver,
     "patrol": Patrol,
     "cover": Cover,
     "discover": Discover,

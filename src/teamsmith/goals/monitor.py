@@ -4,8 +4,9 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol
 
-from teamsmith.algorithm import Detection, Item, Robot
+from teamsmith.algorithm import Detection, Item, Job, Robot
 from teamsmith.algorithm.goal import GoalState
+from teamsmith.goals.ledger import Ledger
 from teamsmith.model.censoring import Censored
 from teamsmith.model.design import name_order
 from teamsmith.model.faults import Disturbance
@@ -40,6 +41,7 @@ class GoalContext(Protocol):
     sightings: dict[tuple[str, str, str], Detection]  # of objects that are still in view, by robot, sensor and name
     disturbances: list[Disturbance]  # the faults in messages that are under way
     after_changes: list[Callable[[], None]]  # each is called once anything has failed or recovered
+    ledger: Ledger
     # These three are by robot number.
     working: list[bool]
     stores: list[dict[Item, int]]  # each item with its place in the order of arrival
@@ -54,6 +56,8 @@ class GoalContext(Protocol):
         """Chance that is the same in every design."""
 
     def goal_changed(self, monitor: "Monitor", time: float, detail: str) -> None: ...
+
+    def tell_algorithm(self, event: Any, /) -> None: ...
 
     def catch_up(self) -> None:
         """Hand the monitors the paths so far."""
@@ -88,6 +92,7 @@ class Monitor:
     region: ClassVar[Literal["needed", "optional", "refused"]] = "optional"
     Options: ClassVar[type[Frozen]] = NoOptions
     results: ClassVar[Mapping[str, str]] = {}  # attributes that metrics can read, with their units
+    samples: ClassVar[tuple[str, ...]] = ()  # those of them that have a value for each job
     follows_track = False
     is_work = False  # so that fewer robots make it harder, and never easier
     listens_early = False  # to the events of all robots, while it is pending
@@ -95,7 +100,7 @@ class Monitor:
     def __init__(self, goal: Goal, context: GoalContext) -> None:
         self.goal = goal
         self.context = context
-        self.name = goal.name
+        self.name, self.action = goal.name, goal.action
         self.participants = goal.robots
         self.settings: Any = self.Options(**goal.options)
         self.time = context.scenario.clock.duration
@@ -129,6 +134,10 @@ class Monitor:
 
     @property
     def remaining(self) -> tuple[Site, ...]:
+        return ()
+
+    @property
+    def waiting_jobs(self) -> Sequence[Job]:
         return ()
 
     def result(self, name: str) -> Any:

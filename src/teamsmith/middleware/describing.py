@@ -37,4 +37,6 @@ def described(thing: Any, form: type[Facts], **more: Any) -> Facts:
 def attribute(thing: Any, name: str) -> Any:
     """Sites go by name."""
     value = getattr(thing, name)
-    return [site.name for site in value] if name in ("assigned", "sites", "remaining") else value
+    if name in ("assigned", "sites", "remaining"):
+        return [site.name for site in value]
+    return list(value) if name == "waiting_jobs" else value

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, TypeVar, cast, get_args
 
 import pydantic
 
-from teamsmith.algorithm import Charger, Goal, Point, Robot, Shape, Site
+from teamsmith.algorithm import Charger, Goal, Job, Point, Robot, Shape, Site
 from teamsmith.algorithm.declared import Declared, Field
 from teamsmith.algorithm.events import EVENTS, Event
 from teamsmith.algorithm.goal import GoalState
@@ -22,6 +22,7 @@ PLAIN = {
     float: float,
     str: str,
     Point: Point,
+    Job: Job,
     GoalState: GoalState,
     int: commands.Whole,
     "unbounded": messages.Unbounded,

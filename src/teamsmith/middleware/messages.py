@@ -7,7 +7,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, WithJsonSchema
 
 from teamsmith.algorithm.goal import GoalState
 from teamsmith.model.geometry import Point, Shape
-from teamsmith.model.hardware import Actuator, Sensor
+from teamsmith.model.hardware import Actuator, Drive, Power, Sensor
+from teamsmith.model.jobs import Job
 from teamsmith.model.values import Scalar, Value
 from teamsmith.model.world import Charger, Site
 
@@ -38,6 +39,7 @@ class RobotState(Wire):
     working: bool
     busy: bool
     assigned: list[str]
+    carried: list[Job] = []
 
 
 class RobotFacts(RobotState):
@@ -52,6 +54,10 @@ class RobotFacts(RobotState):
     capacity: Unbounded
     idle_power: float
     travel_energy: float
+    max_jobs: int = 1
+    max_load: Unbounded = math.inf
+    drive: Drive | None = None
+    power: Power = Power()
     sensors: tuple[Sensor, ...]
     actuators: tuple[Actuator, ...]
     properties: dict[str, Scalar]
@@ -71,6 +77,8 @@ class GoalFacts(Wire):
     sites: list[str]
     remaining: list[str]
     regions: tuple[Shape, ...]
+    action: str = ""
+    waiting_jobs: list[Job] = []
 
 
 class VariableFacts(Wire):

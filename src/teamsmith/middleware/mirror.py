@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from teamsmith.algorithm import Behaviour, Point, Robot, Shape, Site, TripEstimate
+from teamsmith.algorithm import Behaviour, Job, Point, Robot, Shape, Site, TripEstimate
 from teamsmith.algorithm.goal import GoalState
 from teamsmith.algorithm.orders.base import Order
 from teamsmith.middleware.commands import SetBehaviour
@@ -52,6 +52,7 @@ class MirroredRobot(Robot):
 
     position, altitude, heading = _live("position"), _live("altitude"), _live("heading")
     energy, working, busy = _live("energy"), _live("working"), _live("busy")
+    carried = _live("carried")
 
     @property
     def assigned(self) -> list[Site]:
@@ -68,7 +69,7 @@ class MirroredGoal:
     """Each field is fetched alone: reading `state` makes a goal catch up with the track, and the others do not."""
 
     def __init__(self, facts: GoalFacts, mirror: Mirror) -> None:
-        self.name = facts.name
+        self.name, self.action = facts.name, facts.action
         self.options: Mapping[str, Any] = facts.options
         self._mirror = mirror
 
@@ -88,6 +89,10 @@ class MirroredGoal:
     @property
     def remaining(self) -> tuple[Site, ...]:
         return tuple(self._mirror.sites[name] for name in self._mirror.goal_field(self.name, "remaining"))
+
+    @property
+    def waiting_jobs(self) -> tuple[Job, ...]:
+        return tuple(map(Job.model_validate, self._mirror.goal_field(self.name, "waiting_jobs")))
 
     @property
     def regions(self) -> tuple[Shape, ...]:

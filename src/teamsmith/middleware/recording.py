@@ -16,7 +16,7 @@ from teamsmith.model.values import Scalar
 from teamsmith.support.errors import InputError
 
 # What formulas can read, by name. Numbers that JSON lacks are text, since null stands for an absent value.
-Readings = dict[str, bool | int | float | Literal["inf", "-inf", "nan"] | None]
+Readings = dict[str, bool | int | float | Literal["inf", "-inf", "nan"] | list[float] | None]
 Line = TypeVar("Line", bound=Wire)
 
 

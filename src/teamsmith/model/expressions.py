@@ -9,7 +9,7 @@ from teamsmith.model.censoring import Censored, censored, limit_of
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.geometry import Point, Shape, as_solid
 from teamsmith.model.secrets import masked
-from teamsmith.model.values import Distribution, Value
+from teamsmith.model.values import Distribution, Listing, Value
 
 Source: TypeAlias = Literal["chosen", "variable", "metric", "goal", "robot", "code", "machine"]
 
@@ -71,6 +71,26 @@ def _distribution(law: Literal["normal", "uniform", "exponential"], first: float
     return Distribution(law=law, first=first, second=second)
 
 
+def _percentile(sample: Sequence[float], share: float) -> float:
+    """Between the two nearest values, as spreadsheets and NumPy have it."""
+    ordered, (below, beyond) = sorted(sample), divmod(share * (len(sample) - 1), 1)
+    low, *high = ordered[int(below) : int(below) + 2]
+    return low + beyond * (high[0] - low) if high else low
+
+
+def _of_sample(function: Callable[..., float]) -> Callable[..., float]:
+    """With no job, nothing has waited."""
+    return lambda sample, *more: function(sample, *more) if sample else 0.0
+
+
+# Of a result that has a value for each job.
+SUMMARIES: dict[str, Callable[..., float]] = {
+    "sum": math.fsum,
+    "mean": lambda sample: math.fsum(sample) / len(sample),
+    "min": min,
+    "max": max,
+    "percentile": _percentile,
+}
 COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "==": nearly_equal,
     "!=": lambda a, b: not nearly_equal(a, b),
@@ -109,6 +129,9 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "circle": Shape.circle,
     "polygon": Shape.polygon,
     "line": lambda *corners: Shape(corners=corners),
+    "border": lambda shape: Shape(corners=(*shape.corners, shape.corners[0])),
+    "listing": lambda *items: Listing(items=items),
+    **{f"{name}_of_sample": _of_sample(function) for name, function in SUMMARIES.items()},
     "solid": as_solid,
     "normal": lambda *values: _distribution("normal", *values),
     "uniform": lambda *values: _distribution("uniform", *values),

@@ -137,6 +137,8 @@ class Robot(Component):
     heading: float = 0.0
     radius: Annotated[float, Property("Radius of the disc that it fills", "m", positive=True, most=1e3)] = 0.2
     altitude: Annotated[float, Property("Height at which a flyer starts", "m", most=1e5)] = 0.0
+    max_jobs: Annotated[int, Property("Most jobs that it carries at a time", form="whole")] = 1
+    max_load: Annotated[float | None, Property("Most weight of jobs that it carries", "kg")] = None
     real: Annotated[bool, Property("Under ROS it is a real robot, and the others are virtual", form="flag")] = False
     drive: Drive | None = None
     radio: Radio | None = None

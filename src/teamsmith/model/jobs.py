@@ -1,5 +1,7 @@
 """The work of a `deliver` goal."""
 
+import math
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from teamsmith.model.frozen import Frozen
@@ -37,3 +39,16 @@ class Job(Frozen):
 
     def __hash__(self) -> int:
         return hash(self.name)
+
+
+@dataclass(slots=True, eq=False)
+class Ticket:
+    """A job as the run knows it. Algorithms do not learn its times beforehand."""
+
+    job: Job
+    load: float
+    unload: float
+    started: float = math.inf  # when its loading did
+    finished: float = math.inf
+    carrier: str | None = None  # from the start of loading
+    is_stranded: bool = False  # its carrier has broken down, so it can be loaded anew at its pickup

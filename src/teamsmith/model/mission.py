@@ -13,6 +13,7 @@ from teamsmith.model.criteria import Criteria, Metric
 from teamsmith.model.expressions import Constant, Expression
 from teamsmith.model.faults import FaultPlan
 from teamsmith.model.frozen import Frozen
+from teamsmith.model.jobs import JobList
 from teamsmith.model.scenario import LOCAL, MANAGED, Behaviour, Casting, SimulatorVariable
 from teamsmith.model.values import Scalar
 
@@ -32,6 +33,9 @@ SETTLED_TYPES: dict[str, type[BaseModel]] = {
     "region": world.Area,
     "lane": world.Lane,
     "zone": world.Zone,
+    "level": world.Level,
+    "door": world.Door,
+    "lift": world.Lift,
     "site": world.Site,
     "object": world.HiddenObject,
     "charger": world.Charger,
@@ -116,6 +120,8 @@ class GoalPlan(Frozen):
     results: dict[str, Expression]
     after: tuple[str, ...]
     window: tuple[Expression, Expression] | None
+    destinations: tuple[str, ...] = ()
+    job_lists: dict[str, JobList] = {}  # noqa: RUF012 - by each file name that its `jobs` can be
 
 
 class Mission(Frozen):
@@ -152,7 +158,7 @@ class Mission(Frozen):
             for each in self.of_kind("drive")
             if not each.properties.keys() & {"climb", "turn_speed", "steering_lag"}
         )
-        least = 1 if self.of_kind("lane") or self.of_kind("zone") else 2
+        least = 1 if any(map(self.of_kind, world.TRAFFIC_RULES)) else 2
         return self.traffic != Constant(value=LOCAL) and len({each.owner for each in drives}) >= least
 
     def of_kind(self, kind: str) -> list[Element]:

@@ -23,6 +23,7 @@ class Property:
     below: float = math.inf
     positive: bool = False
     noisy: bool = False  # may be a distribution
+    many: bool = False  # may be several, with commas between them
     energy: bool = False  # may be given as charge instead
     choices: tuple[str, ...] = ()
 

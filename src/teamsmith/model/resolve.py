@@ -17,7 +17,7 @@ from teamsmith.model.mission import SETTLED_TYPES, Element, GoalPlan, Mission
 from teamsmith.model.properties import slots
 from teamsmith.model.scenario import Clock, Goal, NamedCode, OnboardCode, Scenario
 from teamsmith.model.values import Scalar
-from teamsmith.model.world import Plots, World
+from teamsmith.model.world import Plots, Site, World
 from teamsmith.support.errors import InputError
 
 VICTIM_SEPARATOR = "+"
@@ -75,16 +75,7 @@ class Resolver:
         paths = {element.path for element in present}
         return Scenario(
             clock=clock,
-            world=World(
-                walls=built("wall"),
-                obstacles=built("obstacle"),
-                regions=built("region"),
-                sites=built("site"),
-                objects=built("object"),
-                chargers=built("charger"),
-                lanes=built("lane"),
-                zones=built("zone"),
-            ),
+            world=_with_levels(World(**{field: built(field.removesuffix("s")) for field in World.model_fields})),
             plots=tuple(_plots(list(group), choices) for _, group in groupby(by_kind["plot"], _group_of)),
             layouts=tuple(_named_code(layout, choices) for layout in by_kind["layout"]),
             robots=tuple(self._robot(robot, by_owner[robot.path], choices) for robot in by_kind["robot"]),
@@ -144,6 +135,16 @@ class Resolver:
         )
 
 
+def _with_levels(world: World) -> World:
+    """Each site and charger names the one that it lies on."""
+
+    def on_level(site: Site) -> Site:
+        return site.model_copy(update={"level": level.name}) if (level := world.level_at(site.position)) else site
+
+    places = {"sites": world.sites, "chargers": world.chargers} if world.levels else {}
+    return world.model_copy(update={field: tuple(map(on_level, each)) for field, each in places.items()})
+
+
 def _revealed(values: Mapping[str, Scalar], real: Mapping[str, str]) -> dict[str, Scalar]:
     return {name: real.get(value, value) if isinstance(value, str) else value for name, value in values.items()}
 
@@ -192,18 +193,21 @@ def _onboard(element: Element, present: set[str], choices: Choices) -> OnboardCo
 
 def _goal(plan: GoalPlan, present: set[str], choices: Choices) -> Goal:
     window = choices.settle(dict(zip(("earliest", "latest"), plan.window, strict=True))) if plan.window else {}
+    options = choices.settle(plan.options)
     return Goal(
         name=plan.name,
         action=plan.action,
         robots=tuple(name for name in plan.robots if name in present),
         targets=tuple(name for name in plan.targets if name in present),
-        options=choices.settle(plan.options),
+        options=options,
         casting=plan.casting,
         confined=bool(plan.regions or plan.around),
         regions=tuple(name for name in plan.regions if name in present),
         around=choices.settle(plan.around),
         results=choices.settle(plan.results),
         after=plan.after,
+        destinations=tuple(name for name in plan.destinations if name in present),
+        job_list=plan.job_lists[options["jobs"]] if plan.job_lists else None,
         **window,
     )
 

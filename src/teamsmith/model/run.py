@@ -9,10 +9,11 @@ from teamsmith.model.values import Scalar, tidy
 from teamsmith.support.errors import whole_in_json
 
 # Raised by hand whenever a change to teamsmith changes results. Runs of different versions are never ranked together.
-RESULTS_VERSION = 3
+RESULTS_VERSION = 4
 # What a run can take of the machine, with units. Formulas read each with the prefix.
 USAGE = {"wall_time": "s", "cpu_time": "s", "memory": "B", "real_time_factor": ""}
 USAGE_PREFIX = "machine."
+GROWING_BACKLOG = "the backlog grows without end"  # so begins the entry of a goal that is missed for that
 _MISHAPS = ("empty", "blocked", "failed", "slowed", "weakened", "drained", "began", "violated", "missed")
 
 
@@ -25,6 +26,11 @@ class LogEntry(NamedTuple):
     @property
     def is_a_mishap(self) -> bool:
         return self.event in _MISHAPS
+
+    @property
+    def is_routine(self) -> bool:
+        """There can be so many that they would crowd out the rest."""
+        return self.event in ("loaded", "unloaded", "rode")
 
     @property
     def text(self) -> str:

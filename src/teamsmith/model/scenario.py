@@ -6,6 +6,7 @@ from typing import Annotated
 from teamsmith.model.faults import Fault
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.hardware import Computer, Robot
+from teamsmith.model.jobs import JobList
 from teamsmith.model.properties import Property
 from teamsmith.model.values import Scalar, Value
 from teamsmith.model.world import Plots, World
@@ -102,6 +103,8 @@ class Goal(Frozen):
     after: tuple[str, ...] = ()
     earliest: float = 0.0
     latest: float = math.inf
+    destinations: tuple[str, ...] = ()  # like the targets, for its `to`
+    job_list: JobList | None = None
 
 
 class Scenario(Frozen):
@@ -123,5 +126,5 @@ class Scenario(Frozen):
     @property
     def is_managed(self) -> bool:
         """Whether a traffic manager has anything to do. With one robot to manage and no rules, it has not."""
-        least = 1 if self.world.lanes or self.world.zones else 2
+        least = 1 if self.world.has_rules else 2
         return self.traffic == MANAGED and sum(robot.turns_on_the_spot for robot in self.robots) >= least

@@ -41,14 +41,24 @@ class Distribution(Frozen):
         return (self.offset + drawn).clip(min=0.0)
 
 
+class Listing(Frozen):
+    """Several quantities of one kind, such as a rate for each shift."""
+
+    items: tuple[float, ...]
+
+
 Scalar: TypeAlias = bool | float | str
 Noisy: TypeAlias = float | Distribution
-Value: TypeAlias = Scalar | Point | Shape | Distribution
+Value: TypeAlias = Scalar | Point | Shape | Distribution | Listing
 
 
 def tidy(values: Mapping[str, Scalar]) -> dict[str, Scalar]:
     """Whole numbers as ints, which is how people expect to see and use them."""
     return {name: int(v) if isinstance(v, float) and v.is_integer() else v for name, v in values.items()}
+
+
+def items_of(value: float | Listing) -> tuple[float, ...]:
+    return value.items if isinstance(value, Listing) else (value,)
 
 
 def draw(quantity: Noisy, rng: random.Random) -> float:

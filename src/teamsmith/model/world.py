@@ -11,6 +11,10 @@ from teamsmith.model.properties import Property
 from teamsmith.model.values import Scalar
 
 _HEIGHT = Property("Above this it hides nothing", "m", positive=True)
+_DOOR_OPENING = Property("Time that a door adds to each passage", "s", most=3600)
+_LIFT_OPENING = Property("Time for a lift's doors to open, and again to close", "s", most=3600)
+_LIFT_SPEED = Property("Speed of a lift's car", "m/s", least=1e-3)
+TRAFFIC_RULES = ("zone", "lane", "door", "lift")
 
 
 class Site(Frozen):
@@ -21,6 +25,7 @@ class Site(Frozen):
     group: str = ""
     properties: dict[str, Scalar] = {}  # noqa: RUF012 - pydantic copies defaults
     capacity: Annotated[int, Property("Robots that it serves at a time", form="whole", least=1)] = 1
+    level: str = ""  # that it lies on, if the world has any
 
     def __hash__(self) -> int:
         return hash(self.name)
@@ -95,14 +100,24 @@ class Level(Area):
 class Door(Frozen):
     name: str
     outline: Shape  # from one post to the other
-    opening: Annotated[float, Property("Time that it adds to each passage", "s", most=3600)] = 5.0
+    opening: Annotated[float, _DOOR_OPENING] = 5.0
 
 
 class Lift(Frozen):
     name: str
     outline: Shape  # its corners are where a robot stands in the car, one on each level that it serves
-    speed: Annotated[float, Property("Speed of the car", "m/s", least=1e-3)] = 1.0
-    opening: Annotated[float, Property("Time for its doors to open, and again to close", "s", most=3600)] = 4.0
+    speed: Annotated[float, _LIFT_SPEED] = 1.0
+    opening: Annotated[float, _LIFT_OPENING] = 4.0
+
+
+class BuildingOptions(Frozen):
+    """What a building's file does not say."""
+
+    charge_rate: Annotated[float | None, Property("Power of its chargers", "W", positive=True, energy=True)] = None
+    door_opening: Annotated[float, _DOOR_OPENING] = 5.0
+    lift_opening: Annotated[float, _LIFT_OPENING] = 4.0
+    lift_speed: Annotated[float, _LIFT_SPEED] = 1.0
+    graph: Annotated[str, Property("Only the lanes of this graph or vehicle type count", form="text")] = ""
 
 
 class Barrier(NamedTuple):
@@ -126,6 +141,14 @@ class World(Frozen):
     levels: tuple[Level, ...] = ()
     doors: tuple[Door, ...] = ()
     lifts: tuple[Lift, ...] = ()
+
+    @property
+    def has_rules(self) -> bool:
+        """That only a traffic manager makes robots keep to."""
+        return bool(self.lanes or self.zones or self.doors or self.lifts)
+
+    def level_at(self, point: Point) -> Level | None:
+        return next((level for level in self.levels if level.shape.contains(point)), None)
 
     def barriers(self) -> Iterator[Barrier]:
         for wall in self.walls:

@@ -33,7 +33,8 @@ class Lanes:
 
     def __init__(self, world: World, homes: Sequence[Point]) -> None:
         self.world = world
-        self.places = tuple(sorted({*(each.position for each in (*world.sites, *world.chargers)), *homes}))
+        stops = (stop for lift in world.lifts for stop in lift.outline.corners)
+        self.places = tuple(sorted({*(each.position for each in (*world.sites, *world.chargers)), *homes, *stops}))
         self._key = world.lanes, world.walls, world.obstacles, self.places
 
     def __hash__(self) -> int:

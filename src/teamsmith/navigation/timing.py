@@ -19,7 +19,9 @@ class TripEstimate(NamedTuple):
     time: float
 
 
-def estimate(route: Sequence[Point], drive: Drive | None, speed: float, heading: float | None) -> TripEstimate:
+def estimate(
+    route: Sequence[Point], limits: Sequence[float], drive: Drive | None, speed: float, heading: float | None
+) -> TripEstimate:
     """From rest to rest, with nobody in the way. Without a heading, the robot already faces its first leg."""
     legs = [(math.dist(a, b), math.atan2(b.y - a.y, b.x - a.x)) for a, b in pairwise(route) if a != b]
     distance = sum((length for length, _ in legs), 0.0) if route else math.inf
@@ -31,13 +33,24 @@ def estimate(route: Sequence[Point], drive: Drive | None, speed: float, heading:
         abs(math.remainder(b - a, math.tau)) for a, b in pairwise(courses if heading is None else [heading, *courses])
     )
     turning = sum(angle - drive.turn_speed * math.sin(angle) for angle in turns) / drive.turn_rate
-    between_stops = [sum(lengths)] if drive.turn_speed else lengths
-    return TripEstimate(list(route), distance, turning + sum(_driving(each, drive, speed) for each in between_stops))
+    speeds = (min(speed, limit) for limit, (a, b) in zip(limits, pairwise(route), strict=True) if a != b)
+    between_stops = [(sum(lengths), speed)] if drive.turn_speed else zip(lengths, speeds, strict=True)
+    return TripEstimate(list(route), distance, turning + sum(_driving(far, drive, top) for far, top in between_stops))
+
+
+def time_for_a_stop(drive: Drive, speed: float) -> float:
+    """That braking and setting off again add to a long way."""
+    return speed * _ramps(drive) / 2
+
+
+def _ramps(drive: Drive) -> float:
+    """Seconds to gain 1 m/s and to lose it again."""
+    return sum(1 / rate for rate in (drive.acceleration, drive.deceleration or drive.acceleration) if rate)
 
 
 def _driving(distance: float, drive: Drive, speed: float) -> float:
     """The speed rises, holds and falls again. On a short way it never gets to the top."""
-    ramps = sum(1 / rate for rate in (drive.acceleration, drive.deceleration or drive.acceleration) if rate)
+    ramps = _ramps(drive)
     if distance < speed * speed * ramps / 2:
         return math.sqrt(2 * distance * ramps)
     return distance / speed + speed * ramps / 2

@@ -37,11 +37,18 @@ def _scene_of(trace: RunTrace) -> dict[str, Any]:
         "walls": [{"corners": wall.outline.corners, "thickness": wall.thickness} for wall in world.walls],
         "obstacles": [_area(each.name, each.shape) for each in world.obstacles],
         "regions": [_area(each.name, each.shape) for each in (*world.regions, *world.zones)],
+        "levels": [{"name": level.name, "bounds": level.shape.bounds} for level in world.levels if world.levels[1:]],
+        "doors": [door.outline.corners for door in world.doors],
         "lanes": [{"corners": lane.outline.corners, "oneWay": lane.one_way} for lane in world.lanes],
         "places": [
             {"name": place.name, "kind": kind, "at": place.position, "done": done.get(place.name)}
             for kind, places in (("site", world.sites), ("object", world.objects), ("charger", world.chargers))
             for place in places
+        ]
+        + [
+            {"name": lift.name, "kind": "lift", "at": stop, "done": None}
+            for lift in world.lifts
+            for stop in lift.outline.corners
         ],
         "robots": [
             {

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
+from teamsmith.model.geometry import Point
 from teamsmith.model.trace import RunTrace, Series
 from teamsmith.model.track import Floats
 from teamsmith.report.plotting import INK, Figure, Trace, colour, figure, scatter, text, titled
@@ -77,10 +78,13 @@ def _map(trace: RunTrace, project: Callable[[Floats], Floats]) -> list[Trace]:
     layers += strokes("zones", ((*zone.shape.corners, zone.shape.corners[0]) for zone in world.zones), "#b9c2cf", 1)
     layers += strokes("lanes", (lane.outline.corners for lane in world.lanes), "#dfe4ea", 5)
     layers += strokes("walls", (barrier[:2] for barrier in world.barriers()), INK, 2)
+    layers += strokes("doors", (door.outline.corners for door in world.doors), "#b26a00", 2)
     layers += strokes("links", (ends[list(link)] for link in trace.fixed_links), "#9aa5b4", 1)
     kinds = kinds_of(trace)
     for number, robot in enumerate(trace.scenario.robots):
-        x, y = project(trace.points[:, number]).T
+        path = trace.points[:, number]
+        levels = np.array([id(world.level_at(Point(x, y))) for x, y, _ in path] if world.lifts else [])
+        x, y = project(np.insert(path, np.flatnonzero(np.diff(levels)) + 1, math.nan, axis=0)).T  # a lift draws no line
         layers.append(_line(robot.name, x, y, colour(kinds[number]), showlegend=len(kinds) <= _MOST_NAMED))
     for name, places, symbol in (("sites", world.sites, "square"), ("objects", world.objects, "diamond")):
         points = np.array([(*place.position, 0.0) for place in places]).reshape(-1, 3)

@@ -20,6 +20,11 @@ class Resource:
         self._expected.add(robot)
         return len(self._expected)
 
+    @property
+    def demand(self) -> int:
+        """How many hold it, wait for it, or are on their way."""
+        return len(self._expected.union(self._holders, self._queue))
+
     def request(self, robot: str, granted: Callable[[], None]) -> bool:
         """Whether it has a place at once. If not, `granted` is called when it gets one."""
         if len(self._holders) < self.capacity and not self._queue:

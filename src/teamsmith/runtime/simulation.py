@@ -29,6 +29,7 @@ from teamsmith.model.expressions import Reference
 from teamsmith.model.run import Wait
 from teamsmith.model.scenario import Scenario, instant
 from teamsmith.model.values import tidy
+from teamsmith.navigation.itineraries import Itineraries
 from teamsmith.runtime.comms.dispatch import Dispatcher
 from teamsmith.runtime.comms.link import Link
 from teamsmith.runtime.core.events import FAULTS, EventQueue
@@ -45,6 +46,7 @@ from teamsmith.runtime.observers.scoring import as_number
 from teamsmith.runtime.orders.context import RobotContext
 from teamsmith.runtime.orders.drivetrain import Drivetrain
 from teamsmith.runtime.orders.executor import OrderExecutor
+from teamsmith.runtime.orders.lifts import Lifts, Rider
 from teamsmith.runtime.orders.parking import Parking
 from teamsmith.runtime.orders.robot import CommandedRobot
 from teamsmith.runtime.resources import Resources
@@ -125,8 +127,10 @@ class Simulation:
         if reference.source == "code":
             return partial(self._call_metric, reference.name)
         if reference.source == "goal":
-            value = self._goals.monitors[reference.name].result(reference.field)
-            return as_number(value, f"{reference.name}.{reference.field}")
+            goal, field = self._goals.monitors[reference.name], reference.field
+            return (
+                goal.result(field) if field in goal.samples else as_number(goal.result(field), f"{goal.name}.{field}")
+            )
         return self._state.reading(reference.name, reference.field)
 
     def waits(self) -> list[Wait]:
@@ -165,16 +169,25 @@ class Simulation:
         self._watches = watches = Watches(state)
         self._goals = goals = Goals(state, events, log, streams, watches, self._code, self._tell_algorithm)
         link, resources = Link(state, events, streams), Resources(scenario.world.chargers)
+        physics = state.physics
         dispatcher = Dispatcher(link, goals, self._tell_algorithm)
-        robots = {spec.name: CommandedRobot(spec, state, link) for spec in scenario.robots}
-        parking = Parking(state)
+        itineraries = [
+            Itineraries(scenario.world, spec.drive, partial(physics.planner, number), physics.is_managed(number))
+            for number, spec in enumerate(scenario.robots)
+        ]
+        robots = {
+            spec.name: CommandedRobot(spec, state, link, goals.ledger, own)
+            for spec, own in zip(scenario.robots, itineraries, strict=True)
+        }
+        parking, lifts = Parking(state), Lifts(state, resources, goals.leaving_out_of_paths)
         for turn, number in enumerate(state.physics.by_name, -len(robots)):
             robot, drivetrain = (
                 robots[scenario.robots[number].name],
                 Drivetrain(scenario.robots[number], state, streams),
             )
             context = RobotContext(robot, drivetrain, state, events, log, streams, goals, resources, parking)
-            robot._executor = OrderExecutor(context, drivetrain, state, events, dispatcher, turn)
+            rider = Rider(context, itineraries[number], lifts) if itineraries[number].rides_lifts else None
+            robot._executor = OrderExecutor(context, drivetrain, state, events, dispatcher, turn, rider)
             parking.steppers[number] = robot._executor.step_aside
         state.robots.update(robots)
         for spec in scenario.robots:

@@ -6,10 +6,15 @@ reads this source, so raise the results version when one of them comes to behave
 
 from teamsmith.algorithm import Algorithm
 from teamsmith.algorithm.settings import declared_settings
+from teamsmith.stock.dispatchers import Assignment, FirstCome, Nearest
 from teamsmith.stock.idle import Idle
+from teamsmith.stock.patrol import Patrol
+from teamsmith.stock.tour import Tour
 
 PREFIX = "stock:"
-STOCK: dict[str, type[Algorithm]] = {PREFIX + each.__name__: each for each in (Idle,)}
+STOCK: dict[str, type[Algorithm]] = {
+    PREFIX + each.__name__: each for each in (Idle, Tour, FirstCome, Nearest, Assignment, Patrol)
+}
 
 
 def settings_of(code: str) -> list[str]:

@@ -39,8 +39,13 @@ class Charge(Order):
             raise ValueError(f"{robot.name} cannot charge: that needs a battery, and a charger in this design")
 
     def run(self, context: OrderContext) -> Steps:
-        robot, chargers = context.robot, context.scenario.world.chargers
-        charger = self.charger or min(chargers, key=lambda each: (round(robot.distance_to(each), 6), each.name))
+        robot, world = context.robot, context.scenario.world
+
+        def remoteness(each: Charger) -> tuple[float, str]:
+            """A straight line says nothing about another level."""
+            return round(robot.estimate_trip(each).time if world.levels else robot.distance_to(each), 6), each.name
+
+        charger = self.charger or min(world.chargers, key=remoteness)
         yield from despite_failures(lambda: self._charge_at(charger, context))  # always at the same charger
         context.release(charger.name)
         context.log("charged", charger.name)

@@ -3,8 +3,8 @@
 import random
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
-from typing import Any, NamedTuple, TypeAlias
+from contextlib import AbstractContextManager, suppress
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from teamsmith.algorithm.arguments import as_amount, as_point, as_speed, site_at
 from teamsmith.algorithm.declared import Place
@@ -13,6 +13,7 @@ from teamsmith.algorithm.goal import Goal
 from teamsmith.algorithm.robot import Robot
 from teamsmith.model import hardware
 from teamsmith.model.geometry import Point
+from teamsmith.model.jobs import Ticket
 from teamsmith.model.scenario import Scenario
 from teamsmith.model.world import Site
 
@@ -71,8 +72,31 @@ class Task(NamedTuple):
     is_possible: Callable[[], object] | None
 
 
+class Jobs(Protocol):
+    """Where each job of a run is. Robots go by name."""
+
+    def ticket(self, job: str) -> Ticket: ...
+
+    def at_work(self, robot: str, ticket: Ticket) -> AbstractContextManager[None]:
+        """Meanwhile its time counts as used by that job's goal."""
+
+    def refusal(self, robot: str, ticket: Ticket) -> str:
+        """Why it cannot load that now, if it cannot."""
+
+    def is_equipped(self, robot: str, ticket: Ticket) -> bool: ...
+
+    def loading(self, robot: str, ticket: Ticket) -> AbstractContextManager[None]:
+        """Meanwhile no other robot can load it. It is on board afterwards, unless this is broken off."""
+
+    def take_back(self, ticket: Ticket) -> None:
+        """If it was stranded, its carrier goes on with it."""
+
+    def finish(self, ticket: Ticket) -> None: ...
+
+
 class OrderContext(ABC):
     robot: Robot
+    jobs: Jobs
     spec: hardware.Robot
     scenario: Scenario
     _unyielded: Step | None = None

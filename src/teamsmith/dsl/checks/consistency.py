@@ -16,6 +16,7 @@ from teamsmith.model.geometry import Point, distance_to_segment
 from teamsmith.model.hardware import Robot
 from teamsmith.model.mission import Mission
 from teamsmith.model.scenario import LOCAL
+from teamsmith.model.world import TRAFFIC_RULES
 from teamsmith.space.encoding import Encoding, TooIntricateError
 from teamsmith.space.space import DesignSpace
 
@@ -130,8 +131,8 @@ def _check_footprint(scope: Scope, sensor: Draft) -> None:
 
 
 def _check_traffic(scope: Scope, encoding: Encoding, mission: Mission) -> None:
-    """Only a traffic manager makes robots keep to lanes and zones."""
-    rules = {each.gate: each for each in (*scope.drafts_of("zone"), *scope.drafts_of("lane"))}
+    """Only a traffic manager makes robots keep to lanes and zones, and use doors and lifts."""
+    rules = {each.gate: each for kind in TRAFFIC_RULES for each in scope.drafts_of(kind)}
     for rule in list(rules.values())[:1]:
         if any(value == LOCAL for value, _ in possible_values(scope, mission.traffic, rule.span)):
             scope.problems.error(

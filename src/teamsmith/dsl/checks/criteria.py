@@ -25,7 +25,16 @@ from teamsmith.dsl.syntax.problems import MistakeError
 from teamsmith.dsl.syntax.source import Span
 from teamsmith.dsl.syntax.vocabulary import EXAMPLES
 from teamsmith.model.criteria import COST, Criteria, Metric, Objective, Requirement
-from teamsmith.model.expressions import AGGREGATES, COMPARISONS, Call, Constant, Expression, Reference, references
+from teamsmith.model.expressions import (
+    AGGREGATES,
+    COMPARISONS,
+    SUMMARIES,
+    Call,
+    Constant,
+    Expression,
+    Reference,
+    references,
+)
 from teamsmith.model.mission import GoalPlan
 from teamsmith.model.run import USAGE, USAGE_PREFIX
 from teamsmith.model.units import PLAIN, describe, parse_unit, si_symbol
@@ -111,6 +120,8 @@ class CriteriaChecker(Compiler):
             function = node.function.text
             if function == "overall":
                 return self._overall(node)
+            if function in SUMMARIES and self._is_sample(node):
+                return self._as_metric(node, self._per_run.check(node))
             if function == "percentile":
                 return self._percentile(node)
             if function in ("worst", "probability") or (function in _OVER_RUNS and self._is_one_value(node)):
@@ -148,6 +159,11 @@ class CriteriaChecker(Compiler):
             is_chance = isinstance(side, Application) and side.function.text == "probability"
             if is_chance and isinstance(other, Number) and not other.unit and float(other.digits) > 1:
                 raise MistakeError(other.span, "a probability cannot be above 1", f"Write {other.digits} %.")
+
+    def _is_sample(self, node: Application) -> bool:
+        first = node.arguments[0] if node.arguments else None
+        is_name = isinstance(first, Word) and not reads_machine(self.scope, first)
+        return is_name and self._per_run.operands(node.arguments[:1])[0].sort == "sample"
 
     def _is_one_value(self, node: Application) -> bool:
         if len(node.arguments) == 1 and reads_machine(self.scope, node.arguments[0]):
@@ -194,7 +210,7 @@ class CriteriaChecker(Compiler):
         return Typed((percentile,), "number", value.dimension)
 
     def _as_metric(self, node: Node, typed: Typed) -> Typed:
-        if typed.many or isinstance(typed.expression, Constant):
+        if typed.many or typed.sort == "sample" or isinstance(typed.expression, Constant):
             return typed
         if isinstance(typed.expression, Reference) and typed.expression.source in ("metric", "variable"):
             return typed
@@ -217,7 +233,8 @@ class CriteriaChecker(Compiler):
         else:
             typed = self._per_run.check_single(statement.value)
         if typed.sort not in ("number", "flag"):
-            raise MistakeError(statement.value.span, f"a metric is a number, but this is {typed.description}")
+            hint = "Make it one value with mean, max or percentile(..., 95 %)." if typed.sort == "sample" else ""
+            raise MistakeError(statement.value.span, f"a metric is a number, but this is {typed.description}", hint)
         unit = si_symbol(typed.dimension)
         if isinstance(word, Word):
             unit, dimension = word.text, read_unit(word).dimension

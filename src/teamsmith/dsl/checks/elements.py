@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from teamsmith.dsl.checks.buildings import add_building, enclose
 from teamsmith.dsl.checks.copies import check_plots, varying_count
 from teamsmith.dsl.checks.data_files import fill_listed_place, read_data_file
 from teamsmith.dsl.checks.inheritance import Types
@@ -59,7 +60,7 @@ class ElementChecker:
     def _check(self, statement: Statement, spot: Spot, member: bool) -> Draft | None:
         kind, mark = statement.kind, statement.mark
         check_form(statement, spot.context)
-        if kind in MISSION_WIDE or (kind in ("world", "property", "map") and (member or mark)):
+        if kind in MISSION_WIDE or (kind in ("world", "property", "map", "building") and (member or mark)):
             raise MistakeError(statement.keyword.span, f"{a(kind)} cannot be chosen or left out", "Move it outside.")
         if mark and (mark.text == "optional") == member:
             message = "only a member of a group can be its default" if not member else "a group's members are optional"
@@ -73,6 +74,8 @@ class ElementChecker:
                 self.check(inner, inside)
         elif kind == "map":
             self._map(statement, spot)
+        elif kind == "building":
+            add_building(self._scope, statement, lambda made, parent: self._declare(made, _within(spot, parent), False))
         elif statement.copies and kind == "region":
             self._plots(statement, spot, is_choice=member or mark is not None)
         elif statement.copies and not member and not mark:
@@ -114,6 +117,8 @@ class ElementChecker:
         inside = Spot(spot.context if draft.kind == "option" else draft.kind, draft, spot.owner, spot.prefix)
         if draft.kind in _OWNERS:
             inside = replace(inside, owner=draft.path, prefix="" if draft.kind in _LISTS else f"{draft.path}.")
+        if draft.kind == "level" and "shape" in draft.properties:
+            enclose(draft, self._declare(Statement(Word(statement.span, "wall")), inside, is_choice=False))
         if draft.kind in _LISTS and (clause := statement.clause("from")):
             self._scope.symbols[draft.path].broken = True  # until its file has been read
             self._listed_places(clause, inside)
@@ -289,6 +294,10 @@ class ElementChecker:
 def _limit(count: int, most: int, what: str, last: Draft) -> None:
     if count > most:
         raise ModelError([last.span.diagnostic("error", f"the model has more than {most:,} {what}")])
+
+
+def _within(spot: Spot, parent: Draft | None) -> Spot:
+    return replace(spot, parent=parent or spot.parent)
 
 
 def _gate(spot: Spot) -> str:

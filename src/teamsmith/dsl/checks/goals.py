@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from teamsmith.dsl.checks.energy import check_energy_terms
+from teamsmith.dsl.checks.jobs import check_jobs
 from teamsmith.dsl.checks.named_code import check_code, python_attribute
 from teamsmith.dsl.checks.properties import check_names, check_properties, check_value, one_value, possible_values
 from teamsmith.dsl.checks.subjects import check_subjects
@@ -14,6 +15,7 @@ from teamsmith.dsl.syntax.problems import MistakeError
 from teamsmith.dsl.syntax.vocabulary import EXAMPLES, PARTS, check_form
 from teamsmith.goals.actions import ACTIONS
 from teamsmith.goals.custom import CustomMonitor
+from teamsmith.goals.delivering import Deliver
 from teamsmith.goals.monitor import COMMON_RESULTS, FLAG, Monitor
 from teamsmith.goals.preserving import Preserve
 from teamsmith.model.expressions import Constant, Expression, Reference, call
@@ -51,9 +53,11 @@ def _goal(scope: Scope, statement: Statement, symbol: Symbol) -> GoalPlan:
         symbol.results[result] = replace(
             like, expressions=(Reference(source="goal", name=statement.label, field=result),)
         )
-    subjects = check_subjects(scope, statement, value, action)
+    errors, subjects = scope.problems.errors, check_subjects(scope, statement, value, action)
+    is_sound = errors == scope.problems.errors
     if action is Preserve and "size" in options:
         _check_item_size(scope, statement, options["size"], subjects.robots)
+    job_lists = check_jobs(scope, statement, symbol, options, subjects) if action is Deliver and is_sound else {}
     return GoalPlan(
         name=statement.label,
         action=name,
@@ -66,12 +70,16 @@ def _goal(scope: Scope, statement: Statement, symbol: Symbol) -> GoalPlan:
         results={result: typed.expression for result, typed in own_results.items()},
         after=tuple(dict.fromkeys((*_earlier_goals(scope, statement.clause("after")), *subjects.earlier_goals))),
         window=check_window(scope, statement.clause("during")),
+        destinations=tuple(subjects.destinations),
+        job_lists=job_lists,
     )
 
 
 def _results(scope: Scope, action: type[Monitor]) -> dict[str, Typed]:
     return {
-        name: Typed((), "flag") if unit == FLAG else Typed((), "number", scope.result_dimension(unit))
+        name: Typed((), "flag")
+        if unit == FLAG
+        else Typed((), "sample" if name in action.samples else "number", scope.result_dimension(unit))
         for name, unit in {**COMMON_RESULTS, **action.results}.items()
     }
 

@@ -9,11 +9,11 @@ from teamsmith.dsl.expressions.quantities import refuse_decimal_commas
 from teamsmith.dsl.expressions.scope import Scope, Sort, Typed, as_charge
 from teamsmith.dsl.syntax.errors import stray_comma
 from teamsmith.dsl.syntax.nodes import Node, Number, Phrase, Statement, Word
-from teamsmith.dsl.syntax.problems import MistakeError
+from teamsmith.dsl.syntax.problems import AlreadyReportedError, MistakeError
 from teamsmith.dsl.syntax.source import Span
 from teamsmith.dsl.syntax.vocabulary import CONTENTS, EXAMPLES, PROPERTIES, a
 from teamsmith.model import limits
-from teamsmith.model.expressions import Constant, Expression, evaluate, references
+from teamsmith.model.expressions import Constant, Expression, call, evaluate, references
 from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.properties import Property, Slot
 from teamsmith.model.units import PLAIN, describe, parse_unit
@@ -66,6 +66,8 @@ def check_properties(
                 checked[name] = Typed((Constant(value=True),), "flag")
             elif known[name].rule.form == "names":
                 checked[name] = _names(phrase)
+            elif known[name].rule.many and phrase.values[1:]:
+                checked[name] = _listing(scope, phrase, known[name].rule)
             elif typed := check_value(scope, name, one_value(phrase), known[name].rule):
                 checked[name] = typed
     for name, slot in known.items():
@@ -89,6 +91,14 @@ def _names(phrase: Phrase) -> Typed:
     if not phrase.values or not all(isinstance(node, Word) for node in phrase.values):
         raise MistakeError(phrase.word.span, f"'{phrase.word.text}' takes names, with commas between them")
     return Typed((Constant(value=" ".join(node.span.text for node in phrase.values)),), "text")
+
+
+def _listing(scope: Scope, phrase: Phrase, rule: Property) -> Typed:
+    refuse_decimal_commas(phrase.values, most=1 if rule.unit else None)
+    items = [typed for node in phrase.values if (typed := check_value(scope, phrase.word.text, node, rule))]
+    if len(items) < len(phrase.values):
+        raise AlreadyReportedError
+    return Typed((call("listing", *(item.expression for item in items)),), "number", items[0].dimension)
 
 
 def check_value(scope: Scope, name: str, node: Node, rule: Property) -> Typed | None:

@@ -19,7 +19,11 @@ def warn_of_cut_off_places(scope: Scope) -> None:
     if any(of_kind([each], "drive") for each in robots) and len(robots) == len(scope.drafts_of("robot")):
         radius = min(constant(each, "radius", PROPERTIES["robot"]["radius"].default) or 0.0 for each in robots)
         pieces = [(*start, *end, half) for _, own in fixed for start, end, half in own]
-        are_reached, get_anywhere = can_reach(pieces, radius, [constant(each, "home") for each in robots], points)
+        lifts = (constant(each, "outline") for each in scope.drafts_of("lift"))
+        stops = [stop for outline in lifts if outline for stop in outline.corners]  # robots may come out of any
+        homes = [constant(each, "home") for each in robots]
+        are_reached, get_anywhere = can_reach(pieces, radius, homes + stops, points + stops)
+        are_reached, get_anywhere = are_reached[: len(points)], get_anywhere[: len(homes)]
         for robot in (each for each, can in zip(robots, get_anywhere, strict=True) if not can and any(are_reached)):
             if of_kind([robot], "drive"):
                 warnings[id(robot)] = robot, "starts where walls leave it no way to any site or charger"

@@ -10,6 +10,7 @@ from teamsmith.dsl.expressions.scope import Scope, of_kind
 from teamsmith.dsl.syntax.nodes import Application, Node, Statement, Word
 from teamsmith.dsl.syntax.problems import AlreadyReportedError, MistakeError
 from teamsmith.dsl.syntax.vocabulary import EXAMPLES
+from teamsmith.goals.delivering import Deliver
 from teamsmith.goals.monitor import Monitor
 from teamsmith.model.expressions import Expression
 from teamsmith.model.properties import Property
@@ -26,6 +27,7 @@ class Subjects:
     not_robots_of: list[str] = field(default_factory=list)
     most: int | None = None
     targets: list[str] = field(default_factory=list)
+    destinations: list[str] = field(default_factory=list)
     regions: list[str] = field(default_factory=list)
     around: dict[str, Expression] = field(default_factory=dict)
 
@@ -51,6 +53,12 @@ def check_subjects(scope: Scope, statement: Statement, value: Application, actio
                 _add(scope, subjects, nodes, kinds)
             except AlreadyReportedError:
                 sound = False
+    if clause := statement.clause("to"):
+        with scope.problems.caught():
+            if action is not Deliver:
+                raise MistakeError(clause.word.span, "only the jobs of deliver(...) go 'to' sites", "Remove it.")
+            _add(scope, ends := Subjects(), clause.values, targets)
+            subjects.destinations = list(dict.fromkeys(ends.targets))
     if sound and errors == scope.problems.errors:
         if action.target_kind not in ("", "any") and not subjects.targets:
             scope.problems.error(value.span, f"this goal names no {action.target_kind}", "Name them in the brackets.")

@@ -81,6 +81,8 @@ def resolve_name(scope: Scope, word: Word) -> Typed:
             raise MistakeError(word.span, f"'{owner}' is used before it has a value", "Move its line above this one.")
         return symbol.value
     if symbol.kind == "goal":
+        if field in symbol.lacking:
+            raise MistakeError(word.span, f"'{word.text}' has no value, since {symbol.lacking[field]}")
         if field not in symbol.results:
             message = f"the goal '{owner}' has no result '{field}'" if field else f"'{owner}' is a goal, not a value"
             raise MistakeError(word.span, message, suggest(word.text, [f"{owner}.{name}" for name in symbol.results]))

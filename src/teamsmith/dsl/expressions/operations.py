@@ -7,7 +7,7 @@ from teamsmith.dsl.expressions.scope import Sort, Typed
 from teamsmith.dsl.syntax.nodes import Word
 from teamsmith.dsl.syntax.problems import MistakeError
 from teamsmith.dsl.syntax.source import Span
-from teamsmith.model.expressions import AGGREGATES, COMPARISONS, LOGIC, Constant, call
+from teamsmith.model.expressions import AGGREGATES, COMPARISONS, LOGIC, SUMMARIES, Constant, call
 from teamsmith.model.units import ANGLE, LENGTH, PLAIN, Dimension, describe, si_symbol
 from teamsmith.support.errors import suggest
 
@@ -59,6 +59,8 @@ def apply_operator(operator: Word, operands: Sequence[Typed], span: Span) -> Typ
 
 def apply_function(function: Word, arguments: Sequence[Typed], span: Span) -> Typed:
     name = function.text
+    if name == "percentile" or (name in SUMMARIES and arguments and arguments[0].sort == "sample"):
+        return _summary(name, arguments, span)
     if name not in FUNCTIONS:
         raise MistakeError(function.span, f"there is no function '{name}'", suggest(name, FUNCTIONS))
     if name in _SHAPES:
@@ -79,6 +81,19 @@ def apply_function(function: Word, arguments: Sequence[Typed], span: Span) -> Ty
         raise MistakeError(span, f"{name}(...) takes {describe(takes or PLAIN)}, not {describe(dimension)}", hint)
     dimension = gives if isinstance(gives, Dimension) else _raised(dimension, gives, span)
     return each(name, arguments, "random" if name in RANDOM else "number", dimension, span)
+
+
+def _summary(name: str, arguments: Sequence[Typed], span: Span) -> Typed:
+    wanted = ["sample", "number"] if name == "percentile" else ["sample"]
+    if [argument.sort for argument in arguments] != wanted:
+        more = ", and a share" * (name == "percentile")
+        hint = "For example: percentile(moves.waits, 95 %). Over a design's runs, use it in a requirement or objective."
+        raise MistakeError(span, f"here {name}(...) takes a result with a value for each job{more}", hint)
+    for share in arguments[1:]:
+        amount = None if share.many else getattr(share.expression, "value", None)
+        if share.dimension != PLAIN or amount is None or not 0 <= amount <= 1:
+            raise MistakeError(span, "a percentile's share lies between 0 % and 100 %", "For example: 95 %")
+    return each(f"{name}_of_sample", arguments, "number", arguments[0].dimension, span)
 
 
 def _power(base: Typed, exponent: Typed, span: Span) -> Typed:
@@ -134,6 +149,7 @@ def _all_are(sort: Sort, name: str, operands: Sequence[Typed], span: Span) -> No
             hint = "count(...) turns true and false into a number." if operand.sort == "flag" else ""
             wanted = "true or false" if sort == "flag" else "numbers"
             hint = "Compare it with something, as in x > 0." if operand.sort == "number" else hint
+            hint = "Make it one value with mean, max or percentile(..., 95 %)." if operand.sort == "sample" else hint
             raise MistakeError(span, f"'{name}' works on {wanted}, but was given {operand.description}", hint)
 
 

@@ -15,7 +15,7 @@ from teamsmith.model.mission import Element, Group, Range
 from teamsmith.model.units import CHARGE, ENERGY, PLAIN, Dimension, describe, parse_unit
 from teamsmith.model.values import Scalar
 
-Sort: TypeAlias = Literal["number", "flag", "text", "point", "shape", "random"]
+Sort: TypeAlias = Literal["number", "flag", "text", "point", "shape", "random", "sample"]
 
 _SORT_NAMES = {"flag": "true or false", "text": "text", "point": "a point", "shape": "a shape"}
 
@@ -35,7 +35,7 @@ class Typed:
 
     @property
     def description(self) -> str:
-        drawn = " drawn at random" if self.sort == "random" else ""
+        drawn = {"random": " drawn at random", "sample": " for each job"}.get(self.sort, "")
         one = _SORT_NAMES.get(self.sort) or describe(self.dimension) + drawn
         return f"{one} for each member of a group" if self.many else one
 
@@ -89,6 +89,7 @@ class Symbol:
     value: Typed | None = None  # of a const, param, condition or metric, once it has been checked
     members: list[Draft] = field(default_factory=list)  # an element itself, or the members of a group
     results: dict[str, Typed] = field(default_factory=dict)  # of a goal
+    lacking: dict[str, str] = field(default_factory=dict)  # results that this goal has no value for, each with why
     broken: bool = False  # its mistake has been reported, so using it is not another
 
 
@@ -118,6 +119,10 @@ class Scope:
     written_units: dict[str, str] = field(default_factory=dict)  # of parameters and conditions, where not SI
     onboard: list[tuple[Draft, Phrase]] = field(default_factory=list)  # each with its `by`
     unplaced: list[tuple[Draft, Phrase]] = field(default_factory=list)  # robots, each with its `in`
+    at_sites: list[tuple[Draft, Statement]] = field(default_factory=list)  # placed by name, once all sites are known
+    building_groups: dict[str, Symbol] = field(default_factory=dict)  # for names that the model leaves free
+    unrated_chargers: Span | None = None  # a building that does not say how fast they are
+    has_unread_building: bool = False
     commands: list[tuple[Command, Span]] = field(default_factory=list)
     maps: list[tuple[tuple[Shape, ...], Span]] = field(default_factory=list)  # the outlines of their free space
     data_files: list[Path] = field(default_factory=list)  # maps, their images and lists of places

@@ -1,13 +1,13 @@
 """The words of the language: its statements, as the grammar has them, and the properties of their blocks."""
 
-from teamsmith.dsl.syntax.nodes import Statement
+from teamsmith.dsl.syntax.nodes import Statement, Word
 from teamsmith.dsl.syntax.problems import MistakeError
 from teamsmith.grammar import Form, forms_in, words_of
 from teamsmith.model.criteria import Criteria
 from teamsmith.model.mission import SETTLED_TYPES
 from teamsmith.model.properties import Property, Slot, slots
 from teamsmith.model.scenario import Clock, Scenario
-from teamsmith.model.world import Plots
+from teamsmith.model.world import BuildingOptions, Plots
 from teamsmith.support.errors import closest, suggest
 
 FORMS = forms_in("File")
@@ -25,7 +25,9 @@ PROPERTIES = {"mission": slots(Clock) | slots(Scenario) | slots(Criteria) | {"da
 PROPERTIES |= {keyword: slots(holder) for keyword, holder in (SETTLED_TYPES | {"region": Plots}).items()}
 PROPERTIES["map"] = {"height": PROPERTIES["wall"]["height"]}
 
-LINES = ("wall", "lane")
+PROPERTIES["building"] = slots(BuildingOptions)
+
+LINES = ("wall", "lane", "door", "lift")
 PARTS = ("sensor", "actuator", "drive", "battery", "power", "radio")
 SETTABLE = ("const", "param", "condition")
 JUDGEMENTS = ("require", "minimize", "maximize")
@@ -61,14 +63,18 @@ def check_form(statement: Statement, context: str) -> None:
     if kind == "region" and written not in _REGION_FORMS:
         hint = f"{example}, or for many: region plot[9] in field {{ width 5 m   length 5 m }}"
         raise MistakeError(statement.span, "this region needs a value, or else copies 'in' another", hint)
-    if kind == "robot" and (("at" in written) == ("in" in written) or {"at", "copies"} <= written):
+    if kind == "robot" and (("at" in written) == ("in" in written) or _has_copies_at_a_point(statement)):
         if "copies" in written:
             hint = "Write it like this: robot scout[2..8] : Rover in depot"
-            raise MistakeError(statement.span, "copies of a robot start 'in' a region", hint)
+            raise MistakeError(statement.span, "copies of a robot start 'in' a region, or 'at' a group of sites", hint)
         raise MistakeError(statement.span, "this robot needs 'at' a point, or else 'in' a region", example)
     if (name := statement.name) and not is_name(name.text):
         hint = "A name is letters, digits and _, does not start with a digit, and is not a word such as 'and' or 'not'."
         raise MistakeError(name.span, f"'{name.text}' cannot be a name", hint)
+
+
+def _has_copies_at_a_point(robot: Statement) -> bool:
+    return bool(robot.copies and (clause := robot.clause("at")) and not isinstance(clause.values[0], Word))
 
 
 def check_parts(statement: Statement, form: Form) -> set[str]:

@@ -10,7 +10,7 @@ from teamsmith.explorer.explaining.causes import Causes, Inquiry
 from teamsmith.explorer.explaining.changes import Change, changes_to
 from teamsmith.explorer.explaining.coverage import Coverage, coverage_of
 from teamsmith.explorer.explaining.results import Results, Row
-from teamsmith.explorer.explaining.stories import Story, story_of, worst_run
+from teamsmith.explorer.explaining.stories import Story, growing_backlogs, story_of, worst_run
 from teamsmith.model.design import Design
 from teamsmith.model.run import Run
 from teamsmith.support.errors import counted
@@ -28,6 +28,7 @@ class Explanation:
     untried_changes: int | None  # None if the model is not there to tell
     algorithms: Sequence[AlgorithmComparison]
     failures: Sequence[Story]
+    backlogs: Sequence[str]  # of the designs that it names
     sample: Coverage
 
     @property
@@ -53,6 +54,7 @@ class Explanation:
             "untried_changes": self.untried_changes,
             "algorithms": [each.to_json() for each in self.algorithms],
             "failures": [each.to_json() for each in self.failures],
+            "backlogs": list(self.backlogs),
             "sample": self.sample.model_dump(mode="json"),
         }
 
@@ -71,6 +73,8 @@ class Explanation:
             ("Nearest miss", advice.nearest_miss),
         )
         yield from ((f"{title}: {each}", [each.summary] if each.summary else []) for title, each in titled if each)
+        if self.backlogs:
+            yield "Overload", self.backlogs
         if advice.contenders:
             yield advice.contenders[0].removesuffix(":"), advice.contenders[1:]
         yield from ((each.heading, each.sentences) for each in self.causes)
@@ -91,14 +95,25 @@ def explain(
     """Without a subject, the changes are to the first design and the stories are of the usual ways to fail."""
     row = subject or next(iter(results.rows), None)
     told = [subject] if subject else _typical_failures(results)
+    advice = advice_from(results)
+    advised = {each.design.id for each in (advice.best, advice.cheapest, advice.nearest_miss) if each}
+    named = [each for each in results.rows if each is row or each.design.id in advised or any(each is t for t in told)]
     return Explanation(
-        advice=advice_from(results),
+        advice=advice,
         causes=Inquiry(results).causes() if results.rows else [],
         subject=row and row.design,
         changes=list(changes_to(results, row)) if row else [],
         untried_changes=untried_changes,
         algorithms=list(compare_algorithms(results)),
         failures=[story_of(results, worst_run(results.judge, runs_of(each.design))) for each in told],
+        backlogs=[
+            sentence
+            for each in named
+            if any(trial.progress for trial in each.trials)
+            for sentence in growing_backlogs(
+                f"design {each.design.id} ({results.describe(each.design)})", runs_of(each.design)
+            )
+        ],
         sample=coverage_of(results),
     )
 

@@ -1,5 +1,6 @@
 """The chain of events in a run that failed or missed a requirement."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
@@ -10,7 +11,7 @@ from teamsmith.explorer.trial import Trial
 from teamsmith.model.describing import as_settings
 from teamsmith.model.expressions import references
 from teamsmith.model.frozen import Frozen
-from teamsmith.model.run import LogEntry, Run
+from teamsmith.model.run import GROWING_BACKLOG, LogEntry, Run
 from teamsmith.model.units import format_quantity
 from teamsmith.model.values import Scalar, tidy
 from teamsmith.support.errors import counted, listed, whole_in_json
@@ -89,6 +90,17 @@ def story_of(results: Results, run: Run) -> Story:
     )
 
 
+def growing_backlogs(design: str, runs: Sequence[Run]) -> Iterator[str]:
+    """Its results then hang on how long the mission is, even where it meets the requirements."""
+    entries = [entry for run in runs for entry in run.log if entry.detail.startswith(GROWING_BACKLOG)]
+    for goal, count in Counter(entry.subject for entry in entries).items():
+        share = "" if len(runs) == 1 else f" in {count:,} of {len(runs):,} runs"
+        yield (
+            f"With {design}, the backlog of {goal} grows without end{share}. "
+            "Jobs come faster than they are done, so a longer mission would show longer waits."
+        )
+
+
 def _sentence_for(entry: LogEntry) -> str:
     opening, link = _SENTENCES[entry.event]
     time = format_quantity(round(entry.time, 1), "s")
@@ -114,8 +126,9 @@ def _chain(run: Run) -> Iterator[str]:
 def _time_at_chargers(run: Run) -> Iterator[str]:
     """Each spell lasts until the robot's next event."""
     spent, next_event = dict.fromkeys(_AT_A_CHARGER, 0.0), dict[str, float]()
+    chargers = {entry.detail for entry in run.log if entry.event == "charging"}  # robots queue for sites too
     for entry in reversed(run.log if all(entry.event != "full" for entry in run.log) else ()):
-        if entry.event in spent:
+        if entry.event in spent and entry.detail in chargers:
             spent[entry.event] += next_event.get(entry.subject, run.simulated_seconds) - entry.time
         next_event[entry.subject] = entry.time
     if parts := [f"{format_quantity(time, 's')} {_AT_A_CHARGER[event]}" for event, time in spent.items() if time]:

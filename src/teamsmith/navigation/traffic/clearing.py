@@ -9,9 +9,10 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from teamsmith.model.geometry import Point
 from teamsmith.navigation.layout import BARRIER, Array
 from teamsmith.navigation.traffic.layout import NOBODY
-from teamsmith.navigation.traffic.schedule import Schedule
+from teamsmith.navigation.traffic.schedule import Schedule, gap_to
 from teamsmith.navigation.traffic.ways import Way, Wayfinder
 
 _MOST_SEARCHES = 60
@@ -36,6 +37,13 @@ class Clearing:
             self._schedule.take_back(mark)
         self._tolls[self._robot] = toll
         return cleared
+
+    def vacate(self, other: int, place: Point) -> None:
+        """The other leaves that place to this robot, if it can."""
+        mark, radius = self._schedule.mark(), self._schedule.movers["radius"][self._robot]
+        spot = np.array([(*place, 1.0, 0.0, 0.0, radius, self._schedule.movers["separation"][self._robot])], BARRIER)
+        if not self._move_aside(other, [], [spot], ()):
+            self._schedule.take_back(mark)
 
     def _until_clear(
         self, way: Way | None, find: Callable[[], Way | None], retime: Callable[[Way], Way | None]
@@ -105,6 +113,4 @@ class Clearing:
         return np.array([(*self._schedule.end_of(robot), 1.0, 0.0, 0.0, width, 0.0)], BARRIER)
 
     def _stands_on(self, robot: int, swept: Array) -> bool:
-        offsets = complex(*self._schedule.end_of(robot)) - swept["x"] - 1j * swept["y"]
-        along = offsets * (swept["along_x"] - 1j * swept["along_y"])
-        return bool(abs(along - along.real.clip(0, swept["length"])).min() < self._finder.spacing(robot, self._robot))
+        return gap_to(swept, self._schedule.end_of(robot)) < self._finder.spacing(robot, self._robot)

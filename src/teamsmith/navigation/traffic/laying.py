@@ -2,11 +2,14 @@
 
 import math
 
-from teamsmith.navigation.layout import Record, Terrain
+from teamsmith.navigation.layout import Array, Record, Terrain
 from teamsmith.navigation.rays import length, wrapped
 from teamsmith.navigation.traffic.layout import NOBODY, Table
-from teamsmith.navigation.traffic.runs import point_leg, time_run
+from teamsmith.navigation.traffic.runs import end_of, point_leg, time_run
+from teamsmith.navigation.traffic.zones import may_enter, stretch_in
 from teamsmith.support.compiling import compiled, compiled_apart
+
+_SHORTEST_LEG = 1e-6  # m
 
 
 @compiled
@@ -50,6 +53,9 @@ def lay_run(table: Table, terrain: Terrain, parent: int, each: Record) -> int:
     elif length(each.x - state.x, each.y - state.y) > 1e-9:
         point_leg(run[0], state.x, state.y, each.x, each.y, mover.speed)
         count = 1
+    for zone in table.zones:
+        if zone.delay_x or zone.delay_y:
+            count = _slow_down_in(table, zone, count)
     speed = 0.0 if parent else query.speed
     if (
         speed
@@ -58,3 +64,31 @@ def lay_run(table: Table, terrain: Terrain, parent: int, each: Record) -> int:
     ):
         return 0
     return count if count and time_run(run, count, mover, speed) else 0
+
+
+@compiled_apart
+def _slow_down_in(table: Table, zone: Record, count: int) -> int:
+    """The run's way through a doorway becomes legs of its own, which take the door's time more."""
+    run, index = table.work.run, 0
+    while index < count < len(run) - 2:
+        near, far = stretch_in(table, zone, run[index]) if may_enter(zone, run[index]) else (0.0, 0.0)
+        if far - near > _SHORTEST_LEG:
+            if run[index].length - far > _SHORTEST_LEG:
+                count = _split(run, count, index, far)
+            if near > _SHORTEST_LEG:
+                count, index = _split(run, count, index, near), index + 1
+            leg = run[index]
+            leg.top = 1.0 / (1.0 / leg.top + abs(leg.along_x * zone.delay_x + leg.along_y * zone.delay_y))
+        index += 1
+    return count
+
+
+@compiled
+def _split(run: Array, count: int, index: int, far: float) -> int:
+    for later in range(count, index + 1, -1):
+        run[later] = run[later - 1]
+    leg = run[index]
+    (end_x, end_y), x, y = end_of(leg), leg.x + far * leg.along_x, leg.y + far * leg.along_y
+    point_leg(run[index + 1], x, y, end_x, end_y, leg.top)
+    point_leg(leg, leg.x, leg.y, x, y, leg.top)
+    return count + 1

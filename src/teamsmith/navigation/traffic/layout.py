@@ -22,7 +22,8 @@ MOVER = record_of(
     "reach fee",  # for the search under way: how far to keep from it, and its toll
     "legs size_row absent",
 )
-ZONE = record_of("west south east north", "capacity first_side last_side first_full last_full")
+# A doorway is a zone that takes so many seconds more for each metre across it, east and north.
+ZONE = record_of("west south east north delay_x delay_y", "capacity first_side last_side first_full last_full")
 # A run may not depart between these times. They lie that far along it, and on that leg of its own and of the other's.
 # In a zone that is full, the other's leg is -1 less the zone's number.
 CLASH = record_of("first last near far", "robot leg own_leg")

@@ -20,6 +20,7 @@ class TrafficManager:
         self.journeys, self._outlook = self.agenda.journeys, self.agenda.outlook
         self._schedule, self._pose_of = schedule, pose_of
         self._server = Server(schedule, finder, self.agenda, pose_of)
+        self.set_down = self._server.set_down
 
     def begin(self, journey: Journey, speed: float, not_before: float) -> None:
         robot, outlook = journey.robot, self._outlook

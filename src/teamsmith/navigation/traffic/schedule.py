@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from teamsmith.model.geometry import Point
+from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.hardware import Robot
-from teamsmith.model.world import World, Zone
+from teamsmith.model.world import Door, World, Zone
 from teamsmith.navigation.heap import new_heap
 from teamsmith.navigation.layout import BARRIER, LEG, Array, Record
 from teamsmith.navigation.planner import RoadmapPlanner
@@ -23,6 +23,7 @@ from teamsmith.support.compiling import bare, compile_notice
 Pose = tuple[float, float, float, float]  # x, y, heading and speed
 
 _FIRST_LEGS = 8  # room for more is made when it is needed
+_DOORWAY = 0.1  # m deep
 MOST_TRIES = 12_000
 
 
@@ -32,6 +33,11 @@ def start_of(leg: Record) -> Point:
 
 def course_of(leg: Record) -> complex:
     return complex(leg["along_x"], leg["along_y"])
+
+
+def gap_to(legs: Array, place: Point) -> float:
+    along = (complex(*place) - legs["x"] - 1j * legs["y"]) * (legs["along_x"] - 1j * legs["along_y"])
+    return float(abs(along - along.real.clip(0, legs["length"])).min())
 
 
 class Compiled(NamedTuple):
@@ -45,9 +51,9 @@ class Compiled(NamedTuple):
 class Schedule:
     """Robots go by number. Changes since a `mark` can be taken back, until the schedule is `published`."""
 
-    def __init__(self, robots: Sequence[Robot], size_rows: Sequence[int], zones: Sequence[Zone]) -> None:
+    def __init__(self, robots: Sequence[Robot], size_rows: Sequence[int], world: World) -> None:
         self.movers = np.array(list(map(_mover_row, robots, size_rows)), layout.MOVER)
-        self.table = _table(self.movers, zones)
+        self.table = _table(self.movers, world)
         self.compiled = load_traffic(logging.getLogger("teamsmith").info)
         self.now = 0.0
         self.ends = [0.0 for _ in robots]  # when each plan does
@@ -131,15 +137,26 @@ def _mover_row(robot: Robot, size_row: int) -> tuple[Any, ...]:
     return tuple(row.values())
 
 
-def _table(movers: Array, zones: Sequence[Zone]) -> Table:
+def _doorway(door: Door) -> tuple[Zone, complex]:
+    """A thin zone for one robot, and its delay. Time spent inside cannot be skipped or paid twice by a new plan."""
+    first, last = (complex(*post) for post in door.outline.corners)
+    across = 1j * (last - first) / abs(last - first)
+    corners = [post + side * across * _DOORWAY / 2 for post, side in ((first, 1), (last, 1), (last, -1), (first, -1))]
+    shape = Shape(corners=tuple(Point(corner.real, corner.imag) for corner in corners))
+    return Zone(name=door.name, shape=shape, capacity=1), across * door.opening / _DOORWAY
+
+
+def _table(movers: Array, world: World) -> Table:
+    delayed = [*((zone, 0j) for zone in world.zones), *map(_doorway, world.doors)]
+    zones = [zone for zone, _ in delayed]
     legs = np.zeros((len(movers), _FIRST_LEGS), LEG)
     sides = np.zeros(sum(len(zone.shape.corners) for zone in zones), BARRIER)
     legs["arrives"] = math.inf
     sides["x"], sides["y"] = np.reshape([corner for zone in zones for corner in zone.shape.corners], (-1, 2)).T
     lasts = np.cumsum([len(zone.shape.corners) for zone in zones], dtype=int).tolist()
     rows = [
-        (*zone.shape.bounds, zone.capacity, last - len(zone.shape.corners), last, 0, 0)
-        for zone, last in zip(zones, lasts, strict=True)
+        (*zone.shape.bounds, delay.real, delay.imag, zone.capacity, last - len(zone.shape.corners), last, 0, 0)
+        for (zone, delay), last in zip(delayed, lasts, strict=True)
     ]
     return Table(
         movers,
@@ -180,7 +197,7 @@ _loaded: list[Compiled] = []
 def load_traffic(notify: Callable[[str], None]) -> Compiled:
     """Before any run that has traffic, so that no run's time goes into compiling."""
     if not _loaded:
-        table, terrain = _table(np.zeros(0, layout.MOVER), ()), build_terrain(World(), ())
+        table, terrain = _table(np.zeros(0, layout.MOVER), World()), build_terrain(World(), ())
         first, found = (table.movers, table.legs, 0, 0.0), table.work.found
         with compile_notice("the traffic manager", layout.CACHE, notify):
             compiled = Compiled(

@@ -8,11 +8,12 @@ import heapq
 import math
 from collections.abc import Callable
 
+from teamsmith.model.geometry import Point
 from teamsmith.navigation.traffic.agenda import Agenda, Outcome
 from teamsmith.navigation.traffic.clearing import Clearing
 from teamsmith.navigation.traffic.journeys import Journey
 from teamsmith.navigation.traffic.layout import NOBODY
-from teamsmith.navigation.traffic.schedule import Pose, Schedule, course_of
+from teamsmith.navigation.traffic.schedule import Pose, Schedule, course_of, gap_to
 from teamsmith.navigation.traffic.shunting import Shunter
 from teamsmith.navigation.traffic.ways import Blocker, Way, Wayfinder
 
@@ -65,6 +66,20 @@ class Server:
             return False
         self.reserve(journey, way)
         return True
+
+    def set_down(self, robot: int, place: Point) -> bool:
+        """It stands there from now on, if nobody does or will. Otherwise those who stand there are moved off."""
+        schedule, mark, is_free = self._schedule, self._schedule.mark(), not self._schedule.is_moving(robot)
+        for other in sorted(set(range(len(schedule.ends))) - {robot}, key=self._agenda.seniority):
+            legs = schedule.legs(other)
+            if gap_to(legs[legs["arrives"] > schedule.now], place) < self._finder.spacing(robot, other):
+                is_free = False
+                if self._outlook.is_movable(other) and not schedule.is_moving(other):
+                    Clearing(schedule, self._finder, self._outlook.is_movable, robot).vacate(other, place)
+        if is_free:
+            schedule.put(robot, place)
+        self._note_moves(mark, robot)
+        return is_free
 
     def reserve(self, journey: Journey, way: Way) -> None:
         self._schedule.reserve(journey.robot, way.legs, way.ends, from_now=way.from_now)
@@ -176,11 +191,14 @@ class Server:
         if not cleared:
             return agenda.wait(journey, clearing.awaited)
         self.reserve(journey, cleared)
+        return self._note_moves(mark, journey.robot)
+
+    def _note_moves(self, mark: int, robot: int) -> None:
+        """Those that have made way for this one plan their trips anew."""
         for moved in self._schedule.changed_since(mark):
-            agenda.changed(moved)
-            if moved != journey.robot and moved in self._journeys and self._journeys[moved].arrives == math.inf:
-                agenda.pending.add(moved)
-        return None
+            self._agenda.changed(moved)
+            if moved != robot and moved in self._journeys and self._journeys[moved].arrives == math.inf:
+                self._agenda.pending.add(moved)
 
     def _go_round(self, journey: Journey, fixed: int) -> None:
         """Its path leads through a robot that cannot move. It drives up to that one, and swerves if there is room."""

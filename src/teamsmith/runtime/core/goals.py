@@ -11,6 +11,7 @@ from teamsmith.algorithm.goal import GoalState
 from teamsmith.algorithm.orders.context import Task
 from teamsmith.goals.actions import ACTIONS
 from teamsmith.goals.custom import CustomMonitor
+from teamsmith.goals.ledger import Ledger
 from teamsmith.goals.monitor import Monitor
 from teamsmith.model.run import LogEntry
 from teamsmith.model.scenario import instant
@@ -35,13 +36,13 @@ class Goals:
         tell_algorithm: Callable[[Event], None],
     ) -> None:
         self._physics, self._events, self._log, self._streams = state.physics, events, log, streams
-        self._tell_algorithm = tell_algorithm
+        self.tell_algorithm = tell_algorithm
         # The `GoalContext` of the monitors.
         self.scenario, self.robots, self.number_of = state.scenario, state.robots, state.number_of
         self.working, self.stores, self.item_hooks = state.working, state.stores, state.item_hooks
         self.part_works, self.radio_range, self.reading = state.part_works, state.radio_range, state.reading
         self.informed, self.points, self.generator = state.informed, state.physics.points, streams.generator
-        self.is_lost, self.disturbances = state.is_lost, state.disturbances
+        self.is_lost, self.disturbances, self.weigh_down = state.is_lost, state.disturbances, state.weigh_down
         self.at, self.watch, self.sightings = events.at, watches.watch, state.sightings
 
         self.listener: Callable[[Monitor, GoalState, float, str], None] | None = None
@@ -49,6 +50,7 @@ class Goals:
         self._caught_up_at, self._awaited = 0.0, list[Monitor]()
         self.after_changes: list[Callable[[], None]] = []
         self._next_news, self._next_look = Scheduled(None), Scheduled(None)
+        self.ledger = Ledger(self)
         self.monitors: dict[str, Monitor] = {
             goal.name: ACTIONS[goal.action](goal, self)
             if goal.action in ACTIONS
@@ -138,13 +140,22 @@ class Goals:
         finally:
             self._caught_up_at = before
 
+    @contextmanager
+    def leaving_out_of_paths(self) -> Iterator[None]:
+        """For a robot's leap to another level, which passes nothing on its way."""
+        if self._trackers:
+            self.take_paths()
+        yield
+        if self._trackers:
+            self._physics.take_paths()
+
     def goal_changed(self, monitor: Monitor, time: float, detail: str) -> None:
         events, state = self._events, monitor.state
         self._log.entries.append(LogEntry(time, monitor.name, state, detail))
         if self.listener:
             self.listener(monitor, state, time, detail)
         if events.time > 0 or state != "started":
-            events.soon(partial(self._tell_algorithm, GoalChange(goal=monitor, state=state)))
+            events.soon(partial(self.tell_algorithm, GoalChange(goal=monitor, state=state)))
         for scheduled in self.waiting:
             events.add(scheduled)
         self.waiting.clear()

@@ -86,6 +86,13 @@ class State:
         self._packs[robot].share(self.physics.state(number).energy)
         return self._packs[robot]
 
+    def weigh_down(self, robot: str, load: float) -> None:
+        """It carries this much besides its own mass."""
+        spec = self.scenario.robots[self.number_of[robot]]
+        if spec.power.idle_per_mass or spec.power.travel_per_mass:
+            laden = spec.model_copy(update={"mass": spec.mass + load})
+            self.physics.set_consumption(self.number_of[robot], laden.idle_power, laden.travel_energy)
+
     def part_works(self, robot: str, part: str) -> bool:
         if robot not in self._parts:
             self._parts[robot] = {"", *(each.name for each in self.scenario.robots[self.number_of[robot]].parts)}

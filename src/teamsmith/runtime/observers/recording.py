@@ -155,8 +155,12 @@ class RecordedContext:
 
 def _results(goal: Monitor, state: GoalState) -> Readings:
     """`met` comes from the state given, since asking for it would make the goal catch up with the track."""
+
+    def read(name: str) -> Any:
+        return goal.result(name) if name in goal.samples else _as_reading(goal.result(name))
+
     names = [name for name in (*COMMON_RESULTS, *goal.results, *goal.goal.results) if name != "met"]
-    return {"met": state == "completed", **{name: _as_reading(goal.result(name)) for name in names}}
+    return {"met": state == "completed", **{name: read(name) for name in names}}
 
 
 def _as_reading(value: Any) -> Any:

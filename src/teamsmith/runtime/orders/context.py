@@ -34,6 +34,7 @@ class RobotContext(OrderContext):
     ) -> None:
         self.robot, self.scenario, self._number = robot, state.scenario, state.number_of[robot.name]
         self.spec = state.scenario.robots[self._number]
+        self.jobs = goals.ledger
         self.announcements: deque[Event] = deque()
         self._physics, self._counts, self._events, self._log = state.physics, state.counts, events, log
         self._streams, self._goals, self._resources = streams, goals, resources

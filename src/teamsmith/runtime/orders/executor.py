@@ -26,6 +26,7 @@ from teamsmith.runtime.core.events import EventQueue, Scheduled
 from teamsmith.runtime.core.state import State
 from teamsmith.runtime.orders.context import RobotContext
 from teamsmith.runtime.orders.drivetrain import Drivetrain
+from teamsmith.runtime.orders.lifts import Rider
 from teamsmith.support.errors import counted, listed
 
 
@@ -40,7 +41,9 @@ class OrderExecutor:
         events: EventQueue,
         dispatcher: Dispatcher,
         turn: int,
+        rider: Rider | None,
     ) -> None:
+        self._rider = rider
         self._turn = turn  # of its work, within an instant
         self.orders: deque[Order] = deque()
         self.drivetrain, self._context, self._state = drivetrain, context, state
@@ -191,7 +194,7 @@ class OrderExecutor:
     def _steps_of(self, order: Order) -> Generator[Step, None, None]:
         steps = order.run(self._context)
         if isinstance(steps, GeneratorType):
-            yield from steps
+            yield from self._rider.with_lifts(steps) if self._rider else steps
         elif steps is not None:
             raise TypeError(f"{type(order).__name__}.run() must yield its steps, and return nothing")
         self._context.expect_yield_of(None)

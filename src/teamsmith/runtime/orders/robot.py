@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 
-from teamsmith.algorithm import Point, Robot, Site, TripEstimate
+from teamsmith.algorithm import Job, Point, Robot, Site, TripEstimate
 from teamsmith.algorithm.orders.base import Order
+from teamsmith.goals.ledger import Ledger
 from teamsmith.model import hardware
-from teamsmith.navigation.timing import estimate
+from teamsmith.navigation.itineraries import Itineraries
 from teamsmith.runtime.comms.link import Link
 from teamsmith.runtime.core.state import State
 from teamsmith.runtime.orders.executor import OrderExecutor
@@ -15,9 +16,12 @@ class CommandedRobot(Robot):
     _executor: OrderExecutor
     _overhear: Callable[["CommandedRobot", Order], None] | None = None  # for a recording
 
-    def __init__(self, spec: hardware.Robot, state: State, link: Link) -> None:
+    def __init__(
+        self, spec: hardware.Robot, state: State, link: Link, ledger: Ledger, itineraries: Itineraries
+    ) -> None:
         super().__init__(spec)
-        self._physics, self._working, self._link, self._drive = state.physics, state.working, link, spec.drive
+        self._ledger, self._itineraries = ledger, itineraries
+        self._physics, self._working, self._link = state.physics, state.working, link
         self._number, self._has_chargers = state.number_of[spec.name], bool(state.scenario.world.chargers)
 
     @property
@@ -48,6 +52,10 @@ class CommandedRobot(Robot):
     def assigned(self) -> list[Site]:
         return [site for order in self._executor.orders for site in order.assigned_sites()]
 
+    @property
+    def carried(self) -> list[Job]:
+        return self._ledger.carried_by(self.name)
+
     def _send(self, order: Order) -> None:
         if self._overhear:
             self._overhear(self, order)
@@ -57,5 +65,4 @@ class CommandedRobot(Robot):
         self._link.carry(self.name, "orders" if order.is_sent else None, order, self._executor.receive)
 
     def _estimate(self, goal: Point, start: Point | None, speed: float) -> TripEstimate:
-        route = self._physics.planner(self._number).route(start or self.position, goal)
-        return estimate(route, self._drive, speed, None if start else self.heading)
+        return self._itineraries.estimate(start or self.position, goal, speed, None if start else self.heading)

@@ -7,6 +7,7 @@ import math
 
 import numpy as np
 
+from teamsmith.model.geometry import Point
 from teamsmith.model.scenario import Scenario
 from teamsmith.model.track import Floats, Numbers
 from teamsmith.navigation.lanes import Lanes, lane_planner
@@ -35,7 +36,7 @@ class ManagedPhysics(Physics):
         self._guided, self._ended_at, self._not_before = (
             column_of(self._robots, name) for name in ("guided", "ended_at", "not_before")
         )
-        self._zones = world.zones
+        self._world = world
         self._lanes = Lanes(world, [robot.home for robot in self._specs]) if world.lanes else None
         self._lane_planners: dict[int, Planner] = {}
         self._strays = set(range(len(self._specs)))
@@ -134,9 +135,21 @@ class ManagedPhysics(Physics):
             self._manager.set_speed(robot, self._top_speeds[robot])
         super().halt(robot)
 
+    def set_down(self, robot: int, place: Point) -> bool:
+        manager = self._manager or self._start_managing()
+        if is_free := manager.set_down(robot, place):
+            record = self._opened(robot)
+            jump = place.distance_to(self.position(robot))
+            # The short cuts of watches and neighbours go by how far robots have moved.
+            record["x"], record["y"], record["rolled"] = *place, record["rolled"] + jump
+            self._arena.frame["roamed"] += jump
+            self._robots["clear_until"] = 0.0
+        self._publish()
+        return is_free
+
     def _start_managing(self) -> TrafficManager:
         specs, terrain = self._specs, self._arena.terrain
-        self._plans = plans = Schedule(specs, self._robots["size_row"].tolist(), self._zones)
+        self._plans = plans = Schedule(specs, self._robots["size_row"].tolist(), self._world)
         plans.now = self._time
         self._finder = Wayfinder(plans, terrain, self.planner, bool(self._lanes))
         self._manager = manager = TrafficManager(plans, self._finder, self._ranks, self._pose)

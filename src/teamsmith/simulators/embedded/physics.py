@@ -98,6 +98,10 @@ class Physics:
     def set_top_speed(self, robot: int, speed: float) -> None:
         """At which it makes way."""
 
+    def set_down(self, robot: int, place: Point) -> bool:
+        """A lift takes it there, unless another robot is in the way. Only a traffic manager can tell."""
+        return False
+
     def waited(self, robot: int) -> float:
         """For how long others have held it up on its trips."""
         self.state(robot)
@@ -227,6 +231,10 @@ class Physics:
     def set_load(self, robot: int, power: float) -> None:
         """It draws this much more, until that is changed."""
         self._opened(robot)["load"] = power
+
+    def set_consumption(self, robot: int, idle_power: float, travel_energy: float) -> None:
+        record = self._opened(robot)
+        record["idle_power"], record["travel_energy"] = idle_power, travel_energy
 
     def set_capacity(self, robot: int, energy: float) -> None:
         self._opened(robot)["capacity"] = energy

@@ -78,7 +78,7 @@ class MapView {
   }
 
   world(withNames) {
-    const { regions, obstacles, walls, lanes = [] } = this.scene;
+    const { regions, obstacles, walls, lanes = [], doors = [], levels = [] } = this.scene;
     const outlines = (areas) => areas.map((area) => `${this.line(area.corners)}Z`);
     const northWest = ({ corners }) => corners.reduce((best, corner) => (corner[1] - corner[0] > best[1] - best[0] ? corner : best));
     const named = withNames && regions.length <= 12 && !this.isTilted ? regions : [];
@@ -88,12 +88,14 @@ class MapView {
       this.path(lanes.flatMap((lane) => (lane.oneWay ? this.arrows(lane.corners) : [])), { stroke: "#8995a5" }),
       this.path(outlines(obstacles), { fill: "#c3cad4", stroke: "#6c7787" }),
       ...walls.map((wall) => this.path([this.line(wall.corners)], { stroke: "#39424e", "stroke-width": Math.max(2, wall.thickness * this.scale) })),
+      this.path(doors.map((posts) => this.line(posts)), { class: "doors", stroke: "#b26a00", "stroke-width": 2.5 }),
+      ...levels.map(({ name, bounds: [west, , , north] }) => this.label(`\u00a0${name}`, [west, north], "#39424e", 14, "start")),
       ...named.map((region) => this.label(`\u00a0${region.name}`, northWest(region), "#7b8696", -3, "start")),
     ];
   }
 
   places(time, withNames) {
-    const MARKS = { site: "m-4,-4h8v8h-8z", object: "m0,-6l6,6l-6,6l-6,-6z", charger: "m0,-6l6,10h-12z" };
+    const MARKS = { site: "m-4,-4h8v8h-8z", object: "m0,-6l6,6l-6,6l-6,-6z", charger: "m0,-6l6,10h-12z", lift: "m0,-8l5,6h-10zm0,16l5,-6h-10z" };
     const { places } = this.scene;
     const marks = (done) => places.filter((place) => (place.done !== null && place.done <= time) === done).map((place) => this.line([place.at]) + MARKS[place.kind]);
     const named = withNames && places.length <= MapView.MOST_NAMES ? this.apart(places) : [];
@@ -134,9 +136,16 @@ class MapView {
     const { trace } = this;
     const stride = Math.ceil((trace.times.length * trace.count) / MapView.TRAIL_POINTS);
     const frames = Array.from({ length: Math.floor(trace.frameAt(time) / stride) + 1 }, (_, index) => index * stride);
-    const lines = team.map((robot) => this.line([...frames.map((frame) => trace.point(frame, robot.index)), robot.point]));
+    const lines = team.flatMap((robot) => this.byLevel([...frames.map((frame) => trace.point(frame, robot.index)), robot.point]).map((points) => this.line(points)));
     const isCrowded = trace.count > 20;
     return this.path(lines, { class: "paths", stroke: colour, "stroke-opacity": isCrowded ? 0.25 : 0.6, "stroke-width": isCrowded ? 1 : 1.5 });
+  }
+
+  // A path breaks off where a lift takes its robot to another level.
+  byLevel(points) {
+    const pieces = [[]];
+    points.forEach((point, index) => (index && this.trace.areApart(points[index - 1], point) ? pieces.push([point]) : pieces.at(-1).push(point)));
+    return pieces;
   }
 
   links(robots) {

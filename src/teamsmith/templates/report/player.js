@@ -99,7 +99,7 @@
   byId("speed").append(...speeds.map((speed) => element("option", { value: speed }, `${speed}×`)));
   byId("speed").value = speeds.find((speed) => speed >= Math.max(1, trace.end / SECONDS_TO_PLAY)) ?? speeds.at(-1);
 
-  const KEY = { site: "□ site, filled once served", object: "◇ object, filled once seen", charger: "△ charger" };
+  const KEY = { site: "□ site, filled once served", object: "◇ object, filled once seen", charger: "△ charger", lift: "⇕ lift" };
   const key = [...new Set(scene.places.map((place) => KEY[place.kind])), "✕ stopped robot", "drag to move, or to turn with height shown"];
   byId("key").textContent = key.join(" · ");
   if (trace.end < trace.times.at(-1)) byId("quiet").textContent = `Nothing moves from ${quantity(trace.end, "s")} to its end at ${quantity(trace.times.at(-1), "s")}.`;

@@ -5,6 +5,7 @@ class RunTrace {
     this.count = scene.robots.length;
     this.columns = Object.fromEntries(Object.entries(scene.frames).map(([name, packed]) => [name, RunTrace.unpack(packed)]));
     this.end = scene.end;
+    this.levels = scene.levels ?? [];
   }
 
   static unpack({ low, step, levels }) {
@@ -20,6 +21,12 @@ class RunTrace {
     return ["x", "y", "z"].map((axis) => this.columns[axis](frame * this.count + robot));
   }
 
+  // On different levels, which lie side by side.
+  areApart(...points) {
+    const [first, last] = points.map(([x, y]) => this.levels.findIndex(({ bounds: [west, south, east, north] }) => west <= x && x <= east && south <= y && y <= north));
+    return first !== last;
+  }
+
   statesAt(time) {
     const frame = this.frameAt(time);
     const next = Math.min(frame + 1, this.times.length - 1);
@@ -29,7 +36,8 @@ class RunTrace {
       const [heading, charge, working, range] = ["heading", "charge", "working", "range"].map((name) =>
         this.columns[name](frame * this.count + robot),
       );
-      return { point: from.map((value, axis) => value + share * (to[axis] - value)), heading, charge, working: working > 0.5, range };
+      const point = this.areApart(from, to) ? from : from.map((value, axis) => value + share * (to[axis] - value));
+      return { point, heading, charge, working: working > 0.5, range };
     });
   }
 }

@@ -1,9 +1,9 @@
 """Gives the things in a building names that the language accepts, each only once."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
+from teamsmith.dsl.readers.cells import joined_words
 from teamsmith.dsl.syntax.vocabulary import is_name
 from teamsmith.support.errors import listed
 
@@ -12,8 +12,7 @@ def as_name(text: str, kind: str) -> str:
     """Empty if the text has no letter or digit."""
     if is_name(text):
         return text
-    kept = (letter if f"_{letter}".isidentifier() else " " for letter in unicodedata.normalize("NFKC", text))
-    words = "_".join("".join(kept).split())
+    words = joined_words(text)
     return words if is_name(words) or not words else f"{kind}_{words}"
 
 

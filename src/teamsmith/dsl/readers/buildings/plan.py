@@ -10,6 +10,7 @@ from teamsmith.dsl.readers.buildings.names import Names
 from teamsmith.model import limits
 from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.world import Door, Lane, Level, Lift, Wall
+from teamsmith.support.errors import listed
 
 _MARGIN = 3  # m, between a level's contents and its edge
 _GAP = 5  # m, between levels
@@ -37,7 +38,7 @@ class Building(NamedTuple):
     waypoints: tuple[Waypoint, ...]
     doors: tuple[Door, ...]
     lifts: tuple[Lift, ...]
-    ignored: tuple[str, ...]  # each completes "teamsmith ignores its ..."
+    ignored: tuple[str, ...]  # kinds of things, in the plural
     remarks: tuple[str, ...]  # whole sentences
 
 
@@ -85,6 +86,7 @@ def lay_out(draft: Draft) -> Building:
     level_names = dict(zip(places, names.claim(list(places), "level"), strict=True))
     lift_names = names.claim([name for name, _ in draft.lifts], "lift")
     door_names = names.claim([name for name, _ in doors], "door")
+    shifts = [f"{name} by {places[level].shift:,} m" for level, name in level_names.items() if places[level].shift]
     return Building(
         levels=tuple(
             Level(name=name, shape=places[level].shape, elevation=floors[level].elevation)
@@ -105,7 +107,11 @@ def lay_out(draft: Draft) -> Building:
             for name, (_, stops) in zip(lift_names, draft.lifts, strict=True)
         ),
         ignored=tuple(dict.fromkeys(draft.ignored)),
-        remarks=(*draft.remarks, *names.remarks()),
+        remarks=(
+            *draft.remarks,
+            *names.remarks(),
+            *([f"Levels are moved east, to lie side by side: {listed(shifts)}."] if shifts else []),
+        ),
     )
 
 

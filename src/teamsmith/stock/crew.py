@@ -1,0 +1,142 @@
+"""What the stock algorithms share: they charge in time, and give work only to robots that can do it."""
+
+import math
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from teamsmith.algorithm import Algorithm, Arrival, Blocked, Failure, Goal, Recovery, Robot, Site
+from teamsmith.stock.charging import Charging, Task
+from teamsmith.stock.trips import Trips
+
+_SHUNNED_PERIODS = 4  # for which nobody is sent to a site that a robot has given up
+_PERIODS_AHEAD = 6  # that a robot in a charger's queue must be able to last
+
+
+class Crew(Algorithm):
+    """Write `dispatch`. It goes by how things stand and not by what it has heard, so a lost message costs only time."""
+
+    reserve: Annotated[float, ""] = 0.1  # the share of its battery that a robot plans to keep
+    charge_below: Annotated[float, ""] = 0.3  # below this share, it charges as soon as a charger is free
+    charge_to: Annotated[float, ""] = 0.9
+    period: Annotated[float, "s"] = 30.0  # it looks things over at least this often
+
+    def __init__(self) -> None:
+        for name in ("reserve", "charge_below", "charge_to"):
+            if not 0 <= getattr(self, name) <= 1:
+                raise ValueError(f"{name} is a share of the battery, such as 20 %, and not {getattr(self, name):g}")
+        if not self.period > 0:
+            raise ValueError("the period must be above 0 s")
+        self.trips = Trips(self.robots, (*self.sites, *self.chargers))
+        self._batteries = Charging(self.chargers, self.trips, self.reserve, self.charge_to)
+        self.charging = self._batteries.bookings.keys()  # the robots that are, or are on their way to it
+        self._needs = {name: goal.options.get("needs") for name, goal in self.goals.items()}
+        self._failed: dict[Robot, set[str | None]] = {robot: set() for robot in self.robots}
+        self._sent_at: dict[Robot, float] = {}  # until it reports back
+        self._shunned: dict[Site, float] = {}
+        self._at_home = set(self.robots)
+        self._queues_seen_at = 0.0
+
+    def dispatch(self, free: list[Robot]) -> None:
+        """`send` these robots to work."""
+        raise NotImplementedError
+
+    def send(self, robot: Robot, task: Task, order: Callable[[], None]) -> bool:
+        """It gets the order, or else charges for it. False if it can do neither."""
+        if self.can_afford(robot, task):
+            self.give(robot, order)
+            return True
+        return self._charge(robot, task)
+
+    def give(self, robot: Robot, order: Callable[[], None]) -> None:
+        """Whatever its energy."""
+        self._sent_at[robot] = self.time
+        self._at_home.discard(robot)
+        order()
+
+    def send_home(self, robot: Robot) -> None:
+        if robot not in self._at_home:
+            trip = Task((robot.home,))
+            if self._batteries.energy_for(robot, robot.position, trip) <= robot.energy or not self._charge(robot, trip):
+                self.give(robot, robot.go_home)
+                self._at_home.add(robot)
+
+    def can_afford(self, robot: Robot, task: Task) -> bool:
+        return robot.capacity == math.inf or self._batteries.need(robot, robot.position, task) <= robot.energy
+
+    def is_in_service(self, robot: Robot) -> bool:
+        """A failed tool keeps it only from the goals that need that."""
+        return (
+            robot.working and robot.top_speed > 0 and not (self._failed[robot] and self._failed[robot] - _tools(robot))
+        )
+
+    def can_work_for(self, robot: Robot, goal: Goal) -> bool:
+        part = self._needs[goal.name]
+        return robot.name in goal.participants and (not part or part in _tools(robot) - self._failed[robot])
+
+    def is_open(self, site: Site) -> bool:
+        return not self._shunned or self._shunned.get(site, 0.0) <= self.time
+
+    def wake(self, event: object = None) -> None:
+        """It dispatches once all that happens at this instant has."""
+        self.set_timer("dispatch", 0)
+
+    def reported(self, event: Any) -> None:
+        self._sent_at.pop(event.robot, None)
+        self.wake()
+
+    on_start = on_goal = on_job = on_energy = wake
+    on_charged = on_task_done = on_job_loaded = on_job_done = reported
+
+    def on_arrival(self, event: Arrival) -> None:
+        if event.robot in self.charging:
+            self._batteries.plugged_in.add(event.robot)
+        elif event.robot in self._at_home:
+            self.reported(event)
+
+    def on_blocked(self, event: Blocked) -> None:
+        if event.site:
+            self._shunned[event.site] = self.time + _SHUNNED_PERIODS * self.period
+        self._sent_at.pop(event.robot, None)
+        self.set_timer("retry", 1)  # not at once, or it might be refused for ever at one instant
+
+    def on_failure(self, event: Failure) -> None:
+        self._failed[event.robot].add(event.part)
+        if not self.is_in_service(event.robot) or event.part in self._needs.values():
+            event.robot.stop()
+            self.reported(event)
+
+    def on_recovery(self, event: Recovery) -> None:
+        self._failed[event.robot].discard(event.part)
+        self.wake()
+
+    def on_timer(self, event: object) -> None:
+        self.set_timer("dispatch", self.period)
+        if self.time >= self._queues_seen_at + self.period - 1e-6:
+            self._queues_seen_at = self.time
+            for robot in self._batteries.in_the_way(_PERIODS_AHEAD * self.period):
+                robot.stop()
+                self._sent_at.pop(robot, None)
+        free = [robot for robot in self.robots if self._is_done(robot) and self.is_in_service(robot)]
+        for robot in [each for each in self.charging if each in free or not self.is_in_service(each)]:
+            self._batteries.cancel(robot)
+        powered = sorted((robot for robot in free if robot.capacity < math.inf), key=lambda robot: robot.energy)
+        for robot in (each for each in powered if each.energy < self.charge_below * each.capacity):
+            if not robot.carried:
+                self._charge(robot, Task(), may_queue=False)
+        self.dispatch([robot for robot in free if robot not in self.charging])
+        for robot in filter(self._is_done, powered):
+            if not self.can_afford(robot, rest := Task(seconds=self.period)) and not self._charge(robot, rest):
+                self.send_home(robot)
+
+    def _is_done(self, robot: Robot) -> bool:
+        """An order may be late in reaching it, and a report may be lost."""
+        return self.time >= self._sent_at.get(robot, -math.inf) + self.period - 1e-6 and not robot.busy
+
+    def _charge(self, robot: Robot, task: Task, *, may_queue: bool = True) -> bool:
+        if booking := self._batteries.book(robot, task, self.time, may_queue=may_queue):
+            self.give(robot, lambda: robot.charge(self.chargers[booking.charger], until=booking.until))
+        return bool(booking)
+
+
+def _tools(robot: Robot) -> set[str]:
+    return {part.name for part in (*robot.sensors, *robot.actuators)}

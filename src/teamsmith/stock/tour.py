@@ -1,0 +1,79 @@
+"""The algorithm that does the sites of `visit` goals."""
+
+import math
+from functools import partial
+from typing import Annotated
+
+import numpy as np
+
+from teamsmith.algorithm import Goal, Point, Robot, Site
+from teamsmith.stock.charging import Task
+from teamsmith.stock.crew import Crew
+
+
+class Tour(Crew):
+    """It shares the sites out so that all robots finish early, and again whenever one drops out or comes back."""
+
+    charge_below: Annotated[float, ""] = 0.0
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._routes: dict[Robot, list[Site]] = {}
+        self._heading_for: dict[Robot, Site] = {}
+        self._too_far: set[tuple[Robot, Site]] = set()  # for its battery
+        self._shared_for: object = None
+
+    def dispatch(self, free: list[Robot]) -> None:
+        crew = [robot for robot in self.robots if self.is_in_service(robot) and robot not in self.charging]
+        self._heading_for = {r: site for r, site in self._heading_for.items() if r in crew and r not in free}
+        goals = [goal for goal in self.goals.values() if goal.action == "visit" and goal.state == "started"]
+        work = [(goal, [robot for robot in crew if self.can_work_for(robot, goal)]) for goal in goals]
+        left = {site for goal in goals for site in goal.remaining if self.is_open(site)} - {*self._heading_for.values()}
+        has_run_out = any(self._routes.get(robot) == [] for robot in free)
+        situation = [(goal.name, robots) for goal, robots in work], len(self._too_far)
+        if free and (has_run_out or situation != self._shared_for or left.difference(*self._routes.values())):
+            self._routes, self._shared_for = self._share(crew, work, left), situation
+        for robot in free:
+            if route := [site for site in self._routes.pop(robot, ()) if site in left]:
+                self._visit(robot, route, next(goal for goal in goals if route[0] in goal.remaining))
+            else:
+                self.send_home(robot)
+
+    def _visit(self, robot: Robot, route: list[Site], goal: Goal) -> None:
+        site, self._routes[robot] = route[0], route[1:]
+        task = Task((site.position,), goal.options["dwell"], goal.options["energy"])
+        if not self.send(robot, task, partial(robot.visit, site)):
+            self._too_far.add((robot, site))
+        elif robot not in self.charging:
+            self._heading_for[robot] = site
+            return
+        self.wake()
+
+    def _share(
+        self, crew: list[Robot], work: list[tuple[Goal, list[Robot]]], left: set[Site]
+    ) -> dict[Robot, list[Site]]:
+        """Again and again, the robot that would be done soonest with its nearest site gets that."""
+        sites = [site for site in self.sites if site in left]
+        places, dwell = np.array([site.position for site in sites]), dict[Site, float]()
+        may = {robot: np.zeros(len(sites), bool) for robot in crew}
+        for goal, robots in work:
+            dwell |= (own := dict.fromkeys(goal.remaining, goal.options["dwell"]))
+            for robot in robots:
+                may[robot] |= np.array([site in own and (robot, site) not in self._too_far for site in sites], bool)
+        starts = {r: self._heading_for[r].position if r in self._heading_for else r.position for r in crew}
+        times = {r: self.trips.time(r, r.position, starts[r]) + dwell.get(self._heading_for.get(r), 0.0) for r in crew}  # type: ignore[arg-type]
+        routes: dict[Robot, list[Site]] = {robot: [] for robot in crew}
+
+        def offer(robot: Robot, start: Point) -> tuple[float, int]:
+            time, index = self.trips.nearest(robot, start, places[own := np.flatnonzero(may[robot])])
+            return (times[robot] + time + dwell[sites[own[index]]], own[index]) if time < math.inf else (time, -1)
+
+        offers = {robot: offer(robot, starts[robot]) for robot in crew}
+        while offers and offers[first := min(offers, key=offers.__getitem__)][0] < math.inf:
+            times[first], taken = offers[first]
+            routes[first].append(sites[taken])
+            for robot in crew:
+                may[robot][taken] = False
+                if offers[robot][1] == taken:
+                    offers[robot] = offer(robot, routes[robot][-1].position if routes[robot] else starts[robot])
+        return {r: self.trips.untangled(r, starts[r], route, r.home) for r, route in routes.items() if route}
