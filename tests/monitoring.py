@@ -69,7 +69,7 @@ def follow(action, robots, paths, *, regions=(), world=None, cuts=(), start=0.0,
     )
     casting = SimpleNamespace(add=(), remove=(), most=None)
     goal = SimpleNamespace(name="g", robots=names, options=options, targets=(), around={}, casting=casting, latest=end)
-    goal.regions, goal.confined = [area.name for area in areas], bool(areas)
+    goal.action, goal.regions, goal.confined = action, [area.name for area in areas], bool(areas)
     monitor = ACTIONS[action](goal, context)
     monitor.start()
     for since, until in pairwise([start, *sorted(cut for cut in cuts if start < cut < end), end]):

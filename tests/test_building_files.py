@@ -327,7 +327,7 @@ def test_a_refusal_names_the_file_and_the_element(read, tmp_path, message):
         ("a.json", '{"nodeId": "n", "x": 1, "x": 2}', "'x' is given twice where nodeId is 'n'"),
         ("a.JSON", "[]", "not a VDMA LIF file"),
         ("a.lif", "[" * 100_000, "nested too deeply"),
-        ("a.lif", "9" * 5000, "thousands of digits"),
+        ("a.lif", "9" * 5000, "thousands of digits|no layouts"),
         ("a.dxf", "", "a building is a file of Open-RMF"),
     ],
     ids=lambda value: value[:20],

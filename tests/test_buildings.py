@@ -1,6 +1,5 @@
 """Doors, levels and lifts, written by hand or read from a building's file."""
 
-import random
 from pathlib import Path
 
 import pytest
@@ -138,7 +137,8 @@ def test_a_failure_only_holds_a_trip_by_lift_up(time, capfd):
 
 def test_goals_and_sensors_follow_a_robot_to_another_level():
     world = f"{FLOORS}\n{LIFT}   object box at (46, 7) m   object behind at (25, 5) m"
-    more = "goal find = discover(box, behind)   metric found = find.completed   goal watch = patrol(ward)  metric laps = watch.laps"
+    more = "goal find = discover(box, behind)   metric found = find.completed"
+    more += "   goal watch = patrol(ward)   metric laps = watch.laps"
     result = drive(world, "ada.go_to(site['ward'])", "robot ada : Cart at hall { sensor { range 4 m } }", more)
     assert result.metrics == {"found": 1, "laps": 1}
 
@@ -171,7 +171,7 @@ def test_the_shared_clinic_takes_a_lift_and_names_what_it_ignores_once():
 def test_a_fleet_delivers_through_doors_and_lifts_without_a_touch_or_a_lock(name, count, seed):
     body = f"""world {{ building "{shared(f"layouts/{name}.building.yaml")}" }}
     robot cart[{count}] at parking_spots {{ radius 0.3 m   drive {{ speed 0.7 m/s   acceleration 0.5 m/s^2 }} }}
-    algorithm it = "stock:{random.Random(seed).choice(["Assignment", "Nearest"])}"   {SAFETY}
+    algorithm it = "stock:{["Assignment", "Nearest"][seed]}"   {SAFETY}
     goal moves = deliver(waypoints) {{ rate {8 * count} /h   load 10 s   unload 10 s }}   metric met = moves.met"""
     result = run(body, None, "2 h", seed)
     assert result.metrics == {"is_safe": True, "met": True} and not [entry for entry in result.log if entry.is_a_mishap]
@@ -179,8 +179,8 @@ def test_a_fleet_delivers_through_doors_and_lifts_without_a_touch_or_a_lock(name
 
 def test_a_buildings_lanes_doors_and_options_count():
     Path("b.building.yaml").write_text(OFFICE)
-    body = f"""robot ada : Cart at dock   world {{ building "b.building.yaml" {{ door_opening 9 s }} }}   {CART}   {TOUR}
-    goal go = visit(desk)   metric time = go.time"""
+    body = f"""robot ada : Cart at dock   world {{ building "b.building.yaml" {{ door_opening 9 s }} }}
+    {CART}   {TOUR}   goal go = visit(desk)   metric time = go.time"""
     assert run(body, None).metrics["time"] == pytest.approx(10 / 0.5 + 8 + 9, abs=0.1)
 
 
@@ -193,7 +193,8 @@ def test_a_buildings_chargers_need_a_rate_once_there_is_a_battery():
 
 
 def test_a_lif_layout_is_driven_on_its_edges():
-    body = f"""world {{ building "{shared("layouts/example.lif.json")}" }}   robot ada at node_001 {{ drive {{ speed 3 m/s }} }}
+    body = f"""world {{ building "{shared("layouts/example.lif.json")}" }}
+    robot ada at node_001 {{ drive {{ speed 3 m/s }} }}
     {TOUR}   goal go = visit(station_002)   metric time = go.time"""
     assert run(body, None, "1 h").metrics["time"] == pytest.approx(1000 * 2**0.5 / 1.5, abs=1)
 

@@ -14,10 +14,11 @@ import pytest
 import teamsmith
 
 GOLDEN = Path(__file__).resolve().parent / "golden"
-MISSIONS = sorted(path.parent.name for path in (GOLDEN.parent.parent / "missions").glob("*/algorithms.py"))
+MISSIONS = sorted(path.stem for path in GOLDEN.parents[1].glob("missions/*/*.mission") if path.stem == path.parent.name)
 SETTINGS = {  # the algorithms take turns at these
     "connectivity": [{"faults": each, "robots": 4} for each in ("none", "packet_loss", "failures") * 2],
     "formation": [{"robots": each} for each in (5, 5, 10, 10)],
+    "warehouse": [{"robots": each} for each in (3, 5, 7)],
     "survivability": [{"failure_model": each, "failure_rate": 0.4} for each in ("robot", "area", "cluster")],
 }
 RESULTS = ("design", "conditions", "seed", "status", "simulated_seconds", "noisy", "metrics", "readings")

@@ -161,7 +161,8 @@ def test_a_users_algorithm_does_jobs_with_two_orders(middleware, capfd):
         self.robots[0].load_job(event.job)
         self.robots[0].unload_job(event.job)
     def on_job_loaded(self, event):
-        print("loaded", event.job.pickup.name, event.robot.carried == [event.job], len(self.goals["moves"].waiting_jobs))
+        waiting = self.goals["moves"].waiting_jobs
+        print("loaded", event.job.pickup.name, event.robot.carried == [event.job], len(waiting))
     def on_job_done(self, event):
         print("done", event.job.dropoff.name, event.robot.carried, round(self.time))
     """

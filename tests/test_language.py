@@ -46,7 +46,7 @@ def test_expressions(expression, expected):
         ("robot a : Rover", "a :", "needs 'at'", "robot r1"),
         ("robot a at (0, 0)", "(0, 0)", "coordinates are lengths", "(1.5, -2) m"),
         ("robot a at (0, 0) m { speed 2 m/s }", "speed", "a robot has no property 'speed'", "belongs to a drive"),
-        ("robot a at (0, 0) m { payload 2 kg }", "payload", "no property 'payload'", "property payload ="),
+        ("robot a at (0, 0) m { upkeep 2 kg }", "upkeep", "no property 'upkeep'", "property upkeep ="),
         ("robot a at (0, 0) m { drive { sped 2 m/s } }", "sped", "no property 'sped'", "'speed'"),
         ("robot a at (0, 0) m { drive { speed 2 } }", "2 }", "must be a speed, but this is a plain", "speed 2 m/s"),
         ("robot a at (0, 0) m { drive { speed 2 kg } }", "2 kg", "must be a speed, but this is a mass", "m/s"),

@@ -31,6 +31,7 @@ variable left { tag energy   per_robot true   to_algorithm true   period 30 s }
 behaviour steer { uses push }
 goal work = visit(rooms) { dwell normal(2 s, 0.5 s) }
 goal apart = keep_apart(a, b) { clearance 0.5 m }
+goal post = deliver(r1) to r2 { every 40 s   due 1 min }
 fault blink { fail a.eye at 30 s for 2 s }
 algorithm only = "logic.py:Only" { laps 2   spot (1, 2) m   pause uniform(1 s, 2 s) }
 metric far = a.distance + b.distance
@@ -87,9 +88,14 @@ def on_message(self, event):
 def on_task_done(self, event):
     print(event.site, event.goal.remaining, event.robot.assigned, event.robot.heading, self.goals["apart"].state)
 
+def on_job(self, event):
+    print(event, list(self.goals["post"].waiting_jobs), self.goals["post"].action)
+    self.robots[1].load_job(event.job); self.robots[1].unload_job(event.job)
+
 def show(self, event):
     print(event, self.time, self.robots[0].energy)
 
+on_job_loaded = on_job_done = show
 on_arrival = on_blocked = on_energy = on_charged = on_detection = on_failure = on_recovery = on_variable = show
 """
 A = "robot a : Rover at (0, 0) m   metric far = a.distance\n"

@@ -74,7 +74,7 @@ def test_the_editor_offers_and_describes_them():
 
 @pytest.mark.parametrize("code", STOCK)
 def test_it_is_in_the_manual_and_imports_only_public_names(code):
-    assert f"| `{code}` |" in (ROOT / "docs/language.md").read_text(encoding="utf-8")
+    assert f"| `{code}` |" in (ROOT / "docs/stock.md").read_text(encoding="utf-8")
     tree = ast.parse(Path(inspect.getfile(STOCK[code])).read_bytes())
     modules = {node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)}
     own = {name for name in modules if name.startswith("teamsmith") and not name.startswith("teamsmith.stock")}

@@ -128,8 +128,8 @@ class TestAll:
     def test_it_does_the_same_in_another_process(self, name):
         team = f"{POWERED}   robot cart[2] : Cart in depot   world {{ charger dock at (0, 8) m {{ rate 30 W }} }}"
         Path("logic.py").write_text(f"from teamsmith.stock import {name}\nclass Only({name}): pass")
-        body = f'{HALL}\n{team}\nalgorithm it = "logic.py:Only"\ngoal work = {GOALS[name]}\nmetric far = sum(team.distance)'
-        mission = load(body, duration="15 min")
+        body = f'{HALL}\n{team}\nalgorithm it = "logic.py:Only"\ngoal work = {GOALS[name]}'
+        mission = load(f"{body}\nmetric far = sum(team.distance)", duration="15 min")
         assert mission.run(middleware="stdio").metrics == mission.run().metrics
 
     def test_it_works_in_local_traffic(self, name):
@@ -163,7 +163,8 @@ def test_a_tour_is_nearly_the_shortest_and_ends_at_home(seed):
     shortest = min(sum(map(math.dist, ((0, 0), *way), (*way, (0, 0)))) for way in permutations(places))
     sites = " ".join(f"s{n} at {place} m" for n, place in enumerate(places))
     body = f"""world {{ sites all {{ {sites} }} }}   {CART}   robot ada : Cart at (0, 0) m   {stock("Tour")}
-    goal work = visit(all)   goal back = return_home(team) after work   metric far = ada.distance  metric home = back.met"""
+    goal work = visit(all)   goal back = return_home(team) after work
+    metric far = ada.distance  metric home = back.met"""
     metrics = run(body, None, "10 min").metrics
     assert metrics["home"] and shortest - 1e-6 <= metrics["far"] <= 1.1 * shortest
 

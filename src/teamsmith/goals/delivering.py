@@ -88,7 +88,10 @@ class Deliver(Monitor):
 
     @property
     def utilisation(self) -> float:
-        since, until, offered = self._since, self._until, self._span * len(self.participants)
+        carriers = [
+            robot for name in self.participants if (robot := self.context.robots[name]).top_speed and robot.max_jobs
+        ]
+        since, until, offered = self._since, self._until, self._span * len(carriers)
         spells = self.context.ledger.spells[self.name]
         return (
             sum(max(0.0, min(last, until) - max(first, since)) for first, last in spells) / offered if offered else 0.0

@@ -60,12 +60,14 @@ class Itineraries:
         time = sum(trip.time for trip in trips) + sum(ride.lift.opening + ride.seconds for ride in rides)
         return TripEstimate([point for trip in trips for point in trip.route], sum(t.distance for t in trips), time)
 
-    def first_ride(self, start: Point, goal: Point, speed: float, delays: Mapping[str, float]) -> Ride | None:
-        """None if it needs no lift, or none helps. The `delays` are by lift."""
+    def first_ride(
+        self, start: Point, goal: Point, speed: float, delays: Callable[[], Mapping[str, float]]
+    ) -> Ride | None:
+        """None if it needs no lift, or none helps. `delays` gives the queue for each lift, in seconds."""
         is_level = self._world.level_at(start) is self._world.level_at(goal)
         if is_level and self._planner().route(start, goal):
             return None
-        return next(iter(self._rides(start, goal, speed, delays)), None)
+        return next(iter(self._rides(start, goal, speed, delays())), None)
 
     @cached_property
     def _stops(self) -> list[tuple[Lift, list[Stop]]]:

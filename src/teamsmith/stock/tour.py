@@ -22,6 +22,7 @@ class Tour(Crew):
         self._heading_for: dict[Robot, Site] = {}
         self._too_far: set[tuple[Robot, Site]] = set()  # for its battery
         self._shared_for: object = None
+        self._unshared: set[Site] = set()  # that no robot could be given then
 
     def dispatch(self, free: list[Robot]) -> None:
         crew = [robot for robot in self.robots if self.is_in_service(robot) and robot not in self.charging]
@@ -31,8 +32,11 @@ class Tour(Crew):
         left = {site for goal in goals for site in goal.remaining if self.is_open(site)} - {*self._heading_for.values()}
         has_run_out = any(self._routes.get(robot) == [] for robot in free)
         situation = [(goal.name, robots) for goal, robots in work], len(self._too_far)
-        if free and (has_run_out or situation != self._shared_for or left.difference(*self._routes.values())):
+        if free and (
+            has_run_out or situation != self._shared_for or left.difference(self._unshared, *self._routes.values())
+        ):
             self._routes, self._shared_for = self._share(crew, work, left), situation
+            self._unshared = left.difference(*self._routes.values())
         for robot in free:
             if route := [site for site in self._routes.pop(robot, ()) if site in left]:
                 self._visit(robot, route, next(goal for goal in goals if route[0] in goal.remaining))

@@ -38,10 +38,10 @@ def take_turn(context: OrderContext, site: Site, speed: float | None, *, may_sta
         yield Acquire(f"room at {resource}", bays, place, reach)
     if not is_there or context.time > asked_at:
         way = way._replace(route=(context.take_bay(place, capacity),), insists=True)
-        yield from _get_onto(context, way, drive.patience if drive else 0.0, may_stand_beside)
+        yield from get_onto(context, way, drive.patience if drive else 0.0, may_stand_beside)
 
 
-def _get_onto(context: OrderContext, way: Drive, patience: float, may_stand_beside: bool) -> Steps:
+def get_onto(context: OrderContext, way: Drive, patience: float, may_stand_beside: bool) -> Steps:
     """Idle robots move off it, and then also those that hem these in."""
     began = context.time
     context.make_way(way.route[-1], 1)

@@ -5,13 +5,25 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from teamsmith.dsl.syntax.source import Source
-from teamsmith.dsl.syntax.vocabulary import CLAUSES, CONNECTIVES, CRITERIA, EFFECTS, FORMS, MARKS, RESERVED, SPELLINGS
+from teamsmith.dsl.syntax.vocabulary import (
+    CLAUSES,
+    CONNECTIVES,
+    CONTENTS,
+    CRITERIA,
+    EFFECTS,
+    FORMS,
+    HAVE_SETTINGS,
+    MARKS,
+    RESERVED,
+    SPELLINGS,
+)
 from teamsmith.model.units import UNITS
 
 Role = Literal[
     "comment", "text", "number", "unit", "sign", "mark", "keyword", "name", "base", "clause", "property", "value"
 ]
 
+_NAME_FILES = ("import", "map", "building")
 _TOKEN = re.compile(
     r'(?P<comment>#.*)|(?P<text>"[^"\n]*"?)|(?P<number>\d[\d_]*(?:\.(?!\.)\d*)?(?:[eE][-+]?\d+)?|\.\d+)'
     r"|(?P<value>[^\W\d]\w*(?:\[\d+\](?=\.))?(?:\.(?!\.)\w*)*)|(?P<sign>\.\.|[<>=!]=|\S)"
@@ -118,9 +130,8 @@ class _Reader:
         following = self._text[token.end : token.end + 80].lstrip(" \t")
         in_fault = token.block.kind == "fault"
         # As a property, `type` has text after it.
-        is_keyword = (
-            word in EFFECTS if in_fault else word in FORMS and (word in ("import", "map") or following[:1] != '"')
-        )
+        is_keyword = word in EFFECTS if in_fault else word in FORMS and (word in _NAME_FILES or following[:1] != '"')
+        is_keyword &= not (token.block.kind in HAVE_SETTINGS and word in CONTENTS["world"])  # such as `level 2`
         if is_keyword and on_new_line and not (token.depth and following[:1] in ",)}"):
             self._begin(token, word)  # whatever was left unfinished above
         elif entry and not on_new_line and self._is_name(token, entry, following):

@@ -7,14 +7,13 @@ from teamsmith.dsl.syntax.formulas import FormulaReader
 from teamsmith.dsl.syntax.nodes import Node, Phrase, Statement, Word
 from teamsmith.dsl.syntax.scanner import count_tokens, scan
 from teamsmith.dsl.syntax.source import Source, Span
-from teamsmith.dsl.syntax.vocabulary import CLAUSES, FORMS, SPELLINGS
+from teamsmith.dsl.syntax.vocabulary import CLAUSES, FORMS, HAVE_SETTINGS, SPELLINGS
 from teamsmith.grammar import rule
 from teamsmith.model import limits
 from teamsmith.support.garbage import no_collection
 from teamsmith.support.peg import Found, NoMatchError, Parser
 
 Item = Statement | Phrase
-_HAVE_SETTINGS = ("algorithm", "onboard", "layout", "goal")
 
 
 @cache
@@ -67,7 +66,7 @@ class _Reader(FormulaReader):
             self._add_rest(body, parts[-1][4] or [])
         elif rule in ("Setting", "Switch", "VariableSwitch"):
             phrase = Phrase(self.word(parts[0]), tuple(map(self.formula, parts[1:])))
-            is_misplaced = phrase.word.text in FORMS and context not in _HAVE_SETTINGS
+            is_misplaced = phrase.word.text in FORMS and context not in HAVE_SETTINGS
             body.append((is_misplaced and _as_statement(phrase)) or phrase)
         elif parts[0][0] == "mark":
             self._add(marked := list[Item](), parts[1], context)

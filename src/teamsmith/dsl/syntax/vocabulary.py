@@ -29,6 +29,7 @@ PROPERTIES["building"] = slots(BuildingOptions)
 
 LINES = ("wall", "lane", "door", "lift")
 PARTS = ("sensor", "actuator", "drive", "battery", "power", "radio")
+HAVE_SETTINGS = ("algorithm", "onboard", "layout", "goal")  # whose names can be any word
 SETTABLE = ("const", "param", "condition")
 JUDGEMENTS = ("require", "minimize", "maximize")
 # What only the mission itself can hold: none of it can be chosen or left out.

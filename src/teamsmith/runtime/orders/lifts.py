@@ -17,6 +17,7 @@ from teamsmith.algorithm.orders.context import (
     Wait,
     despite_failures,
 )
+from teamsmith.algorithm.orders.turns import get_onto
 from teamsmith.model.geometry import Point
 from teamsmith.model.world import Lift
 from teamsmith.navigation.itineraries import Itineraries, Ride, Stop, stops_of, travel_time
@@ -111,7 +112,7 @@ class Rider:
         """To the level on which it can drive there."""
         robot = self._context.robot
         pace = min(speed or math.inf, robot.top_speed)
-        while ride := self._itineraries.first_ride(robot.position, goal, pace, self._lifts.delays()):
+        while ride := self._itineraries.first_ride(robot.position, goal, pace, self._lifts.delays):
             try:
                 yield from self._ride(ride, speed, pace)
             finally:
@@ -128,12 +129,11 @@ class Rider:
         car.at, boarding = ride.first, _CAR_DEPTH * robot.radius / pace
         to_its_doors = max(0.0, robot.estimate_trip(ride.first.place, speed=speed).time - boarding)
         yield Wait(max(0.0, is_open_at - context.time - to_its_doors), is_queueing=True)
-        yield way._replace(insists=True)
-        if context.is_kept_off[0]:
-            raise BlockedError(CROWDED)
+        patience = robot.drive.patience if robot.drive else 0.0
+        yield from get_onto(context, way._replace(insists=True), patience, may_stand_beside=False)
         context.log("rode", f"{lift.name} from {ride.first.level.name} to {ride.last.level.name}")
         yield Wait(ride.seconds)
-        gives_up_at = context.time + (robot.drive.patience if robot.drive else 0.0)
+        gives_up_at = context.time + patience
         while not self._lifts.set_down(robot.name, ride.last.place):
             if context.time >= gives_up_at:
                 raise BlockedError(CROWDED)
