@@ -46,7 +46,8 @@ def test_a_copy_checks_by_itself_and_has_the_same_designs(name, cli, monkeypatch
     assert cli("new", "my copy", "--from", name).code == 0
     monkeypatch.setattr(imports, "bundled_folder", lambda: Path("nowhere"))
     assert cli("check", "my copy").code == 0
-    assert teamsmith.load("my copy").design_count == count
+    copy = teamsmith.load("my copy")
+    assert (copy.name, copy.design_count) == ("my_copy", count)
 
 
 def test_a_copy_is_writable_and_holds_only_what_the_mission_needs(depot):

@@ -42,11 +42,15 @@ def new(folder: str | os.PathLike[str], source: str | None = None) -> Path:
     return folder / model
 
 
-def _small_mission(model: Path) -> dict[Path, bytes]:
+def _name_for(model: Path, otherwise: str) -> str:
+    """A study is called after its mission, so two copies must not share a name."""
     name = re.sub(r"\W+", "_", unicodedata.normalize("NFC", model.stem)).strip("_")
+    return name if is_name(name) else otherwise
+
+
+def _small_mission(model: Path) -> dict[Path, bytes]:
     templates = {model: "new/model.mission.j2", Path("algorithms.py"): "new/algorithms.py.j2"}
-    name = name if is_name(name) else "inspection"
-    return {path: render(template, name=name).encode() for path, template in templates.items()}
+    return {path: render(template, name=_name_for(model, "inspection")).encode() for path, template in templates.items()}
 
 
 def _copy_of(name: str, model: Path) -> dict[Path, bytes]:
@@ -68,7 +72,9 @@ def _copy_of(name: str, model: Path) -> dict[Path, bytes]:
         source = read_source(file)
         text = source.text
         for statement in reversed(parse(source).statements):
-            if statement.kind == "import" and isinstance(written := statement.value, Text):
+            if statement.kind == "mission" and file == main:
+                text = text[: statement.span.start] + _name_for(model, name) + text[statement.span.end :]
+            elif statement.kind == "import" and isinstance(written := statement.value, Text):
                 imported = locate_import(written, file.parent)
                 if imported not in places:
                     places[imported] = imported.relative_to(home.parent)
