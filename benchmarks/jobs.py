@@ -19,14 +19,15 @@ from job_worlds import every_waypoint, pollaczek_khinchine, published_warehouse,
 import teamsmith  # noqa: E402
 
 SHARED = ROOT.parent / "shared"
-SEEDS, HOURS = range(10), 500
+SEEDS, JOBS = range(10), 50_000
 # Servers, jobs an hour, the service time as a model writes it, and its law, mean and variance.
 QUEUES = {
     "M/D/1": (1, 30, "80 s", ("Deterministic", 80), 80, 0),
     "M/G/1": (1, 30, "uniform(20 s, 140 s)", ("Uniform", 20, 140), 80, 1200),
     "M/M/1": (1, 30, "exponential(80 s)", ("Exponential", 1 / 80), 80, 6400),
-    "M/D/3": (3, 100, "80 s", ("Deterministic", 80), 80, 0),
-    "M/G/5": (5, 180, "uniform(20 s, 140 s)", ("Uniform", 20, 140), 80, 1200),
+    # Robots lose 0.3 s a job in getting past each other, and Ciw's servers do not. Long jobs leave only the queue.
+    "M/D/3": (3, 10, "800 s", ("Deterministic", 800), 800, 0),
+    "M/G/5": (5, 18, "uniform(200 s, 1400 s)", ("Uniform", 200, 1400), 800, 120_000),
 }
 
 
@@ -37,7 +38,7 @@ def with_interval(values):
 
 def our_wait(name, seed):
     with tempfile.TemporaryDirectory() as folder:
-        return servers(folder, *QUEUES[name][:3], HOURS).run(seed=seed).metrics["wait"]
+        return servers(folder, *QUEUES[name][:3], JOBS / QUEUES[name][1]).run(seed=seed).metrics["wait"]
 
 
 def ciws_wait(name, seed):
@@ -50,12 +51,12 @@ def ciws_wait(name, seed):
         service_distributions=[getattr(ciw.dists, law)(*figures)],
         number_of_servers=[count],
     )
-    (simulation := ciw.Simulation(network)).simulate_until_max_time(HOURS * 3600)
+    (simulation := ciw.Simulation(network)).simulate_until_max_time(JOBS / per_hour * 3600)
     return statistics.fmean(record.waiting_time for record in simulation.get_all_records())
 
 
 def queues():
-    print(f"The mean wait in {len(SEEDS)} runs of {HOURS} h, with its 95 % interval")
+    print(f"The mean wait in {len(SEEDS)} runs of about {JOBS:,} jobs, with its 95 % interval")
     with ProcessPoolExecutor() as pool:
         for name, (count, per_hour, _, _, mean, variance) in QUEUES.items():
             ours = list(pool.map(partial(our_wait, name), SEEDS))

@@ -16,9 +16,9 @@ def loaded(folder, body, duration):
 
 
 def servers(folder, count, per_hour, service, hours):
-    """A plain queue: the two sites are a millimetre apart, and the robots are specks that get anywhere at once."""
+    """A plain queue: the two sites are a hand apart, and the robots are specks that get anywhere at once."""
     robots = "\n".join(f"robot r{n} : Server at ({n / 100}, 0.05) m" for n in range(count))
-    body = f"""world {{ a at (0, 0) m {{ capacity {count} }}   b at (0.1, 0) m }}
+    body = f"""time_step 1 s   world {{ a at (0, 0) m {{ capacity {count} }}   b at (0.1, 0) m }}
 type Server {{ radius 1 mm   drive {{ speed 100 m/s   turn_rate 360000 deg/s }} }}
 {robots}
 algorithm first = "stock:FirstCome" {{ period 1 h }}
