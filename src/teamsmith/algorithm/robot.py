@@ -33,6 +33,8 @@ class Robot(ABC):
         self.capacity: float = spec.capacity
         self.idle_power: float = spec.idle_power
         self.travel_energy: float = spec.travel_energy
+        self.hover_power: float = spec.hover_power
+        self.flow: Point = spec.flow.velocity if spec.flow else Point(0.0, 0.0)
         self.max_jobs: int = spec.max_jobs
         self.max_load: float = math.inf if spec.max_load is None else spec.max_load
         self.drive: hardware.Drive | None = spec.drive
@@ -117,6 +119,10 @@ class Robot(ABC):
     def charge(self, charger: Charger | None = None, *, until: float | None = None) -> None:
         """Drive to a charger, by default the nearest by then, and charge up to that energy or until full."""
         self.give(ORDERS["charge"](charger, until))
+
+    def climb_to(self, altitude: float) -> None:
+        """Climb or sink to this height before the next order begins. So it takes off, and with 0 it lands."""
+        self.give(ORDERS["climb_to"](altitude))
 
     def wait(self, seconds: float) -> None:
         """Stand still."""

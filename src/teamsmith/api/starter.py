@@ -50,7 +50,9 @@ def _name_for(model: Path, otherwise: str) -> str:
 
 def _small_mission(model: Path) -> dict[Path, bytes]:
     templates = {model: "new/model.mission.j2", Path("algorithms.py"): "new/algorithms.py.j2"}
-    return {path: render(template, name=_name_for(model, "inspection")).encode() for path, template in templates.items()}
+    return {
+        path: render(template, name=_name_for(model, "inspection")).encode() for path, template in templates.items()
+    }
 
 
 def _copy_of(name: str, model: Path) -> dict[Path, bytes]:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from teamsmith.dsl.checks.buildings import finish_buildings
+from teamsmith.dsl.checks.chargers import check_chargers
 from teamsmith.dsl.checks.consistency import check_consistency
 from teamsmith.dsl.checks.criteria import CriteriaChecker
 from teamsmith.dsl.checks.data_files import check_data
@@ -86,6 +87,7 @@ def load_model(
     check_levels(scope)
     assign_start_positions(scope)
     settle_energy(scope)
+    check_chargers(scope)
     _check_variables_fit_their_tags(scope)
     for behaviour in scope.drafts_of("behaviour"):
         check_names(scope, behaviour.properties, behaviour.spans, "uses", "variable")

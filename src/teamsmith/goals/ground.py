@@ -15,7 +15,7 @@ from shapely.geometry.base import BaseGeometry as Geometry
 from teamsmith.goals.moves import Tree, build_tree, tree_of_edges
 from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.track import Floats
-from teamsmith.model.world import Obstacle, Wall, World
+from teamsmith.model.world import Area, Obstacle, Wall, World
 
 _ROUNDING = 1e-7  # m; no ground is thinner
 _SIDE = 8  # points along a tile
@@ -41,7 +41,7 @@ def sampled(regions: Sequence[Shape], world: World, swath: float, cell: float | 
     The points lie at random in the cells of a grid, so that no lanes can line up with them. The grid is fixed to the
     ground's centre and its furthest corner, so that it shifts and turns with the world. The hint chooses among equals.
     """
-    ground = _open_ground(frozenset(regions), world.walls, world.obstacles)
+    ground = _open_ground(frozenset(regions), world.walls, (*world.obstacles, *world.keep_outs))
     if ground.area <= _ROUNDING * ground.length:
         return None
     wanted = min(max(_FEWEST, ground.area * (_POINTS_ACROSS_A_SWATH / max(swath, 1e-6)) ** 2), _MOST)
@@ -85,7 +85,7 @@ def _region(shape: Shape) -> Geometry:
 
 
 @lru_cache(maxsize=8)
-def _open_ground(regions: frozenset[Shape], walls: tuple[Wall, ...], obstacles: tuple[Obstacle, ...]) -> Geometry:
+def _open_ground(regions: frozenset[Shape], walls: tuple[Wall, ...], obstacles: tuple[Area, ...]) -> Geometry:
     ground = shapely.union_all([_region(shape) for shape in sorted(regions, key=lambda shape: shape.corners)])
     solids = [*map(_body, walls), *(_filled(obstacle.shape) for obstacle in obstacles)]
     maps = defaultdict(list)

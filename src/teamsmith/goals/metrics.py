@@ -29,6 +29,7 @@ ROBOT_RESULTS = {
     "queue_wait": "s",
     "laps": "",
     "detections": "",
+    "swaps": "",
     **RADIO_RESULTS,
 }
 

@@ -54,6 +54,8 @@ class RobotFacts(RobotState):
     capacity: Unbounded
     idle_power: float
     travel_energy: float
+    hover_power: float = 0.0
+    flow: Point = Point(0.0, 0.0)
     max_jobs: int = 1
     max_load: Unbounded = math.inf
     drive: Drive | None = None

@@ -33,6 +33,7 @@ class Call(Frozen):
 
 Expression: TypeAlias = Constant | Reference | Call
 Lookup: TypeAlias = Callable[[Reference], Any]
+COMPASS = ("north", "north_east", "east", "south_east", "south", "south_west", "west", "north_west")
 _LARGEST_EXACT = 2**53
 
 
@@ -69,6 +70,14 @@ def _distribution(law: Literal["normal", "uniform", "exponential"], first: float
     if law == "uniform" and second < first:
         raise ValueError("the upper end of uniform(...) is below its lower end")
     return Distribution(law=law, first=first, second=second)
+
+
+def _course(direction: str | float, is_where_it_comes_from: bool) -> float:
+    """Anticlockwise from east, of a point of the compass or a bearing."""
+    if isinstance(direction, str) and direction not in COMPASS:
+        raise ValueError(f"'{direction}' is not a point of the compass, such as west or north_east")
+    bearing = COMPASS.index(direction) * math.pi / 4 if isinstance(direction, str) else direction
+    return math.remainder(math.pi / 2 - bearing + math.pi * is_where_it_comes_from, math.tau)
 
 
 def _percentile(sample: Sequence[float], share: float) -> float:
@@ -130,6 +139,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "polygon": Shape.polygon,
     "line": lambda *corners: Shape(corners=corners),
     "border": lambda shape: Shape(corners=(*shape.corners, shape.corners[0])),
+    "course": _course,
     "listing": lambda *items: Listing(items=items),
     **{f"{name}_of_sample": _of_sample(function) for name, function in SUMMARIES.items()},
     "solid": as_solid,

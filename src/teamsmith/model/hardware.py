@@ -7,6 +7,9 @@ from teamsmith.model.frozen import Frozen
 from teamsmith.model.geometry import Point
 from teamsmith.model.properties import Property
 from teamsmith.model.values import Scalar
+from teamsmith.model.world import Flow
+
+MEDIA = ("auto", "ground", "air", "water")
 
 
 class Component(Frozen):
@@ -68,6 +71,7 @@ class Drive(Part):
     speed: Annotated[float, Property("Top speed", "m/s", most=1e4)]
     holonomic: Annotated[bool, Property("Under velocity commands it moves without turning", form="flag")] = False
     climb: Annotated[float, Property("Top speed up and down; with one, it flies", "m/s", most=1e4)] = 0.0
+    medium: Annotated[str, Property("What its speed is measured against", form="text", choices=MEDIA)] = "auto"
     velocity_lag: Annotated[float, Property("Time constant in following a velocity command", "s", most=1e3)] = 0.0
     acceleration: Annotated[float | None, Property("Fastest gain of speed", "m/s^2", least=1e-6)] = None
     deceleration: Annotated[float | None, Property("Fastest loss of speed", "m/s^2", least=1e-6)] = None
@@ -121,6 +125,9 @@ class Power(Frozen):
     travel: Annotated[float, Property("Energy used per distance", "J/m", energy=True)] = 0.0
     idle_per_mass: Annotated[float, Property("More power, for each kg of the whole robot", "W/kg", energy=True)] = 0.0
     travel_per_mass: Annotated[float, Property("More energy per distance, likewise", "J/m/kg", energy=True)] = 0.0
+    hover: Annotated[float, Property("More power while it is in the air", "W", energy=True)] = 0.0
+    hover_per_mass: Annotated[float, Property("More of that, for each kg", "W/kg", energy=True)] = 0.0
+    ascent: Annotated[float, Property("More energy for each metre that it climbs", "J/m", energy=True)] = 0.0
     tethered: Annotated[bool, Property("It needs no battery, and never runs out without one", form="flag")] = False
 
 
@@ -140,6 +147,7 @@ class Robot(Component):
     max_jobs: Annotated[int, Property("Most jobs that it carries at a time", form="whole")] = 1
     max_load: Annotated[float | None, Property("Most weight of jobs that it carries", "kg")] = None
     real: Annotated[bool, Property("Under ROS it is a real robot, and the others are virtual", form="flag")] = False
+    flow: Flow | None = None  # the wind or current that it moves in
     drive: Drive | None = None
     radio: Radio | None = None
     power: Power = Power()
@@ -159,9 +167,8 @@ class Robot(Component):
     @property
     def turns_on_the_spot(self) -> bool:
         """On the ground. A traffic manager can plan its trips."""
-        return bool(
-            (drive := self.drive) and drive.speed and not (drive.climb or drive.turn_speed or drive.steering_lag)
-        )
+        drive = None if self.flow else self.drive
+        return bool(drive and drive.speed and not (drive.climb or drive.turn_speed or drive.steering_lag))
 
     @property
     def capacity(self) -> float:
@@ -177,6 +184,10 @@ class Robot(Component):
     @property
     def idle_power(self) -> float:
         return self.power.idle + self.power.idle_per_mass * self.mass + sum(part.draw for part in self.parts)
+
+    @property
+    def hover_power(self) -> float:
+        return self.power.hover + self.power.hover_per_mass * self.mass
 
     @property
     def travel_energy(self) -> float:

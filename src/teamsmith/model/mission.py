@@ -13,6 +13,7 @@ from teamsmith.model.criteria import Criteria, Metric
 from teamsmith.model.expressions import Constant, Expression
 from teamsmith.model.faults import FaultPlan
 from teamsmith.model.frozen import Frozen
+from teamsmith.model.geography import LatLon
 from teamsmith.model.jobs import JobList
 from teamsmith.model.scenario import LOCAL, MANAGED, Behaviour, Casting, SimulatorVariable
 from teamsmith.model.values import Scalar
@@ -36,6 +37,9 @@ SETTLED_TYPES: dict[str, type[BaseModel]] = {
     "level": world.Level,
     "door": world.Door,
     "lift": world.Lift,
+    "keep_out": world.KeepOut,
+    "wind": world.Flow,
+    "current": world.Flow,
     "site": world.Site,
     "object": world.HiddenObject,
     "charger": world.Charger,
@@ -130,6 +134,7 @@ class Mission(Frozen):
     data: tuple[str, ...]  # files that its Python reads
     clock: dict[str, Expression]
     traffic: Expression = Constant(value=MANAGED)
+    origin: LatLon | None = None  # where (0, 0) m is, if the mission lies anywhere on Earth
     elements: tuple[Element, ...]  # in the order written, each after its parent
     groups: tuple[Group, ...]
     fleets: tuple[Fleet, ...]

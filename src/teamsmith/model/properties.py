@@ -17,7 +17,7 @@ class Property:
 
     meaning: str
     unit: str = ""
-    form: Literal["number", "whole", "text", "flag", "point", "names"] = "number"
+    form: Literal["number", "whole", "text", "flag", "point", "points", "names"] = "number"
     least: float = 0.0
     most: float = math.inf
     below: float = math.inf

@@ -73,12 +73,15 @@ class Resolver:
         if clock.duration / clock.time_step > limits.STEPS:
             raise ValueError(f"the mission has more than {limits.STEPS:,} steps")
         paths = {element.path for element in present}
+        world = _with_levels(World(**{field: built(field.removesuffix("s")) for field in World.model_fields}))
+        robots = (self._robot(robot, by_owner[robot.path], choices) for robot in by_kind["robot"])
         return Scenario(
             clock=clock,
-            world=_with_levels(World(**{field: built(field.removesuffix("s")) for field in World.model_fields})),
+            world=world,
+            origin=self.mission.origin,
             plots=tuple(_plots(list(group), choices) for _, group in groupby(by_kind["plot"], _group_of)),
             layouts=tuple(_named_code(layout, choices) for layout in by_kind["layout"]),
-            robots=tuple(self._robot(robot, by_owner[robot.path], choices) for robot in by_kind["robot"]),
+            robots=tuple(_in_flow(robot, world) for robot in robots),
             computers=tuple(self._computer(host, by_owner[host.path], choices) for host in by_kind["computer"]),
             algorithm=_named_code(by_kind["algorithm"][0], choices) if by_kind["algorithm"] else None,
             onboard=tuple(_onboard(each, paths, choices) for each in by_kind["onboard"]),
@@ -143,6 +146,14 @@ def _with_levels(world: World) -> World:
 
     places = {"sites": world.sites, "chargers": world.chargers} if world.levels else {}
     return world.model_copy(update={field: tuple(map(on_level, each)) for field, each in places.items()})
+
+
+def _in_flow(robot: Robot, world: World) -> Robot:
+    """Unless its drive says otherwise, a flyer is in the wind, and any other robot in the current."""
+    if not robot.drive or not (world.winds or world.currents):
+        return robot
+    flows = {"air": world.winds, "water": world.currents, "auto": world.winds if robot.flies else world.currents}
+    return robot.model_copy(update={"flow": next(iter(flows.get(robot.drive.medium, ())), None)})
 
 
 def _revealed(values: Mapping[str, Scalar], real: Mapping[str, str]) -> dict[str, Scalar]:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from teamsmith.model.faults import Fault
 from teamsmith.model.frozen import Frozen
+from teamsmith.model.geography import LatLon
 from teamsmith.model.hardware import Computer, Robot
 from teamsmith.model.jobs import JobList
 from teamsmith.model.properties import Property
@@ -121,6 +122,7 @@ class Scenario(Frozen):
     goals: tuple[Goal, ...]  # each after those that it waits for
     faults: tuple[Fault, ...]
     parameters: dict[str, Scalar]
+    origin: LatLon | None = None
     traffic: Annotated[str, Property("Who keeps robots apart on their trips", form="text", choices=TRAFFIC)] = MANAGED
 
     @property

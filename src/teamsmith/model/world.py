@@ -32,11 +32,14 @@ class Site(Frozen):
 
 
 class Charger(Site):
-    """A place where robots can recharge."""
+    """A place where robots can recharge, or swap their batteries."""
 
-    rate: Annotated[float, Property("Power that it gives each robot", "W", positive=True, energy=True)]
+    rate: Annotated[float, Property("Power that it gives each robot, or each spare pack", "W", energy=True)] = 0.0
     slots: Annotated[int, Property("Robots that it charges at a time", form="whole", least=1)] = 1
-    cost: Annotated[float, Property("Price")] = 0.0
+    swap: Annotated[float | None, Property("Time that it takes to swap a battery for a spare pack", "s")] = None
+    packs: Annotated[int, Property("Spare packs, which are full at the start", form="whole", most=1e5)] = 0
+    pack_cost: Annotated[float, Property("Price of each spare pack")] = 0.0
+    cost: Annotated[float, Property("Price")] = 0.0  # settled, it includes the packs
     capacity: int = 1  # no property of a charger, which has its slots
 
     __hash__ = Site.__hash__
@@ -50,6 +53,11 @@ class HiddenObject(Frozen):
     group: str = ""
     label: Annotated[str, Property("What it is, as sensors report it", form="text")] = ""
     difficulty: Annotated[float, Property("Sensors' probabilities are raised to this power", positive=True)] = 1.0
+    route: Annotated[Shape | None, Property("Points that it moves through, from its place", "m", form="points")] = None
+    speed: Annotated[float | None, Property("Its speed along that route", "m/s", positive=True, most=1e4)] = None
+    loop: Annotated[bool, Property("It goes back to its place after the route, and starts again", form="flag")] = False
+    adrift: Annotated[bool, Property("The current carries it", form="flag")] = False
+    leeway: Annotated[float, Property("Share of the wind's speed that it also has when adrift", most=1)] = 0.0
     properties: dict[str, Scalar] = {}  # noqa: RUF012 - pydantic copies defaults
 
 
@@ -60,6 +68,23 @@ class Area(Frozen):
 
 class Obstacle(Area):
     height: Annotated[float | None, _HEIGHT] = None
+
+
+class KeepOut(Area):
+    """No robot enters it, at any height. It hides nothing."""
+
+
+class Flow(Frozen):
+    """A wind or a current, the same everywhere."""
+
+    speed: float
+    course: float  # in which it goes, anticlockwise from east
+    gust: Annotated[float | None, Property("Its highest speed; the lowest is as far below", "m/s", most=1e3)] = None
+    period: Annotated[float, Property("How long each gust or lull lasts", "s", least=0.1)] = 10.0
+
+    @property
+    def velocity(self) -> Point:
+        return Point(self.speed * math.cos(self.course), self.speed * math.sin(self.course))
 
 
 class Plots(Frozen):
@@ -141,6 +166,9 @@ class World(Frozen):
     levels: tuple[Level, ...] = ()
     doors: tuple[Door, ...] = ()
     lifts: tuple[Lift, ...] = ()
+    keep_outs: tuple[KeepOut, ...] = ()
+    winds: tuple[Flow, ...] = ()  # at most one, as of the next
+    currents: tuple[Flow, ...] = ()
 
     @property
     def has_rules(self) -> bool:
@@ -149,6 +177,11 @@ class World(Frozen):
 
     def level_at(self, point: Point) -> Level | None:
         return next((level for level in self.levels if level.shape.contains(point)), None)
+
+    def bounds_of_travel(self) -> Iterator[Barrier]:
+        """The barriers, and the outlines of keep-out zones, whose tops are below the ground."""
+        yield from self.barriers()
+        yield from (Barrier(start, end, 0.0, -1.0) for zone in self.keep_outs for start, end in zone.shape.edges())
 
     def barriers(self) -> Iterator[Barrier]:
         for wall in self.walls:

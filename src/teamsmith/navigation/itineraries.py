@@ -8,7 +8,7 @@ from itertools import count, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from teamsmith.model.geometry import Point
-from teamsmith.model.hardware import Drive
+from teamsmith.model.hardware import Robot
 from teamsmith.model.world import Level, Lift, World
 from teamsmith.navigation.timing import TripEstimate, estimate, time_for_a_stop
 
@@ -41,10 +41,11 @@ def travel_time(lift: Lift, first: Stop, last: Stop) -> float:
 
 
 class Itineraries:
-    def __init__(self, world: World, drive: Drive | None, planner: Callable[[], "Planner"], is_managed: bool) -> None:
+    def __init__(self, world: World, robot: Robot, planner: Callable[[], "Planner"], is_managed: bool) -> None:
         """Only a traffic manager sees to doors and lifts."""
         self.rides_lifts, self._minds_doors = is_managed and bool(world.lifts), is_managed and bool(world.doors)
-        self._world, self._drive, self._planner = world, drive, planner
+        self._world, self._drive, self._planner = world, robot.drive, planner
+        self._flow = robot.flow.velocity if robot.flow else Point(0.0, 0.0)
         self._between_stops: dict[tuple[Point, Point, float], float] = {}
 
     def estimate(self, start: Point, goal: Point, speed: float, heading: float | None) -> TripEstimate:
@@ -80,7 +81,7 @@ class Itineraries:
         return shapely.STRtree([shapely.LineString(door.outline.corners) for door in self._world.doors])
 
     def _on_one_level(self, start: Point, goal: Point, speed: float, heading: float | None) -> TripEstimate:
-        trip = estimate(*self._planner().route_with_limits(start, goal), self._drive, speed, heading)
+        trip = estimate(*self._planner().route_with_limits(start, goal), self._drive, speed, heading, self._flow)
         if not (self._minds_doors and self._drive and trip.distance and trip.route):
             return trip
         import shapely

@@ -35,7 +35,7 @@ class Lanes:
         self.world = world
         stops = (stop for lift in world.lifts for stop in lift.outline.corners)
         self.places = tuple(sorted({*(each.position for each in (*world.sites, *world.chargers)), *homes, *stops}))
-        self._key = world.lanes, world.walls, world.obstacles, self.places
+        self._key = world.lanes, world.walls, world.obstacles, world.keep_outs, self.places
 
     def __hash__(self) -> int:
         return hash(self._key)

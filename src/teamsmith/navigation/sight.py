@@ -35,6 +35,8 @@ def in_footprint(footprint: Record, ahead: float, left: float, altitude: float) 
 @compiled
 def hiding_width(barrier: Record, x: float, y: float) -> float:
     """Half of its width as it hides this point, which shows if it is on its face. Negative if that is on its line."""
+    if barrier.top < 0.0:  # a keep-out zone
+        return -1.0
     along = min(max((x - barrier.x) * barrier.along_x + (y - barrier.y) * barrier.along_y, 0.0), barrier.length)
     gap = length(x - barrier.x - along * barrier.along_x, y - barrier.y - along * barrier.along_y)
     return (

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from teamsmith.model.world import Barrier, Obstacle, Wall, World
+from teamsmith.model.world import Barrier, KeepOut, Obstacle, Wall, World
 from teamsmith.navigation import layout
 from teamsmith.navigation.graphs import Graph, Size, counted_up
 from teamsmith.navigation.layout import Array, Terrain, Walls
@@ -15,17 +15,17 @@ from teamsmith.navigation.roadmaps import graph_around, roadmap_of
 _PADDING = 1.35  # times the widest robot; a roadmap looks this far for walls
 _MOST_CELLS_ACROSS = 512
 
-Solids = tuple[tuple[Wall, ...], tuple[Obstacle, ...]]
+Solids = tuple[tuple[Wall, ...], tuple[Obstacle, ...], tuple[KeepOut, ...]]
 
 
 def build_terrain(world: World, sizes: tuple[Size, ...]) -> Terrain:
     """Designs that share a world share its terrain."""
-    return _terrain((world.walls, world.obstacles), sizes)
+    return _terrain((world.walls, world.obstacles, world.keep_outs), sizes)
 
 
 def walls_for(world: World, radius: float) -> Walls:
     """For discs of up to that radius."""
-    return _walls((world.walls, world.obstacles), radius)
+    return _walls((world.walls, world.obstacles, world.keep_outs), radius)
 
 
 @lru_cache(maxsize=8)
@@ -46,7 +46,7 @@ def _walls(solids: Solids, padding: float) -> Walls:
 
 @lru_cache(maxsize=8)
 def _records(solids: Solids) -> Array:
-    return _as_records(list(World(walls=solids[0], obstacles=solids[1]).barriers()))
+    return _as_records(list(World(walls=solids[0], obstacles=solids[1], keep_outs=solids[2]).bounds_of_travel()))
 
 
 def build_walls(barriers: Sequence[Barrier], padding: float) -> Walls:

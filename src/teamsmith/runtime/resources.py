@@ -1,7 +1,8 @@
 """Whatever robots queue for."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 
+from teamsmith.algorithm.orders.spares import Spares
 from teamsmith.model.world import Charger
 
 
@@ -50,7 +51,8 @@ class Resource:
 class Resources:
     """Those of the world, and any other that an order names."""
 
-    def __init__(self, chargers: Iterable[Charger]) -> None:
+    def __init__(self, chargers: Sequence[Charger]) -> None:
+        self.spares = {charger.name: Spares(charger) for charger in chargers if charger.swap is not None}
         self._by_name = {charger.name: Resource(charger.slots) for charger in chargers}
 
     def __contains__(self, name: str) -> bool:

@@ -21,7 +21,7 @@ from typing import TYPE_CHECKING, Any
 from teamsmith.algorithm import Algorithm, Mesh, Swarm
 from teamsmith.algorithm.base import has_own_hook
 from teamsmith.algorithm.events import Event
-from teamsmith.algorithm.orders.context import CROWDED, OFF_THE_LANES, WALLED_IN
+from teamsmith.algorithm.orders.context import CROWDED, NO_HEADWAY, OFF_THE_LANES, WALLED_IN
 from teamsmith.algorithm.settings import with_settings
 from teamsmith.goals.metrics import Outcome
 from teamsmith.model import limits
@@ -39,6 +39,7 @@ from teamsmith.runtime.core.randomness import RandomStreams
 from teamsmith.runtime.core.state import State
 from teamsmith.runtime.core.watches import Watches
 from teamsmith.runtime.faults import FaultInjector
+from teamsmith.runtime.gusts import start_gusts
 from teamsmith.runtime.hosting.central import CentralContext
 from teamsmith.runtime.hosting.layouts import laid_out
 from teamsmith.runtime.hosting.onboard import OnboardTeam
@@ -67,6 +68,7 @@ _HANDLERS: dict[int, Callable[[OrderExecutor], None]] = {
     SignalKind.ARRIVED: OrderExecutor.on_arrived,
     SignalKind.NO_ROUTE: partial(OrderExecutor.on_blocked, reason=WALLED_IN),
     SignalKind.STUCK: partial(OrderExecutor.on_blocked, reason=CROWDED),
+    SignalKind.NO_HEADWAY: partial(OrderExecutor.on_blocked, reason=NO_HEADWAY),
     SignalKind.ENERGY_LOW: OrderExecutor.on_low_energy,
 }
 
@@ -172,7 +174,7 @@ class Simulation:
         physics = state.physics
         dispatcher = Dispatcher(link, goals, self._tell_algorithm)
         itineraries = [
-            Itineraries(scenario.world, spec.drive, partial(physics.planner, number), physics.is_managed(number))
+            Itineraries(scenario.world, spec, partial(physics.planner, number), physics.is_managed(number))
             for number, spec in enumerate(scenario.robots)
         ]
         robots = {
@@ -195,6 +197,7 @@ class Simulation:
                 state.run_out_if_empty(spec.name)
         self._executors = [robot._executor for robot in robots.values()]
         state.meters |= {"traffic_wait": state.physics.waited, "queue_wait": lambda n: self._executors[n].queue_wait}
+        start_gusts(state, events, streams)
         self._central = CentralContext(state, events, dispatcher)
         sensors = Sensors(state, events, log, streams, dispatcher)
         sensors.watch_for_objects(watches)

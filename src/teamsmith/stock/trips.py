@@ -24,7 +24,9 @@ class Trips:
 
     def __init__(self, robots: Iterable[Robot], sites: Iterable[Site]) -> None:
         builds: dict[tuple[float, str], Robot] = {}
-        self.like = {robot: builds.setdefault((robot.radius, repr(robot.drive)), robot) for robot in robots}
+        self.like = {
+            robot: builds.setdefault((robot.radius, repr((robot.drive, robot.flow))), robot) for robot in robots
+        }
         self._is_flat = len({site.level for site in sites}) < 2
         self._estimate = lru_cache(_REMEMBERED)(_estimate)
 
@@ -40,7 +42,7 @@ class Trips:
         offsets = np.subtract(np.asarray(ends), np.asarray(starts))
         slack = robot.radius + (robot.drive.tolerance + robot.drive.clearance if robot.drive else 0.0)
         far = np.maximum(np.hypot(offsets[..., 0], offsets[..., 1]) - slack, 0.0)
-        return np.asarray(far * self._is_flat / (robot.top_speed or math.inf))
+        return np.asarray(far * self._is_flat / (robot.top_speed + math.hypot(*robot.flow) or math.inf))
 
     def nearest(self, robot: Robot, start: Point, places: NDArray[np.float64] | Sequence[Point]) -> tuple[float, int]:
         """The time to the nearest, and its index. Of two that are as near, the first."""

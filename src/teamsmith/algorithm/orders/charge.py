@@ -5,8 +5,8 @@ import math
 from teamsmith.algorithm.arguments import as_amount
 from teamsmith.algorithm.events import Arrival, Charged
 from teamsmith.algorithm.orders.base import Order
+from teamsmith.algorithm.orders.climb import wait_for_height
 from teamsmith.algorithm.orders.context import (
-    CROWDED,
     SAME_INSTANT,
     BlockedError,
     Drive,
@@ -19,11 +19,12 @@ from teamsmith.algorithm.orders.turns import take_turn
 from teamsmith.algorithm.robot import Robot
 from teamsmith.model.world import Charger
 
+_NO_PACK = "no charged pack is left there"
 _SHORTEST_WAIT = 1e-6  # s
 
 
 class Charge(Order):
-    """Charge, by default at the nearest charger and until full."""
+    """Charge or swap its battery, by default at the nearest charger and until full."""
 
     needs = ("battery", "chargers")
     charger: Charger | None = None
@@ -53,25 +54,37 @@ class Charge(Order):
 
     def _charge_at(self, charger: Charger, context: OrderContext) -> Steps:
         way, drive = Drive((charger.position,), None, charger), context.spec.drive
+        if (
+            charger.swap is not None
+            and context.spares(charger).ready_in(context.time, *self._wants(context)) == math.inf
+        ):
+            raise BlockedError(_NO_PACK, way)
         yield from take_turn(context, charger, None, may_stand_beside=False)
         context.announce(Arrival(context.robot, charger.position, charger))
         if drive and drive.climb:
-            yield from _land(context, way, drive.patience)
+            context.land()
+            yield from wait_for_height(context, 0.0, way)
         context.log("charging", charger.name)
+        if charger.swap is not None:
+            yield from self._swap(charger, charger.swap, context, way)
+            return
         robot, wanted = context.robot, math.inf if self.until is None else self.until
         while (lacking := min(wanted, context.capacity) - robot.energy) > 1e-9 * robot.capacity:
             gain = context.supply(charger.rate)
             yield Wait(max(lacking / gain, _SHORTEST_WAIT) if gain > 0 else math.inf, is_estimate=True)
         yield SAME_INSTANT
 
+    def _swap(self, charger: Charger, seconds: float, context: OrderContext, way: Drive) -> Steps:
+        """The packs change places at its end, so one that is broken off changes nothing."""
+        spares, swapping = context.spares(charger), seconds
+        while wait := max(swapping, spares.ready_in(context.time, *self._wants(context))):
+            if wait == math.inf:
+                raise BlockedError(_NO_PACK, way)
+            yield Wait(max(wait, _SHORTEST_WAIT))
+            swapping = 0.0
+        context.set_energy(spares.exchange(context.time, context.capacity, context.robot.energy))
+        context.count("swaps")
 
-def _land(context: OrderContext, way: Drive, patience: float) -> Steps:
-    robot, gives_up_at = context.robot, context.time + patience
-    context.land()
-    while (height := robot.altitude) > 0.01 * robot.radius:
-        context.make_way(robot.position, 1)
-        yield Wait(height / robot.top_climb, is_estimate=True)
-        if robot.altitude < height:
-            gives_up_at = context.time + patience
-        elif context.time >= gives_up_at:
-            raise BlockedError(CROWDED, way)
+    def _wants(self, context: OrderContext) -> tuple[float, float]:
+        """The size of a pack, and the least that it should hold."""
+        return context.capacity, min(context.capacity, math.inf if self.until is None else self.until)

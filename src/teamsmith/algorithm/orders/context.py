@@ -10,12 +10,13 @@ from teamsmith.algorithm.arguments import as_amount, as_point, as_speed, site_at
 from teamsmith.algorithm.declared import Place
 from teamsmith.algorithm.events import Blocked, Event, Message
 from teamsmith.algorithm.goal import Goal
+from teamsmith.algorithm.orders.spares import Spares
 from teamsmith.algorithm.robot import Robot
 from teamsmith.model import hardware
 from teamsmith.model.geometry import Point
 from teamsmith.model.jobs import Ticket
 from teamsmith.model.scenario import Scenario
-from teamsmith.model.world import Site
+from teamsmith.model.world import Charger, Site
 
 
 class Drive(NamedTuple):
@@ -46,6 +47,7 @@ class Acquire(NamedTuple):
     distance: float = 0.0  # by this much
 
 
+NO_HEADWAY = "it cannot make headway against the wind or current"
 OFF_THE_LANES = "the lanes leave no way there"
 WALLED_IN, CROWDED = "walls leave no way there", "something was in the way for too long"
 SAME_INSTANT = Wait(0.0)  # after all that is already due, such as hearing of its arrival
@@ -191,6 +193,17 @@ class OrderContext(ABC):
     @abstractmethod
     def land(self) -> None:
         """A flyer comes down, and stays there until the order ends or is interrupted."""
+
+    @abstractmethod
+    def hold(self, altitude: float) -> None:
+        """A flyer climbs or sinks to it, and stays there."""
+
+    @abstractmethod
+    def spares(self, charger: Charger) -> Spares: ...
+
+    @abstractmethod
+    def set_energy(self, energy: float) -> None:
+        """It has another battery."""
 
     @abstractmethod
     def release(self, resource: str) -> None: ...

@@ -140,6 +140,9 @@ def _check_traffic(scope: Scope, encoding: Encoding, mission: Mission) -> None:
             )
     for drive in scope.drafts_of("drive") if rules else ():
         swerves = [name for name in ("turn_speed", "steering_lag") if constant(drive, name, 0.0) != 0.0]
+        if scope.drafts_of("current") and constant(drive, "medium") != "ground" and not constant(drive, "climb", 0.0):
+            message = "a robot in a current keeps to no lane, zone, door or lift"
+            scope.problems.error(drive.span, message, "If it drives on land, give it: medium ground")
         together = (each for gate, each in rules.items() if encoding.with_all([gate, drive.gate]).satisfiable())
         if swerves and constant(drive, "climb", 0.0) == 0.0 and (met := next(together, None)):
             message = (

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from teamsmith.dsl.checks.buildings import add_building, enclose
 from teamsmith.dsl.checks.copies import check_plots, varying_count
 from teamsmith.dsl.checks.data_files import fill_listed_place, read_data_file
+from teamsmith.dsl.checks.flows import check_flow
 from teamsmith.dsl.checks.inheritance import Types
 from teamsmith.dsl.checks.named_code import check_algorithm, check_code
 from teamsmith.dsl.checks.placement import check_placement
@@ -14,7 +15,7 @@ from teamsmith.dsl.expressions.scope import Draft, Scope, Symbol, Typed
 from teamsmith.dsl.syntax.nodes import Node, Phrase, Statement, Word, range_ends
 from teamsmith.dsl.syntax.problems import MistakeError
 from teamsmith.dsl.syntax.source import Span
-from teamsmith.dsl.syntax.vocabulary import EXAMPLES, LINES, MISSION_WIDE, PROPERTIES, a, check_form
+from teamsmith.dsl.syntax.vocabulary import EXAMPLES, FLOWS, LINES, MISSION_WIDE, PROPERTIES, a, check_form
 from teamsmith.model import limits
 from teamsmith.model.expressions import Constant, Expression, call
 from teamsmith.model.geometry import Shape
@@ -60,7 +61,7 @@ class ElementChecker:
     def _check(self, statement: Statement, spot: Spot, member: bool) -> Draft | None:
         kind, mark = statement.kind, statement.mark
         check_form(statement, spot.context)
-        if kind in MISSION_WIDE or (kind in ("world", "property", "map", "building") and (member or mark)):
+        if kind in MISSION_WIDE or (kind in ("world", "property", "map", "building", *FLOWS) and (member or mark)):
             raise MistakeError(statement.keyword.span, f"{a(kind)} cannot be chosen or left out", "Move it outside.")
         if mark and (mark.text == "optional") == member:
             message = "only a member of a group can be its default" if not member else "a group's members are optional"
@@ -74,6 +75,9 @@ class ElementChecker:
                 self.check(inner, inside)
         elif kind == "map":
             self._map(statement, spot)
+        elif kind in FLOWS:
+            nameless = Statement(statement.keyword, Word(statement.span, f"the {kind}"))
+            check_flow(self._scope, statement, self._declare(nameless, spot, is_choice=False))
         elif kind == "building":
             add_building(self._scope, statement, lambda made, parent: self._declare(made, _within(spot, parent), False))
         elif statement.copies and kind == "region":

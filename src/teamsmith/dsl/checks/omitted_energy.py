@@ -12,9 +12,13 @@ from teamsmith.model.expressions import Constant, Expression, references
 from teamsmith.model.mission import Mission
 from teamsmith.space.encoding import Encoding
 
-_FIGURES = {"idle": ("idle", "idle_per_mass"), "travel": ("travel", "travel_per_mass")}
-_ALL_FIGURES = (*_FIGURES["idle"], *_FIGURES["travel"])
-_ZEROS = {"idle": "idle 0 W", "travel": "travel 0 J/m"}
+_FIGURES = {
+    "idle": ("idle", "idle_per_mass"),
+    "travel": ("travel", "travel_per_mass"),
+    "hover": ("hover", "hover_per_mass"),
+}
+_ALL_FIGURES = (*_FIGURES["idle"], *_FIGURES["travel"], *_FIGURES["hover"], "ascent")
+_ZEROS = {"idle": "idle 0 W", "travel": "travel 0 J/m", "hover": "hover 0 W"}
 
 
 def check_omitted_energy(scope: Scope, mission: Mission, encoding: Encoding, deciding: Iterable[Expression]) -> None:
@@ -70,7 +74,7 @@ def _check_like_figures(scope: Scope, rivals: Sequence[Draft]) -> None:
     """Of robots, or of one robot's power blocks, among which a design chooses."""
     for figure, names in _FIGURES.items() if len(rivals) > 1 else ():
         payer = next((rival for rival in rivals if _draws(rival, names)), None)
-        for rival in rivals if payer else ():
+        for rival in (each for each in rivals if payer and (figure != "hover" or _may_fly(scope, each))):
             is_idle_given = figure == "idle" and any("draw" in each.spans for each in of_kind([rival], "drive"))
             for power in of_kind([rival], "power"):
                 # One whose figures are all 0 has said that it draws nothing.
@@ -105,7 +109,7 @@ def _states(parts: Iterable[Draft], names: Iterable[str]) -> bool:
 
 
 def _check_mass(scope: Scope, robot: Draft) -> None:
-    if _draws(robot, ("idle_per_mass", "travel_per_mass")) and not any(
+    if _draws(robot, ("idle_per_mass", "travel_per_mass", "hover_per_mass")) and not any(
         "mass" in part.spans for part in robot.family if part.gate == robot.gate
     ):
         message = f"{kind_of(robot.name)} draws power by its mass, but has none"
@@ -142,6 +146,7 @@ def _may_run_out(scope: Scope, mission: Mission, robot: Draft) -> bool:
         return True
     power = most("idle") + most("idle_per_mass") * most("mass") + most("draw") + most("send_power")
     power += (most("travel") + most("travel_per_mass") * most("mass")) * (most("speed") + most("climb"))
+    power += most("hover") + most("hover_per_mass") * most("mass") + most("ascent") * most("climb")
     duration = max(value for value, _ in possible_values(scope, mission.clock["duration"], robot.span))
     stored = (min(values(each, "capacity")) - max(values(each, "used")) for each in of_kind([robot], "battery"))
     return bool((power + most("receive_power")) * duration >= min(stored))
@@ -150,6 +155,11 @@ def _may_run_out(scope: Scope, mission: Mission, robot: Draft) -> bool:
 def _is_plain(part: Draft) -> bool:
     """A charge that was converted with the voltages of batteries on offer depends on what is chosen."""
     return all(each.source == "variable" for typed in part.properties.values() for each in references(typed.expression))
+
+
+def _may_fly(scope: Scope, holder: Draft) -> bool:
+    robot = scope.symbols[holder.owner].members if holder.owner else [holder]
+    return any("climb" in drive.spans for drive in of_kind(robot, "drive"))
 
 
 def _moves(robot: Draft) -> bool:

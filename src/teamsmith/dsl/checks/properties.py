@@ -1,6 +1,7 @@
 """Checks written properties against the type that will hold them."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from itertools import islice, product
 from typing import Any
 
@@ -66,6 +67,8 @@ def check_properties(
                 checked[name] = Typed((Constant(value=True),), "flag")
             elif known[name].rule.form == "names":
                 checked[name] = _names(phrase)
+            elif known[name].rule.form == "points":
+                checked[name] = _line(scope, phrase, known[name].rule)
             elif known[name].rule.many and phrase.values[1:]:
                 checked[name] = _listing(scope, phrase, known[name].rule)
             elif typed := check_value(scope, name, one_value(phrase), known[name].rule):
@@ -91,6 +94,14 @@ def _names(phrase: Phrase) -> Typed:
     if not phrase.values or not all(isinstance(node, Word) for node in phrase.values):
         raise MistakeError(phrase.word.span, f"'{phrase.word.text}' takes names, with commas between them")
     return Typed((Constant(value=" ".join(node.span.text for node in phrase.values)),), "text")
+
+
+def _line(scope: Scope, phrase: Phrase, rule: Property) -> Typed:
+    nodes, each = phrase.values or (one_value(phrase),), replace(rule, form="point")
+    points = [typed.expression for node in nodes if (typed := check_value(scope, phrase.word.text, node, each))]
+    if len(points) < len(nodes):
+        raise AlreadyReportedError
+    return Typed((call("line", *points),), "shape")
 
 
 def _listing(scope: Scope, phrase: Phrase, rule: Property) -> Typed:

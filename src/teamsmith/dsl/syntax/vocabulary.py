@@ -28,6 +28,7 @@ PROPERTIES["map"] = {"height": PROPERTIES["wall"]["height"]}
 PROPERTIES["building"] = slots(BuildingOptions)
 
 LINES = ("wall", "lane", "door", "lift")
+FLOWS = ("wind", "current")
 PARTS = ("sensor", "actuator", "drive", "battery", "power", "radio")
 HAVE_SETTINGS = ("algorithm", "onboard", "layout", "goal")  # whose names can be any word
 SETTABLE = ("const", "param", "condition")

@@ -89,9 +89,9 @@ class State:
     def weigh_down(self, robot: str, load: float) -> None:
         """It carries this much besides its own mass."""
         spec = self.scenario.robots[self.number_of[robot]]
-        if spec.power.idle_per_mass or spec.power.travel_per_mass:
+        if spec.power.idle_per_mass or spec.power.travel_per_mass or spec.power.hover_per_mass:
             laden = spec.model_copy(update={"mass": spec.mass + load})
-            self.physics.set_consumption(self.number_of[robot], laden.idle_power, laden.travel_energy)
+            self.physics.set_consumption(self.number_of[robot], laden)
 
     def part_works(self, robot: str, part: str) -> bool:
         if robot not in self._parts:

@@ -48,7 +48,7 @@ def _with_homes(scenario: Scenario, streams: RandomStreams) -> Scenario:
     widest = _GAP * max(robot.radius + (robot.drive.clearance if robot.drive else 0.0) for robot in robots)
     spacing = Spacing(2 * widest, 2 * widest)
 
-    is_on_floor = _floor_test(world, widest) if world.walls or world.obstacles else lambda spot: True
+    is_on_floor = _floor_test(world, widest) if any(world.bounds_of_travel()) else lambda spot: True
 
     def is_clear(spot: Point) -> bool:
         return spacing.is_free(spot) and is_on_floor(spot)
@@ -70,8 +70,8 @@ def _with_homes(scenario: Scenario, streams: RandomStreams) -> Scenario:
 def _floor_test(world: World, reach: float) -> Callable[[Point], bool]:
     from teamsmith.navigation.enclosures import clearance_test
 
-    pieces = [(*start, *end, half_width) for start, end, half_width, _ in world.barriers()]
+    pieces = [(*start, *end, half_width) for start, end, half_width, _ in world.bounds_of_travel()]
     maps = [
         [wall.outline for wall in world.walls if wall.map == name] for name in {wall.map for wall in world.walls} - {""}
     ]
-    return clearance_test(pieces, reach, [obstacle.shape for obstacle in world.obstacles], maps)
+    return clearance_test(pieces, reach, [each.shape for each in (*world.obstacles, *world.keep_outs)], maps)

@@ -5,10 +5,11 @@ from collections import deque
 from collections.abc import Callable
 from functools import partial
 
-from teamsmith.algorithm import Point, Robot, Site
+from teamsmith.algorithm import Charger, Point, Robot, Site
 from teamsmith.algorithm.arguments import as_amount
 from teamsmith.algorithm.events import Event
 from teamsmith.algorithm.orders.context import Acquire, Interrupt, OrderContext, Step, Task
+from teamsmith.algorithm.orders.spares import Spares
 from teamsmith.runtime.core.events import EventQueue, Scheduled
 from teamsmith.runtime.core.goals import Goals
 from teamsmith.runtime.core.log import EventLog
@@ -105,6 +106,16 @@ class RobotContext(OrderContext):
 
     def land(self) -> None:
         self._drivetrain.dock(True)
+
+    def hold(self, altitude: float) -> None:
+        self._drivetrain.hold(altitude)
+
+    def spares(self, charger: Charger) -> Spares:
+        return self._resources.spares[charger.name]
+
+    def set_energy(self, energy: float) -> None:
+        self._packs(self.robot.name)
+        self._physics.set_energy(self._number, energy)
 
     def acquire(self, resource: str, capacity: int | None = None) -> Step:
         step = super().acquire(resource, capacity)

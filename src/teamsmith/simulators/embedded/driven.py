@@ -101,6 +101,7 @@ def _refuse_what_it_lacks(driver: Driver, scenario: Scenario, robots: list[Robot
     if refusals := (
         *omission("the flight of", flyers, "its driver does not say that it `flies`"),
         *omission("the holonomic drive of", sliding, "its wheels roll only the way that they face"),
+        *omission("the wind or current for", (each.name for each in robots if each.flow), "it has none"),
         *traffic_rules(scenario, "only the embedded simulator manages traffic"),
         *omission("variable", linked, "it has a topic, and its driver has no `publish`"),
     ):

@@ -113,6 +113,7 @@ class ManagedPhysics(Physics):
             super().set_speed(robot, speed)
 
     def set_top_speed(self, robot: int, speed: float) -> None:
+        super().set_top_speed(robot, speed)
         self._top_speeds[robot] = speed
         if self._manager and self._is_managed[robot] and robot not in self._manager.journeys:
             self._manager.set_speed(robot, speed)

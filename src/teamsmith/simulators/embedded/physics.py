@@ -76,7 +76,7 @@ class Physics:
             "horizon": 2 * scenario.clock.duration + 1,
             "plain": self.plans_plainly,
             "has_cells": len(rows) > _FEW and not self.plans_plainly,
-            "fastest": max((max(row["cruise"], row["climb"]) for row in rows), default=0.0),
+            "fastest": max((max(row["cruise"] + row["peak_flow"], row["climb"]) for row in rows), default=0.0),
             "widest": max((row["radius"] for row in rows), default=0.0),
             "longest_beat": max((row["beat"] for row in rows), default=0.0),
             "neighbourhood": 2 * max(spaces, default=0.0),
@@ -96,7 +96,8 @@ class Physics:
         """It cannot make way before then, or ever. If it `shares` its place, others may arrive beside it."""
 
     def set_top_speed(self, robot: int, speed: float) -> None:
-        """At which it makes way."""
+        """At which it makes way, and to which a velocity command is held in wind."""
+        self._robots[robot]["top_speed"] = speed
 
     def set_down(self, robot: int, place: Point) -> bool:
         """A lift takes it there, unless another robot is in the way. Only a traffic manager can tell."""
@@ -200,7 +201,8 @@ class Physics:
 
     def set_speed(self, robot: int, speed: float) -> None:
         """For the rest of the trip under way."""
-        self._opened(robot)["cruise"] = speed
+        record = self._opened(robot)
+        record["cruise"] = record["asked"] = speed
 
     def set_velocities(self, robots: Numbers, velocities: Floats) -> None:
         """Each keeps to its (east, north), which is within its top speed, until it is halted or given a route.
@@ -232,9 +234,18 @@ class Physics:
         """It draws this much more, until that is changed."""
         self._opened(robot)["load"] = power
 
-    def set_consumption(self, robot: int, idle_power: float, travel_energy: float) -> None:
+    def set_consumption(self, robot: int, like: Robot) -> None:
         record = self._opened(robot)
-        record["idle_power"], record["travel_energy"] = idle_power, travel_energy
+        for name in ("idle_power", "travel_energy", "hover_power"):
+            record[name] = getattr(like, name)
+
+    def set_energy(self, robot: int, energy: float) -> None:
+        self._opened(robot)["energy"] = energy
+
+    def set_flow(self, robot: int, velocity: Point) -> None:
+        """Of the air or water that it moves in."""
+        record = self._opened(robot)
+        record["flow_x"], record["flow_y"] = velocity
 
     def set_capacity(self, robot: int, energy: float) -> None:
         self._opened(robot)["capacity"] = energy
@@ -348,7 +359,13 @@ def _robot_row(robot: Robot, sizes: Sequence[Size], seed: int) -> dict[str, Any]
         # So that a level which is met exactly does not hang on how the moves were summed.
         "rounding": 1e-11 * robot.capacity if robot.capacity < math.inf else 0.0,
         "berth": size_of(robot).berth,
-        "cruise": drive.speed,
+        **dict.fromkeys(("cruise", "asked", "top_speed"), drive.speed),
+        "hover_power": robot.hover_power,
+        "ascent_energy": robot.power.ascent,
+        **dict(zip(("flow_x", "flow_y"), robot.flow.velocity if robot.flow else (0.0, 0.0), strict=True)),
+        "peak_flow": max(robot.flow.speed, robot.flow.gust or 0.0) if robot.flow else 0.0,
+        "in_flow": bool(robot.flow),
+        "gusty": bool(robot.flow and (robot.flow.gust or 0.0) > robot.flow.speed),
         "holonomic": drive.holonomic or robot.flies,
         "inert": bool(drive.acceleration or drive.deceleration),
         "acceleration": drive.acceleration or math.inf,

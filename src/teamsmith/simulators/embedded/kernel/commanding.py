@@ -89,7 +89,7 @@ def begin_trip(
     interrupt(robot, schedule, time)
     robot.again = robot.arrived > 0 and not brakes and robot.goal_x == x and robot.goal_y == y
     robot.mode, robot.waypoints, robot.cruise, robot.brakes = DRIVING, count, speed, brakes
-    robot.early, robot.insists, robot.halting = early, insists, 0
+    robot.early, robot.insists, robot.halting, robot.asked, robot.held_back = early, insists, 0, speed, 0
     robot.waypoint, robot.needs_plan, robot.arrived, robot.escape_until, robot.blocker = 0, 1, 0, 0.0, NOBODY
     robot.recent_best, robot.overall_best, robot.nearest = math.inf, math.inf, math.inf
     # Time must pass for an algorithm that answers each trip that goes nowhere with another.

@@ -9,7 +9,13 @@ from teamsmith.simulators.embedded.kernel.inertia import follow_velocity
 from teamsmith.simulators.embedded.kernel.layout import BEAT, CRUISING, Arena
 from teamsmith.simulators.embedded.kernel.moves import covered, set_motion, time_for, to_next_beat
 from teamsmith.simulators.embedded.kernel.nearness import feel_around
-from teamsmith.simulators.embedded.kernel.steering import heading_error, point_along, share_in_turn, turn_rate_for
+from teamsmith.simulators.embedded.kernel.steering import (
+    ground_speed,
+    heading_error,
+    point_along,
+    share_in_turn,
+    turn_rate_for,
+)
 from teamsmith.support.compiling import compiled, compiled_apart
 
 _SLIDES = 3
@@ -28,13 +34,28 @@ def cruise(arena: Arena, index: int) -> None:
         if robot.began >= robot.cruise_until - 1e-6:
             robot.cadence = min(BEAT, 2.0 * robot.cadence)
             robot.cruise_until = robot.began + robot.cadence
+        east, north = robot.wanted_x, robot.wanted_y
+        if robot.in_flow:
+            _want_what_it_can(robot)
         if robot.holonomic:
             _glide(robot, robot.cruise_until - robot.began)
         else:
             _roll(robot, robot.cruise_until - robot.began)
+        robot.wanted_x, robot.wanted_y = east, north
     feel_around(arena, index)
     if arena.frame[0].neighbours or len(arena.terrain.walls.barriers):
         _give_way(arena, robot)
+
+
+@compiled
+def _want_what_it_can(robot: Record) -> None:
+    """A commanded velocity is over the ground, and its top speed is through the air or water."""
+    wanted = length(robot.wanted_x, robot.wanted_y)
+    if wanted > 0.0:
+        share = min(
+            1.0, ground_speed(robot, robot.wanted_x / wanted, robot.wanted_y / wanted, robot.top_speed) / wanted
+        )
+        robot.wanted_x, robot.wanted_y = share * robot.wanted_x, share * robot.wanted_y
 
 
 @compiled

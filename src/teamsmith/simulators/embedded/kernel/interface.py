@@ -18,6 +18,7 @@ class SignalKind(IntEnum):
     LEFT = 6
     PATHS_FULL = 7
     OBSTRUCTED = 8  # a robot could not keep to its plan
+    NO_HEADWAY = 9  # against the wind or current
 
 
 class Signal(NamedTuple):

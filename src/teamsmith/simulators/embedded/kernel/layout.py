@@ -18,15 +18,18 @@ _STATE = "x y heading speed energy z energy_used distance vx vy "  # a RobotStat
 _BUILD = (
     "radius clearance berth separation sight beat turn_rate turn_speed steering_lag lead tolerance slip patience "
     "acceleration deceleration velocity_lag climb idle_power travel_energy capacity rounding "
+    "hover_power ascent_energy top_speed flow_x flow_y "
 )
 _MOVE = (
     "began span ends due known_at along_x along_y pace gain spin climbing push_x push_y push_z stride "
     "length "  # of what is left of it
+    "extra_power "  # for staying aloft, and for what the wind or current adds to its way
     "from_x from_y from_z from_heading from_vx from_vy from_vz from_energy from_used from_distance "
     "from_rolled from_wound from_waited "
 )
 _ORDERS = (
-    "cruise early not_before ended_at aim_x aim_y goal_x goal_y beyond_aim nearest "
+    "asked cruise "  # its speed on this trip: through the air or water, and over the ground
+    "early not_before ended_at aim_x aim_y goal_x goal_y beyond_aim nearest "
     "recent_best overall_best headway_at best_at escape_until "
     "wanted_x wanted_y wanted_z aim_z commanded_at cadence cruise_until alarm supply load "
 )
@@ -39,6 +42,7 @@ _OUTSIDE = "reported_at to_x to_y to_z to_heading to_speed sent_x sent_y sent_z 
 ROBOT = record_of(
     _STATE + _BUILD + _MOVE + _ORDERS + _BOOKS + _OUTSIDE,
     "block planned mode outside guided waits falling inert brakes insists halting holonomic again idle_trips "
+    "in_flow gusty held_back "
     "needs_plan off_course arrived waypoint waypoints corner corners plan_complete escapes blocker luck "
     "size_row first_watch last_watch filed cell_x cell_y next_in_bucket",
 )

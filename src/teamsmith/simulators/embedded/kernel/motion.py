@@ -7,13 +7,15 @@ import math
 
 from teamsmith.navigation.layout import Record
 from teamsmith.navigation.rays import length
-from teamsmith.navigation.timing import SLIGHT_BEND
+from teamsmith.navigation.timing import LEAST_HEADWAY, SLIGHT_BEND
 from teamsmith.simulators.embedded.kernel.crowd import goal_is_taken, room_ahead, steer
 from teamsmith.simulators.embedded.kernel.inertia import distance_to_stop, speed_profile
+from teamsmith.simulators.embedded.kernel.interface import SignalKind
 from teamsmith.simulators.embedded.kernel.layout import DRIVING, ON_IT, Arena
 from teamsmith.simulators.embedded.kernel.moves import covered, instant, set_motion, time_for, to_next_beat
 from teamsmith.simulators.embedded.kernel.nearness import look_around, time_unwatched
 from teamsmith.simulators.embedded.kernel.steering import (
+    ground_speed,
     heading_error,
     point_along,
     share_in_turn,
@@ -22,6 +24,7 @@ from teamsmith.simulators.embedded.kernel.steering import (
 )
 from teamsmith.simulators.embedded.kernel.trips import (
     THERE,
+    end_trip,
     has_slipped,
     keep_aim,
     pass_aim,
@@ -58,9 +61,25 @@ def navigate(arena: Arena, index: int) -> None:
             continue
         if distance <= THERE:  # it has backed off far enough
             robot.span, robot.waits = to_next_beat(robot), 1
-        else:
+        elif not robot.in_flow or _makes_headway(robot, distance):
             _head_for_aim(arena, index, distance)
+        elif robot.gusty:  # it waits for a lull, as long as its patience lasts
+            robot.halting, robot.span = robot.inert and robot.speed > 1e-6, to_next_beat(robot)
+        else:
+            end_trip(arena, index, SignalKind.NO_HEADWAY)
         break
+
+
+@compiled
+def _makes_headway(robot: Record, distance: float) -> bool:
+    """Sets its speed over the ground, which in an arc is that along its present course."""
+    speed = ground_speed(robot, (robot.aim_x - robot.x) / distance, (robot.aim_y - robot.y) / distance, robot.asked)
+    robot.held_back = speed <= LEAST_HEADWAY * robot.asked
+    if not robot.held_back:
+        if robot.turn_speed > 0.0 or robot.steering_lag > 0.0:
+            speed = ground_speed(robot, math.cos(robot.heading), math.sin(robot.heading), robot.asked)
+        robot.cruise = max(speed, LEAST_HEADWAY * robot.asked)
+    return not robot.held_back
 
 
 @compiled

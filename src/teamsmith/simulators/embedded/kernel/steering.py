@@ -4,6 +4,7 @@ import math
 
 from teamsmith.navigation.layout import Record
 from teamsmith.navigation.rays import in_sight, length, wrapped
+from teamsmith.navigation.timing import wind_triangle
 from teamsmith.simulators.embedded.kernel.layout import Arena
 from teamsmith.support.compiling import compiled
 
@@ -50,6 +51,14 @@ def turn_rate_for(robot: Record, error: float, seconds: float) -> float:
 def share_in_turn(robot: Record, rate: float) -> float:
     """Of its speed."""
     return float(1.0 - (1.0 - robot.turn_speed) * rate / robot.turn_rate)
+
+
+_wind_triangle = compiled(wind_triangle)
+
+
+@compiled
+def ground_speed(robot: Record, along_x: float, along_y: float, speed: float) -> float:
+    return _wind_triangle(speed, robot.flow_x, robot.flow_y, along_x, along_y)
 
 
 @compiled

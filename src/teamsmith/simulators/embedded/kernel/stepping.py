@@ -5,7 +5,7 @@ import math
 from teamsmith.navigation.layout import Record
 from teamsmith.simulators.embedded.kernel.compiling import entry_point
 from teamsmith.simulators.embedded.kernel.cruising import cruise
-from teamsmith.simulators.embedded.kernel.energy import time_to_alarm
+from teamsmith.simulators.embedded.kernel.energy import extra_power, time_to_alarm
 from teamsmith.simulators.embedded.kernel.flying import fly
 from teamsmith.simulators.embedded.kernel.following import move_as_reported
 from teamsmith.simulators.embedded.kernel.footprints import flip_watches, plan_watches
@@ -91,6 +91,7 @@ def _plan(arena: Arena, robot: Record, index: int) -> None:
             cruise(arena, index)
         if robot.climb > 0.0:
             fly(arena, index)
+    robot.extra_power = extra_power(robot)
     robot.span = min(robot.span, time_to_alarm(robot))
     robot.ends, robot.stride = max(frame.time, instant(robot.began + robot.span)), covered(robot, robot.span)
     robot.planned, robot.length = 1, robot.stride

@@ -32,13 +32,13 @@ def keep_aim(arena: Arena, index: int) -> bool:
     if robot.off_course and not robot.needs_plan:
         _rejoin_way(arena, index)
     if robot.needs_plan and not plan_way(arena, index):
-        _end_trip(arena, index, SignalKind.NO_ROUTE)
+        end_trip(arena, index, SignalKind.NO_ROUTE)
         return False
     if is_stalled(arena, robot):
         if frame.time - robot.best_at > robot.patience:
-            _end_trip(arena, index, SignalKind.STUCK)
+            end_trip(arena, index, SignalKind.NO_HEADWAY if robot.held_back else SignalKind.STUCK)
             return False
-        if frame.neighbours:
+        if frame.neighbours and not robot.held_back:
             back_off(arena, robot)
     return True
 
@@ -105,11 +105,11 @@ def pass_aim(arena: Arena, index: int, was_corner: bool, arrived: int) -> None:
         robot.needs_plan, robot.blocker, robot.recent_best, robot.overall_best = 1, NOBODY, math.inf, math.inf
     else:
         robot.arrived = arrived
-        _end_trip(arena, index, SignalKind.ARRIVED)
+        end_trip(arena, index, SignalKind.ARRIVED)
 
 
 @compiled
-def _end_trip(arena: Arena, index: int, kind: SignalKind) -> None:
+def end_trip(arena: Arena, index: int, kind: SignalKind) -> None:
     robot = arena.robots[index]
     robot.mode, robot.ended_at = STANDING, arena.frame[0].time
     if not robot.inert and not robot.outside:
