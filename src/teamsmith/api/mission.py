@@ -233,6 +233,7 @@ class Mission:
     ) -> "Generated":
         """Write a target's files, by default beside the model. A simulator's target runs the model's layouts.
 
+        "geojson" and "qgc" simulate the design with that seed, which runs its algorithm too.
         `templates` is a folder of the user's own. `force` replaces edited files, unless the model reads them.
         """
         from teamsmith.api.generating import BESIDE_THE_MODEL, Generated, target_output

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 STRATEGIES = ("auto", "exhaustive", "random", "anneal", "guided", "pareto", "tpe")
-TARGETS = ("python", "middleware", "gazebo", "moos", "ros", "ros2", "webots", "argos", "ns2", "uvl", "templates")
+_SIMULATORS_TARGETS = ("gazebo", "moos", "ros", "ros2", "webots", "argos", "ns2")
+TARGETS = ("python", "middleware", *_SIMULATORS_TARGETS, "geojson", "qgc", "uvl", "templates")
 
 
 def one_of(names: tuple[str, ...]) -> str:

@@ -23,14 +23,14 @@ def generate(
     ] = None,
     design: DesignId = None,
     study: IdStudy = None,
-    seed: Annotated[int, typer.Option(metavar="N", help="For a world that a layout makes.")] = 0,
+    seed: Annotated[int, typer.Option(metavar="N", help="For a layout's world, and the run that routes show.")] = 0,
     pick: Picks = None,
     settings: Settings = None,
     templates: Annotated[str | None, typer.Option(metavar="FOLDER", help="Templates of your own.")] = None,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write algorithm stubs or a simulator's files. A file that has been edited is kept."""
+    """Write algorithm stubs, a simulator's files, routes or flight plans. A file that has been edited is kept."""
     mission = load_mission(model, pick, settings, quiet=True)
     generated = mission.generate(
         target, output, design=mission.design(design, study=study), seed=seed, templates=templates, force=force

@@ -1,12 +1,15 @@
 """What a target for a simulator is given, and what it gives."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from teamsmith.codegen.rendering import Templates
+from teamsmith.model.geography import LatLon
+from teamsmith.model.run import Run
 from teamsmith.model.scenario import Scenario
+from teamsmith.model.track import Floats
 from teamsmith.support.errors import listed
 
 _UNSAFE = re.compile(r"[`\x00-\x1f\x7f]")  # in a terminal, or in Markdown's code
@@ -18,6 +21,17 @@ class Source:
     design: str
     scenario: Scenario  # with its layouts made
     templates: Templates
+
+
+@dataclass(frozen=True)
+class Travels:
+    """For a target that shows a run."""
+
+    mission: str
+    origin: LatLon
+    scenario: Scenario
+    run: Run
+    knots: Sequence[Sequence[Floats]]  # by robot, rows of time, x, y and z. Each ride in a lift begins a new array
 
 
 class Output(NamedTuple):

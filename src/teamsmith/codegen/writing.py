@@ -16,7 +16,7 @@ _COMMENTS = {  # by suffix, where it is not #
     **dict.fromkeys((".uvl", ".moos", ".bhv", ".js"), "// {}"),
     **dict.fromkeys((".sdf", ".xml", ".launch", ".argos", ".md"), "<!-- {} -->"),
     ".lua": "-- {}",
-    ".json": '  "$comment": "{}",',
+    **dict.fromkeys((".json", ".geojson", ".plan"), '  "$comment": "{}",'),
     ".j2": "{{# {} #}}",
 }
 _MUST_COME_FIRST = ("#!", "<?xml", "{\n", "P2\n", "#VRML_SIM")

@@ -34,8 +34,8 @@ from teamsmith.usercode.failures import is_interrupt
 if TYPE_CHECKING:
     from teamsmith.middleware.launcher import Launcher
     from teamsmith.model.trace import RunTrace
+    from teamsmith.runtime.observers.observer import Observer
     from teamsmith.runtime.observers.recording import Recorder
-    from teamsmith.runtime.observers.tracing import TraceRecorder
 
 
 class MissionEvaluator:
@@ -189,11 +189,14 @@ class MissionEvaluator:
         with closing(Recorder(self._record, header)) as recorder:
             return self._run(scenario, design, conditions, seed, usage, recorder)
 
+    def observe(self, design: Design, conditions: Mapping[str, Scalar], seed: int, observer: "Observer") -> Run:
+        return self._run(self._resolver.scenario(design, conditions), design, conditions, seed, False, None, observer)
+
     def trace(self, design: Design, conditions: Mapping[str, Scalar], seed: int) -> "RunTrace":
         from teamsmith.runtime.observers.tracing import TraceRecorder
 
         tracer = TraceRecorder(self.mission.criteria.units)
-        run = self._run(self._resolver.scenario(design, conditions), design, conditions, seed, False, None, tracer)
+        run = self.observe(design, conditions, seed, tracer)
         if not (trace := tracer.trace(run)):
             raise TeamsmithError(f"the run failed before it began, so there is nothing to show: {run.error}")
         return trace
@@ -207,7 +210,7 @@ class MissionEvaluator:
         seed: int,
         usage: bool,
         recorder: "Recorder | None",
-        tracer: "TraceRecorder | None" = None,
+        tracer: "Observer | None" = None,
     ) -> Run:
         codes, choices = self.code.check(self.code.uses(scenario)), Choices(design, conditions)
         self.code.note_if_own(self._simulator_file)

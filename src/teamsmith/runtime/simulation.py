@@ -60,8 +60,8 @@ from teamsmith.support.errors import InputError, RefusedError
 if TYPE_CHECKING:
     from teamsmith.middleware.channels import Channel
     from teamsmith.middleware.remote import RemoteAlgorithm
+    from teamsmith.runtime.observers.observer import Observer
     from teamsmith.runtime.observers.recording import Recorder
-    from teamsmith.runtime.observers.tracing import TraceRecorder
 
 _MOMENT = 0.01  # s; events this near to each other count as at one time
 _HANDLERS: dict[int, Callable[[OrderExecutor], None]] = {
@@ -85,7 +85,7 @@ class Simulation:
         keeps_whole_log: bool,
         measures_usage: bool,
         recorder: "Recorder | None",
-        tracer: "TraceRecorder | None",
+        tracer: "Observer | None",
     ) -> None:
         self.events = EventQueue(scenario.clock)
         self.log = EventLog(self.events, is_whole=keeps_whole_log or recorder is not None or tracer is not None)

@@ -15,6 +15,7 @@ from teamsmith.goals.ledger import Ledger
 from teamsmith.goals.monitor import Monitor
 from teamsmith.model.run import LogEntry
 from teamsmith.model.scenario import instant
+from teamsmith.model.track import Paths
 from teamsmith.runtime.core.events import EventQueue, Scheduled
 from teamsmith.runtime.core.log import EventLog
 from teamsmith.runtime.core.randomness import RandomStreams
@@ -59,12 +60,19 @@ class Goals:
         }
         self._by_deadline = sorted(self.monitors.values(), key=lambda monitor: (monitor.goal.latest, monitor.name))
         self._trackers = [monitor for monitor in self.monitors.values() if monitor.follows_track]
+        self._path_listener: Callable[[Paths], None] | None = None
         if self._trackers:
             self._physics.keep_paths()
 
     @property
     def time(self) -> float:
         return self._events.time
+
+    def share_paths(self, listener: Callable[[Paths], None]) -> None:
+        """From the start. The monitors get the same stretches as without it."""
+        self._path_listener = listener
+        if not self._trackers:
+            self._physics.keep_paths()
 
     def schedule(self) -> None:
         for monitor in self.monitors.values():
@@ -81,7 +89,7 @@ class Goals:
 
     def close(self, *, at_end: bool) -> None:
         """Settle those whose time is up."""
-        if self._trackers:
+        if self._trackers or self._path_listener:
             self.take_paths()
         for monitor in self.monitors.values():
             if at_end or self.time >= instant(monitor.goal.latest):
@@ -125,6 +133,8 @@ class Goals:
 
     def take_paths(self) -> None:
         self._caught_up_at, paths = self.time, self._physics.take_paths()
+        if self._path_listener:
+            self._path_listener(paths)
         for monitor in self._trackers:
             if monitor.watching and monitor.participants:
                 monitor.on_paths(paths.of([self.number_of[name] for name in monitor.participants]))
@@ -143,10 +153,10 @@ class Goals:
     @contextmanager
     def leaving_out_of_paths(self) -> Iterator[None]:
         """For a robot's leap to another level, which passes nothing on its way."""
-        if self._trackers:
+        if are_kept := bool(self._trackers or self._path_listener):
             self.take_paths()
         yield
-        if self._trackers:
+        if are_kept:
             self._physics.take_paths()
 
     def goal_changed(self, monitor: Monitor, time: float, detail: str) -> None:

@@ -2,18 +2,19 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from teamsmith.model.run import LogEntry, Run
+from teamsmith.model.run import Run
 from teamsmith.model.trace import RunTrace, Series
 from teamsmith.model.track import Floats
 from teamsmith.runtime.core.events import EventQueue
 from teamsmith.runtime.core.goals import Goals
 from teamsmith.runtime.core.state import State
+from teamsmith.runtime.observers.observer import Observer
 
 # Many more are taken than kept, since nobody knows beforehand how early the robots will be done.
 _TAKEN_FRAMES, _TAKEN_POSES = 12_000, 1_000_000
@@ -23,11 +24,10 @@ _MOSTLY = 0.9  # a run that is busy for this share of its time is shown whole
 _LONGEST_VECTOR = 8  # of a variable whose parts are followed
 
 
-class TraceRecorder:
+class TraceRecorder(Observer):
     def __init__(self, units: Mapping[str, str]) -> None:
-        self.measure: Callable[[], Mapping[str, Any]] = dict  # the metrics as they stand
+        super().__init__()
         self._units = units
-        self.log: list[LogEntry] = []  # once the run is over
         self._times: list[float] = []
         self._frames: list[Floats] = []
         self._read_times: list[float] = []
@@ -42,7 +42,6 @@ class TraceRecorder:
         events.soon(self._sample_and_go_on)
 
     def stop(self) -> None:
-        """However the run has ended, but before its simulator is closed."""
         with suppress(Exception):  # a simulator that has failed may have no poses to give
             self._sample(with_readings=True)
 
