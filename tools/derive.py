@@ -65,6 +65,7 @@ def vocabulary_rules() -> str:
         f"    Over a design's runs: mean min max {' '.join(OVER_RUNS)}",
     ]
     lines += ["    Shapes: rectangle(corner, corner)  circle(centre, radius)  polygon(corner, corner, corner, ...)"]
+    lines += ["    A point on Earth: latlon(latitude, longitude)"]
     lines += ["    if(test, then, otherwise)  normal(mean, deviation)  uniform(low, high)  percentile(value, 95 %)"]
     lines += ["", "RESULTS OF A ROBOT, as in ada.energy or sum(team.distance)", f"    {' '.join(ROBOT_RESULTS)}"]
     lines += ["", "PROPERTIES, by block, with their units and defaults. Any unit of the same kind will do."]
@@ -112,6 +113,7 @@ def reference_page() -> str:
         )
         result = "a value drawn at random" if name in RANDOM else result
         kinds.setdefault((describe(takes).capitalize() if takes else "Any unit", result.capitalize()), []).append(name)
+    kinds["A latitude and a longitude", "A point"] = ["latlon"]
     lines += table(("Function", "Takes", "Gives"), *((code(names), *kind) for kind, names in kinds.items()))
     lines += ["## Statements", ""]
     for keyword, form in FORMS.items():

@@ -1,5 +1,6 @@
 """From a model's files to a checked `Mission`."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from teamsmith.dsl.checks.data_files import check_data
 from teamsmith.dsl.checks.elements import ElementChecker, Spot
 from teamsmith.dsl.checks.energy import settle_energy
 from teamsmith.dsl.checks.faults import check_faults
+from teamsmith.dsl.checks.flows import check_drift
 from teamsmith.dsl.checks.goals import check_goals
 from teamsmith.dsl.checks.inheritance import Types
 from teamsmith.dsl.checks.jobs import check_job_times
@@ -49,6 +51,8 @@ from teamsmith.space.space import DesignSpace
 from teamsmith.support.errors import Diagnostic, closest
 from teamsmith.support.garbage import no_collection
 
+_MAY_BE_ON_EARTH = re.compile(r'latlon|origin|from\s*["#]')
+
 
 class CheckedModel(NamedTuple):
     mission: Mission
@@ -76,6 +80,10 @@ def load_model(
         return [statement for statement in statements if statement.kind in kinds]
 
     overrides = overrides or {}
+    if any(map(_MAY_BE_ON_EARTH.search, (*(file.span.source.text for file in files), *overrides.values()))):
+        from teamsmith.dsl.checks.origin import find_origin
+
+        scope.origin = find_origin(scope, statements, overrides)
     check_variables(scope, written(*SETTABLE), overrides)
     types = Types(written("type"), problems)
     clock, confidence = _check_mission_properties(scope, root)
@@ -85,6 +93,7 @@ def load_model(
     finish_buildings(scope)
     place_at_sites(scope)
     check_levels(scope)
+    check_drift(scope)
     assign_start_positions(scope)
     settle_energy(scope)
     check_chargers(scope)
@@ -103,6 +112,7 @@ def load_model(
         data=check_data(scope, [phrase for phrase in root.properties if phrase.word.text == "data"], path.parent),
         traffic=clock.pop("traffic", Constant(value=MANAGED)),
         clock=clock,
+        origin=scope.origin,
         elements=tuple(draft.finished() for draft in scope.drafts),
         groups=tuple(groups),
         fleets=tuple(fleets),
@@ -191,7 +201,7 @@ def _check_elements(scope: Scope, types: Types, statements: Sequence[Statement])
         checker.check(statement, Spot("mission"))
     # A type is checked on its own too, since nothing may use it yet.
     for name, statement in types.declared.items():
-        apart = Scope(scope.problems, dict(values), ranges=scope.ranges, listed=scope.listed)
+        apart = Scope(scope.problems, dict(values), ranges=scope.ranges, listed=scope.listed, origin=scope.origin)
         with scope.problems.caught():
             kind, body = types.resolve(Word(statement.span, name))
             sample = Statement(Word(statement.keyword.span, kind), Word(statement.span, f"type {name}"), body=body)

@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias
 
 from teamsmith.model.censoring import Censored, censored, limit_of
 from teamsmith.model.frozen import Frozen
+from teamsmith.model.geography import point_at
 from teamsmith.model.geometry import Point, Shape, as_solid
 from teamsmith.model.secrets import masked
 from teamsmith.model.values import Distribution, Listing, Value
@@ -134,6 +135,8 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "ln": _total(math.log),
     **{name: _total(getattr(math, name)) for name in _FROM_MATH.split()},
     "point": Point,
+    "latlon": point_at,
+    "degrees": lambda angle: round(math.degrees(angle), 12),  # as they were typed
     "rectangle": Shape.rectangle,
     "circle": Shape.circle,
     "polygon": Shape.polygon,

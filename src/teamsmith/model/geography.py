@@ -3,6 +3,8 @@
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from teamsmith.model.geometry import Point
+
 if TYPE_CHECKING:
     from teamsmith.model.track import Floats
 
@@ -19,6 +21,10 @@ def _projection(origin: LatLon) -> Any:
     from pyproj import Proj
 
     return Proj(proj="aeqd", lat_0=origin.latitude, lon_0=origin.longitude, ellps="WGS84")
+
+
+def point_at(latitude: float, longitude: float, *origin: float) -> Point:
+    return Point(*_projection(LatLon(*origin))(longitude, latitude))
 
 
 def to_plane(origin: LatLon, degrees: "Floats") -> "Floats":

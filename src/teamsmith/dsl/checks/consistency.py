@@ -21,7 +21,7 @@ from teamsmith.space.encoding import Encoding, TooIntricateError
 from teamsmith.space.space import DesignSpace
 
 _MOST_ALTERNATIVES_AT_ONE_SPOT = 50
-_OUTLINES = {"wall": "outline", "obstacle": "shape"}
+_OUTLINES = {"wall": "outline", "obstacle": "shape", "keep_out": "shape"}
 _SMALLEST_CELL = 1e-6  # metres; with less, the number of a cell could overflow
 
 
@@ -187,7 +187,7 @@ def _check_starts(scope: Scope, encoding: Encoding) -> None:
         first, last = bisect_left(eastings, min(ends) - reach), bisect_right(eastings, max(ends) + reach)
         for home, radius, robot in starts[first:last]:
             gaps = (distance_to_segment(home, start, end) - half for start, end, half in pieces)
-            if min(gaps) < radius - 1e-9 or (solid.kind == "obstacle" and constant(solid, "shape").contains(home)):
+            if min(gaps) < radius - 1e-9 or (solid.kind != "wall" and constant(solid, "shape").contains(home)):
                 place = solid.span.place_seen_from(robot.span)
                 refuse(robot, solid, f"{robot.name} would start in the {solid.kind} on {place}")
 
@@ -198,7 +198,7 @@ def _are_level(robot: Draft, other: Draft, within: float) -> bool:
 
 
 def solids(scope: Scope) -> Iterator[tuple[Draft, list[tuple[Point, Point, float]]]]:
-    """Each with its straight pieces: both ends, and half the width."""
+    """Walls, obstacles and keep-out zones, each with its straight pieces: both ends, and half the width."""
     for draft in scope.drafts:
         if draft.kind in _OUTLINES and (shape := constant(draft, _OUTLINES[draft.kind])):
             edges = pairwise(shape.corners) if draft.kind == "wall" else shape.edges()

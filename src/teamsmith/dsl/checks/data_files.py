@@ -10,6 +10,7 @@ from teamsmith.dsl.syntax.nodes import Node, Phrase, Text
 from teamsmith.dsl.syntax.problems import MistakeError
 from teamsmith.dsl.syntax.vocabulary import PROPERTIES
 from teamsmith.model.expressions import Constant
+from teamsmith.model.geography import LatLon, point_at
 from teamsmith.model.units import LENGTH, PLAIN
 from teamsmith.support.errors import InputError, ModelError
 
@@ -24,19 +25,26 @@ def read_data_file(scope: Scope, node: Node, read: Callable[[Path], Contents], e
     """The path starts at the folder of the file that names it."""
     if not isinstance(node, Text):
         raise MistakeError(node.span, "this is not a file name in double quotes", f"Write it like this: {example}")
-    scope.data_files.append(path := Path(node.span.source.name).parent / node.text.replace("\\", "/"))
-    try:
-        return read(path)
-    except ModelError as error:
+    path = Path(node.span.source.name).parent / node.text.replace("\\", "/")
+    if (path, read) not in scope.files_read:
+        scope.data_files.append(path)
+        try:
+            scope.files_read[path, read] = read(path)
+        except InputError as error:
+            scope.files_read[path, read] = error
+    contents: Contents | InputError = scope.files_read[path, read]
+    if isinstance(contents, ModelError):
         mistake = MistakeError(node.span, f'"{node.text}" has mistakes')
-        mistake.others = error.diagnostics
-        raise mistake from None
-    except InputError as error:
-        raise MistakeError(node.span, str(error)) from None
+        mistake.others = contents.diagnostics
+        raise mistake
+    if isinstance(contents, InputError):
+        raise MistakeError(node.span, str(contents))
+    return contents
 
 
-def fill_listed_place(draft: Draft, place: "ListedPlace") -> None:
-    draft.properties["position"] = Typed((Constant(value=place.position),), "point", LENGTH)
+def fill_listed_place(draft: Draft, place: "ListedPlace", origin: LatLon | None) -> None:
+    position = point_at(*place.position[::-1], *origin) if place.is_in_degrees and origin else place.position
+    draft.properties["position"] = Typed((Constant(value=position),), "point", LENGTH)
     known = PROPERTIES[draft.kind]
     for name, (value, dimension) in place.properties.items():
         typed = Typed((Constant(value=value),), _SORTS[type(value)], dimension)

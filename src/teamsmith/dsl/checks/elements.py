@@ -5,17 +5,27 @@ from dataclasses import dataclass, replace
 from teamsmith.dsl.checks.buildings import add_building, enclose
 from teamsmith.dsl.checks.copies import check_plots, varying_count
 from teamsmith.dsl.checks.data_files import fill_listed_place, read_data_file
-from teamsmith.dsl.checks.flows import check_flow
+from teamsmith.dsl.checks.flows import check_flow, check_motion
 from teamsmith.dsl.checks.inheritance import Types
 from teamsmith.dsl.checks.named_code import check_algorithm, check_code
 from teamsmith.dsl.checks.placement import check_placement
-from teamsmith.dsl.checks.properties import check_count, check_properties, one_value
+from teamsmith.dsl.checks.properties import check_count, check_properties
 from teamsmith.dsl.expressions.compiler import SETTINGS, Compiler
 from teamsmith.dsl.expressions.scope import Draft, Scope, Symbol, Typed
 from teamsmith.dsl.syntax.nodes import Node, Phrase, Statement, Word, range_ends
 from teamsmith.dsl.syntax.problems import MistakeError
 from teamsmith.dsl.syntax.source import Span
-from teamsmith.dsl.syntax.vocabulary import EXAMPLES, FLOWS, LINES, MISSION_WIDE, PROPERTIES, a, check_form
+from teamsmith.dsl.syntax.vocabulary import (
+    AREAS,
+    EXAMPLES,
+    FLOWS,
+    LINES,
+    LISTS,
+    MISSION_WIDE,
+    PROPERTIES,
+    a,
+    check_form,
+)
 from teamsmith.model import limits
 from teamsmith.model.expressions import Constant, Expression, call
 from teamsmith.model.geometry import Shape
@@ -24,8 +34,7 @@ from teamsmith.support.errors import ModelError, counted
 
 Paths = tuple[str, ...]
 
-_LISTS = ("sites", "objects")
-_OWNERS = ("robot", "computer", *_LISTS)
+_OWNERS = ("robot", "computer", *LISTS)
 
 
 @dataclass(slots=True)
@@ -69,7 +78,7 @@ class ElementChecker:
         if kind == "property":
             self._own_property(statement, spot)
         elif kind == "world":
-            check_properties(self._scope, statement, {})
+            check_properties(self._scope, _without("origin", statement), PROPERTIES["world"])
             inside = replace(spot, context="world")
             for inner in statement.statements:
                 self.check(inner, inside)
@@ -80,6 +89,8 @@ class ElementChecker:
             check_flow(self._scope, statement, self._declare(nameless, spot, is_choice=False))
         elif kind == "building":
             add_building(self._scope, statement, lambda made, parent: self._declare(made, _within(spot, parent), False))
+        elif kind in AREAS and statement.clause("from"):
+            return self._drawn_area(statement, spot, is_choice=member or mark is not None)
         elif statement.copies and kind == "region":
             self._plots(statement, spot, is_choice=member or mark is not None)
         elif statement.copies and not member and not mark:
@@ -114,18 +125,21 @@ class ElementChecker:
             statement = self._code(statement, draft)
         else:
             known = PROPERTIES.get(draft.kind, {})
-            checked = check_properties(self._scope, statement, known, complete=self._complete and whole)
+            own = _without("feature", statement) if draft.kind in LISTS else statement
+            checked = check_properties(self._scope, own, known, complete=self._complete and whole)
             draft.properties, draft.spans = checked
-            if draft.kind not in _LISTS:
+            if draft.kind not in LISTS:
                 check_placement(self._scope, statement, draft)
+            if draft.kind == "object":
+                check_motion(self._scope, draft)
         inside = Spot(spot.context if draft.kind == "option" else draft.kind, draft, spot.owner, spot.prefix)
         if draft.kind in _OWNERS:
-            inside = replace(inside, owner=draft.path, prefix="" if draft.kind in _LISTS else f"{draft.path}.")
+            inside = replace(inside, owner=draft.path, prefix="" if draft.kind in LISTS else f"{draft.path}.")
         if draft.kind == "level" and "shape" in draft.properties:
             enclose(draft, self._declare(Statement(Word(statement.span, "wall")), inside, is_choice=False))
-        if draft.kind in _LISTS and (clause := statement.clause("from")):
+        if draft.kind in LISTS and statement.clause("from"):
             self._scope.symbols[draft.path].broken = True  # until its file has been read
-            self._listed_places(clause, inside)
+            self._listed_places(statement, inside)
             self._scope.symbols[draft.path].broken = False
         for inner in statement.statements:
             self.check(inner, inside)
@@ -285,14 +299,47 @@ class ElementChecker:
         if not _gate(spot):
             self._scope.maps.append((outlines, node.span))
 
-    def _listed_places(self, clause: Phrase, spot: Spot) -> None:
-        from teamsmith.dsl.readers.place_lists import read_places
+    def _listed_places(self, statement: Statement, spot: Spot) -> None:
+        from teamsmith.dsl.checks.drawn import file_of, places_from
 
-        node, kind = one_value(clause), spot.context.removesuffix("s")
-        for place in read_data_file(self._scope, node, read_places, f'{spot.context} rooms from "rooms.csv"'):
+        span, kind = file_of(statement).span, spot.context.removesuffix("s")
+        for place in places_from(self._scope, statement):
             with self._scope.problems.caught():
-                statement = Statement(Word(node.span, kind), Word(node.span, place.name))
-                fill_listed_place(self._declare(statement, spot, is_choice=False), place)
+                draft = self._declare(Statement(Word(span, kind), Word(span, place.name)), spot, is_choice=False)
+                fill_listed_place(draft, place, self._scope.origin)
+
+    def _drawn_area(self, statement: Statement, spot: Spot, *, is_choice: bool) -> Draft | None:
+        """Several polygons are a group of numbered parts, which a design takes or leaves together."""
+        from teamsmith.dsl.checks.drawn import shapes_from
+
+        kind, name, whole = statement.kind, statement.label, None
+        known = {key: slot for key, slot in PROPERTIES[kind].items() if kind != "region" or key == "feature"}
+        properties, spans = check_properties(self._scope, _without("feature", statement), known)
+        for inner in statement.statements:
+            check_form(inner, kind)
+        shapes, parts = shapes_from(self._scope, statement), list[Draft]()
+        if not shapes[1:]:
+            parts.append(whole := self._declare(statement, spot, is_choice))
+        elif is_choice:
+            whole = self._declare(Statement(Word(statement.keyword.span, "option"), statement.name), spot, is_choice)
+        else:
+            self._scope.declare(name, Symbol("choose", statement.span, members=parts))
+        for number in range(len(parts), len(shapes)):
+            part = replace(statement, name=Word(statement.span, f"{name}[{number + 1}]"))
+            parts.append(self._declare(part, _within(spot, whole), is_choice=False))
+        for draft, shape in zip(parts, shapes, strict=True):
+            draft.properties, draft.spans = {**properties, "shape": Typed((Constant(value=shape),), "shape")}, spans
+        if kind == "region":
+            self._scope.largest_parts[name] = max(zip(parts, shapes, strict=True), key=lambda each: each[1].area)[0]
+        if whole and statement.mark and statement.mark.text == "optional":
+            self._offer("", spot, (0, 1), (whole.path,), defaults=())
+        return whole
+
+
+def _without(name: str, statement: Statement) -> Statement:
+    """For a property that has been read already."""
+    kept = (item for item in statement.body if not (isinstance(item, Phrase) and item.word.text == name))
+    return replace(statement, body=tuple(kept))
 
 
 def _limit(count: int, most: int, what: str, last: Draft) -> None:

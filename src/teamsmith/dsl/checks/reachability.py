@@ -15,6 +15,7 @@ def warn_of_cut_off_places(scope: Scope) -> None:
     from teamsmith.navigation.enclosures import are_inside, can_reach
 
     points, warnings = [constant(each, "position") for each in places], dict[int, tuple[Draft, str]]()
+    barriers = "walls or keep-out zones" if any(solid.kind == "keep_out" for solid, _ in fixed) else "walls"
     robots = [each for each in scope.drafts_of("robot") if constant(each, "home")]
     if any(of_kind([each], "drive") for each in robots) and len(robots) == len(scope.drafts_of("robot")):
         radius = min(constant(each, "radius", PROPERTIES["robot"]["radius"].default) or 0.0 for each in robots)
@@ -26,13 +27,14 @@ def warn_of_cut_off_places(scope: Scope) -> None:
         are_reached, get_anywhere = are_reached[: len(points)], get_anywhere[: len(homes)]
         for robot in (each for each, can in zip(robots, get_anywhere, strict=True) if not can and any(are_reached)):
             if of_kind([robot], "drive"):
-                warnings[id(robot)] = robot, "starts where walls leave it no way to any site or charger"
+                warnings[id(robot)] = robot, f"starts where {barriers} leave it no way to any site or charger"
         for place in (each for each, can in zip(places, are_reached, strict=True) if not can):
-            warnings[id(place)] = place, "is cut off by walls, or by gaps too narrow for any robot"
-    obstacles = [solid for solid, _ in fixed if solid.kind == "obstacle"]
+            warnings[id(place)] = place, f"is cut off by {barriers}, or by gaps too narrow for any robot"
+    obstacles = [solid for solid, _ in fixed if solid.kind != "wall"]
     for place, around in zip(places, are_inside(points, [constant(each, "shape") for each in obstacles]), strict=True):
         if around:
-            warnings[id(place)] = place, f"is inside the obstacle {obstacles[around[0]].name}, where no robot can get"
+            solid = obstacles[around[0]]
+            warnings[id(place)] = place, f"is inside the {solid.kind} {solid.name}, where no robot can get"
     for outlines, _ in scope.maps:
         for place, around in zip(places, are_inside(points, outlines), strict=True):
             if len(around) % 2 == 0:

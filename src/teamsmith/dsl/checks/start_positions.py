@@ -47,6 +47,8 @@ def _regions_named(scope: Scope, span: Span) -> list[Draft]:
     symbol = scope.symbols.get(span.text)
     if symbol and symbol.broken:
         raise AlreadyReportedError
+    if span.text in scope.largest_parts:
+        return [scope.largest_parts[span.text]]
     if not symbol or not (regions := of_kind(symbol.members, "region")):
         hint = suggest(span.text, map(kind_of, scope.names_of("region"))) or "Declare it in the world."
         raise MistakeError(span, f"there is no region '{span.text}'", hint)
@@ -86,7 +88,7 @@ def _clearance_test(scope: Scope, robots: Sequence[Draft], shape: Shape, radius:
     from teamsmith.navigation.enclosures import clearance_test
 
     pieces = [(*a, *b, _GAP * width) for a, b, width in (*homes, *(piece for _, own in walls for piece in own))]
-    obstacles = [constant(draft, "shape") for draft, _ in walls if draft.kind == "obstacle"]
+    obstacles = [constant(draft, "shape") for draft, _ in walls if draft.kind != "wall"]
     is_clear = clearance_test(pieces, _GAP * radius, obstacles, [outlines for outlines, _ in scope.maps])
     return lambda spot: shape.contains(spot) and is_clear(spot)
 

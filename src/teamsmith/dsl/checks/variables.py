@@ -183,7 +183,7 @@ def _stepped(scope: Scope, node: Node, step_clause: Phrase | None, continuous: b
 def _overridden(scope: Scope, name: str, text: str, like: Typed) -> Typed:
     if like.sort == "text":
         return Typed((Constant(value=text.strip('"')),), "text")
-    own = Scope(Problems(), scope.symbols)
+    own = Scope(Problems(), scope.symbols, origin=scope.origin)
     typed = None
     with own.problems.caught():
         body = parse(Source("--set", f"value {text}")).body

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from itertools import permutations
 
 from teamsmith.dsl.expressions.names import resolve_name
-from teamsmith.dsl.expressions.operations import apply_function, apply_operator, each
+from teamsmith.dsl.expressions.operations import apply_function, apply_operator, each, place_on_earth
 from teamsmith.dsl.expressions.quantities import plain_point, read_number, read_unit, refuse_decimal_commas
 from teamsmith.dsl.expressions.scope import Scope, Sort, Typed
 from teamsmith.dsl.syntax.nodes import Application, Brackets, Node, Number, Operation, Text, Word
@@ -73,6 +73,8 @@ class Compiler:
             return self._brackets(node)
         if isinstance(node, Application) and isinstance(node.function, Word):
             refuse_decimal_commas(node.arguments)
+            if node.function.text == "latlon":
+                return place_on_earth(self.operands(node.arguments), self.scope.origin, node.span)
             return apply_function(node.function, self.operands(node.arguments), node.span)
         if isinstance(node, Application):
             message = "a Python function must be the whole of a metric"

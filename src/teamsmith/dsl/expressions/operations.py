@@ -8,6 +8,8 @@ from teamsmith.dsl.syntax.nodes import Word
 from teamsmith.dsl.syntax.problems import MistakeError
 from teamsmith.dsl.syntax.source import Span
 from teamsmith.model.expressions import AGGREGATES, COMPARISONS, LOGIC, SUMMARIES, Constant, call
+from teamsmith.model.geography import LatLon
+from teamsmith.model.geometry import Point
 from teamsmith.model.units import ANGLE, LENGTH, PLAIN, Dimension, describe, si_symbol
 from teamsmith.support.errors import suggest
 
@@ -30,7 +32,7 @@ _SHAPES = {
     "circle": "a centre and a radius: circle((0, 0) m, 2 m)",
     "polygon": "three or more corners: polygon((0, 0) m, (4, 0) m, (2, 3) m)",
 }
-FUNCTIONS = (*AGGREGATES, *SIGNATURES, "if", *_SHAPES)
+FUNCTIONS = (*AGGREGATES, *SIGNATURES, "if", *_SHAPES, "latlon")
 OVER_RUNS = ("probability", "percentile", "overall", "worst")
 
 
@@ -81,6 +83,25 @@ def apply_function(function: Word, arguments: Sequence[Typed], span: Span) -> Ty
         raise MistakeError(span, f"{name}(...) takes {describe(takes or PLAIN)}, not {describe(dimension)}", hint)
     dimension = gives if isinstance(gives, Dimension) else _raised(dimension, gives, span)
     return each(name, arguments, "random" if name in RANDOM else "number", dimension, span)
+
+
+def place_on_earth(arguments: Sequence[Typed], origin: LatLon | None, span: Span) -> Typed:
+    degrees = in_degrees(arguments, span)
+    if origin is None:  # it is still being looked for
+        return Typed((Constant(value=Point(0.0, 0.0)),), "point", LENGTH)
+    return each("latlon", [*degrees, *map(_plain, origin)], "point", LENGTH, span)
+
+
+def in_degrees(arguments: Sequence[Typed], span: Span) -> list[Typed]:
+    """Those of latlon(...), where a plain number is in degrees already."""
+    if len(arguments) != 2 or any(a.sort != "number" or a.many or a.dimension not in (ANGLE, PLAIN) for a in arguments):
+        hint = "Write it like this: latlon(40.9302 deg, -24.409 deg)"
+        raise MistakeError(span, "latlon(...) takes a latitude and a longitude, in degrees", hint)
+    return [each("degrees", [a], "number", PLAIN, span) if a.dimension == ANGLE else a for a in arguments]
+
+
+def _plain(number: float) -> Typed:
+    return Typed((Constant(value=number),), "number")
 
 
 def _summary(name: str, arguments: Sequence[Typed], span: Span) -> Typed:

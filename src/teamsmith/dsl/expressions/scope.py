@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from teamsmith.dsl.syntax.nodes import Phrase, Statement
 from teamsmith.dsl.syntax.problems import MistakeError, Problems
 from teamsmith.dsl.syntax.source import Span
 from teamsmith.middleware.outside_code import Command
 from teamsmith.model.expressions import Constant, Expression, Reference
+from teamsmith.model.geography import LatLon
 from teamsmith.model.geometry import Shape
 from teamsmith.model.mission import Element, Group, Range
 from teamsmith.model.units import CHARGE, ENERGY, PLAIN, Dimension, describe, parse_unit
@@ -126,6 +127,9 @@ class Scope:
     commands: list[tuple[Command, Span]] = field(default_factory=list)
     maps: list[tuple[tuple[Shape, ...], Span]] = field(default_factory=list)  # the outlines of their free space
     data_files: list[Path] = field(default_factory=list)  # maps, their images and lists of places
+    files_read: dict[tuple[Path, Any], Any] = field(default_factory=dict)  # contents or error, by path and reader
+    origin: LatLon | None = None
+    largest_parts: dict[str, Draft] = field(default_factory=dict)  # of regions that a file gives in several parts
     passwords: dict[str, str] = field(default_factory=dict)  # as in a `Mission`
     counts_charge: bool = False  # batteries have a charge and no voltage, so all energy is charge
 

@@ -1,7 +1,8 @@
 """Reads a list of sites or objects from CSV."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,17 +23,34 @@ from teamsmith.dsl.syntax.source import Source, Span
 from teamsmith.dsl.syntax.vocabulary import is_name
 from teamsmith.model import limits
 from teamsmith.model.geometry import Point
-from teamsmith.model.units import LENGTH, PLAIN, Dimension
+from teamsmith.model.units import ANGLE, LENGTH, PLAIN, UNITS, Dimension
 from teamsmith.support.errors import ModelError
 
 Value = tuple[float | bool | str, Dimension]
+Axis = Callable[[str], str | None]  # gives x or y for the key of such a column
 
 _KINDS = ("site", "room", "place", "object", "location", "waypoint", "station", "point", "target")
 _NAME_HEADINGS = ("name", *(f"{kind}_name" for kind in _KINDS), *_KINDS, "id", *(f"{kind}_id" for kind in _KINDS))
 _AXES = {"x": "x", "east": "x", "easting": "x", "y": "y", "north": "y", "northing": "y"}
 _AXIS_WORDS = ("pos", "position", "coord", "coordinate")
-_GEOGRAPHIC = {"lat", "latitude", "lon", "long", "lng", "longitude"}
-_PROJECT = "Convert them to metres east and north of a point of your choice, in columns x and y."
+_ANGLES = dict.fromkeys(("lon", "long", "lng", "longitude"), "x") | dict.fromkeys(("lat", "latitude"), "y")
+_ANGLE_WORDS = (
+    *_AXIS_WORDS,
+    *_KINDS,
+    "gps",
+    "wgs",
+    "84",
+    "wgs84",
+    "dd",
+    "decimal",
+    "degrees",
+    "n",
+    "e",
+    "north",
+    "east",
+)
+_PROJECT = "Give metres east and north, or head the columns latitude and longitude."
+_IN_DEGREES = "Give decimal degrees, which are negative to the south and to the west."
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
 
@@ -44,61 +62,70 @@ class ListedPlace:
     position: Point
     properties: dict[str, Value]
     line: int
+    is_in_degrees: bool = False  # then `position` is the longitude and the latitude
 
 
 def read_places(path: Path) -> list[ListedPlace]:
     source, problems = read_sheet(path), Problems()
     try:
-        table = _table(source)
+        table, axis = _table(source)
         rows = table.body("places")
-        columns = _columns(table.header)
-        _check_axes(columns)
+        columns = _columns(table.header, axis)
+        if is_in_degrees := axis is _angle:
+            columns |= {key: columns[key]._replace(unit=columns[key].unit or UNITS["deg"]) for key in "xy"}
+        else:
+            _check_axes(columns)
     except MistakeError as mistake:
         raise ModelError([mistake.diagnostic]) from None
     first = min(column.number for column in columns.values())
     rows = [row for row in rows if not _is_comment(row, columns) and table.lines_up(row, first, problems)]
-    stem = (
-        joined_words(path.stem) if is_name(joined_words(path.stem)) else f"place_{joined_words(path.stem)}".rstrip("_")
-    )
+    stem = stem_of(path)
     naming = next((columns.pop(key) for key in _NAME_HEADINGS if key in columns), None)
     names = _names(cells_of(rows, naming), stem, problems) if naming else [f"{stem}_{n + 1}" for n in range(len(rows))]
     marks = table.marks_in(cells_of(rows, columns["x"]) + cells_of(rows, columns["y"]))
-    values = {key: _values(column, cells_of(rows, column), marks, problems) for key, column in columns.items()}
+    along = ANGLE if is_in_degrees else LENGTH
+    values = {key: _values(column, cells_of(rows, column), marks, along, problems) for key, column in columns.items()}
     problems.stop_if_any_error()
     places = []
     for number, (name, row) in enumerate(zip(names, rows, strict=True)):
         own = {key: column[number] for key, column in values.items() if number in column}
         position = Point(float(own.pop("x")[0]), float(own.pop("y")[0]))
-        places.append(ListedPlace(name, position, own, source.line_of(row[0].span.start)))
+        position = Point(*map(math.degrees, position)) if is_in_degrees else position
+        places.append(ListedPlace(name, position, own, source.line_of(row[0].span.start), is_in_degrees))
     return places
 
 
-def _table(source: Source) -> Table:
-    geographic = None
-    for table in possible_tables(source):
-        keys = [_column(0, cell).key for cell in table.header]
-        if "x" in keys and "y" in keys:
-            return table
-        angles = [cell for cell, key in zip(table.header, keys, strict=True) if _GEOGRAPHIC & set(key.split("_"))]
-        geographic = geographic or (angles[0] if len(angles) > 1 else None)
-    if geographic:
-        raise MistakeError(geographic.span, "latitude and longitude cannot be used as positions", _PROJECT)
-    raise no_header(source, "x and y (or east and north)", "name,x,y", "places")
+def stem_of(path: Path) -> str:
+    """What the names of its places start with, where they need something."""
+    words = joined_words(path.stem)
+    return words if is_name(words) else f"place_{words}".rstrip("_")
 
 
-def _column(number: int, heading: Cell) -> Column:
-    column = headed(number, heading, _axis)
-    return column._replace(key=_axis(column.key) or column.key)
+def _table(source: Source) -> tuple[Table, Axis]:
+    for axis in (_axis, _angle):
+        for table in possible_tables(source):
+            if {"x", "y"} <= {axis(headed(0, cell, axis).key) for cell in table.header}:
+                return table, axis
+    raise no_header(source, "x and y (or east and north, or latitude and longitude)", "name,x,y", "places")
+
+
+def _column(number: int, heading: Cell, axis: Axis) -> Column:
+    column = headed(number, heading, axis)
+    return column._replace(key=axis(column.key) or column.key)
+
+
+def _angle(key: str) -> str | None:
+    return _ANGLES.get("_".join(word for word in key.split("_") if word not in _ANGLE_WORDS))
 
 
 def _axis(key: str) -> str | None:
     return _AXES.get("_".join(word for word in key.split("_") if word not in _AXIS_WORDS))
 
 
-def _columns(header: Row) -> dict[str, Column]:
+def _columns(header: Row, axis: Axis) -> dict[str, Column]:
     columns: dict[str, Column] = {}
     for number, heading in enumerate(header):
-        column = _column(number, heading)
+        column = _column(number, heading, axis)
         if not column.key:
             continue
         if not is_name(column.key):
@@ -143,11 +170,14 @@ def _names(cells: Sequence[Cell], stem: str, problems: Problems) -> list[str]:
     return names
 
 
-def _values(column: Column, cells: Sequence[Cell], marks: str, problems: Problems) -> dict[int, Value]:
+def _values(
+    column: Column, cells: Sequence[Cell], marks: str, along: Dimension, problems: Problems
+) -> dict[int, Value]:
     """By row. A column holds one sort of value, so that a mistyped number does not pass as text."""
     is_axis = column.key in ("x", "y")
+    name = column.heading.text if is_axis and along == ANGLE else column.key
     filled = {row: cell for row, cell in enumerate(cells) if is_axis or cell.text.lower() not in NO_VALUE}
-    numbers = Numbers(column.key, filled.values(), column.unit, marks, LENGTH if is_axis else None)
+    numbers = Numbers(name, filled.values(), column.unit, marks, along if is_axis else None)
     is_text = column.note == "text" or column.key == "label"
     if is_text or not (is_axis or column.unit):
         if not is_text and filled and all(cell.text.lower() in _TRUTH for cell in filled.values()):
@@ -167,6 +197,8 @@ def _values(column: Column, cells: Sequence[Cell], marks: str, problems: Problem
 def _coordinate(cell: Cell, numbers: Numbers) -> float:
     if not cell.text:
         raise MistakeError(cell.span, f"this place has no {numbers.name}")
+    if numbers.dimension == ANGLE:
+        return numbers.in_si(cell, _IN_DEGREES)
     quantity, farthest = numbers.quantities.get(cell.text), limits.COORDINATE_METRES
     hint = _PROJECT if quantity and quantity.unit and quantity.unit.dimension.radian else ""
     return numbers.in_si(cell, hint, farthest, f"Positions lie within {farthest:,.0f} m of the origin.")

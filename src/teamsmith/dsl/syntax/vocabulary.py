@@ -24,8 +24,11 @@ _DATA = Slot(Property("Files or folders that your Python reads, so that edits ou
 PROPERTIES = {"mission": slots(Clock) | slots(Scenario) | slots(Criteria) | {"data": _DATA}}
 PROPERTIES |= {keyword: slots(holder) for keyword, holder in (SETTLED_TYPES | {"region": Plots}).items()}
 PROPERTIES["map"] = {"height": PROPERTIES["wall"]["height"]}
-
 PROPERTIES["building"] = slots(BuildingOptions)
+PROPERTIES["world"] = {"origin": Slot(Property("Where (0, 0) m is, as latlon(...)", "m", form="point"), False, None)}
+AREAS, LISTS = ("region", "obstacle", "keep_out"), ("sites", "objects")  # all can be read `from` a file
+_FEATURE = Slot(Property("Names or patterns of what is read from a GeoJSON or KML file", form="text"), False, None)
+PROPERTIES |= {keyword: PROPERTIES.get(keyword, {}) | {"feature": _FEATURE} for keyword in (*AREAS, *LISTS)}
 
 LINES = ("wall", "lane", "door", "lift")
 FLOWS = ("wind", "current")
@@ -36,7 +39,7 @@ JUDGEMENTS = ("require", "minimize", "maximize")
 # What only the mission itself can hold: none of it can be chosen or left out.
 MISSION_WIDE = ("type", *SETTABLE, "constraint", "goal", "fault", "metric", *JUDGEMENTS)
 CRITERIA = ("constraint", *JUDGEMENTS)
-_REGION_FORMS = ({"name", "value"}, {"name", "copies", "in"}, {"name", "copies", "in", "items"})
+_REGION_FORMS = ({"name", "value"}, {"name", "from"}, {"name", "copies", "in"})
 _PART_NAMES = {"name": "a name", "value": "a value", "base": "a type", "items": "a block", "copies": "copies"}
 
 
@@ -62,9 +65,17 @@ def check_form(statement: Statement, context: str) -> None:
     example, written = f"Write it like this: {EXAMPLES[kind]}", check_parts(statement, FORMS[kind])
     if kind == "algorithm" and "value" not in written and ("by" in written or not statement.statements):
         raise MistakeError(statement.span, "this algorithm needs a value", example)
-    if kind == "region" and written not in _REGION_FORMS:
+    if kind in (*AREAS, *LISTS) and "from" not in written:
+        for word in (phrase.word for phrase in statement.properties if phrase.word.text == "feature"):
+            hint = f'Write it like this: {kind} {statement.label} from "field.geojson" {{ feature "north" }}'
+            raise MistakeError(word.span, "a feature is chosen 'from' a file", hint)
+    if kind in ("obstacle", "keep_out") and ("value" in written) == ("from" in written):
+        raise MistakeError(statement.span, f"this {kind} needs a value, or else 'from' a file", example)
+    if kind == "region" and (written - {"items"} not in _REGION_FORMS or {"value", "items"} <= written):
         hint = f"{example}, or for many: region plot[9] in field {{ width 5 m   length 5 m }}"
-        raise MistakeError(statement.span, "this region needs a value, or else copies 'in' another", hint)
+        raise MistakeError(
+            statement.span, "this region needs a value, 'from' a file, or else copies 'in' another", hint
+        )
     if kind == "robot" and (("at" in written) == ("in" in written) or _has_copies_at_a_point(statement)):
         if "copies" in written:
             hint = "Write it like this: robot scout[2..8] : Rover in depot"

@@ -1,0 +1,1 @@
+"""Reads what was drawn on a map: GeoJSON, KML and KMZ."""
