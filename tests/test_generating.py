@@ -9,10 +9,14 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+import yaml
+from PIL import Image
 from support import ROOT, load, write
 
 import teamsmith
 from teamsmith.codegen.naming import plain_names
+from teamsmith.runtime.evaluator import MissionEvaluator
+from teamsmith.simulators.contract import Driver, Feedback, Simulator, SimulatorOptions
 
 TARGETS = ("gazebo", "moos", "ros", "ros2", "webots", "argos", "ns2", "middleware")
 EXAMPLES = {folder.name: "healthcare" for folder in (ROOT / "generated").iterdir()}
@@ -163,3 +167,62 @@ def test_edited_files_and_links_are_left_alone():
         "kept", "kept", "written", "unchanged",
     ]  # fmt: skip
     assert not Path("elsewhere").exists()
+
+
+OUTDOORS = """
+world {
+  origin latlon(52.1 deg, 4.3 deg)   wind 2 m/s from west   current 0.1 m/s to north
+  keep_out pond = rectangle((4, -2) m, (8, 2) m)
+  keep_out bay = polygon((0, 5) m, (9, 5) m, (9, 9) m, (5, 6) m, (0, 9) m)
+  object raft at (20, 0) m { adrift }
+}
+robot ada : Rover at (0, 0) m { power { tethered   ascent 9 J/m } }
+"""
+
+
+@pytest.mark.parametrize("target", [target for target in TARGETS if target != "middleware"])
+def test_what_is_outdoors_is_carried_or_listed(target):
+    said = "\n".join(load(OUTDOORS).generate(target, "out").omissions)
+    assert all(each in said for each in ("the wind, current:", "motion of raft:", "the origin:", "power of ada:"))
+    zones = {"moos": "keep-out zone bay:", "ros": "collisions with pond, bay:", "ros2": "collisions with pond, bay:"}
+    assert zones.get(target, "keep-out zone pond, bay:") in said
+
+
+def test_keep_out_zones_are_solid_in_the_map_and_obstacles_for_the_helm():
+    mission = load(OUTDOORS)
+    mission.generate("ros", "ros")
+    mission.generate("moos", "moos")
+    assert re.findall(r"pts=\{(.*)\}", Path("moos/ada.moos").read_text()) == ["4.0,-2.0:8.0,-2.0:8.0,2.0:4.0,2.0"]
+    head, image = yaml.safe_load(Path("ros/maps/world.yaml").read_text()), Image.open("ros/maps/world.pgm")
+
+    def is_free(x, y):
+        column, row = (int((at - low) / head["resolution"]) for at, low in zip((x, y), head["origin"], strict=False))
+        return bool(image.getpixel((column, image.height - 1 - row)))
+
+    assert [is_free(*place) for place in ((6, 0), (1, 6), (2, 0), (5, 8))] == [False, False, True, True]
+
+
+class Headlong(Driver):
+    """It takes routes, and drives east whatever they say."""
+
+    def set_route(self, robot, route):
+        pass
+
+    def step(self, move):
+        return Feedback([(10 * move.until, 0, 0, 10)])
+
+
+class Reckless(Simulator):
+    name = "reckless"
+
+    def open(self, scenario, seed):
+        return Headlong()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("south", "error"), [(-1, "ada entered the keep-out zone strip near (5.00, 0.00) m"), (1, "")])
+def test_a_driver_that_navigates_cannot_cross_a_keep_out_zone_unnoticed(south, error):
+    body = f"world {{ keep_out strip = rectangle((4.2, {south}) m, (4.4, 3) m) }}   robot ada : Rover at (0, 0) m"
+    mission = load(body, "", "2 s")
+    run = MissionEvaluator(mission._checked.mission, Reckless(SimulatorOptions())).run(mission.design(), {}, 0)
+    assert run.status == ("failed" if error else "ok") and error in (run.error or "")

@@ -71,7 +71,8 @@ def mission_files(
 ) -> dict[str, str]:
     widest = max((robot.radius for robot in scenario.robots), default=0.0)
     vehicles = [_vehicle(*each, widest) for each in zip(scenario.robots, communities[1:], strict=True)]
-    obstacles = [each.shape.corners for each in scenario.world.obstacles if _is_convex(each.shape)]
+    areas = (*scenario.world.obstacles, *scenario.world.keep_outs)
+    obstacles = [each.shape.corners for each in areas if _is_convex(each.shape)]
     apps = [app for app in VEHICLE_APPS if obstacles or app != "pObstacleMgr"]
     common = {"scenario": scenario, "communities": communities, "warp": warp, "logs": logs, "obstacles": obstacles}
     files = {
@@ -102,16 +103,17 @@ def beyond_the_helm(scenario: Scenario) -> tuple[str, ...]:
         *omission("climb of", (robot.name for robot in scenario.robots if robot.flies), "its vehicles do not fly"),
         *omission("wall", (wall.name or "without a name" for wall in world.walls), reason),
         *omission("obstacle", (each.name for each in world.obstacles if not _is_convex(each.shape)), reason),
+        *omission("keep-out zone", (each.name for each in world.keep_outs if not _is_convex(each.shape)), reason),
     )
 
 
 def _omissions(scenario: Scenario) -> tuple[str, ...]:
     world, robots, supplied = scenario.world, scenario.robots, "only a run under teamsmith has"
     drives = [(robot.name, robot.drive) for robot in robots if robot.drive]
-    unused = (name for name in drive_settings(scenario, ()) if name in ("speed_noise", "patience"))
+    unused = (name for name in drive_settings(scenario, ()) if name in ("speed_noise", "patience", "medium"))
     agile = (name for name, drive in drives if drive.steering_lag < _QUICKEST_STEERING or not drive.turn_speed)
     unlike_a_boat = f"a boat cannot turn on the spot, or with a steering_lag under {_QUICKEST_STEERING:g} s"
-    omitted = Omissions(scenario)
+    omitted = Omissions(scenario, has_keep_outs=True)
     omitted.add_sensors(f"{supplied} sensors")
     omitted.add_heights("its world is flat")
     omitted.add("object", (each.name for each in world.objects), f"{supplied} things to detect")

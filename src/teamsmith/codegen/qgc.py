@@ -76,6 +76,7 @@ def _beyond_plans(scenario: Scenario) -> tuple[str, ...]:
     robots, world = scenario.robots, scenario.world
     team = [robot.name for robot in robots] if len(robots) > 1 else []
     flyers = (robot.name for robot in robots if robot.flies)
+    drifting = (robot.name for robot in robots if robot.flow)
     tools = (f"{robot.name}.{part.name}" for robot in robots for part in (*robot.sensors, *robot.actuators))
     solids = (*(wall.map or wall.name for wall in world.walls), *(each.name for each in world.obstacles))
     return (
@@ -83,7 +84,7 @@ def _beyond_plans(scenario: Scenario) -> tuple[str, ...]:
         *omission("triggers of", tools, "a plan has no commands for cameras or other parts"),
         *omission("terrain under", flyers, "heights are above the take-off point, as if the ground were flat"),
         *omission("obstacle", solids, "the routes avoid it, but it has no fence"),
-        *omission("flow on", (each.name for each in robots if each.flow), "speeds are over the ground, in that run's"),
+        *omission("wind or current for", drifting, "the plan has this run's track and speeds over the ground"),
         *traffic_rules(scenario, "an autopilot only follows its waypoints"),
     )
 

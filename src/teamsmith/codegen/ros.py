@@ -71,10 +71,10 @@ def _robot_values(robot: Robot, namespace: str) -> dict[str, Any]:
 def _omissions(scenario: Scenario, wiring: Wiring) -> tuple[str, ...]:
     world, supplied = scenario.world, "only a run under teamsmith"
     virtual = (scenario.robots[number].name for number in virtual_robots(scenario))
-    solids = (["the walls"] if world.walls else []) + [obstacle.name for obstacle in world.obstacles]
+    solids = (["the walls"] if world.walls else []) + [each.name for each in (*world.obstacles, *world.keep_outs)]
     wired = {channel.variable for channel in (*wiring.tagged.values(), *wiring.generic)} | wiring.problems.keys()
     unwired = (variable.name for variable in scenario.variables if variable.name not in wired)
-    omitted = Omissions(scenario)
+    omitted = Omissions(scenario, has_keep_outs=True)
     omitted.add("robot", virtual, f"it is not marked real, so {supplied} moves it and publishes its pose")
     omitted.add_sensors(f"{supplied} has detection")
     omitted.add("drive setting", drive_settings(scenario, ("speed", "climb", "turn_rate")), f"{supplied} obeys it")

@@ -1,4 +1,4 @@
-"""The walls and obstacles as an occupancy grid, for ROS's map servers."""
+"""The walls, obstacles and keep-out zones as an occupancy grid, for ROS's map servers."""
 
 import math
 from typing import NamedTuple
@@ -23,7 +23,7 @@ class Grid(NamedTuple):
 def occupancy_grid(scenario: Scenario) -> Grid | None:
     """None for a world with nothing solid in it."""
     world = scenario.world
-    if not (barriers := list(world.barriers())):
+    if not (barriers := list(world.bounds_of_travel())):
         return None
     places = [robot.home for robot in scenario.robots] + [site.position for site in (*world.sites, *world.chargers)]
     points = np.array([*places, *(end for barrier in barriers for end in barrier[:2])])
@@ -35,6 +35,6 @@ def occupancy_grid(scenario: Scenario) -> Grid | None:
     xs, ys = np.meshgrid(origin[0] + cell * (np.arange(columns) + 0.5), origin[1] + cell * (np.arange(rows) + 0.5))
     reach = cell * math.sqrt(0.5)  # so that a thin wall leaves no diagonal gap
     walls = [shapely.LineString(barrier[:2]).buffer(barrier.half_width + reach) for barrier in barriers]
-    obstacles = [shapely.make_valid(shapely.Polygon(obstacle.shape.corners)) for obstacle in world.obstacles]
-    free = ~np.asarray(shapely.intersects_xy(shapely.union_all([*walls, *obstacles]), xs, ys))
+    areas = [shapely.make_valid(shapely.Polygon(each.shape.corners)) for each in (*world.obstacles, *world.keep_outs)]
+    free = ~np.asarray(shapely.intersects_xy(shapely.union_all([*walls, *areas]), xs, ys))
     return Grid(cell, Point(*origin.tolist()), free[::-1].astype(int).tolist())

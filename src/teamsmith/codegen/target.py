@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from teamsmith.codegen.rendering import Templates
 from teamsmith.model.geography import LatLon
+from teamsmith.model.hardware import Robot
 from teamsmith.model.run import Run
 from teamsmith.model.scenario import Scenario
 from teamsmith.model.track import Floats
@@ -59,10 +60,11 @@ def traffic_rules(scenario: Scenario, reason: str) -> tuple[str, ...]:
 class Omissions(list[str]):
     """What a target leaves out of a scenario. It begins with what no simulator's files can say."""
 
-    def __init__(self, scenario: Scenario, *, has_radios: bool = False) -> None:
+    def __init__(self, scenario: Scenario, *, has_radios: bool = False, has_keep_outs: bool = False) -> None:
         self._scenario = scenario
-        robots, supplied = scenario.robots, "only a run under teamsmith has"
-        powered = (robot.name for robot in robots if robot.batteries or robot.idle_power or robot.travel_energy)
+        robots, world, supplied = scenario.robots, scenario.world, "only a run under teamsmith has"
+        powered = (robot.name for robot in robots if robot.batteries or _uses_energy(robot))
+        flows = [name for name, given in (("wind", world.winds), ("current", world.currents)) if given]
         self.add("algorithm", [scenario.algorithm.name] if scenario.algorithm else [], f"{supplied} it")
         self.add("onboard code", (each.name for each in scenario.onboard), f"{supplied} it")
         self.add("radio of", (robot.name for robot in robots if robot.radio and not has_radios), f"{supplied} radios")
@@ -71,9 +73,13 @@ class Omissions(list[str]):
         self.add("goal", (goal.name for goal in scenario.goals), f"{supplied} goals and metrics")
         self.add("fault", (fault.name for fault in scenario.faults), f"{supplied} faults")
         self.add("battery and power of", powered, f"{supplied} energy")
-        self.add("charger", (each.name for each in scenario.world.chargers), f"{supplied} charging")
+        self.add("charger", (each.name for each in world.chargers), f"{supplied} charging")
         self.add("actuator", (f"{r.name}.{each.name}" for r in robots for each in r.actuators), f"{supplied} tasks")
         self.add("behaviour", (each.name for each in scenario.behaviours), f"{supplied} its hold on variables")
+        self.add("keep-out zone", (zone.name for zone in world.keep_outs if not has_keep_outs), f"{supplied} them")
+        self.add("the", flows, "only the embedded simulator has wind and currents")
+        self.add("motion of", (each.name for each in world.objects if each.route or each.adrift), f"{supplied} it")
+        self.add("the", ["origin"] if scenario.origin else [], "these files are in metres, and lie nowhere on Earth")
 
     def add(self, kind: str, names: Iterable[str], reason: str) -> None:
         self.extend(omission(kind, names, reason))
@@ -94,6 +100,10 @@ class Omissions(list[str]):
 
     def add_variables(self, reason: str = "only a run under teamsmith has variables") -> None:
         self.add("variable", (each.name for each in self._scenario.variables), reason)
+
+
+def _uses_energy(robot: Robot) -> bool:
+    return bool(robot.idle_power or robot.travel_energy or robot.hover_power or robot.power.ascent)
 
 
 def drive_settings(scenario: Scenario, expressed: Iterable[str]) -> list[str]:

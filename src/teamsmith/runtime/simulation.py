@@ -198,6 +198,10 @@ class Simulation:
         self._executors = [robot._executor for robot in robots.values()]
         state.meters |= {"traffic_wait": state.physics.waited, "queue_wait": lambda n: self._executors[n].queue_wait}
         start_gusts(state, events, streams)
+        if self._simulator.has_driver and scenario.world.keep_outs:
+            from teamsmith.runtime.observers.trespass import guard_keep_outs
+
+            guard_keep_outs(state, events)
         self._central = CentralContext(state, events, dispatcher)
         sensors = Sensors(state, events, log, streams, dispatcher)
         sensors.watch_for_objects(watches)
