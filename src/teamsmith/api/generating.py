@@ -46,8 +46,10 @@ _FOR_A_DESIGN = {
     "argos": "argos:experiment_files",
     "ns2": "ns2:network_files",
     "middleware": "middleware:interface_files",
+    "geojson": "geojson:route_files",
+    "qgc": "qgc:plan_files",
 }
-_FOR_A_RUN = {"geojson": "geojson:route_files", "qgc": "qgc:plan_files"}  # likewise, from `Travels`
+_SHOWING_A_RUN = ("geojson", "qgc")  # these take `Travels` instead
 _MISHAPS_TOLD = 5
 
 
@@ -68,15 +70,15 @@ def target_output(target: str, space: DesignSpace, design: Design, seed: int, te
         return Output(feature_model(mission, picks, partial(forbidden_cases, space.encoding), templates))
     if target == "templates":
         return Output({name: built_in_source(name) for name in built_in_names()})
-    if target not in _FOR_A_DESIGN | _FOR_A_RUN:
-        known = (*BESIDE_THE_MODEL, *_FOR_A_DESIGN, *_FOR_A_RUN, "templates")
+    if target not in _FOR_A_DESIGN:
+        known = (*BESIDE_THE_MODEL, *_FOR_A_DESIGN, "templates")
         raise InputError(f"there is no target '{target}'. {suggest(target, known)}")
     source = (
         _travels(mission, design, seed)
-        if target in _FOR_A_RUN
+        if target in _SHOWING_A_RUN
         else Source(mission.name, design.id, _scenario(mission, design, seed), templates)
     )
-    output: Output = resolve_name(f"teamsmith.codegen.{(_FOR_A_DESIGN | _FOR_A_RUN)[target]}")(source)
+    output: Output = resolve_name(f"teamsmith.codegen.{_FOR_A_DESIGN[target]}")(source)
     return output
 
 
@@ -96,11 +98,11 @@ def _travels(mission: Mission, design: Design, seed: int) -> Travels:
     run = travels.run
     terms = as_settings(run.conditions, mission.criteria.shown_units) + ([f"seed {seed}"] if run.noisy else [])
     if terms:
-        _log.warning(f"These are the routes of the run with {', '.join(terms)}. Other runs may take other routes.")
+        _log.warning(f"warning: these are the routes of the run with {', '.join(terms)}. Other runs may differ.")
     if mishaps:
         told = [f"at {entry.time:.6g} s {entry.text}" for entry in mishaps[:_MISHAPS_TOLD]]
         more = [f"and {len(mishaps) - len(told):,} more"] if len(mishaps) > len(told) else []
-        _log.warning(f"The routes are those of a run in which something went wrong: {'; '.join(told + more)}.")
+        _log.warning(f"warning: the routes show a run in which something went wrong: {'; '.join(told + more)}.")
     return travels
 
 
