@@ -1,6 +1,7 @@
 """Goals that are met by detecting objects."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Annotated, Any, ClassVar
 
 from teamsmith.algorithm import Detection, Recovery
@@ -38,9 +39,13 @@ class Discover(Monitor):
         self._count_what_is_in_view()
 
     def _count_what_is_in_view(self) -> None:
-        for (robot, sensor, _), detection in list(self.context.sightings.items()):
+        from teamsmith.model.drifting import courses_in
+
+        scenario, sightings = self.context.scenario, self.context.sightings
+        courses = courses_in(scenario.world, scenario.clock.duration) if sightings else {}
+        for (robot, sensor, name), seen in list(sightings.items()):
             if robot in self.participants and self.context.part_works(robot, sensor):
-                self.on_event(detection)
+                self.on_event(replace(seen, position=courses[name].at(self.context.time)) if name in courses else seen)
 
     def on_event(self, event: Any) -> None:
         if isinstance(event, Recovery):

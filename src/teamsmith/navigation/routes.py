@@ -76,7 +76,7 @@ def place_goal(walls: Walls, size: Record, from_x: float, from_y: float, x: floa
             away_x, away_y = (from_x - x) / distance, (from_y - y) / distance
         shift = 1.05 * size.radius + size.clearance - gap
         x, y = x + away_x * shift, y + away_y * shift
-    return (wanted_x, wanted_y) if is_hidden(walls, wanted_x, wanted_y, x, y, 0.0) else (x, y)
+    return (wanted_x, wanted_y) if is_hidden(walls, wanted_x, wanted_y, x, y, -1.0) else (x, y)
 
 
 @compiled

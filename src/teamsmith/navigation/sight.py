@@ -35,8 +35,6 @@ def in_footprint(footprint: Record, ahead: float, left: float, altitude: float) 
 @compiled
 def hiding_width(barrier: Record, x: float, y: float) -> float:
     """Half of its width as it hides this point, which shows if it is on its face. Negative if that is on its line."""
-    if barrier.top < 0.0:  # a keep-out zone
-        return -1.0
     along = min(max((x - barrier.x) * barrier.along_x + (y - barrier.y) * barrier.along_y, 0.0), barrier.length)
     gap = length(x - barrier.x - along * barrier.along_x, y - barrier.y - along * barrier.along_y)
     return (
@@ -46,7 +44,7 @@ def hiding_width(barrier: Record, x: float, y: float) -> float:
 
 @compiled_apart
 def is_hidden(walls: Walls, x: float, y: float, from_x: float, from_y: float, altitude: float) -> bool:
-    """Whether a solid stands between that point of the ground and an eye."""
+    """Whether a solid stands between that point of the ground and an eye. Below 0 m, keep-out zones count too."""
     distance = length(from_x - x, from_y - y)
     if len(walls.barriers) == 0 or distance < _ON_IT:
         return False
@@ -56,7 +54,7 @@ def is_hidden(walls: Walls, x: float, y: float, from_x: float, from_y: float, al
         cell, travelled = cell_on_ray(grid, x, y, along_x, along_y, travelled)
         for entry in range(walls.cell_starts[cell], walls.cell_starts[cell + 1]):
             barrier = walls.barriers[walls.cell_barriers[entry]]
-            width = hiding_width(barrier, x, y)
+            width = -1.0 if barrier.top < 0.0 <= altitude else hiding_width(barrier, x, y)
             below_top = distance * barrier.top / max(altitude, barrier.top) if barrier.top < math.inf else distance
             if width >= 0.0 and room_before_segment(barrier, x, y, along_x, along_y, width) < below_top:
                 return True
@@ -96,7 +94,7 @@ def next_shadow_edge(
         for entry in range(walls.cell_starts[row * grid.columns + west], walls.cell_starts[row * grid.columns + east]):
             barrier = walls.barriers[walls.cell_barriers[entry]]
             width = hiding_width(barrier, x, y)
-            if width < 0.0:
+            if width < 0.0 or barrier.top < 0.0:
                 continue
             # The line of sight is below the barrier's top for this share of its length.
             low = barrier.top / altitude if altitude > barrier.top else 1.0

@@ -7,15 +7,17 @@ from typing import Any
 import numpy as np
 
 from teamsmith.model.design import kind_of
-from teamsmith.model.geometry import Shape
+from teamsmith.model.drifting import Course, courses_in
+from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.hardware import Footprint
 from teamsmith.model.trace import RunTrace, Series, StoredTrace
 from teamsmith.model.track import Floats
+from teamsmith.model.world import Flow
 from teamsmith.report.plotting import COLOURS, colour, numbers
 
 _MOST_EVENTS = 2_000
 _MOST_CURVES = 12
-_ROOMY = 3  # a region this many times wider than the action is left out of the first view
+_ROOMY = 3  # what is this many times wider than the action is left out of the first view
 _ENDLESS = 1e12  # m; JSON has no infinity
 _LEVELS = 65_535
 
@@ -36,6 +38,9 @@ def _scene_of(trace: RunTrace) -> dict[str, Any]:
         "bounds": bounds_of(trace),
         "walls": [{"corners": wall.outline.corners, "thickness": wall.thickness} for wall in world.walls],
         "obstacles": [_area(each.name, each.shape) for each in world.obstacles],
+        "keepOuts": [_area(each.name, each.shape) for each in world.keep_outs],
+        "flows": [*(_flow("wind", each) for each in world.winds), *(_flow("current", each) for each in world.currents)],
+        "courses": {name: course._asdict() for name, course in courses_shown(trace).items()},
         "regions": [_area(each.name, each.shape) for each in (*world.regions, *world.zones)],
         "levels": [{"name": level.name, "bounds": level.shape.bounds} for level in world.levels if world.levels[1:]],
         "doors": [door.outline.corners for door in world.doors],
@@ -95,14 +100,37 @@ def bounds_of(trace: RunTrace) -> list[float]:
     points = np.array([*trace.points[..., :2].reshape(-1, 2), *places, *(c for shape in solid for c in shape.corners)])
     points = points if len(points) else np.zeros((1, 2))
     width = max(np.ptp(points, axis=0).max(), 1.0)
-    near = [r.shape.corners for r in world.regions if np.ptp(r.shape.corners, axis=0).max() <= _ROOMY * width]
+    areas = (each.shape.corners for each in (*world.regions, *world.keep_outs))
+    courses = (course.corners for course in courses_shown(trace).values())
+    near = [corners for corners in (*areas, *courses) if np.ptp(corners, axis=0).max() <= _ROOMY * width]
     points = np.concatenate([points, *near])
     margin = max((0.03 * width, *(2 * robot.radius for robot in trace.scenario.robots)))
     return [*(points.min(axis=0) - margin), *(points.max(axis=0) + margin), trace.points[..., 2].max(initial=0.0)]
 
 
+def courses_shown(trace: RunTrace) -> dict[str, Course]:
+    return courses_in(trace.scenario.world, trace.busy_until)
+
+
+def outlines_of(shape: Shape) -> list[list[Point]]:
+    """Lines along its edges, but not along those by which it goes in to a hole and comes back."""
+    edges, lines = set(shape.edges()), list[list[Point]]()
+    for start, end in shape.edges():
+        if (end, start) not in edges:
+            if not lines or lines[-1][-1] != start:
+                lines.append([start])
+            lines[-1].append(end)
+    return lines
+
+
 def _area(name: str, shape: Shape) -> dict[str, Any]:
-    return {"name": name, "corners": shape.corners}
+    outlines = outlines_of(shape)
+    return {"name": name, "corners": shape.corners} | ({"outlines": outlines} if outlines[1:] else {})
+
+
+def _flow(name: str, flow: Flow) -> dict[str, Any]:
+    gusts = f", gusting to {flow.gust:.3g}" if flow.gust and flow.gust > flow.speed else ""
+    return {"text": f"{name} {flow.speed:.3g} m/s{gusts}", "course": flow.course}
 
 
 def _done_at(trace: RunTrace) -> dict[str, float]:

@@ -8,8 +8,9 @@ import numpy as np
 from teamsmith.model.geometry import Point
 from teamsmith.model.trace import RunTrace, Series
 from teamsmith.model.track import Floats
+from teamsmith.model.world import Area
 from teamsmith.report.plotting import INK, Figure, Trace, colour, figure, scatter, text, titled
-from teamsmith.report.scene import bounds_of, kinds_of
+from teamsmith.report.scene import bounds_of, courses_shown, kinds_of, outlines_of
 from teamsmith.support.errors import InputError, suggest
 
 _MAPS = ("paths", "tilted")
@@ -70,14 +71,17 @@ def _map(trace: RunTrace, project: Callable[[Floats], Floats]) -> list[Trace]:
         hover = {"hovertext": list(map(text, names)), "hoverinfo": "text"}
         return [scatter("markers", name, x, y, marker=marker, **hover)] if names else []
 
+    def outlines(areas: Iterable[Area]) -> list[list[Point]]:
+        return [line for area in areas for line in outlines_of(area.shape)]
+
     west, south, east, north, _ = bounds_of(trace)
-    seen = [
-        r.shape for r in world.regions if all(west <= x <= east and south <= y <= north for x, y in r.shape.corners)
-    ]
-    layers = strokes("regions", ((*shape.corners, shape.corners[0]) for shape in seen), "#b9c2cf", 1)
-    layers += strokes("zones", ((*zone.shape.corners, zone.shape.corners[0]) for zone in world.zones), "#b9c2cf", 1)
+    seen = [r for r in world.regions if all(west <= x <= east and south <= y <= north for x, y in r.shape.corners)]
+    layers = strokes("regions", outlines(seen), "#b9c2cf", 1)
+    layers += strokes("zones", outlines(world.zones), "#b9c2cf", 1)
+    layers += strokes("keep-out zones", outlines(world.keep_outs), "#b3261e", 1.5)
+    layers += strokes("objects' courses", (course.corners for course in courses_shown(trace).values()), "#9aa5b4", 1)
     layers += strokes("lanes", (lane.outline.corners for lane in world.lanes), "#dfe4ea", 5)
-    layers += strokes("walls", (barrier[:2] for barrier in world.barriers()), INK, 2)
+    layers += strokes("walls", [*(wall.outline.corners for wall in world.walls), *outlines(world.obstacles)], INK, 2)
     layers += strokes("doors", (door.outline.corners for door in world.doors), "#b26a00", 2)
     layers += strokes("links", (ends[list(link)] for link in trace.fixed_links), "#9aa5b4", 1)
     kinds = kinds_of(trace)

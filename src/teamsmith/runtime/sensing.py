@@ -7,11 +7,12 @@ from teamsmith.algorithm import Detection
 from teamsmith.model.hardware import Sensor
 from teamsmith.model.world import HiddenObject
 from teamsmith.runtime.comms.dispatch import Dispatcher
-from teamsmith.runtime.core.events import EventQueue
+from teamsmith.runtime.core.events import EventQueue, Scheduled
 from teamsmith.runtime.core.log import EventLog
 from teamsmith.runtime.core.randomness import RandomStreams
 from teamsmith.runtime.core.state import State
 from teamsmith.runtime.core.watches import Watches
+from teamsmith.runtime.moving_objects import MovingObjects
 
 
 class Sensors:
@@ -25,17 +26,23 @@ class Sensors:
         self._labels = sorted({hidden.label for hidden in state.scenario.world.objects})
         self._resting: set[tuple[str, str]] = set()  # by robot and sensor, as is the next
         self._untried: dict[tuple[str, str], dict[str, HiddenObject]] = {}
+        self._moving = MovingObjects(state, events)
+        self._hops: dict[tuple[str, str, str], Scheduled] = {}  # by robot, sensor and object: when it counts as gone
 
     def watch_for_objects(self, watches: Watches) -> None:
         objects = sorted(self._state.scenario.world.objects, key=attrgetter("name"))  # for those that come at once
+        moving: dict[int, str] = {}
         for robot in self._state.scenario.robots if objects else ():
             for sensor in sorted(robot.sensors, key=attrgetter("name")):
                 if footprint := sensor.footprint:
                     self._untried[robot.name, sensor.name] = {}
                     for hidden in objects:
+                        if hidden.name in self._moving:
+                            moving[len(watches.callbacks)] = hidden.name
                         watches.watch(
                             robot.name, hidden.position, footprint, partial(self._cross, robot.name, sensor, hidden)
                         )
+        self._moving.start(watches, moving)
 
     def look_again(self, robot: str) -> None:
         """After a recovery, for what came into view while a sensor was out."""
@@ -43,12 +50,24 @@ class Sensors:
             self._look(robot, sensor)
 
     def _cross(self, robot: str, sensor: Sensor, hidden: HiddenObject, inside: bool) -> None:
-        if inside:
-            self._untried[robot, sensor.name][hidden.name] = hidden
-            self._look(robot, sensor)
+        """An object that moves in steps may hop out of view and back, which must not earn the sensor another try."""
+        key, untried = (robot, sensor.name, hidden.name), self._untried[robot, sensor.name]
+        if not inside:
+            if not untried.pop(hidden.name, None) and hidden.name in self._moving:
+                self._hops[key] = self._events.at(
+                    self._events.time + self._moving.step + 1e-6, partial(self._lose, key)
+                )
+            else:
+                self._lose(key)
+        elif key in self._hops:
+            self._hops.pop(key).cancel()
         else:
-            self._untried[robot, sensor.name].pop(hidden.name, None)
-            self._state.sightings.pop((robot, sensor.name, hidden.name), None)
+            untried[hidden.name] = hidden
+            self._look(robot, sensor)
+
+    def _lose(self, key: tuple[str, str, str]) -> None:
+        self._hops.pop(key, None)
+        self._state.sightings.pop(key, None)
 
     def _look(self, robot: str, sensor: Sensor) -> None:
         untried = self._untried.get((robot, sensor.name))
@@ -69,8 +88,9 @@ class Sensors:
         label = hidden.label if recognised < sensor.classification else wrong[int(other * len(wrong))]
         state.counts[robot, "detections"] += 1
         self._log.note(robot, "detected", hidden.name + (f", as '{label}'" if label != hidden.label else ""))
+        position = self._moving.position(hidden)
         detection = state.sightings[robot, sensor.name, hidden.name] = Detection(
-            robot=state.robots[robot], sensor=sensor.name, name=hidden.name, label=label, position=hidden.position
+            robot=state.robots[robot], sensor=sensor.name, name=hidden.name, label=label, position=position
         )
         self._announce(robot, detection)
 

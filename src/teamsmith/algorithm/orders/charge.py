@@ -42,9 +42,11 @@ class Charge(Order):
     def run(self, context: OrderContext) -> Steps:
         robot, world = context.robot, context.scenario.world
 
-        def remoteness(each: Charger) -> tuple[float, str]:
-            """A straight line says nothing about another level."""
-            return round(robot.estimate_trip(each).time if world.levels else robot.distance_to(each), 6), each.name
+        def remoteness(each: Charger) -> tuple[bool, float, str]:
+            """A straight line says nothing about another level, the wind, or the way round a keep-out zone."""
+            by_time = world.levels or world.keep_outs or context.spec.flow
+            far = robot.estimate_trip(each).time if by_time else robot.distance_to(each)
+            return self._wait_for_pack(each, context) == math.inf, round(far, 6), each.name
 
         charger = self.charger or min(world.chargers, key=remoteness)
         yield from despite_failures(lambda: self._charge_at(charger, context))  # always at the same charger
@@ -54,10 +56,7 @@ class Charge(Order):
 
     def _charge_at(self, charger: Charger, context: OrderContext) -> Steps:
         way, drive = Drive((charger.position,), None, charger), context.spec.drive
-        if (
-            charger.swap is not None
-            and context.spares(charger).ready_in(context.time, *self._wants(context)) == math.inf
-        ):
+        if self._wait_for_pack(charger, context) == math.inf:
             raise BlockedError(_NO_PACK, way)
         yield from take_turn(context, charger, None, may_stand_beside=False)
         context.announce(Arrival(context.robot, charger.position, charger))
@@ -68,23 +67,33 @@ class Charge(Order):
         if charger.swap is not None:
             yield from self._swap(charger, charger.swap, context, way)
             return
-        robot, wanted = context.robot, math.inf if self.until is None else self.until
-        while (lacking := min(wanted, context.capacity) - robot.energy) > 1e-9 * robot.capacity:
-            gain = context.supply(charger.rate)
+        while not self._has_enough(context):
+            lacking, gain = self._wanted(context) - context.robot.energy, context.supply(charger.rate)
             yield Wait(max(lacking / gain, _SHORTEST_WAIT) if gain > 0 else math.inf, is_estimate=True)
         yield SAME_INSTANT
 
     def _swap(self, charger: Charger, seconds: float, context: OrderContext, way: Drive) -> Steps:
-        """The packs change places at its end, so one that is broken off changes nothing."""
-        spares, swapping = context.spares(charger), seconds
-        while wait := max(swapping, spares.ready_in(context.time, *self._wants(context))):
+        """It begins once a pack is ready. One that is broken off changes nothing."""
+        while wait := self._wait_for_pack(charger, context):
             if wait == math.inf:
                 raise BlockedError(_NO_PACK, way)
-            yield Wait(max(wait, _SHORTEST_WAIT))
-            swapping = 0.0
-        context.set_energy(spares.exchange(context.time, context.capacity, context.robot.energy))
+            yield Wait(min(wait, max(seconds, 1.0)), is_estimate=True)  # another's swap may be broken off
+        if self._has_enough(context):
+            yield SAME_INSTANT
+            return
+        context.supply(-context.supply(0.0))  # the charger keeps it alive while it has no battery
+        with context.spares(charger).swapping(context.time, context.capacity, context.robot.energy) as energy:
+            yield Wait(seconds)
+        context.set_energy(min(energy, context.capacity))
         context.count("swaps")
 
-    def _wants(self, context: OrderContext) -> tuple[float, float]:
-        """The size of a pack, and the least that it should hold."""
-        return context.capacity, min(context.capacity, math.inf if self.until is None else self.until)
+    def _wait_for_pack(self, charger: Charger, context: OrderContext) -> float:
+        if charger.swap is None or self._has_enough(context):
+            return 0.0
+        return context.spares(charger).ready_in(context.time, context.capacity, self._wanted(context))
+
+    def _wanted(self, context: OrderContext) -> float:
+        return min(context.capacity, math.inf if self.until is None else self.until)
+
+    def _has_enough(self, context: OrderContext) -> bool:
+        return self._wanted(context) - context.robot.energy <= 1e-9 * context.robot.capacity

@@ -23,8 +23,11 @@ def wait_for_height(context: OrderContext, altitude: float, way: Drive | None) -
     while (gap := abs(robot.altitude - altitude)) > 0.01 * robot.radius:
         if robot.altitude > altitude:
             context.make_way(robot.position, 1)
+        due = context.time + gap / robot.top_climb
         yield Wait(gap / robot.top_climb, is_estimate=True)
-        if abs(robot.altitude - altitude) < gap:
+        if not (is_nearer := abs(robot.altitude - altitude) < gap):
+            yield Drive((robot.position,), None)  # which lasts for as long as its drive is broken
+        if is_nearer or abs(context.time - due) > 1e-6:  # only other robots try its patience, and faults do not
             gives_up_at = context.time + patience
         elif context.time >= gives_up_at:
             raise BlockedError(CROWDED, way)

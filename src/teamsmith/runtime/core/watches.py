@@ -21,3 +21,8 @@ class Watches:
             raise TooLargeError(f"there are more than {limits.WATCHED_PAIRS:,} pairs of a sensor and an object")
         self.new.append(Watch(self._state.number_of[robot], point, footprint))
         self.callbacks.append(crossed)
+
+    def hand_over(self) -> None:
+        """The new ones, to the physics."""
+        self._state.physics.watch(self.new)
+        self.new.clear()

@@ -25,7 +25,7 @@ from teamsmith.navigation.layout import LEG, Array, Record, Terrain
 from teamsmith.navigation.planner import Planner, RoadmapPlanner
 from teamsmith.navigation.rays import gap_to_walls
 from teamsmith.navigation.terrain import build_terrain
-from teamsmith.simulators.embedded.kernel import commanding, layout, signals, stepping
+from teamsmith.simulators.embedded.kernel import commanding, footprints, layout, signals, stepping
 from teamsmith.simulators.embedded.kernel.compiling import CACHE
 from teamsmith.simulators.embedded.kernel.crowd import PERSONAL_SPACE
 from teamsmith.simulators.embedded.kernel.deadlock import LUCK_MODULUS
@@ -165,6 +165,11 @@ class Physics:
             signals=_room_for_signals(len(self._robots), len(records)),
         )
 
+    def move_watches(self, rows: Numbers, points: Floats, speed: float) -> float:
+        """To their `rows` of the points, if they have one. Returns how long none can signal, moving at that speed."""
+        way = self._kernel.move_watches(self._arena, rows, points)
+        return max(way, 0.0) / (speed + math.sqrt(2) * float(self._arena.frame[0]["fastest"]))  # ahead and up at once
+
     def keep_paths(self) -> None:
         """From the start. After PATHS_FULL, they must be taken before the next `advance`."""
         count = len(self._robots)
@@ -286,6 +291,7 @@ class _Kernel(NamedTuple):
     bring_up_to_date: Callable[[Array, float, int, int], None]
     open_record: Callable[[Array, Array, float, int, float], float]
     take_knots: Callable[[Arena, Array, Array], None]
+    move_watches: Callable[[Arena, Numbers, Floats], float]
 
 
 @cache
@@ -299,6 +305,7 @@ def _kernel() -> _Kernel:
         bare(commanding.bring_up_to_date, empty.robots, 0.0, 0, 0),
         bare(commanding.open_record, *first, 0.0),
         bare(signals.take_knots, empty, empty.knots, empty.by_name),
+        bare(footprints.move_watches, empty, empty.by_name, empty.knots),
     )
 
 
@@ -338,10 +345,16 @@ def size_of(robot: Robot) -> Size:
     return Size(robot.radius, (robot.drive or _NO_DRIVE).clearance)
 
 
+def peak_flow(robot: Robot) -> float:
+    """The most that the wind or current adds to its speed."""
+    return max(robot.flow.speed, robot.flow.gust or 0.0) if robot.flow else 0.0
+
+
 def _robot_row(robot: Robot, sizes: Sequence[Size], seed: int) -> dict[str, Any]:
     drive = robot.drive or _NO_DRIVE
     deceleration = drive.deceleration or drive.acceleration or math.inf
-    seconds_ahead = max(2.0, 2 * drive.steering_lag, drive.speed / deceleration)
+    fastest = drive.speed + peak_flow(robot)
+    seconds_ahead = max(2.0, 2 * drive.steering_lag, fastest / deceleration)
     return {
         **{name: getattr(drive, name) for name in _FROM_DRIVE.split()},
         "x": robot.home.x,
@@ -363,14 +376,14 @@ def _robot_row(robot: Robot, sizes: Sequence[Size], seed: int) -> dict[str, Any]
         "hover_power": robot.hover_power,
         "ascent_energy": robot.power.ascent,
         **dict(zip(("flow_x", "flow_y"), robot.flow.velocity if robot.flow else (0.0, 0.0), strict=True)),
-        "peak_flow": max(robot.flow.speed, robot.flow.gust or 0.0) if robot.flow else 0.0,
+        "peak_flow": peak_flow(robot),
         "in_flow": bool(robot.flow),
         "gusty": bool(robot.flow and (robot.flow.gust or 0.0) > robot.flow.speed),
         "holonomic": drive.holonomic or robot.flies,
         "inert": bool(drive.acceleration or drive.deceleration),
         "acceleration": drive.acceleration or math.inf,
         "deceleration": deceleration,
-        "sight": max(5 * robot.radius, drive.speed * seconds_ahead, drive.lookahead),
+        "sight": max(5 * robot.radius, fastest * seconds_ahead, drive.lookahead),
         "luck": 1 + stream_seed(seed, "deadlock", robot.name) % (LUCK_MODULUS - 1),
         "size_row": sizes.index(size_of(robot)),
         "beat": layout.BEAT * min(max(1, math.floor(drive.steering_lag)), _MOST_BEATS),

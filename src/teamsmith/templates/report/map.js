@@ -23,6 +23,7 @@ class MapView {
       ...each(this.bodies),
       ...(show.names && robots.length <= MapView.MOST_NAMES ? robots.map((robot) => this.label(robot.name, robot.point, robot.colour, -4 - this.size(robot))) : []),
       ...this.ruler(),
+      ...this.flows(),
     );
   }
 
@@ -78,30 +79,46 @@ class MapView {
   }
 
   world(withNames) {
-    const { regions, obstacles, walls, lanes = [], doors = [], levels = [] } = this.scene;
-    const outlines = (areas) => areas.map((area) => `${this.line(area.corners)}Z`);
+    const { regions, obstacles, walls, lanes = [], doors = [], levels = [], keepOuts = [], courses = {} } = this.scene;
+    const whole = (area) => `${this.line(area.corners)}Z`;
+    // One with a hole has outlines of its own, without the cut that leads to the hole.
+    const areas = (some, fill, stroke) => [this.path(some.map(whole), fill), this.path(some.flatMap((area) => area.outlines?.map((line) => this.line(line)) ?? whole(area)), stroke)];
     const northWest = ({ corners }) => corners.reduce((best, corner) => (corner[1] - corner[0] > best[1] - best[0] ? corner : best));
-    const named = withNames && regions.length <= 12 && !this.isTilted ? regions : [];
+    const names = (some, fill) => (withNames && some.length <= 12 && !this.isTilted ? some : []).map((area) => this.label(`\u00a0${area.name}`, northWest(area), fill, -3, "start"));
     return [
-      this.path(outlines(regions), { fill: "#0b63a5", "fill-opacity": 0.03, stroke: "#aab4c2", "stroke-dasharray": "4 4" }),
+      ...areas(regions, { fill: "#0b63a5", "fill-opacity": 0.03 }, { stroke: "#aab4c2", "stroke-dasharray": "4 4" }),
+      ...areas(keepOuts, { fill: "#b3261e", "fill-opacity": 0.1 }, { class: "keep-outs", stroke: "#b3261e" }),
+      this.path(Object.values(courses).map(({ corners }) => this.line(corners)), { class: "courses", stroke: "#8995a5", "stroke-dasharray": "1 4" }),
       this.path(lanes.map((lane) => this.line(lane.corners)), { stroke: "#dfe4ea", "stroke-width": 5 }),
       this.path(lanes.flatMap((lane) => (lane.oneWay ? this.arrows(lane.corners) : [])), { stroke: "#8995a5" }),
-      this.path(outlines(obstacles), { fill: "#c3cad4", stroke: "#6c7787" }),
+      ...areas(obstacles, { fill: "#c3cad4" }, { stroke: "#6c7787" }),
       ...walls.map((wall) => this.path([this.line(wall.corners)], { stroke: "#39424e", "stroke-width": Math.max(2, wall.thickness * this.scale) })),
       this.path(doors.map((posts) => this.line(posts)), { class: "doors", stroke: "#b26a00", "stroke-width": 2.5 }),
       ...levels.map(({ name, bounds: [west, , , north] }) => this.label(`\u00a0${name}`, [west, north], "#39424e", 14, "start")),
-      ...named.map((region) => this.label(`\u00a0${region.name}`, northWest(region), "#7b8696", -3, "start")),
+      ...names(regions, "#7b8696"),
+      ...names(keepOuts, "#b3261e"),
     ];
+  }
+
+  static along({ corners, speed, loops }, time) {
+    const lengths = corners.slice(1).map(([x, y], index) => Math.hypot(x - corners[index][0], y - corners[index][1]));
+    let left = loops ? (speed * time) % lengths.reduce((sum, length) => sum + length) : speed * time;
+    for (const [index, length] of lengths.entries()) {
+      if (left < length) return corners[index].map((value, axis) => value + ((corners[index + 1][axis] - value) * left) / length);
+      left -= length;
+    }
+    return corners.at(-1);
   }
 
   places(time, withNames) {
     const MARKS = { site: "m-4,-4h8v8h-8z", object: "m0,-6l6,6l-6,6l-6,-6z", charger: "m0,-6l6,10h-12z", lift: "m0,-8l5,6h-10zm0,16l5,-6h-10z" };
-    const { places } = this.scene;
+    const courses = new Map(Object.entries(this.scene.courses ?? {}));
+    const places = this.scene.places.map((place) => (place.kind === "object" && courses.has(place.name) ? { ...place, at: MapView.along(courses.get(place.name), time) } : place));
     const marks = (done) => places.filter((place) => (place.done !== null && place.done <= time) === done).map((place) => this.line([place.at]) + MARKS[place.kind]);
     const named = withNames && places.length <= MapView.MOST_NAMES ? this.apart(places) : [];
     return [
-      this.path(marks(false), { fill: "#fff", stroke: "#39424e", "stroke-width": 1.3 }),
-      this.path(marks(true), { fill: "#39424e", stroke: "#39424e" }),
+      this.path(marks(false), { class: "places", fill: "#fff", stroke: "#39424e", "stroke-width": 1.3 }),
+      this.path(marks(true), { class: "places", fill: "#39424e", stroke: "#39424e" }),
       ...named.map((place) => this.label(place.name, place.at, "#5b6676", 17)),
     ];
   }
@@ -178,6 +195,18 @@ class MapView {
       this.path(this.trace.count > 60 ? [] : working.map(nose), { stroke: "#fff", "stroke-width": 1.5 }),
       this.path(stopped.map((robot) => `${this.line([robot.point])}m-4,-4l8,8m0,-8l-8,8`), { class: "stopped", stroke: "#b3261e", "stroke-width": 2 }),
     ];
+  }
+
+  flows() {
+    const [fromX, fromY] = this.project([0, 0]);
+    return (this.scene.flows ?? []).flatMap(({ text, course }, row) => {
+      const [x, y] = this.project([Math.cos(course), Math.sin(course)]);
+      const [top, turn] = [14 + 22 * row, (Math.atan2(y - fromY, x - fromX) * 180) / Math.PI];
+      return [
+        this.path(["M-9,0h18m-6,-4l6,4l-6,4"], { class: "flows", stroke: "#0b63a5", "stroke-width": 1.6, transform: `translate(20,${top}) rotate(${turn})` }),
+        shape("text", { x: 35, y: top + 4, fill: "#0b63a5", stroke: "#fff", "stroke-width": 2.5, "paint-order": "stroke" }, text),
+      ];
+    });
   }
 
   ruler() {

@@ -100,9 +100,11 @@
   byId("speed").value = speeds.find((speed) => speed >= Math.max(1, trace.end / SECONDS_TO_PLAY)) ?? speeds.at(-1);
 
   const KEY = { site: "□ site, filled once served", object: "◇ object, filled once seen", charger: "△ charger", lift: "⇕ lift" };
-  const key = [...new Set(scene.places.map((place) => KEY[place.kind])), "✕ stopped robot", "drag to move, or to turn with height shown"];
+  const objectsMove = Object.keys(scene.courses ?? {}).length > 0;
+  const outdoors = [objectsMove && "⋯ an object's course", scene.keepOuts?.length && "red area: keep-out zone"].filter(Boolean);
+  const key = [...new Set(scene.places.map((place) => KEY[place.kind])), ...outdoors, "✕ stopped robot", "drag to move, or to turn with height shown"];
   byId("key").textContent = key.join(" · ");
-  if (trace.end < trace.times.at(-1)) byId("quiet").textContent = `Nothing moves from ${quantity(trace.end, "s")} to its end at ${quantity(trace.times.at(-1), "s")}.`;
+  if (trace.end < trace.times.at(-1)) byId("quiet").textContent = `${objectsMove ? "No robot" : "Nothing"} moves from ${quantity(trace.end, "s")} to its end at ${quantity(trace.times.at(-1), "s")}.`;
   if (scene.moreEvents) byId("events").after(element("p", { class: "note" }, `${quantity(scene.moreEvents)} more are not listed.`));
 
   slider.max = trace.end;

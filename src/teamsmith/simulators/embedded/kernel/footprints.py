@@ -6,14 +6,16 @@ crossings misses nothing, however long the move, and a bisection then finds the 
 
 import math
 
-from teamsmith.navigation.layout import Record, Walls
+from teamsmith.navigation.layout import Array, Record, Walls
 from teamsmith.navigation.rays import length
 from teamsmith.navigation.sight import SLACK, in_footprint, is_hidden, next_root, next_shadow_edge
+from teamsmith.simulators.embedded.kernel.compiling import entry_point
 from teamsmith.simulators.embedded.kernel.interface import SignalKind
-from teamsmith.simulators.embedded.kernel.layout import Arena
-from teamsmith.simulators.embedded.kernel.moves import covered, instant, place, time_for
+from teamsmith.simulators.embedded.kernel.layout import DUE, Arena
+from teamsmith.simulators.embedded.kernel.moves import catch_up, covered, instant, place, time_for
 from teamsmith.simulators.embedded.kernel.signals import signal
 from teamsmith.support.compiling import compiled, compiled_apart
+from teamsmith.support.reference import by_reference
 
 _LARGEST_STRAIGHT_TURN = math.radians(3)  # over this much, a point's path past a turning robot is taken as straight
 _HALVINGS = 60
@@ -45,6 +47,29 @@ def _plan_watches(arena: Arena, robot: Record, rolled_by_then: float) -> None:
             min(robot.next_watch, watch.next_check),
             min(robot.next_flip, watch.flips_at),
         )
+
+
+@entry_point
+def move_watches(arrays: Arena, rows: Array, points: Array) -> float:
+    """`rows` has, by a watch's number, its row of the points or -1. Returns the least way until any can flip."""
+    arena = by_reference(arrays)
+    frame, walls, least = arena.frame[0], arena.terrain.walls, math.inf
+    for index in range(len(arena.robots)):
+        robot = arena.robots[index]
+        catch_up(robot, frame.time)
+        robot.next_flip = math.inf
+        for number in range(robot.first_watch, robot.last_watch):
+            watch = arena.watches[number]
+            if watch.number < len(rows) and rows[watch.number] >= 0:
+                watch.x, watch.y = points[rows[watch.number], 0], points[rows[watch.number], 1]
+                way = 0.0 if frame.plain else _way_to_edge(walls, robot, watch) - 1e-6
+                watch.next_check, watch.flips_at, robot.next_watch, least = 0.0, math.inf, 0.0, min(least, way)
+                if robot.planned and robot.length + abs(robot.climbing) * robot.span >= way:
+                    _find_flip(walls, robot, watch, min(frame.time - robot.began, robot.span))
+            robot.next_flip = min(robot.next_flip, watch.flips_at)
+        if robot.planned:
+            robot.due, arena.schedule[robot.block, DUE] = min(robot.ends, robot.next_flip), frame.time
+    return least
 
 
 @compiled_apart

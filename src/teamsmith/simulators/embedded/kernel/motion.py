@@ -11,7 +11,7 @@ from teamsmith.navigation.timing import LEAST_HEADWAY, SLIGHT_BEND
 from teamsmith.simulators.embedded.kernel.crowd import goal_is_taken, room_ahead, steer
 from teamsmith.simulators.embedded.kernel.inertia import distance_to_stop, speed_profile
 from teamsmith.simulators.embedded.kernel.interface import SignalKind
-from teamsmith.simulators.embedded.kernel.layout import DRIVING, ON_IT, Arena
+from teamsmith.simulators.embedded.kernel.layout import DRIVING, NOBODY, ON_IT, Arena
 from teamsmith.simulators.embedded.kernel.moves import covered, instant, set_motion, time_for, to_next_beat
 from teamsmith.simulators.embedded.kernel.nearness import look_around, time_unwatched
 from teamsmith.simulators.embedded.kernel.steering import (
@@ -63,8 +63,10 @@ def navigate(arena: Arena, index: int) -> None:
             robot.span, robot.waits = to_next_beat(robot), 1
         elif not robot.in_flow or _makes_headway(robot, distance):
             _head_for_aim(arena, index, distance)
-        elif robot.gusty:  # it waits for a lull, as long as its patience lasts
+        elif robot.gusty or robot.escape_until or robot.blocker != NOBODY:
+            # It waits: for a lull, or for a robot that it can neither back off from nor go round.
             robot.halting, robot.span = robot.inert and robot.speed > 1e-6, to_next_beat(robot)
+            robot.needs_plan, robot.blocker = robot.needs_plan or robot.blocker != NOBODY, NOBODY
         else:
             end_trip(arena, index, SignalKind.NO_HEADWAY)
         break
@@ -72,14 +74,13 @@ def navigate(arena: Arena, index: int) -> None:
 
 @compiled
 def _makes_headway(robot: Record, distance: float) -> bool:
-    """Sets its speed over the ground, which in an arc is that along its present course."""
+    """Sets its speed over the ground, for the straight way to its aim."""
     speed = ground_speed(robot, (robot.aim_x - robot.x) / distance, (robot.aim_y - robot.y) / distance, robot.asked)
-    robot.held_back = speed <= LEAST_HEADWAY * robot.asked
-    if not robot.held_back:
-        if robot.turn_speed > 0.0 or robot.steering_lag > 0.0:
-            speed = ground_speed(robot, math.cos(robot.heading), math.sin(robot.heading), robot.asked)
-        robot.cruise = max(speed, LEAST_HEADWAY * robot.asked)
-    return not robot.held_back
+    makes_headway = bool(speed > LEAST_HEADWAY * robot.asked)
+    robot.held_back = not (makes_headway or robot.escape_until) and robot.blocker == NOBODY
+    if makes_headway:
+        robot.cruise = speed
+    return makes_headway
 
 
 @compiled
@@ -144,8 +145,13 @@ def _turn(
         robot.span, robot.spin = min(needed, time_unwatched(robot)), math.copysign(rate, error)
         point_along(robot, robot.heading + error)
         return True
+    gets_there = needed <= seconds + 1e-9  # turning back by as much as in the last beat is a tie
+    top = robot.cruise
+    if robot.in_flow:  # off the straight way, it meets the flow at another angle
+        course = robot.heading + (error if gets_there else math.copysign(0.5 * rate * seconds, error))
+        top = max(ground_speed(robot, math.cos(course), math.sin(course), robot.asked), LEAST_HEADWAY * robot.asked)
     in_comfort = min(room / _BRAKING_SECONDS, math.sqrt(2.0 * robot.deceleration * room) if room else 0.0)
-    speed = min(robot.cruise, max(in_comfort, 0.3 * robot.cruise))
+    speed = min(top, max(in_comfort, 0.3 * top))
     in_turn = speed if stands else speed * share_in_turn(robot, rate)
     # Slow enough that the aim is not inside the turning circle, or it would be orbited for ever.
     if 2.0 * in_turn * needed > distance + robot.slip:
@@ -156,7 +162,6 @@ def _turn(
     turning = min(needed, seconds)
     wanted = (in_turn * turning + speed * (seconds - turning)) / seconds
     robot.spin = math.copysign(rate * turning / seconds, error)
-    gets_there = needed <= seconds + 1e-9  # turning back by as much as in the last beat is a tie
     point_along(robot, robot.heading + (error if gets_there else 0.5 * robot.spin * seconds))
     pace, gain, holds = speed_profile(robot, wanted, to_stop)
     if holds < seconds and gain and abs(pace + gain * holds - wanted) < 1e-9 and (wanted or to_stop > pace * seconds):
