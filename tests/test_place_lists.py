@@ -98,7 +98,7 @@ def test_a_number_is_read_when_the_file_settles_it(text, x):
         ("x,y,east\n1,2,3", "both the column x"),
         ("x,y,depth_min\n1,2,3", "minutes or a minimum"),
         ("x,y,beds\n0,0,1\n0,0,2\n0,0,1O", "head it 'beds (text)'"),
-        ("name,Latitude,Longitude\na,52.1,4.3", "metres east and north"),
+        ("name,Latitude,Longitude\na,52.1 S,4.3", "negative to the south"),
         ("x,y\n52.1°,4", "metres east and north"),
         ('x,y,note\n0,0,"open\n1,1,next', "not closed"),
         ("name,x,y\na,1,2\nTotal,1,2", "looks like a summary"),

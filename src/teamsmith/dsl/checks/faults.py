@@ -220,6 +220,8 @@ def _region(scope: Scope, clauses: Mapping[str, Phrase]) -> str:
     if "in" not in clauses:
         return ""
     span, regions = one_value(clauses["in"]).span, scope.names_of("region")
+    if span.text not in regions and f"{span.text}[1]" in regions:
+        raise MistakeError(span, f"'{span.text}' is several regions", f"Name one, such as {span.text}[1].")
     if span.text not in regions:
         raise MistakeError(span, f"there is no region '{span.text}'", suggest(span.text, regions))
     return span.text

@@ -74,7 +74,7 @@ def _placemarks(element: Element, folders: tuple[str, ...]) -> Iterator[tuple[El
     if element.tag == "Placemark":
         yield element, folders
     elif element.tag in ("kml", "Document", "Folder"):
-        if len(folders) > limits.NESTING:
+        if len(folders) > limits.NESTING + 1:  # besides <kml> and its document
             raise RecursionError
         inside = (*folders, tidied(element.findtext("name", "")))
         for child in element:
