@@ -273,7 +273,8 @@ def test_a_point_can_be_set_or_vary():
     model = checked("origin base   a at base", "const base = latlon(1, 2)", base="latlon(50, 60)")
     assert model.mission.origin == (50, 60) and values(model, "position") == {"a": pytest.approx((0, 0), abs=1e-6)}
     body = f"""param north in {{40.931 deg, 40.932 deg}}   world {{ {ORIGIN}   a at latlon(north, 24.41 deg) }}
-        robot ada : Rover at (0, 0) m   algorithm tour = "stock:Tour"   goal go = visit(a)   metric way = ada.distance"""
+        robot ada : Rover at (0, 0) m   algorithm tour = "stock:Tour"   goal go = visit(a)
+        metric way = ada.distance"""
     assert run(body, None, "5 min").metrics["way"] == pytest.approx(2 * 111, abs=1)
 
 
