@@ -183,7 +183,7 @@ def test_gusts_are_the_same_for_each_design_under_one_seed():
 
 @pytest.mark.parametrize(
     ("velocity", "speed", "airspeed"),
-    [((3, 0), 3, 3), ((-3, 0), 3, 9), ((-9, 0), 4, 10), ((0, 9), 8, 10), ((0, 0), 0, 6)],
+    [((3, 0), 3, 3), ((-3, 0), 3, 9), ((-9, 0), 4, 10), ((0, 9), 8, 10), ((0, 0), 0, 6), ((20, 0), 16, 10)],
 )
 def test_a_velocity_is_over_the_ground_and_limited_by_the_airspeed(told, velocity, speed, airspeed):
     _, result = told(WEST, flyer(more="power { travel 1 J/m }"), f"a.set_velocity({velocity})", 10)

@@ -30,9 +30,10 @@ from teamsmith.algorithm.routes import lawnmower
 from teamsmith.algorithm.stigmergy import Stigmergy
 from teamsmith.algorithm.swarm import Mesh, MeshViews, Swarm, Views
 from teamsmith.model.geometry import Point, Shape
+from teamsmith.model.hardware import Drive
 from teamsmith.model.jobs import Job
 from teamsmith.model.values import Distribution
-from teamsmith.model.world import Charger, Site
+from teamsmith.model.world import Charger, Site, Wall
 from teamsmith.navigation.timing import TripEstimate
 
 __all__ = [
@@ -45,6 +46,7 @@ __all__ = [
     "Copy",
     "Detection",
     "Distribution",
+    "Drive",
     "EnergyLevel",
     "Failure",
     "Goal",
@@ -74,5 +76,6 @@ __all__ = [
     "TripEstimate",
     "VariableChange",
     "Views",
+    "Wall",
     "lawnmower",
 ]

@@ -5,7 +5,7 @@ from typing import Any, Literal, Protocol, TypeAlias
 
 from teamsmith.model.geometry import Shape
 from teamsmith.model.jobs import Job
-from teamsmith.model.world import Site
+from teamsmith.model.world import Site, Wall
 
 GoalState: TypeAlias = Literal["pending", "started", "completed", "violated", "missed"]
 
@@ -44,3 +44,7 @@ class Goal(Protocol):
     @property
     def regions(self) -> tuple[Shape, ...]:
         """The areas that it is about, or is confined to."""
+
+    @property
+    def walls(self) -> tuple[Wall, ...]:
+        """For a `cover` goal, all that robots cannot cross: walls, and the outlines of obstacles and keep-out zones."""

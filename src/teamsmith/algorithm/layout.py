@@ -7,7 +7,7 @@ from teamsmith.algorithm.arguments import as_amount, as_point
 from teamsmith.model import limits
 from teamsmith.model.geometry import Point, Shape, as_solid
 from teamsmith.model.scenario import Scenario
-from teamsmith.model.world import Area, HiddenObject, Obstacle, Site, Wall
+from teamsmith.model.world import Area, Flow, HiddenObject, Obstacle, Site, Wall
 from teamsmith.support.errors import suggest
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ class Layout:
         self._name = name
         self._scenario = scenario
         self._world: dict[str, list[Any]] = {kind: list(things) for kind, things in scenario.world}
-        self._names = {thing.name for things in self._world.values() for thing in things}
+        self._names = {thing.name for things in self._world.values() for thing in things if not isinstance(thing, Flow)}
         self._starts: dict[str, dict[str, Any]] = {robot: {} for robot in self.robots}
 
     def add_site(self, name: str, position: Sequence[float], **properties: bool | float | str) -> None:

@@ -64,8 +64,7 @@ class KeepConnected(Monitor):
         self._covers = [self.settings.reach or (radio.range if radio else 0.0) for radio in self._radios]
         self._solids, self._records = solids_of(scenario.world), loss_records(self._radios)
         self._regions = {region.name: region.shape for region in scenario.world.regions}
-        drives = filter(None, (scenario.robots[number].drive for number in self._numbers))
-        self._fastest = max((math.hypot(drive.speed, drive.climb) for drive in drives), default=0.0)
+        self._fastest = max((scenario.robots[number].top_speed_in_space for number in self._numbers), default=0.0)
         self.every(self.settings.period, self._look)
 
     def on_paths(self, paths: Paths) -> None:

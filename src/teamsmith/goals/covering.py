@@ -8,10 +8,11 @@ from teamsmith.algorithm import Detection
 from teamsmith.goals.backing_off import BackOff
 from teamsmith.goals.monitor import Monitor
 from teamsmith.model.frozen import Frozen
-from teamsmith.model.geometry import Point
+from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.hardware import Footprint
 from teamsmith.model.properties import Property
 from teamsmith.model.track import Paths
+from teamsmith.model.world import Wall
 
 if TYPE_CHECKING:
     from teamsmith.goals.sweeping import Coverage, Viewer
@@ -37,7 +38,7 @@ class Cover(Monitor):
     def prepare(self) -> None:
         self._covered = 0.0
         self._back_off = BackOff()
-        self._finds: set[Point] = set()
+        self._finds: set[Point | str] = set()
         self._coverage: Coverage | None = None
 
     @property
@@ -45,6 +46,12 @@ class Cover(Monitor):
         """The chance that a thing on the open ground has been detected."""
         self.context.catch_up()
         return self._covered
+
+    @property
+    def walls(self) -> tuple[Wall, ...]:
+        world = self.context.scenario.world
+        rings = ((each.name, each.shape.corners) for each in (*world.obstacles, *world.keep_outs))
+        return *world.walls, *(Wall(name=name, outline=Shape(corners=(*ring, ring[0]))) for name, ring in rings)
 
     def share_done(self) -> float:
         return float(self.covered / self.settings.share)
@@ -81,9 +88,9 @@ class Cover(Monitor):
                 self.change("completed", time=time)
 
     def on_event(self, event: Any) -> None:
-        found = isinstance(event, Detection) and event.position not in self._finds
+        found = isinstance(event, Detection) and self._finds.isdisjoint((event.position, event.name))
         if found and any(shape.contains(event.position) for shape in self.regions):
-            self._finds.add(event.position)
+            self._finds |= {event.position, event.name}  # by name too, as it may move
             self.single_out(event.robot.name, event.position)
 
     def on_deadline(self) -> None:
@@ -99,7 +106,7 @@ class Cover(Monitor):
         for viewer, _ in self._viewers:
             robot, shape = self._team[viewer.robot], viewer.footprint
             x, y, z = points[self.context.number_of[robot.name]].tolist()
-            speed, climb = (robot.drive.speed, robot.drive.climb) if robot.drive else (0.0, 0.0)
+            speed, climb = robot.top_ground_speed, robot.drive.climb if robot.drive else 0.0
             reach = min(shape.radius, math.hypot(shape.half_length, shape.half_width))
             if shape.spread < math.inf:  # it widens as the robot climbs
                 horizon, reach = 1.0, min(reach, shape.spread * (z + climb))

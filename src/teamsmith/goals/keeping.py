@@ -40,8 +40,7 @@ class Rule(Monitor):
         self._regions = Regions(self.regions)
         self._numbers = [self.context.number_of[name] for name in self.participants]
         self._team = [self.context.scenario.robots[number] for number in self._numbers]
-        drives = [robot.drive for robot in self._team if robot.drive]
-        self._fastest = max((math.hypot(drive.speed, drive.climb) for drive in drives), default=0.0)
+        self._fastest = max((robot.top_speed_in_space for robot in self._team), default=0.0)
 
     def on_paths(self, paths: Paths) -> None:
         from teamsmith.goals.distances import place_at
@@ -211,7 +210,11 @@ class TrackEnergy(Rule):
         """Never long, because a task or a fault can take any amount at once."""
         quiet = 1.0
         for robot in self._powered:
-            if power := robot.idle_power + robot.travel_energy * self._fastest:
+            if (
+                power := robot.idle_power
+                + robot.hover_power
+                + (robot.travel_energy + robot.power.ascent) * self._fastest
+            ):
                 quiet = min(quiet, (self.context.reading(robot.name, "energy") - self._reserve) / power)
         return max(quiet, self._back_off.least_wait(quiet, self.context.time))
 

@@ -16,7 +16,7 @@ from teamsmith.model.hardware import Footprint
 from teamsmith.model.scenario import Goal, Scenario
 from teamsmith.model.track import Floats, Paths
 from teamsmith.model.values import Distribution, Noisy
-from teamsmith.model.world import HiddenObject, Site
+from teamsmith.model.world import HiddenObject, Site, Wall
 from teamsmith.support.errors import counted
 
 if TYPE_CHECKING:
@@ -138,6 +138,10 @@ class Monitor:
 
     @property
     def waiting_jobs(self) -> Sequence[Job]:
+        return ()
+
+    @property
+    def walls(self) -> tuple[Wall, ...]:
         return ()
 
     def result(self, name: str) -> Any:

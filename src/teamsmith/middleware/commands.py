@@ -71,7 +71,9 @@ class Ask(Command):
     type: Literal["ask"] = "ask"
     robot: str | None = None
     goal: str | None = None
-    field: Literal["state", "options", "participants", "sites", "remaining", "regions", "waiting_jobs"] | None = None
+    field: (
+        Literal["state", "options", "participants", "sites", "remaining", "regions", "waiting_jobs", "walls"] | None
+    ) = None
     variable: str | None = None
     to: Place | None = None
     start: Place | None = None

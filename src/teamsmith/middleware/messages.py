@@ -10,7 +10,7 @@ from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.hardware import Actuator, Drive, Power, Sensor
 from teamsmith.model.jobs import Job
 from teamsmith.model.values import Scalar, Value
-from teamsmith.model.world import Charger, Site
+from teamsmith.model.world import Charger, Site, Wall
 
 PROTOCOL = 1
 
@@ -81,6 +81,7 @@ class GoalFacts(Wire):
     regions: tuple[Shape, ...]
     action: str = ""
     waiting_jobs: list[Job] = []
+    walls: tuple[Wall, ...] = ()
 
 
 class VariableFacts(Wire):

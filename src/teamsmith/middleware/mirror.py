@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from teamsmith.algorithm import Behaviour, Job, Point, Robot, Shape, Site, TripEstimate
+from teamsmith.algorithm import Behaviour, Job, Point, Robot, Shape, Site, TripEstimate, Wall
 from teamsmith.algorithm.goal import GoalState
 from teamsmith.algorithm.orders.base import Order
 from teamsmith.middleware.commands import SetBehaviour
@@ -97,6 +97,10 @@ class MirroredGoal:
     @property
     def regions(self) -> tuple[Shape, ...]:
         return tuple(map(Shape.model_validate, self._mirror.goal_field(self.name, "regions")))
+
+    @property
+    def walls(self) -> tuple[Wall, ...]:
+        return tuple(map(Wall.model_validate, self._mirror.goal_field(self.name, "walls")))
 
 
 class WatchedBehaviour(Behaviour):

@@ -165,6 +165,19 @@ class Robot(Component):
         return bool(self.drive and self.drive.climb)
 
     @property
+    def peak_flow(self) -> float:
+        """The most that the wind or current adds to its speed."""
+        return max(self.flow.speed, self.flow.gust or 0.0) if self.flow else 0.0
+
+    @property
+    def top_ground_speed(self) -> float:
+        return self.drive.speed + self.peak_flow if self.drive else 0.0
+
+    @property
+    def top_speed_in_space(self) -> float:
+        return math.hypot(self.top_ground_speed, self.drive.climb if self.drive else 0.0)
+
+    @property
     def turns_on_the_spot(self) -> bool:
         """On the ground. A traffic manager can plan its trips."""
         drive = None if self.flow else self.drive

@@ -9,11 +9,12 @@ from teamsmith.algorithm.settings import declared_settings
 from teamsmith.stock.dispatchers import Assignment, FirstCome, Nearest
 from teamsmith.stock.idle import Idle
 from teamsmith.stock.patrol import Patrol
+from teamsmith.stock.survey import Survey
 from teamsmith.stock.tour import Tour
 
 PREFIX = "stock:"
 STOCK: dict[str, type[Algorithm]] = {
-    PREFIX + each.__name__: each for each in (Idle, Tour, FirstCome, Nearest, Assignment, Patrol)
+    PREFIX + each.__name__: each for each in (Idle, Tour, FirstCome, Nearest, Assignment, Patrol, Survey)
 }
 
 

@@ -1,11 +1,14 @@
 """When and where the robots of a stock algorithm charge."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import NamedTuple, TypeAlias
 
 from teamsmith.algorithm import Charger, Point, Robot
 from teamsmith.stock.trips import Trips
+
+Via: TypeAlias = Callable[[Robot, Point, Point], Sequence[Point]]
 
 
 class Task(NamedTuple):
@@ -15,6 +18,8 @@ class Task(NamedTuple):
     seconds: float = 0.0  # besides driving
     energy: float = 0.0
     weight: float = 0.0
+    height: float = 0.0  # that a flyer climbs to for it
+    end: Point | None = None  # if the work takes it away from the last place
 
 
 class Booking(NamedTuple):
@@ -22,49 +27,70 @@ class Booking(NamedTuple):
     ends: float  # about then
     charger: int
     until: float  # that energy
+    queues: bool
+    energy_before: float
 
 
 class Charging:
-    def __init__(self, chargers: Sequence[Charger], trips: Trips, reserve: float, charge_to: float) -> None:
+    def __init__(self, chargers: Sequence[Charger], trips: Trips, via: Via, reserve: float, charge_to: float) -> None:
+        self._via = via
         self.bookings: dict[Robot, Booking] = {}
         self.plugged_in: set[Robot] = set()
         self._chargers, self._trips, self._reserve, self._charge_to = chargers, trips, reserve, charge_to
+        self._swaps = [0] * len(chargers)
 
     def energy_for(self, robot: Robot, start: Point, task: Task) -> float:
-        legs = [self._trips.measure(robot, *leg) for leg in zip((start, *task.places), task.places, strict=False)]
-        distance, time = sum(leg[0] for leg in legs), sum(leg[1] for leg in legs) + task.seconds
+        """A flyer's includes the climb to the task's height, and the landing from there."""
+        legs = [self._trips.measure(robot, *leg) for leg in pairwise(self._stops(robot, start, task.places))]
+        distance, time = sum(leg[0] for leg in legs), sum(leg[1] for leg in legs)
         if time == math.inf:
             return math.inf
-        power = robot.idle_power + robot.power.idle_per_mass * task.weight
-        return task.energy + time * power + distance * (robot.travel_energy + robot.power.travel_per_mass * task.weight)
+        if any(robot.flow):
+            distance = time * robot.top_speed  # through the air or water
+        power, energy = robot.idle_power + robot.power.idle_per_mass * task.weight, task.energy
+        if height := max(task.height, robot.altitude):
+            climb = height - (robot.altitude if start == robot.position else 0.0)
+            distance, time = distance + climb + height, time + (climb + height) / robot.top_climb
+            power += robot.hover_power + robot.power.hover_per_mass * task.weight
+            energy += climb * robot.power.ascent
+        travel = robot.travel_energy + robot.power.travel_per_mass * task.weight
+        return energy + (time + task.seconds) * power + distance * travel
 
     def need(self, robot: Robot, start: Point, task: Task) -> float:
         """For the task, then for getting to a charger, or home if there is none, and for its reserve."""
-        end, refuges = (start, *task.places)[-1], [each.position for each in self._chargers] or [robot.home]
-        way_on = min(self.energy_for(robot, end, Task((refuge,))) for refuge in refuges)
+        end = task.end or (start, *task.places)[-1]
+        refuges = [each.position for number, each in enumerate(self._chargers) if self._serves(number, robot)]
+        way_on = min(self.energy_for(robot, end, Task((each,), height=task.height)) for each in refuges or [robot.home])
+        if way_on < math.inf and (task.height or robot.altitude):  # it takes off and lands only once
+            way_on -= self.energy_for(robot, end, Task(height=task.height))
         return (
             self.energy_for(robot, start, task) + (way_on if way_on < math.inf else 0) + self._reserve * robot.capacity
         )
 
     def book(self, robot: Robot, task: Task, now: float, *, may_queue: bool) -> Booking | None:
+        booking = self.offer(robot, task, now, may_queue=may_queue)
+        return booking and self.bookings.setdefault(robot, booking)
+
+    def offer(self, robot: Robot, task: Task, now: float, *, may_queue: bool = True) -> Booking | None:
         """The charger where it is done soonest, of those from which it can then do the task."""
         options = []
         for number, charger in enumerate(self._chargers):
             ends = sorted(each.ends for each in self.bookings.values() if each.charger == number)
             queue = max(ends[-charger.slots] - now, 1.0) if len(ends) >= charger.slots else 0.0
-            if (queue and not may_queue) or charger.rate <= robot.idle_power:
+            if (queue and not may_queue) or not self._serves(number, robot):
                 continue
             need = self.need(robot, charger.position, task)
             until = min(max(self._charge_to * robot.capacity, need + 0.02 * robot.capacity), robot.capacity)
             left = robot.energy - self.energy_for(robot, robot.position, Task((charger.position,)))
             if need <= robot.capacity and -math.inf < left < until - 0.005 * robot.capacity:
                 begins = now + max(self._trips.time(robot, robot.position, charger.position), queue)
-                seconds = (until - left) / (charger.rate - robot.idle_power)
-                options.append(Booking(left <= 0, round(begins + seconds, 6), number, until))
-        return self.bookings.setdefault(robot, min(options)) if options else None
+                seconds = (until - left) / (charger.rate - robot.idle_power) if charger.swap is None else charger.swap
+                options.append(Booking(left <= 0, round(begins + seconds, 6), number, until, queue > 0, robot.energy))
+        return min(options, default=None)
 
     def cancel(self, robot: Robot) -> None:
-        self.bookings.pop(robot, None)
+        if (booking := self.bookings.pop(robot, None)) and robot.energy > booking.energy_before:
+            self._swaps[booking.charger] += 1
         self.plugged_in.discard(robot)
 
     def in_the_way(self, seconds: float) -> list[Robot]:
@@ -81,3 +107,14 @@ class Charging:
             if weakest and len(users) > self._chargers[number].slots and spare(weakest) < 1:
                 found += [robot for robot in users if spare(robot) > (3 if robot in self.plugged_in else 1)]
         return found
+
+    def _serves(self, number: int, robot: Robot) -> bool:
+        """Packs that nothing charges run out."""
+        charger = self._chargers[number]
+        if charger.swap is None:
+            return charger.rate > robot.idle_power
+        booked = sum(each.charger == number for other, each in self.bookings.items() if other is not robot)
+        return charger.packs > (0 if charger.rate else self._swaps[number] + booked)
+
+    def _stops(self, robot: Robot, start: Point, places: Sequence[Point]) -> list[Point]:
+        return [start, *(stop for a, b in pairwise((start, *places)) for stop in (*self._via(robot, a, b), b))]

@@ -1,11 +1,11 @@
 """What the stock algorithms share: they charge in time, and give work only to robots that can do it."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
-from teamsmith.algorithm import Algorithm, Arrival, Blocked, Failure, Goal, Recovery, Robot, Site
-from teamsmith.stock.charging import Charging, Task
+from teamsmith.algorithm import Algorithm, Arrival, Blocked, Charger, Failure, Goal, Point, Recovery, Robot, Site
+from teamsmith.stock.charging import Booking, Charging, Task
 from teamsmith.stock.trips import Trips
 
 _SHUNNED_PERIODS = 4  # for which nobody is sent to a site that a robot has given up
@@ -27,7 +27,7 @@ class Crew(Algorithm):
         if not self.period > 0:
             raise ValueError("the period must be above 0 s")
         self.trips = Trips(self.robots, (*self.sites, *self.chargers))
-        self._batteries = Charging(self.chargers, self.trips, self.reserve, self.charge_to)
+        self._batteries = Charging(self.chargers, self.trips, self.via, self.reserve, self.charge_to)
         self.charging = self._batteries.bookings.keys()  # the robots that are, or are on their way to it
         self._needs = {name: goal.options.get("needs") for name, goal in self.goals.items()}
         self._failed: dict[Robot, set[str | None]] = {robot: set() for robot in self.robots}
@@ -57,8 +57,28 @@ class Crew(Algorithm):
         if robot not in self._at_home:
             trip = Task((robot.home,))
             if self._batteries.energy_for(robot, robot.position, trip) <= robot.energy or not self._charge(robot, trip):
-                self.give(robot, robot.go_home)
+                self.give(robot, lambda: self.drive_home(robot))
                 self._at_home.add(robot)
+
+    def recall(self, robot: Robot) -> None:
+        """It stops, and is free again."""
+        robot.stop()
+        self._sent_at.pop(robot, None)
+        self.set_timer("retry", 1)
+
+    def via(self, robot: Robot, start: Point, end: Point) -> Sequence[Point]:
+        """The places that it is to pass on its way home or to a charger."""
+        return ()
+
+    def drive_home(self, robot: Robot) -> None:
+        if way := self.via(robot, robot.position, robot.home):
+            robot.follow(way)
+        robot.go_home()
+
+    def drive_to_charger(self, robot: Robot, charger: Charger, booking: Booking) -> None:
+        if way := self.via(robot, robot.position, charger.position):
+            robot.follow(way)
+        robot.charge(charger, until=booking.until)
 
     def can_afford(self, robot: Robot, task: Task) -> bool:
         return robot.capacity == math.inf or self._batteries.need(robot, robot.position, task) <= robot.energy
@@ -89,7 +109,8 @@ class Crew(Algorithm):
 
     def on_arrival(self, event: Arrival) -> None:
         if event.robot in self.charging:
-            self._batteries.plugged_in.add(event.robot)
+            if event.site:
+                self._batteries.plugged_in.add(event.robot)
         elif event.robot in self._at_home:
             self.reported(event)
 
@@ -134,7 +155,7 @@ class Crew(Algorithm):
 
     def _charge(self, robot: Robot, task: Task, *, may_queue: bool = True) -> bool:
         if booking := self._batteries.book(robot, task, self.time, may_queue=may_queue):
-            self.give(robot, lambda: robot.charge(self.chargers[booking.charger], until=booking.until))
+            self.give(robot, lambda: self.drive_to_charger(robot, self.chargers[booking.charger], booking))
         return bool(booking)
 
 

@@ -27,7 +27,7 @@ def take_turn(context: OrderContext, site: Site, speed: float | None, *, may_sta
         yield way._replace(early=reach, insists=True)
         is_there = not context.is_kept_off[0]
     elif drive and (excess > 0 or bays > 1):
-        braking = drive.speed**2 / (2 * (drive.deceleration or drive.acceleration or math.inf))
+        braking = context.spec.top_ground_speed**2 / (2 * (drive.deceleration or drive.acceleration or math.inf))
         yield way._replace(early=reach * math.sqrt(max(1, excess)) + braking)
     else:
         yield way

@@ -61,9 +61,7 @@ class Network:
         self._polls = [(radio.poll or channel.step) if radio else 0.0 for radio in self._radios]
         self._item_lags = [radio.poll if radio and radio.poll else -math.inf for radio in self._radios]
         polls = {radio.poll for radio in self._radios if radio}
-        way = max(filter(None, polls), default=0.0) * max(
-            (each.drive.speed for each in robots if each.drive), default=0
-        )
+        way = max(filter(None, polls), default=0.0) * max((each.top_ground_speed for each in robots), default=0)
         is_settled = all(way <= _LONGEST_WAY * radio.range for radio in self._radios if radio)
         can_wait = len(polls) == 1 and is_settled and not (self._accounts.costs_energy or link.may_disturb_packets)
         self._period = (can_wait and polls.pop()) or channel.step  # of the channel's runs

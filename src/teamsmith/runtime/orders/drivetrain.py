@@ -18,6 +18,7 @@ class Drivetrain:
         self.velocity: Sequence[float] | None = None  # that it has been told to keep
         self.speed_limits: list[float] = []
         self._name, self._number, self._drive = spec.name, state.number_of[spec.name], spec.drive
+        self._peak_flow = spec.peak_flow
         self._state, self._physics, self._streams = state, state.physics, streams
         self._trip_speed: float | None = None  # while it drives
         self._altitude: float | None = spec.altitude  # that it holds, or goes back to after a failure
@@ -37,7 +38,8 @@ class Drivetrain:
         """The most speed that a velocity command gets now."""
         if not self._drive or not self._state.working[self._number] or self.is_broken:
             return 0.0
-        return min(self._drive.speed, *self.speed_limits) if self.speed_limits else self._drive.speed
+        speed = min(self._drive.speed, *self.speed_limits) if self.speed_limits else self._drive.speed
+        return speed and speed + self._peak_flow  # the simulator cuts it further, by its direction
 
     @property
     def climbing_limit(self) -> float:

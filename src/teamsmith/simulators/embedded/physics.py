@@ -345,15 +345,10 @@ def size_of(robot: Robot) -> Size:
     return Size(robot.radius, (robot.drive or _NO_DRIVE).clearance)
 
 
-def peak_flow(robot: Robot) -> float:
-    """The most that the wind or current adds to its speed."""
-    return max(robot.flow.speed, robot.flow.gust or 0.0) if robot.flow else 0.0
-
-
 def _robot_row(robot: Robot, sizes: Sequence[Size], seed: int) -> dict[str, Any]:
     drive = robot.drive or _NO_DRIVE
     deceleration = drive.deceleration or drive.acceleration or math.inf
-    fastest = drive.speed + peak_flow(robot)
+    fastest = drive.speed + robot.peak_flow
     seconds_ahead = max(2.0, 2 * drive.steering_lag, fastest / deceleration)
     return {
         **{name: getattr(drive, name) for name in _FROM_DRIVE.split()},
@@ -376,7 +371,7 @@ def _robot_row(robot: Robot, sizes: Sequence[Size], seed: int) -> dict[str, Any]
         "hover_power": robot.hover_power,
         "ascent_energy": robot.power.ascent,
         **dict(zip(("flow_x", "flow_y"), robot.flow.velocity if robot.flow else (0.0, 0.0), strict=True)),
-        "peak_flow": peak_flow(robot),
+        "peak_flow": robot.peak_flow,
         "in_flow": bool(robot.flow),
         "gusty": bool(robot.flow and (robot.flow.gust or 0.0) > robot.flow.speed),
         "holonomic": drive.holonomic or robot.flies,

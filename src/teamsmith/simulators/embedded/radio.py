@@ -13,7 +13,6 @@ from teamsmith.model.scenario import Scenario
 from teamsmith.model.track import Floats
 from teamsmith.navigation.propagation.solids import solids_of
 from teamsmith.simulators.embedded import medium
-from teamsmith.simulators.embedded.physics import peak_flow
 from teamsmith.simulators.radio import Carried
 from teamsmith.support.compiling import bare, compile_notice
 
@@ -33,7 +32,7 @@ class EmbeddedRadio:
         self._points, self._solids = points, solids_of(scenario.world)
         self._slots, self._held = np.zeros(1, medium.SLOT), 0
         self._air = np.empty((0, medium.SIGNAL_COLUMNS))
-        speeds = (math.hypot(each.drive.speed + peak_flow(each), each.drive.climb) for each in robots if each.drive)
+        speeds = (each.top_speed_in_space for each in robots)
         fastest = max(speeds, default=0)
         self._retest_after = _STRIDE * min(radio.range for radio in radios) / (2 * fastest) if fastest else math.inf
         with compile_notice("the radio", medium.CACHE, logging.getLogger("teamsmith").info):

@@ -1,0 +1,83 @@
+"""The ground that is to be covered, and where a robot may go for that."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+from shapely import Polygon
+from shapely.geometry.base import BaseGeometry as Geometry
+
+from teamsmith.algorithm import Point, Shape, Wall
+from teamsmith.stock.coverage.pattern import Pattern
+from teamsmith.stock.coverage.route import Line
+
+
+class Field(NamedTuple):
+    ground: Geometry
+    free: Geometry  # for a robot's centre
+    solid: Geometry  # too near to walls
+
+
+def field_of(
+    regions: tuple[Shape, ...],
+    walls: tuple[Wall, ...],
+    fences: tuple[tuple[Shape, ...], ...],
+    pattern: Pattern,
+    can_reach: Callable[[Point], bool],
+) -> Field:
+    """Outlines cut it into parts, and the robot knows which of those it can get to."""
+    is_tight = not (pattern.turning_radius or pattern.run_in)
+    inset = pattern.gap if pattern.is_round and pattern.reach > 4 * pattern.gap else 0.0
+    margin = -inset if is_tight else pattern.reach + pattern.run_in
+    region, solid, parts = _cut_up(regions, walls, fences, pattern.gap, margin)
+    free = tuple(part for part in parts if can_reach(Point(*part.point_on_surface().coords[0])))
+    return _joined(region, solid, free, pattern.gap + max(-margin, 0.0))
+
+
+def polygons_of(geometry: Geometry) -> list[Polygon]:
+    return [part for part in shapely.get_parts(geometry) if part.area]
+
+
+def points_of(geometry: Geometry) -> Line:
+    return np.asarray(shapely.get_coordinates(geometry) @ np.array([1, 1j]))
+
+
+def drawn(line: Line | Sequence[complex]) -> Geometry:
+    return shapely.LineString(np.asarray(line, complex).copy().view(float).reshape(-1, 2))
+
+
+def swept(lines: Iterable[Line], pattern: Pattern) -> Geometry:
+    """A little more than that, or rounding would leave slivers between lanes."""
+    cap = shapely.BufferCapStyle.round if pattern.is_round else shapely.BufferCapStyle.flat
+    return shapely.union_all([drawn(line).buffer(pattern.reach * (1 + 1e-6), cap_style=cap) for line in lines])
+
+
+def _filled(shapes: Iterable[Shape]) -> Geometry:
+    polygons = [shapely.Polygon(shape.corners) for shape in shapes if len(shape.corners) > 2]
+    return shapely.union_all(shapely.make_valid(polygons, method="structure", keep_collapsed=False))
+
+
+@lru_cache(maxsize=32)
+def _cut_up(
+    regions: tuple[Shape, ...],
+    walls: tuple[Wall, ...],
+    fences: tuple[tuple[Shape, ...], ...],
+    gap: float,
+    margin: float,
+) -> tuple[Geometry, Geometry, list[Polygon]]:
+    region, limits = _filled(regions), [_filled(fence) for fence in fences]
+    lines: list[tuple[Geometry, float]] = [
+        (shapely.LineString(wall.outline.corners), wall.thickness / 2) for wall in walls
+    ]
+    lines += [(limit.boundary, 0.0) for limit in limits if limit.area]
+    solid = shapely.union_all([line.buffer(half + gap, quad_segs=2, join_style="mitre") for line, half in lines])
+    room = shapely.intersection_all([region.buffer(margin, join_style="mitre"), *limits])
+    return region, solid, polygons_of(room - solid)
+
+
+@lru_cache(maxsize=32)
+def _joined(region: Geometry, solid: Geometry, parts: tuple[Polygon, ...], beyond: float) -> Field:
+    free = shapely.MultiPolygon(parts)
+    return Field(shapely.MultiPolygon(polygons_of(region & free.buffer(beyond, join_style="mitre"))), free, solid)

@@ -1,0 +1,67 @@
+"""How a robot sweeps: all that a plan depends on, so that robots with the same pattern can share one."""
+
+import math
+from collections.abc import Collection
+from typing import NamedTuple
+
+from teamsmith.algorithm import Goal, Robot
+
+_SPARE = 1.1  # on a gap or a turning radius, since curves are drawn with straight pieces
+
+
+class Pattern(NamedTuple):
+    spacing: float
+    reach: float  # half the swath
+    is_round: bool  # so that it sees past the end of a lane
+    run_in: float  # that it drives before it sees the whole swath
+    gap: float  # from its centre to walls
+    turning_radius: float
+    drift: complex  # the wind or current over its speed
+    direction: float | None  # of lanes, anticlockwise from east
+
+
+class View(NamedTuple):
+    reach: float
+    is_round: bool = True
+    run_in: float = 0.0
+    probability: float = 1.0
+    max_speed: float = math.inf
+
+
+def widest_view(robot: Robot, goal: Goal, height: float, failed: Collection[str | None]) -> View | None:
+    """Of the ground, from that height."""
+    if reach := goal.options["reach"]:
+        return View(reach)
+    views = []
+    for sensor in robot.sensors:
+        if (shape := sensor.footprint) and sensor.probability and sensor.name not in failed:
+            cone = shape.spread * height if shape.spread < math.inf else math.inf
+            radius = min(math.sqrt(max(shape.radius**2 - height**2, 0.0)), cone)
+            half_angle = min(shape.half_angle, math.pi / 2)
+            reach = min(radius * math.sin(half_angle), shape.half_width, shape.half_length * math.tan(half_angle))
+            is_round = shape.half_angle == math.pi and shape.half_length >= reach
+            run_in = reach / math.tan(half_angle) if half_angle < math.pi / 2 else 0.0
+            views.append(View(reach, is_round, run_in, sensor.probability, shape.max_speed))
+    usable = (view for view in views if view.reach > 0 and view.max_speed > math.hypot(*robot.flow))
+    return max(usable, key=lambda view: view.reach * view.probability * speed_for(robot, view), default=None)
+
+
+def speed_for(robot: Robot, view: View) -> float:
+    """Through the air or water, so that it is not blind even with the flow behind it."""
+    return min(robot.top_speed, view.max_speed - math.hypot(*robot.flow))
+
+
+def pattern_for(robot: Robot, view: View, spacing: float, direction: float | None) -> Pattern:
+    assert robot.drive
+    drive, speed, flow = robot.drive, speed_for(robot, view), complex(*robot.flow)
+    seconds_a_radian = max(drive.turn_speed / drive.turn_rate, drive.steering_lag)
+    return Pattern(
+        spacing=spacing,
+        reach=max(view.reach, spacing / 2),  # gaps that were asked for are not to be filled
+        is_round=view.is_round,
+        run_in=view.run_in,
+        gap=_SPARE * (robot.radius + drive.clearance),
+        turning_radius=_SPARE * (speed + abs(flow)) * seconds_a_radian,
+        drift=flow / speed,
+        direction=direction,
+    )

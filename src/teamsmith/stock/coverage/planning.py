@@ -1,0 +1,105 @@
+"""Plans a closed tour over some ground. It does not depend on where robots start, so all seeds share it."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry as Geometry
+
+from teamsmith.stock.coverage.field import Field, points_of, polygons_of, swept
+from teamsmith.stock.coverage.lanes import directions, lanes, patches
+from teamsmith.stock.coverage.ordering import Ordering
+from teamsmith.stock.coverage.pattern import Pattern
+from teamsmith.stock.coverage.route import Route
+from teamsmith.stock.coverage.ways import ways_in
+
+_LANES_TO_TRY = 300  # over all directions
+_MOST_DIRECTIONS = 6
+_HEADLAND = 2.8  # turning radii. The widest turn goes 1 + √3 of them past the end of a lane
+_NEGLIGIBLE = 1e-8  # of the ground
+
+
+class Plan(NamedTuple):
+    tour: Route
+    covered: float  # the share of the ground
+
+
+@lru_cache(maxsize=64)
+def plan(
+    field: Field, ground: Geometry, pattern: Pattern, may_miss: float, effort: int = _MOST_DIRECTIONS
+) -> Plan | None:
+    """The quickest of a few directions, of those that miss no more than that share."""
+    parts = polygons_of(ground)
+    count = int(np.clip(_LANES_TO_TRY * math.pi * pattern.spacing // (ground.length or math.inf), 1, effort))
+    choices = [directions(part, pattern, count) for part in parts]
+    tried = (
+        _plan(field, ground, pattern, may_miss, list(zip(parts, each, strict=True)))
+        for each in zip(*choices, strict=False)
+    )
+    drift = pattern.drift * (abs(pattern.drift) < 1)
+
+    def cost(each: Plan) -> tuple[float, float]:
+        time = float(each.tour.paces(1.0, drift) @ np.diff(each.tour.marks))
+        return round(max(1 - each.covered, may_miss), 3), round(time, 3)
+
+    return min(filter(None, tried), key=cost, default=None)
+
+
+@lru_cache(maxsize=32)
+def divided(ground: Geometry, pattern: Pattern, weights: Sequence[float]) -> list[Geometry]:
+    """Into strips along the lanes, with areas in that proportion."""
+    if len(weights) == 1 or ground.is_empty:
+        return [ground] * len(weights)
+    along = np.exp(1j * directions(max(polygons_of(ground), key=lambda part: part.area), pattern, 1)[0])
+    turned = points_of(ground) / along
+    west, south, east, north = (
+        turned.real.min() - 1,
+        turned.imag.min() - 1,
+        turned.real.max() + 1,
+        turned.imag.max() + 1,
+    )
+
+    def strip(low: float, high: float) -> Geometry:
+        corners = np.array([west + 1j * low, east + 1j * low, east + 1j * high, west + 1j * high]) * along
+        return ground & shapely.Polygon(np.column_stack((corners.real, corners.imag)))
+
+    def border(area: float) -> float:
+        low, high = south, north
+        while high - low > pattern.spacing / 100:
+            middle = (low + high) / 2
+            low, high = (middle, high) if strip(south, middle).area < area else (low, middle)
+        return float(high)
+
+    inner = (border(ground.area * weight / sum(weights)) for weight in accumulate(weights[:-1]))
+    return [strip(low, high) for low, high in pairwise([south, *inner, north])]
+
+
+def _plan(
+    field: Field, ground: Geometry, pattern: Pattern, may_miss: float, parts: list[tuple[Geometry, float]]
+) -> Plan | None:
+    headland = _HEADLAND * pattern.turning_radius
+    inner = field.free - field.solid.buffer(headland, quad_segs=4) if headland else field.free
+    passes = [lane for part, direction in parts for lane in lanes(part, inner, pattern, direction)]
+    ways = ways_in(field, pattern.turning_radius)
+    ordering = Ordering(passes, ways, pattern.spacing) if passes else None
+    # A robot that swings out at corners keeps as far from walls as it can see.
+    nearest = max(0.8 * pattern.reach - pattern.gap, 0.0) * bool(headland)
+    offsets = [*np.arange(nearest, nearest + headland, pattern.spacing), nearest, 0.0, 0.0]  # a patch can undo a link
+    for offset in [*offsets, None]:
+        left = ground - swept(ordering.tour().passes(), pattern) if ordering else ground
+        pieces = sorted(polygons_of(left), key=lambda piece: piece.area)
+        spared = np.cumsum([piece.area for piece in pieces]).searchsorted(max(may_miss, _NEGLIGIBLE) * ground.area)
+        if offset is None or spared == len(pieces):
+            break
+        room = field.free - field.solid.buffer(offset, quad_segs=4) if offset else field.free
+        if room.area and (more := patches(pieces[spared:], room.boundary, pattern)):
+            passes += more
+            if ordering:
+                ordering.insert(more)
+            else:
+                ordering = Ordering(more, ways, pattern.spacing)
+    return Plan(ordering.tour(), 1 - left.area / ground.area) if ordering else None
