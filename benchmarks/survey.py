@@ -51,7 +51,7 @@ def sites():
 
 
 def teams():
-    print(f"Minutes to cover 99 %, as the mean of {len(SEEDS)} seeds, and the speed-up over one drone")
+    print(f"Minutes to cover 99 %, as the mean of {len(SEEDS)} seeds, and the speed-up beside the authors")
     with tempfile.TemporaryDirectory() as folder:
         for start, where in (("site", "from anywhere in the site"), ("pad", "from one pad at its edge")):
             print(where)
@@ -60,9 +60,7 @@ def teams():
                 mission = team_of(count, start, folder)
                 minutes[count] = statistics.fmean(mission.run(seed=seed).metrics["time"] / 60 for seed in SEEDS)
                 ours, authors = minutes[1] / minutes[count], AUTHORS_MINUTES[1] / theirs
-                print(
-                    f"{count:4}  {minutes[count]:6.1f}  {ours:5.2f}, which is {ours / authors:.2f} of the authors' {authors:.2f}"
-                )
+                print(f"{count:4}  {minutes[count]:6.1f}  {ours:5.2f}, or {ours / authors:.2f} of {authors:.2f}")
 
 
 def explore():

@@ -60,7 +60,7 @@ class Campaign:
     def __init__(self, share: float) -> None:
         self.stints: dict[Robot, Stint] = {}
         self._orphans: list[Stint] = []
-        self._share, self._may_miss = share, (1 - share) / 4
+        self._share, self._may_miss = share, (1 - share) / 2
         self._rounds, self._most_rounds, self._length = 0, 1, 0.0
 
     def update(self, crew: Mapping[Robot, Sweeper], *, is_over: bool, is_met: bool) -> None:

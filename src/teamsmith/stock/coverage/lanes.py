@@ -36,8 +36,11 @@ def directions(ground: Geometry, pattern: Pattern, count: int) -> list[float]:
     return chosen[:count]
 
 
-def lanes(ground: Geometry, free: Geometry, pattern: Pattern, direction: float) -> list[Line]:
-    """As few as reach from edge to edge. Each is only as long as its band needs, and is cut where it is not free."""
+def lanes(ground: Geometry, free: Geometry, pattern: Pattern, direction: float, width: float) -> list[Line]:
+    """As few as reach from edge to edge, and cut where they are not free.
+
+    Each is only as long as it takes to see that share of its band's width. The turns see much of the rest.
+    """
     ground, free = (rotate(each, -direction, origin=(0, 0), use_radians=True).buffer(0) for each in (ground, free))
     west, south, east, north = ground.bounds
     count = max(0, math.ceil((north - south - 2 * pattern.reach) / pattern.spacing - 1e-6)) + 1
@@ -46,7 +49,9 @@ def lanes(ground: Geometry, free: Geometry, pattern: Pattern, direction: float) 
     slack = ((count - 1) * pattern.spacing + 2 * pattern.reach - (north - south)) / (count + 1)
     ys = np.linspace(south + pattern.reach - slack, north - pattern.reach + slack, count)
     borders = np.concatenate(([south], (ys[1:] + ys[:-1]) / 2, [north]))
-    bands = shapely.intersection(ground, shapely.box([west], borders[:-1], [east], borders[1:]))
+    lows, highs = ys + width * (borders[:-1] - ys), ys + width * (borders[1:] - ys)
+    lows[0], highs[-1] = south, north
+    bands = shapely.intersection(ground, shapely.box([west], lows, [east], highs))
     needed = [
         _span(points_of(part), y, pattern) for y, band in zip(ys, bands, strict=True) for part in polygons_of(band)
     ]

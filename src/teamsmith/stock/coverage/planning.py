@@ -17,8 +17,8 @@ from teamsmith.stock.coverage.pattern import Pattern
 from teamsmith.stock.coverage.route import Route
 from teamsmith.stock.coverage.ways import ways_in
 
-_LANES_TO_TRY = 300  # over all directions
-_MOST_DIRECTIONS = 6
+_LANES_TO_TRY = 800  # over all directions
+_MOST_DIRECTIONS = 12
 _HEADLAND = 2.8  # turning radii. The widest turn goes 1 + √3 of them past the end of a lane
 _NEGLIGIBLE = 1e-8  # of the ground
 
@@ -36,9 +36,11 @@ def plan(
     parts = polygons_of(ground)
     count = int(np.clip(_LANES_TO_TRY * math.pi * pattern.spacing // (ground.length or math.inf), 1, effort))
     choices = [directions(part, pattern, count) for part in parts]
+    widths = (1.0, 0.4, 0.01) if may_miss and pattern.is_round and count > 1 else (1.0,)
     tried = (
-        _plan(field, ground, pattern, may_miss, list(zip(parts, each, strict=True)))
+        _plan(field, ground, pattern, may_miss, list(zip(parts, each, strict=True)), width)
         for each in zip(*choices, strict=False)
+        for width in widths
     )
     drift = pattern.drift * (abs(pattern.drift) < 1)
 
@@ -79,11 +81,11 @@ def divided(ground: Geometry, pattern: Pattern, weights: Sequence[float]) -> lis
 
 
 def _plan(
-    field: Field, ground: Geometry, pattern: Pattern, may_miss: float, parts: list[tuple[Geometry, float]]
+    field: Field, ground: Geometry, pattern: Pattern, may_miss: float, parts: list[tuple[Geometry, float]], width: float
 ) -> Plan | None:
     headland = _HEADLAND * pattern.turning_radius
     inner = field.free - field.solid.buffer(headland, quad_segs=4) if headland else field.free
-    passes = [lane for part, direction in parts for lane in lanes(part, inner, pattern, direction)]
+    passes = [lane for part, direction in parts for lane in lanes(part, inner, pattern, direction, width)]
     ways = ways_in(field, pattern.turning_radius)
     ordering = Ordering(passes, ways, pattern.spacing) if passes else None
     # A robot that swings out at corners keeps as far from walls as it can see.
