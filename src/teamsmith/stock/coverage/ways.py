@@ -8,6 +8,7 @@ import shapely
 from shapely.geometry.base import BaseGeometry as Geometry
 
 from teamsmith.stock.coverage.field import Field, drawn, points_of, polygons_of
+from teamsmith.stock.coverage.route import Line
 from teamsmith.stock.coverage.turns import Pose, dubins_paths
 
 _ON_THE_EDGE = 1e-4  # m
@@ -41,37 +42,34 @@ ways_in = lru_cache(maxsize=32)(Ways)
 
 
 @lru_cache(maxsize=32)
-def _reflex_corners(part: Geometry) -> list[complex]:
-    """Only those can be on a shortest way."""
-    found: list[complex] = []
-    for ring in shapely.get_rings(shapely.orient_polygons(part)):
+def _reflex_corners(part: Geometry) -> Line:
+    """Only those can be on a shortest way. Each row has one, and the directions to its two neighbours."""
+    rows = []
+    for ring in shapely.get_rings(shapely.orient_polygons(shapely.remove_repeated_points(part))):
         corners = points_of(ring)[:-1]
-        turns = ((np.roll(corners, -1) - corners) * np.conj(corners - np.roll(corners, 1))).imag
-        found += corners[turns < 0].tolist()
-    return found
+        back, on = np.roll(corners, 1) - corners, np.roll(corners, -1) - corners
+        rows.append(np.column_stack((corners, back / abs(back), on / abs(on)))[(on * np.conj(back)).imag > 0])
+    return np.concatenate(rows)
 
 
-def _shortest(room: Geometry, corners: list[complex], start: complex, end: complex) -> list[complex]:
-    """A*, in which a leg is looked at only when its turn comes."""
-    places = np.array([*corners, end])
-    to_end, ways = abs(places - end), dict[int, list[complex]]()
-    queue: list[tuple[float, int, int]] = []  # for each place that has been reached, its best leg not yet tried
-    legs = {}
+def _shortest(room: Geometry, corners: Line, start: complex, end: complex) -> list[complex]:
+    """A* over the legs that graze corners. Whether a leg is free is looked at only when its turn comes."""
+    corners = np.vstack((corners, [end, 0, 0], [start, 0, 0]))
+    places, ways = corners[:, 0], dict[int, list[complex]]()
+    queue: list[tuple[float, int, int, float]] = []
 
     def reach(number: int, way: list[complex], length: float) -> None:
-        ways[number], lengths = way, length + abs(places - way[-1])
-        totals = (lengths + to_end).round(6)
-        legs[number] = lengths, totals, (order := np.argsort(totals, kind="stable").tolist())
-        heapq.heappush(queue, (totals[order[0]], number, 0))
+        ways[number], legs = way, places - places[number]
+        here, there = ((sides * np.conj(legs)[:, None]).imag.prod(axis=1) for sides in (corners[number, 1:], corners[:, 1:]))
+        for target in np.flatnonzero(np.minimum(here, there) > -_ON_THE_EDGE * abs(legs)).tolist():
+            further = length + abs(legs[target])
+            heapq.heappush(queue, (round(further + abs(places[target] - end), 6), target, number, further))
 
-    reach(-1, [start], 0.0)
+    reach(len(places) - 1, [], 0.0)
     while queue:
-        _, source, rank = heapq.heappop(queue)
-        lengths, totals, order = legs[source]
-        if rank + 1 < len(order):
-            heapq.heappush(queue, (totals[order[rank + 1]], source, rank + 1))
-        if (target := order[rank]) not in ways and room.covers(drawn([ways[source][-1], places[target]])):
-            if target == len(corners):
-                return ways[source][1:]
-            reach(target, [*ways[source], corners[target]], lengths[target])
+        _, target, source, length = heapq.heappop(queue)
+        if target not in ways and room.covers(drawn(places[[source, target]])):
+            if target == len(places) - 2:
+                return ways[source]
+            reach(target, [*ways[source], complex(places[target])], length)
     return []
