@@ -20,7 +20,7 @@ AUTHORS_MINUTES = {1: 193.1, 2: 96.5, 3: 65.1, 5: 40.0, 15: 13.8}
 
 
 def sites():
-    """Each figure is the worst of the seeds, which place the drone anywhere in the site."""
+    """Each figure is the worst of the seeds."""
     spent = []
 
     def timed(*arguments, **more):
@@ -53,7 +53,7 @@ def sites():
 def teams():
     print(f"Minutes to cover 99 %, as the mean of {len(SEEDS)} seeds, and the speed-up beside the authors")
     with tempfile.TemporaryDirectory() as folder:
-        for start, where in (("site", "from anywhere in the site"), ("pad", "from one pad at its edge")):
+        for start, where in (("site", "spread over the site"), ("pad", "from one pad at its edge")):
             print(where)
             minutes = {}
             for count, theirs in AUTHORS_MINUTES.items():

@@ -77,12 +77,20 @@ def random_survey(seed):
     """A model's body: a jagged site, a keep-out zone, and a team that has what it takes to cover it."""
     draw = random.Random(seed)
     size, corners = draw.choice((150, 300, 500)), draw.randint(4, 14)
-    spokes = [cmath.rect(size * draw.uniform(0.5, 1), math.tau * (n + draw.random() / 2) / corners) for n in range(corners)]
+    spokes = [
+        cmath.rect(size * draw.uniform(0.5, 1), math.tau * (n + draw.random() / 2) / corners) for n in range(corners)
+    ]
     outline = ", ".join(f"({each.real:.1f}, {each.imag:.1f}) m" for each in spokes)
-    zone = draw.choice(("", f"keep_out pond = circle(({size / 4}, 0) m, {size / 8} m)", "obstacle barn = rectangle((20, 20) m, (45, 60) m)"))
+    zone = draw.choice(
+        (
+            "",
+            f"keep_out pond = circle(({size / 4}, 0) m, {size / 8} m)",
+            "obstacle barn = rectangle((20, 20) m, (45, 60) m)",
+        )
+    )
     flies, is_powered = draw.random() < 0.6, draw.random() < 0.6
     flow = draw.choice(("", "{} 2 m/s from north_west", "{} 1.5 m/s from 100 deg {{ gust 3 m/s }}"))
-    charger = draw.choice(("swap 60 s   packs 400", "rate 900 W", "swap 30 s   packs 2   rate 400 W   slots 2"))
+    charger = draw.choice(("swap 150 s   packs 400", "rate 900 W", "swap 30 s   packs 2   rate 400 W   slots 2"))
     power = f"battery {{ capacity {size / 6} Wh }}   power {{ idle 5 W   {'hover 120 W' * flies}   travel 9 J/m }}"
     lines = [
         f"world {{ region site = polygon({outline})   {zone}   {flow.format('wind' if flies else 'current')}",
@@ -96,7 +104,9 @@ def random_survey(seed):
         steering = draw.choice(("", "", "acceleration 2 m/s^2", "turn_speed 1   turn_rate 40 deg/s"))
         view = draw.choice(("range 25 m", "width 30 m   length 10 m", "cone 70 deg" if flies else "range 12 m"))
         drive = f"drive {{ speed {draw.choice((5, 8))} m/s   {'climb 2 m/s' * flies}   {steering} }}"
-        lines.append(f"robot r{number} at ({-6 * number}, 0) m {{ {drive}   sensor eye {{ {view} }}   {power * is_powered} }}")
+        lines.append(
+            f"robot r{number} at ({-6 * number}, 0) m {{ {drive}   sensor eye {{ {view} }}   {power * is_powered} }}"
+        )
     if count > 1 and draw.random() < 0.5:
         lines.append(f"fault loss {{ fail r0 at {draw.randint(20, 200)} s }}")
     return "\n".join(lines)

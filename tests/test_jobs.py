@@ -39,6 +39,10 @@ def released(capfd, options, duration, more="", seed=0):
     return [line.split() for line in printed(capfd)]
 
 
+def test_a_job_is_released_when_the_clock_rounds_its_time_down():
+    assert results(listed(["2.0000004003,a,b"])).metrics["completed"] == 1
+
+
 def test_each_result_is_what_arithmetic_gives():
     """It is done with the jobs at 50, 130 and 210 s, and starts to load them at 0, 80 and 160 s."""
     more = f"""{FIRST}   metric late = percentile(moves.waits, 75 %)   metric longest = max(moves.lead_times)

@@ -11,6 +11,7 @@ from teamsmith.goals.job_streams import DeliverOptions, tickets_of
 from teamsmith.goals.monitor import Monitor
 from teamsmith.model.jobs import Ticket
 from teamsmith.model.run import GROWING_BACKLOG
+from teamsmith.model.scenario import instant
 from teamsmith.model.units import format_quantity
 from teamsmith.support.errors import counted
 
@@ -144,7 +145,7 @@ class Deliver(Monitor):
     def _release(self, ticket: Ticket | None, is_due: bool = True) -> None:
         """All that are due come in before the algorithm hears of the first."""
         first = len(self._tickets)
-        while ticket and is_due and ticket.job.released <= self.context.time:
+        while ticket and is_due and instant(ticket.job.released) <= self.context.time:
             self._tickets.append(ticket)
             self.context.ledger.release(ticket)
             ticket = next(self._stream, None)

@@ -27,7 +27,6 @@ class Booking(NamedTuple):
     ends: float  # about then
     charger: int
     until: float  # that energy
-    queues: bool
     energy_before: float
 
 
@@ -85,7 +84,7 @@ class Charging:
             if need <= robot.capacity and -math.inf < left < until - 0.005 * robot.capacity:
                 begins = now + max(self._trips.time(robot, robot.position, charger.position), queue)
                 seconds = (until - left) / (charger.rate - robot.idle_power) if charger.swap is None else charger.swap
-                options.append(Booking(left <= 0, round(begins + seconds, 6), number, until, queue > 0, robot.energy))
+                options.append(Booking(left <= 0, round(begins + seconds, 6), number, until, robot.energy))
         return min(options, default=None)
 
     def cancel(self, robot: Robot) -> None:

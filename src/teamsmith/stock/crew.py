@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
-from teamsmith.algorithm import Algorithm, Arrival, Blocked, Charger, Failure, Goal, Point, Recovery, Robot, Site
+from teamsmith.algorithm import Algorithm, Arrival, Blocked, Failure, Goal, Point, Recovery, Robot, Site
 from teamsmith.stock.charging import Booking, Charging, Task
 from teamsmith.stock.trips import Trips
 
@@ -74,11 +74,6 @@ class Crew(Algorithm):
         if way := self.via(robot, robot.position, robot.home):
             robot.follow(way)
         robot.go_home()
-
-    def drive_to_charger(self, robot: Robot, charger: Charger, booking: Booking) -> None:
-        if way := self.via(robot, robot.position, charger.position):
-            robot.follow(way)
-        robot.charge(charger, until=booking.until)
 
     def can_afford(self, robot: Robot, task: Task) -> bool:
         return robot.capacity == math.inf or self._batteries.need(robot, robot.position, task) <= robot.energy
@@ -155,8 +150,14 @@ class Crew(Algorithm):
 
     def _charge(self, robot: Robot, task: Task, *, may_queue: bool = True) -> bool:
         if booking := self._batteries.book(robot, task, self.time, may_queue=may_queue):
-            self.give(robot, lambda: self.drive_to_charger(robot, self.chargers[booking.charger], booking))
+            self.give(robot, lambda: self._drive_to_charger(robot, booking))
         return bool(booking)
+
+    def _drive_to_charger(self, robot: Robot, booking: Booking) -> None:
+        charger = self.chargers[booking.charger]
+        if way := self.via(robot, robot.position, charger.position):
+            robot.follow(way)
+        robot.charge(charger, until=booking.until)
 
 
 def _tools(robot: Robot) -> set[str]:

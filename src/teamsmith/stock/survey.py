@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 
-from teamsmith.algorithm import Arrival, Blocked, Charger, Goal, Point, Robot
-from teamsmith.stock.charging import Booking, Task
+from teamsmith.algorithm import Arrival, Blocked, Goal, Point, Robot
+from teamsmith.stock.charging import Task
 from teamsmith.stock.coverage.pattern import pattern_for, speed_for, widest_view
 from teamsmith.stock.coverage.route import Route, as_points
 from teamsmith.stock.coverage.turns import Pose
@@ -85,18 +85,11 @@ class Survey(Crew):
         if robot.altitude:
             robot.climb_to(0)
 
-    def drive_to_charger(self, robot: Robot, charger: Charger, booking: Booking) -> None:
-        """A flyer waits for its turn on the ground."""
-        by_home = Task((robot.home, charger.position))
-        if (
-            booking.queues
-            and robot.altitude
-            and self._batteries.energy_for(robot, robot.position, by_home) < robot.energy
-        ):
-            self.drive_home(robot)
-            robot.charge(charger, until=booking.until)
-        else:
-            super().drive_to_charger(robot, charger, booking)
+    def _charge(self, robot: Robot, task: Task, *, may_queue: bool = True) -> bool:
+        """A flyer waits for its turn at home and on the ground, if it can get there."""
+        if robot.top_climb and self._batteries.energy_for(robot, robot.position, Task((robot.home,))) <= robot.energy:
+            may_queue = False
+        return super()._charge(robot, task, may_queue=may_queue)
 
     def _work_for(self, goal: Goal, free: list[Robot]) -> list[Robot]:
         """Returns those that it has no work for."""
@@ -160,7 +153,8 @@ class Survey(Crew):
         route = stint.left()
         assert route
         if not (sortie := self._longest(robot, route, robot.position, robot.energy)):
-            self._charge(robot, self._after_a_charge(robot, route) or Task())
+            if not self._charge(robot, self._after_a_charge(robot, route) or Task()):
+                self.send_home(robot)
             return
         here, ways = Pose(complex(*robot.position), cmath.rect(1, robot.heading)), stint.sweeper.ways
         way = [here.place, route.start.place]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from teamsmith.algorithm import Goal, Robot
 
-_SPARE = 1.1  # on a gap or a turning radius, since curves are drawn with straight pieces
+_SPARE = 1.1  # on the gap to walls, so that no waypoint is refused
 
 
 class Pattern(NamedTuple):
@@ -61,7 +61,7 @@ def pattern_for(robot: Robot, view: View, spacing: float, direction: float | Non
         is_round=view.is_round,
         run_in=view.run_in,
         gap=_SPARE * (robot.radius + drive.clearance),
-        turning_radius=_SPARE * (speed + abs(flow)) * seconds_a_radian,
+        turning_radius=(speed + abs(flow)) * seconds_a_radian,
         drift=flow / speed,
         direction=direction,
     )

@@ -60,7 +60,9 @@ def _shortest(room: Geometry, corners: Line, start: complex, end: complex) -> li
 
     def reach(number: int, way: list[complex], length: float) -> None:
         ways[number], legs = way, places - places[number]
-        here, there = ((sides * np.conj(legs)[:, None]).imag.prod(axis=1) for sides in (corners[number, 1:], corners[:, 1:]))
+        here, there = (
+            (sides * np.conj(legs)[:, None]).imag.prod(axis=1) for sides in (corners[number, 1:], corners[:, 1:])
+        )
         for target in np.flatnonzero(np.minimum(here, there) > -_ON_THE_EDGE * abs(legs)).tolist():
             further = length + abs(legs[target])
             heapq.heappush(queue, (round(further + abs(places[target] - end), 6), target, number, further))
