@@ -135,7 +135,7 @@ def test_the_others_take_over_from_one_that_fails(lost, view):
     assert result.metrics["met"] and result.metrics["time"] < 1.2 * (800 * 400 / 20 / 5 - 300) / 2
 
 
-@pytest.mark.parametrize("charger", ["swap 60 s   packs 9", "rate 500 W", "swap 60 s   packs 1   rate 200 W"])
+@pytest.mark.parametrize("charger", ["swap 60 s   packs 14", "rate 500 W", "swap 60 s   packs 1   rate 200 W"])
 @pytest.mark.parametrize("wind", ["", "wind 6 m/s from west", "wind 5 m/s from north { gust 8 m/s }"])
 def test_drones_come_back_in_time_resume_and_land_at_home(charger, wind):
     world = f"region site = rectangle((0, 0) m, (900, 500) m)   {wind}   charger pad at (0, -10) m {{ {charger} }}"
@@ -181,6 +181,11 @@ def test_it_leaves_out_a_yard_that_it_cannot_get_into():
     wall = "wall from (100, 50) m to (200, 50) m to (200, 150) m to (100, 150) m to (100, 50) m"
     result = surveyed(f"{BLOCK}   {wall}", robot(), goal="share 87 %")
     assert result.metrics["covered"] == pytest.approx(0.875, abs=0.005) and not mishaps(result)
+
+
+def test_it_does_not_count_on_seeing_through_a_wall():
+    result = surveyed(f"{BLOCK}   wall from (40, 53) m to (360, 53) m", robot(), "direction 0 deg", "share 99.5 %")
+    assert result.metrics["met"] and result.metrics["time"] < 1.25 * 4000 / 5
 
 
 def test_lost_orders_and_reports_cost_only_time():

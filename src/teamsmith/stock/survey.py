@@ -26,7 +26,7 @@ class _Sortie:
     stint: "Stint"
     turns_back_at: float  # a mark
     seen_at: float  # a time
-    was_blocked: bool = False
+    has_ended: bool = False  # even if it could not get to all of its places
 
 
 class Survey(Crew):
@@ -56,13 +56,14 @@ class Survey(Crew):
 
     def on_arrival(self, event: Arrival) -> None:
         super().on_arrival(event)
-        if event.robot in self._sorties:
+        if sortie := self._sorties.get(event.robot):
+            sortie.has_ended |= abs(complex(*event.position) - sortie.stint.route.at(sortie.turns_back_at)) < 1e-6
             self.reported(event)
 
     def on_blocked(self, event: Blocked) -> None:
         super().on_blocked(event)
         if event.robot in self._sorties:
-            self._sorties[event.robot].was_blocked = True
+            self._sorties[event.robot].has_ended = True
 
     def dispatch(self, free: list[Robot]) -> None:
         for robot in list(self._sorties):
@@ -137,8 +138,8 @@ class Survey(Crew):
         stint.done = stint.route.mark_of(here, stint.done, min(stint.done + at_most, sortie.turns_back_at))
         sortie.seen_at = self.time
         if is_free or not self.is_in_service(robot):
-            near = pattern.gap + (robot.drive.tolerance + robot.drive.slip if robot.drive else 0.0)
-            if is_free and (sortie.was_blocked or sortie.turns_back_at - stint.done <= near):
+            near = 3 * pattern.gap + (robot.drive.tolerance + robot.drive.slip if robot.drive else 0.0)
+            if is_free and (sortie.has_ended or sortie.turns_back_at - stint.done <= near):
                 stint.done = sortie.turns_back_at
             del self._sorties[robot]
         elif robot.capacity < math.inf:

@@ -21,6 +21,7 @@ _LEAST_SECONDS = 10.0
 _NEARLY_DONE = 0.1  # of the whole length
 _MOST_ROUNDS = 12
 _CUTS = 64
+_MOST_MISSED = 0.005  # of the ground, that a plan may leave out
 
 
 class Sweeper(NamedTuple):
@@ -60,7 +61,7 @@ class Campaign:
     def __init__(self, share: float) -> None:
         self.stints: dict[Robot, Stint] = {}
         self._orphans: list[Stint] = []
-        self._share, self._may_miss = share, (1 - share) / 2
+        self._share, self._may_miss = share, min((1 - share) / 2, _MOST_MISSED)
         self._rounds, self._most_rounds, self._length = 0, 1, 0.0
 
     def update(self, crew: Mapping[Robot, Sweeper], *, is_over: bool, is_met: bool) -> None:
@@ -126,7 +127,7 @@ class Campaign:
         """For another's swath."""
         if (old.pattern, old.field) == (new.pattern, new.field):
             return route
-        wanted = swept(route.passes(), old.pattern) & old.field.ground
+        wanted = swept(route.passes(), old.field, old.pattern) & old.field.ground
         if (ground := wanted & new.field.ground).area < 0.9 * wanted.area:
             return None
         found = plan(new.field, ground, new.pattern, self._may_miss, effort=1)

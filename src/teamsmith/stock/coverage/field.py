@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 from shapely import Polygon
 from shapely.geometry.base import BaseGeometry as Geometry
 
@@ -13,11 +15,14 @@ from teamsmith.algorithm import Point, Shape, Wall
 from teamsmith.stock.coverage.pattern import Pattern
 from teamsmith.stock.coverage.route import Line
 
+_HAIR = 1e-5  # m; half the width of a wall without a thickness
+
 
 class Field(NamedTuple):
     ground: Geometry
     free: Geometry  # for a robot's centre
-    solid: Geometry  # too near to walls
+    solid: Geometry  # too near to walls or fences
+    walls: Geometry
 
 
 def field_of(
@@ -29,11 +34,11 @@ def field_of(
 ) -> Field:
     """Outlines cut it into parts, and the robot knows which of those it can get to."""
     is_tight = not (pattern.turning_radius or pattern.run_in)
-    inset = pattern.gap if pattern.is_round and pattern.reach > 4 * pattern.gap else 0.0
+    inset = pattern.reach / 100 * pattern.is_round  # a boom has to go right to the edge
     margin = -inset if is_tight else pattern.reach + pattern.run_in
-    region, solid, parts = _cut_up(regions, walls, fences, pattern.gap, margin)
+    region, solid, bodies, parts = _cut_up(regions, walls, fences, pattern.gap, margin)
     free = tuple(part for part in parts if can_reach(Point(*part.point_on_surface().coords[0])))
-    return _joined(region, solid, free, pattern.gap + max(-margin, 0.0))
+    return _joined(region, solid, bodies, free, pattern.gap + max(-margin, 0.0))
 
 
 def polygons_of(geometry: Geometry) -> list[Polygon]:
@@ -48,10 +53,20 @@ def drawn(line: Line | Sequence[complex]) -> Geometry:
     return shapely.LineString(np.asarray(line, complex).copy().view(float).reshape(-1, 2))
 
 
-def swept(lines: Iterable[Line], pattern: Pattern) -> Geometry:
-    """A little more than that, or rounding would leave slivers between lanes."""
+def swept(lines: Iterable[Line], field: Field, pattern: Pattern) -> Geometry:
+    """What is seen from them, less what walls cut off. It is a little wider, or rounding would leave slivers."""
     cap = shapely.BufferCapStyle.round if pattern.is_round else shapely.BufferCapStyle.flat
-    return shapely.union_all([drawn(line).buffer(pattern.reach * (1 + 1e-6), cap_style=cap) for line in lines])
+
+    def seen_from(paths: Iterable[Line]) -> tuple[NDArray[np.object_], NDArray[np.object_]]:
+        legs = np.array([drawn(leg) for path in paths for leg in pairwise(path)], object)
+        return legs, shapely.buffer(legs, pattern.reach * (1 + 1e-6), cap_style=cap)
+
+    legs, seen = seen_from(lines)
+    is_cut = shapely.intersects(field.walls, seen)
+    # In short steps, so that a wall cuts right through what is seen from each.
+    steps, near = seen_from(map(points_of, shapely.segmentize(legs[is_cut], 2 * pattern.reach)))
+    parts, owners = shapely.get_parts(shapely.difference(near, field.walls), return_index=True)
+    return shapely.union_all([*seen[~is_cut], *parts[shapely.intersects(parts, steps[owners])]])
 
 
 def _filled(shapes: Iterable[Shape]) -> Geometry:
@@ -66,18 +81,20 @@ def _cut_up(
     fences: tuple[tuple[Shape, ...], ...],
     gap: float,
     margin: float,
-) -> tuple[Geometry, Geometry, list[Polygon]]:
+) -> tuple[Geometry, Geometry, Geometry, list[Polygon]]:
     region, limits = _filled(regions), [_filled(fence) for fence in fences]
     lines: list[tuple[Geometry, float]] = [
         (shapely.LineString(wall.outline.corners), wall.thickness / 2) for wall in walls
     ]
+    shapely.prepare(bodies := shapely.union_all([line.buffer(half + _HAIR, quad_segs=2) for line, half in lines]))
     lines += [(limit.boundary, 0.0) for limit in limits if limit.area]
     solid = shapely.union_all([line.buffer(half + gap, quad_segs=2, join_style="mitre") for line, half in lines])
     room = shapely.intersection_all([region.buffer(margin, join_style="mitre"), *limits])
-    return region, solid, polygons_of(room - solid)
+    return region, solid, bodies, polygons_of(room - solid)
 
 
 @lru_cache(maxsize=32)
-def _joined(region: Geometry, solid: Geometry, parts: tuple[Polygon, ...], beyond: float) -> Field:
+def _joined(region: Geometry, solid: Geometry, walls: Geometry, parts: tuple[Polygon, ...], beyond: float) -> Field:
     free = shapely.MultiPolygon(parts)
-    return Field(shapely.MultiPolygon(polygons_of(region & free.buffer(beyond, join_style="mitre"))), free, solid)
+    ground = (region & free.buffer(beyond, join_style="mitre")) - walls
+    return Field(shapely.MultiPolygon(polygons_of(ground)), free, solid, walls)

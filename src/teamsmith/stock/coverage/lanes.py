@@ -26,7 +26,7 @@ def directions(ground: Geometry, pattern: Pattern, count: int) -> list[float]:
     longest = [each[np.argsort(-abs(each).round(6), kind="stable")[:20]] for each in (hull, sides)]
     angles = np.angle(np.concatenate([*longest, longest[0][0] * np.exp(1j * np.radians(np.arange(10, 180, 10)))]))
     turns = abs((sides * np.exp(-1j * angles[:, None])).imag).sum(axis=1) / (2 * pattern.spacing)
-    drift = pattern.drift * np.exp(-1j * angles) * (abs(pattern.drift) < 1)
+    drift = pattern.drift * np.exp(-1j * angles)
     pace = np.sqrt(1 - drift.imag**2) / (1 - abs(drift) ** 2)  # there and back
     costs = pace * ground.area / pattern.spacing + turns * (pattern.spacing + math.pi * pattern.turning_radius)
     chosen: list[float] = []
@@ -55,7 +55,7 @@ def lanes(ground: Geometry, free: Geometry, pattern: Pattern, direction: float, 
     needed = [
         _span(points_of(part), y, pattern) for y, band in zip(ys, bands, strict=True) for part in polygons_of(band)
     ]
-    open_parts = shapely.get_parts(shapely.intersection(shapely.linestrings(needed), free))
+    open_parts = shapely.get_parts(shapely.line_merge(shapely.union_all(shapely.linestrings(needed)) & free))
     return [points_of(part)[[0, -1]] * np.exp(1j * direction) for part in open_parts if part.length > 1e-6]
 
 

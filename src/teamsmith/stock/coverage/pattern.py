@@ -42,7 +42,7 @@ def widest_view(robot: Robot, goal: Goal, height: float, failed: Collection[str 
             is_round = shape.half_angle == math.pi and shape.half_length >= reach
             run_in = reach / math.tan(half_angle) if half_angle < math.pi / 2 else 0.0
             views.append(View(reach, is_round, run_in, sensor.probability, shape.max_speed))
-    usable = (view for view in views if view.reach > 0 and view.max_speed > math.hypot(*robot.flow))
+    usable = (view for view in views if view.reach > 0 and speed_for(robot, view) > math.hypot(*robot.flow))
     return max(usable, key=lambda view: view.reach * view.probability * speed_for(robot, view), default=None)
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -36,19 +36,19 @@ def plan(
     parts = polygons_of(ground)
     count = int(np.clip(_LANES_TO_TRY * math.pi * pattern.spacing // (ground.length or math.inf), 1, effort))
     choices = [directions(part, pattern, count) for part in parts]
-    widths = (1.0, 0.4, 0.01) if may_miss and pattern.is_round and count > 1 else (1.0,)
-    tried = (
-        _plan(field, ground, pattern, may_miss, list(zip(parts, each, strict=True)), width)
-        for each in zip(*choices, strict=False)
-        for width in widths
-    )
-    drift = pattern.drift * (abs(pattern.drift) < 1)
+    widths = (0.01, 0.4, 1.0) if may_miss and pattern.is_round and count > 1 else (1.0,)
+    best, least = None, (math.inf, math.inf)
+    for width, angles in product(widths, zip(*choices, strict=False)):
+        to_beat = least[1] if least[0] <= round(may_miss, 3) else math.inf
+        if found := _plan(field, ground, pattern, may_miss, list(zip(parts, angles, strict=True)), width, to_beat):
+            cost = round(max(1 - found.covered, may_miss), 3), _time(found.tour, pattern)
+            best, least = (found, cost) if cost < least else (best, least)
+    return best
 
-    def cost(each: Plan) -> tuple[float, float]:
-        time = float(each.tour.paces(1.0, drift) @ np.diff(each.tour.marks))
-        return round(max(1 - each.covered, may_miss), 3), round(time, 3)
 
-    return min(filter(None, tried), key=cost, default=None)
+def _time(tour: Route, pattern: Pattern) -> float:
+    """At a speed of 1."""
+    return round(float(tour.paces(1.0, pattern.drift) @ np.diff(tour.marks)), 3)
 
 
 @lru_cache(maxsize=32)
@@ -81,7 +81,13 @@ def divided(ground: Geometry, pattern: Pattern, weights: Sequence[float]) -> lis
 
 
 def _plan(
-    field: Field, ground: Geometry, pattern: Pattern, may_miss: float, parts: list[tuple[Geometry, float]], width: float
+    field: Field,
+    ground: Geometry,
+    pattern: Pattern,
+    may_miss: float,
+    parts: list[tuple[Geometry, float]],
+    width: float,
+    to_beat: float,
 ) -> Plan | None:
     headland = _HEADLAND * pattern.turning_radius
     inner = field.free - field.solid.buffer(headland, quad_segs=4) if headland else field.free
@@ -92,7 +98,9 @@ def _plan(
     nearest = max(0.8 * pattern.reach - pattern.gap, 0.0) * bool(headland)
     offsets = [*np.arange(nearest, nearest + headland, pattern.spacing), nearest, 0.0, 0.0]  # a patch can undo a link
     for offset in [*offsets, None]:
-        left = ground - swept(ordering.tour().passes(), pattern) if ordering else ground
+        if ordering and _time(ordering.tour(), pattern) >= to_beat:
+            return None
+        left = ground - swept(ordering.tour().passes(), field, pattern) if ordering else ground
         pieces = sorted(polygons_of(left), key=lambda piece: piece.area)
         spared = np.cumsum([piece.area for piece in pieces]).searchsorted(max(may_miss, _NEGLIGIBLE) * ground.area)
         if offset is None or spared == len(pieces):
