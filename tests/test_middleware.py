@@ -45,7 +45,7 @@ ROAMING = """
 def on_start(self):
     a, b = self.robots
     a.roam(self.regions["yard"], slowest=0.5); a.set_altitude(2); b.set_velocity((-1, 0)); b.tell("hello")
-    a.patrol(self.regions["yard"])
+    a.patrol(self.regions["yard"]); a.climb_to(0)
 """
 EVERYTHING = """
 laps: int
@@ -259,10 +259,10 @@ def test_the_interface_is_that_of_the_design():
     load(A, "").generate("middleware", "plain")
     busy, plain = (json.loads(Path(folder, "interface.json").read_text()) for folder in ("busy", "plain"))
     assert set(busy["subscriptions"]) == EVENTS
-    assert ACTIONS - set(busy["commands"]) == {"tell", "set_altitude"}
+    assert ACTIONS - set(busy["commands"]) == {"tell", "set_altitude", "climb_to"}
     load(AIRBORNE, "").generate("middleware", "airborne")
     own = json.loads(Path("airborne/interface.json").read_text())["robots"]
-    assert set(own["a"]) - set(own["b"]) == {"set_altitude"}
+    assert set(own["a"]) - set(own["b"]) == {"set_altitude", "climb_to"}
     assert set(busy["robots"]["a"]) - set(busy["robots"]["b"]) == {"charge", "alert_below"}
     assert [name for name, variable in busy["variables"].items() if variable["settable"]] == ["note", "push"]
     assert plain["subscriptions"] == ["arrival", "blocked", "message", "timer"]
