@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import shapely
@@ -55,7 +55,7 @@ def drawn(line: Line | Sequence[complex]) -> Geometry:
 
 def swept(lines: Iterable[Line], field: Field, pattern: Pattern) -> Geometry:
     """What is seen from them, less what walls cut off. It is a little wider, or rounding would leave slivers."""
-    cap = shapely.BufferCapStyle.round if pattern.is_round else shapely.BufferCapStyle.flat
+    cap: Literal["round", "flat"] = "round" if pattern.is_round else "flat"
 
     def seen_from(paths: Iterable[Line]) -> tuple[NDArray[np.object_], NDArray[np.object_]]:
         legs = np.array([drawn(leg) for path in paths for leg in pairwise(path)], object)
