@@ -120,6 +120,22 @@ def test_a_boat_skips_lanes_and_keeps_its_speed_in_turns():
     assert result.metrics["far"] == pytest.approx(5 * finished, rel=0.04) and finished < 1.5 * 4000 / 5
 
 
+@pytest.mark.parametrize("current", ["", "current 0.4 m/s to east"])
+def test_a_boat_stays_on_a_lake_with_an_island(current):
+    boat = robot(
+        at=(30, 30), drive="speed 2 m/s   turn_speed 1   turn_rate 15 deg/s   clearance 3 m", view="range 15 m"
+    )
+    world = f"{HORSESHOE}   keep_out island = circle((50, 150) m, 15 m)   {current}"
+    result = surveyed(world, boat, more="goal wet = stay_in(site)   metric afloat = wet.met", duration="90 min")
+    assert result.metrics["met"] and result.metrics["afloat"]
+
+
+def test_a_drone_does_not_stop_again_and_again_along_a_corridor():
+    world = """region site = polygon((0, 0) m, (1500, 400) m, (3000, 0) m, (3000, 20) m, (1500, 420) m, (0, 20) m)"""
+    flyer = robot(at=(0, 10), drive="speed 10 m/s   acceleration 2 m/s^2", view="range 30 m")
+    assert surveyed(world, flyer).metrics["time"] < 1.25 * 3100 / 10
+
+
 def test_work_is_shared_by_speed_and_swath():
     team = robot(drive="speed 2 m/s") + robot("b", (8, 5), "speed 4 m/s") + robot("c", (11, 5), view="range 20 m")
     world = "region site = rectangle((0, 0) m, (800, 800) m)"

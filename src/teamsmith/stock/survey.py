@@ -79,7 +79,8 @@ class Survey(Crew):
     def via(self, robot: Robot, start: Point, end: Point) -> list[Point]:
         if not (sweeper := self._last_as.get(robot)):
             return []
-        return as_points(sweeper.ways.corners(complex(*start), complex(*end)))
+        way = [complex(*start), *sweeper.ways.corners(complex(*start), complex(*end)), complex(*end)]
+        return as_points(sweeper.ways.steered(_pose_of(robot), way[1:]) if start == robot.position else way)[1:-1]
 
     def drive_home(self, robot: Robot) -> None:
         super().drive_home(robot)
@@ -157,10 +158,10 @@ class Survey(Crew):
             if not self._charge(robot, self._after_a_charge(robot, route) or Task()):
                 self.send_home(robot)
             return
-        here, ways = Pose(complex(*robot.position), cmath.rect(1, robot.heading)), stint.sweeper.ways
+        here, ways = _pose_of(robot), stint.sweeper.ways
         way = [here.place, route.start.place]
         if abs(way[1] - way[0]) > stint.sweeper.pattern.gap:
-            way = ways.between(here, route.start)
+            way = ways.steered(here, ways.between(here, route.start)[1:])
         if not ways.is_clear(way):
             way = [complex(*each) for each in robot.estimate_trip(as_points(way)[-1]).route] or way
         stint.route = Route(np.append(way[:-1], route.points), np.append([False] * (len(way) - 1), route.works))
@@ -206,3 +207,7 @@ class Survey(Crew):
             middle = (low + high) / 2
             low, high = (middle, high) if need(middle) <= energy else (low, middle)
         return (low, task(low)) if low else None
+
+
+def _pose_of(robot: Robot) -> Pose:
+    return Pose(complex(*robot.position), cmath.rect(1, robot.heading))

@@ -54,7 +54,7 @@ class Stint:
     @property
     def length(self) -> float:
         first, last = self.route.trimmed(np.array(self.done), np.array(self.end))
-        return float(last - self.done) if last - first > 1e-3 else 0.0
+        return float(last - self.done) if last - first > 1e-4 else 0.0
 
 
 class Campaign:

@@ -10,7 +10,7 @@ from shapely.geometry.base import BaseGeometry as Geometry
 
 from teamsmith.stock.coverage.field import points_of, polygons_of
 from teamsmith.stock.coverage.pattern import Pattern
-from teamsmith.stock.coverage.route import Line
+from teamsmith.stock.coverage.route import A_POINT, Line
 
 MOST_LANES = 5000
 _DISTINCT = math.radians(6)
@@ -28,7 +28,9 @@ def directions(ground: Geometry, pattern: Pattern, count: int) -> list[float]:
     turns = abs((sides * np.exp(-1j * angles[:, None])).imag).sum(axis=1) / (2 * pattern.spacing)
     drift = pattern.drift * np.exp(-1j * angles)
     pace = np.sqrt(1 - drift.imag**2) / (1 - abs(drift) ** 2)  # there and back
-    costs = pace * ground.area / pattern.spacing + turns * (pattern.spacing + math.pi * pattern.turning_radius)
+    costs = pace * ground.area / pattern.spacing + turns * (
+        pattern.spacing + 2 * pattern.stop + math.pi * pattern.turning_radius
+    )
     chosen: list[float] = []
     for angle in angles[np.argsort((costs / costs.min()).round(9), kind="stable")].tolist():
         if all(abs(math.remainder(angle - other, math.pi)) > _DISTINCT for other in chosen):
@@ -74,6 +76,6 @@ def _span(corners: Line, y: float, pattern: Pattern) -> list[tuple[float, float]
     ahead = np.sqrt(np.maximum((_SURELY_SEEN * pattern.reach) ** 2 - (corners.imag - y) ** 2, 0.0))
     ahead = ahead * pattern.is_round - pattern.run_in
     start, end = (corners.real + ahead).min(), (corners.real - ahead).max()
-    if end - start < (least := pattern.reach / 100):
+    if end - start < (least := A_POINT / 2):
         start, end = (start + end - least) / 2, (start + end + least) / 2
     return [(start, y), (end, y)]

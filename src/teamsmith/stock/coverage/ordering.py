@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from teamsmith.stock.coverage.route import Line, Route
+from teamsmith.stock.coverage.route import A_POINT, Line, Route
 from teamsmith.stock.coverage.turns import Pose
 from teamsmith.stock.coverage.ways import Ways
 
@@ -52,10 +52,12 @@ class Ordering:
         def pieces() -> Iterator[tuple[Line, bool]]:
             for entry, following in pairwise([*self._entries, self._entries[0]]):
                 length, link = self._link(entry ^ 1, following)
-                yield self._lines[entry], True
-                yield np.array(link), length < _SHORT_LINK * self._spacing and self._ways.is_clear(link)
+                line, works = self._lines[entry], length < _SHORT_LINK * self._spacing and self._ways.is_clear(link)
+                if not works or length < A_POINT or abs(np.diff(line)).sum() > A_POINT:  # or it would stop to turn
+                    yield line, True
+                yield np.array(link), works
 
-        return Route.through(pieces())
+        return self._ways.rounded(Route.through(pieces()))
 
     def _add(self, passes: list[Line]) -> range:
         first = len(self._lines)

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from teamsmith.algorithm import Goal, Robot
+from teamsmith.stock.coverage.route import time_for_a_stop
 
 _SPARE = 1.1  # on the gap to walls, so that no waypoint is refused
 
@@ -16,6 +17,7 @@ class Pattern(NamedTuple):
     run_in: float  # that it drives before it sees the whole swath
     gap: float  # from its centre to walls
     turning_radius: float
+    stop: float  # the way that it could have gone in the time that a stop at a bend takes
     drift: complex  # the wind or current over its speed
     direction: float | None  # of lanes, anticlockwise from east
 
@@ -62,6 +64,7 @@ def pattern_for(robot: Robot, view: View, spacing: float, direction: float | Non
         run_in=view.run_in,
         gap=_SPARE * (robot.radius + drive.clearance),
         turning_radius=(speed + abs(flow)) * seconds_a_radian,
+        stop=speed * time_for_a_stop(drive, speed),
         drift=flow / speed,
         direction=direction,
     )

@@ -14,7 +14,7 @@ from teamsmith.stock.coverage.field import Field, points_of, polygons_of, swept
 from teamsmith.stock.coverage.lanes import directions, lanes, patches
 from teamsmith.stock.coverage.ordering import Ordering
 from teamsmith.stock.coverage.pattern import Pattern
-from teamsmith.stock.coverage.route import Route
+from teamsmith.stock.coverage.route import SLIGHT_BEND, Route
 from teamsmith.stock.coverage.ways import ways_in
 
 _LANES_TO_TRY = 800  # over all directions
@@ -48,7 +48,9 @@ def plan(
 
 def _time(tour: Route, pattern: Pattern) -> float:
     """At a speed of 1."""
-    return round(float(tour.paces(1.0, pattern.drift) @ np.diff(tour.marks)), 3)
+    return round(
+        float(tour.paces(1.0, pattern.drift) @ np.diff(tour.marks) + pattern.stop * sum(tour.bends > SLIGHT_BEND)), 3
+    )
 
 
 @lru_cache(maxsize=32)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +11,9 @@ from teamsmith.algorithm import Drive, Point
 from teamsmith.stock.coverage.turns import Pose
 
 Line: TypeAlias = NDArray[np.complex128]
+A_POINT = 2e-3  # m; a pass that is shorter only marks a place to pass
 _TINY = 1e-6  # m
-_SLIGHT_BEND = 0.035  # rad, which it takes without a stop
+SLIGHT_BEND = 0.035  # rad, which it takes without a stop
 
 
 class Route:
@@ -38,7 +39,26 @@ class Route:
 
     @property
     def start(self) -> Pose:
-        return Pose(complex(self.points[0]), complex((self.points[1] - self.points[0]) / self.marks[1]))
+        return self.pose_at(0.0, "right")
+
+    def pose_at(self, mark: float, side: Literal["left", "right"]) -> Pose:
+        """At a bend, it faces as it does before ("left") or after that."""
+        leg = min(max(int(self.marks.searchsorted(mark, side)), 1), len(self.works))
+        return Pose(self.at(mark), complex((ahead := self.points[leg] - self.points[leg - 1]) / abs(ahead)))
+
+    def legs(self, start: float, end: float) -> list[tuple[Line, bool]]:
+        """Between those marks, each with whether it is work."""
+        points, works = self._between(start, end)
+        return [(points[n : n + 2], flag) for n, flag in enumerate(works.tolist())]
+
+    def _between(self, start: float, end: float) -> tuple[Line, NDArray[np.bool_]]:
+        low, high = self.marks.searchsorted(start, "right"), self.marks.searchsorted(end)
+        return np.concatenate(([self.at(start)], self.points[low:high], [self.at(end)])), self.works[low - 1 : high]
+
+    @cached_property
+    def bends(self) -> NDArray[np.float64]:
+        sides = np.diff(self.points)
+        return np.abs(np.angle(sides[1:] / sides[:-1]))
 
     def at(self, mark: float) -> complex:
         return complex(np.interp(mark, self.marks, self.points))
@@ -51,9 +71,7 @@ class Route:
         first, last = self.trimmed(np.array(start), np.array(end))
         if last - first <= 2 * _TINY:
             return None
-        low, high = self.marks.searchsorted(first, "right"), self.marks.searchsorted(last, "left")
-        points = np.concatenate(([self.at(float(first))], self.points[low:high], [self.at(float(last))]))
-        return Route(points, self.works[low - 1 : high])
+        return Route(*self._between(float(first), float(last)))
 
     def trimmed(self, starts: NDArray[np.float64], ends: NDArray[np.float64]) -> tuple[NDArray[np.float64], ...]:
         """Each start moves on to where there is work, and each end back."""
@@ -82,13 +100,16 @@ class Route:
 
     def times(self, drive: Drive, speed: float, flow: complex) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Up to each point: at that speed, and what turning and stopping add."""
-        sides = np.diff(self.points)
-        bends = abs(np.angle(sides[1:] / sides[:-1]))
+        sides, bends = np.diff(self.points), self.bends
         turning = (bends - drive.turn_speed * np.sin(bends)) / drive.turn_rate
-        if not drive.turn_speed:
-            rates = filter(None, (drive.acceleration, drive.deceleration or drive.acceleration))
-            turning += (bends > _SLIGHT_BEND) * sum(speed / (2 * rate) for rate in rates)
+        turning += (bends > SLIGHT_BEND) * time_for_a_stop(drive, speed)
         return np.append(0.0, (self.paces(speed, flow) * abs(sides)).cumsum()), np.append([0.0, 0.0], turning.cumsum())
+
+
+def time_for_a_stop(drive: Drive, speed: float) -> float:
+    """That a bend costs a robot which turns on the spot."""
+    rates = filter(None, (drive.acceleration, drive.deceleration or drive.acceleration))
+    return 0.0 if drive.turn_speed else sum(speed / (2 * rate) for rate in rates)
 
 
 def as_points(line: Iterable[complex]) -> list[Point]:

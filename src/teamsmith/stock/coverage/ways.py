@@ -1,6 +1,8 @@
 """How a robot gets from one pass to the next without leaving the field."""
 
 import heapq
+import math
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -8,10 +10,11 @@ import shapely
 from shapely.geometry.base import BaseGeometry as Geometry
 
 from teamsmith.stock.coverage.field import Field, drawn, points_of, polygons_of
-from teamsmith.stock.coverage.route import Line
+from teamsmith.stock.coverage.route import A_POINT, Line, Route
 from teamsmith.stock.coverage.turns import Pose, dubins_paths
 
 _ON_THE_EDGE = 1e-4  # m
+_SHARP = 0.3  # rad, a little more than a step of a Dubins path
 
 
 class Ways:
@@ -21,11 +24,38 @@ class Ways:
         shapely.prepare([self._solid, *(part for part, _ in self._parts)])
 
     def between(self, start: Pose, end: Pose) -> list[complex]:
-        """With both ends. Where no turn of its radius fits, the robot has to slow down."""
+        """With both ends. Where no turn of its radius fits, it has corners."""
         for path in dubins_paths(start, end, self._radius) if self._radius else ():
             if self.is_clear(path):
                 return path
         return [start.place, *self.corners(start.place, end.place), end.place]
+
+    def rounded(self, route: Route) -> Route:
+        """Each sharp bend gives way to a turn of its radius, where one fits. It would swing out there otherwise."""
+        if not self._radius:
+            return route
+        pieces, done = [], 0.0
+        for corner in np.flatnonzero(route.bends > _SHARP) + 1:
+            mark, fillet = route.marks[corner], min(1.001 * math.tan(route.bends[corner - 1] / 2), 2.0)
+            spans = [(fillet, fillet), (0, 3), (3, 0), (2, 3), (4, 4)] if mark > done else []
+            for before, after in self._radius * np.array(spans):
+                start, end = max(mark - before, done), min(mark + after, route.length)
+                paths = dubins_paths(route.pose_at(start, "left"), route.pose_at(end, "right"), self._radius)
+                if path := next(filter(self.is_clear, paths), None):
+                    pieces += [
+                        *route.legs(done, start),
+                        (np.array(path), bool(route.works[corner - 1 : corner + 1].any())),
+                    ]
+                    done = end
+                    break
+        return Route.through([*pieces, *route.legs(done, route.length)])
+
+    def steered(self, start: Pose, places: Sequence[complex]) -> list[complex]:
+        """The way from that pose through these places, with both ends."""
+        if not self._radius:
+            return [start.place, *places]
+        line = np.array([start.place - start.ahead * A_POINT, start.place, *places])
+        return [start.place, *self.rounded(Route.through([(line, False)])).points[1:].tolist()]
 
     def is_clear(self, path: list[complex]) -> bool:
         return not self._solid.intersects(drawn(path))
