@@ -11,6 +11,7 @@ from teamsmith.dsl.syntax.vocabulary import (
     CONTENTS,
     CRITERIA,
     EFFECTS,
+    FLOWS,
     FORMS,
     HAVE_SETTINGS,
     MARKS,
@@ -157,7 +158,8 @@ class _Reader:
             return self._last.role == "keyword" and following.startswith(":")
         if entry.kind == "choose":
             return self._last.text == "as"
-        return self._last.role == "keyword" and entry.kind in FORMS and token.text not in RESERVED
+        takes_name = entry.kind in FORMS and entry.kind not in FLOWS
+        return self._last.role == "keyword" and takes_name and token.text not in RESERVED
 
     @staticmethod
     def _fits(clause: str, entry: Entry) -> bool:
