@@ -58,7 +58,7 @@ class Route:
     @cached_property
     def bends(self) -> NDArray[np.float64]:
         sides = np.diff(self.points)
-        return np.abs(np.angle(sides[1:] / sides[:-1]))
+        return np.asarray(abs(np.angle(sides[1:] / sides[:-1])))
 
     def at(self, mark: float) -> complex:
         return complex(np.interp(mark, self.marks, self.points))
