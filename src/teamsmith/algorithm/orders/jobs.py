@@ -35,15 +35,8 @@ class LoadJob(Order):
         context.announce(JobLoaded(context.robot, ticket.job))
 
 
-class UnloadJob(Order):
+class UnloadJob(LoadJob):
     """Drive to the dropoff of the job of that name, and unload it."""
-
-    needs = ("jobs",)
-    job: str
-    speed: float | None = None
-
-    def __post_init__(self) -> None:
-        self._settle(job=_name_of(self.job), speed=as_speed(self.speed))
 
     def run(self, context: OrderContext) -> Steps:
         jobs, robot, ticket = context.jobs, context.robot.name, context.jobs.ticket(self.job)

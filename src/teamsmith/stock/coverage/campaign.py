@@ -109,10 +109,12 @@ class Campaign:
         covered = []
         for (pattern, field), robots in teams.items():
             peers = [each for each in teams if each[1] is field or (each[1].ground & field.ground).area]
-            rates = tuple(sum(crew[robot].rate for robot in teams[each]) for each in peers)
-            whole = shapely.union_all([each.ground for _, each in peers])
-            strip = divided(whole, peers[0][0], rates)[peers.index((pattern, field))]
-            if found := plan(field, strip & field.ground if peers[1:] else field.ground, pattern, self._may_miss):
+            ground = field.ground
+            if len(peers) > 1:
+                rates = tuple(sum(crew[robot].rate for robot in teams[each]) for each in peers)
+                whole = shapely.union_all([each.ground for _, each in peers])
+                ground = divided(whole, peers[0][0], rates)[peers.index((pattern, field))] & ground
+            if found := plan(field, ground, pattern, self._may_miss):
                 places = [complex(*robot.position) for robot in robots]
                 routes = shared(found.tour, places, [crew[robot].speed for robot in robots])
                 self.stints |= {

@@ -56,7 +56,7 @@ def _time(tour: Route, pattern: Pattern) -> float:
 @lru_cache(maxsize=32)
 def divided(ground: Geometry, pattern: Pattern, weights: Sequence[float]) -> list[Geometry]:
     """Into strips along the lanes, with areas in that proportion."""
-    if len(weights) == 1 or ground.is_empty:
+    if ground.is_empty:
         return [ground] * len(weights)
     along = np.exp(1j * directions(max(polygons_of(ground), key=lambda part: part.area), pattern, 1)[0])
     turned = points_of(ground) / along
@@ -92,7 +92,7 @@ def _plan(
     to_beat: float,
 ) -> Plan | None:
     headland = _HEADLAND * pattern.turning_radius
-    inner = field.free - field.solid.buffer(headland, quad_segs=4) if headland else field.free
+    inner = _free_beyond(field, headland)
     passes = [lane for part, direction in parts for lane in lanes(part, inner, pattern, direction, width)]
     ways = ways_in(field, pattern.turning_radius)
     ordering = Ordering(passes, ways, pattern.spacing) if passes else None
@@ -100,18 +100,22 @@ def _plan(
     nearest = max(0.8 * pattern.reach - pattern.gap, 0.0) * bool(headland)
     offsets = [*np.arange(nearest, nearest + headland, pattern.spacing), nearest, 0.0, 0.0]  # a patch can undo a link
     for offset in [*offsets, None]:
-        if ordering and _time(ordering.tour(), pattern) >= to_beat:
+        tour = ordering.tour() if ordering else None
+        if tour and _time(tour, pattern) >= to_beat:
             return None
-        left = ground - swept(ordering.tour().passes(), field, pattern) if ordering else ground
+        left = ground - swept(tour.passes(), field, pattern) if tour else ground
         pieces = sorted(polygons_of(left), key=lambda piece: piece.area)
         spared = np.cumsum([piece.area for piece in pieces]).searchsorted(max(may_miss, _NEGLIGIBLE) * ground.area)
         if offset is None or spared == len(pieces):
             break
-        room = field.free - field.solid.buffer(offset, quad_segs=4) if offset else field.free
+        room = _free_beyond(field, offset)
         if room.area and (more := patches(pieces[spared:], room.boundary, pattern)):
-            passes += more
             if ordering:
                 ordering.insert(more)
             else:
                 ordering = Ordering(more, ways, pattern.spacing)
-    return Plan(ordering.tour(), 1 - left.area / ground.area) if ordering else None
+    return Plan(tour, 1 - left.area / ground.area) if tour else None
+
+
+def _free_beyond(field: Field, distance: float) -> Geometry:
+    return field.free - field.solid.buffer(distance, quad_segs=4) if distance else field.free
