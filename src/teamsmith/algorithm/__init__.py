@@ -17,6 +17,8 @@ from teamsmith.algorithm.events import (
     NewJob,
     Packet,
     Recovery,
+    Refilled,
+    TankEmpty,
     TaskDone,
     Timer,
     VariableChange,
@@ -30,13 +32,14 @@ from teamsmith.algorithm.routes import lawnmower
 from teamsmith.algorithm.stigmergy import Stigmergy
 from teamsmith.algorithm.swarm import Mesh, MeshViews, Swarm, Views
 from teamsmith.model.geometry import Point, Shape
-from teamsmith.model.hardware import Drive
+from teamsmith.model.hardware import Actuator, Drive
 from teamsmith.model.jobs import Job
 from teamsmith.model.values import Distribution
-from teamsmith.model.world import Charger, Site, Wall
+from teamsmith.model.world import Charger, Site, Supply, Wall
 from teamsmith.navigation.timing import TripEstimate
 
 __all__ = [
+    "Actuator",
     "Algorithm",
     "Arrival",
     "Behaviour",
@@ -65,12 +68,15 @@ __all__ = [
     "Place",
     "Point",
     "Recovery",
+    "Refilled",
     "Robot",
     "Shape",
     "Site",
     "Stigmergy",
     "Store",
+    "Supply",
     "Swarm",
+    "TankEmpty",
     "TaskDone",
     "Timer",
     "TripEstimate",

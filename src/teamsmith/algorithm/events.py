@@ -85,6 +85,20 @@ class Charged(Event):
     energy: Payload[Unbounded]
 
 
+class Refilled(Event):
+    """A robot has finished a `refill`."""
+
+    robot: Robot
+    supply: Site
+
+
+class TankEmpty(Event):
+    """A tool has used up a tank."""
+
+    robot: Robot
+    tank: str
+
+
 class Detection(Event):
     """A sensor has detected an object."""
 
@@ -97,7 +111,7 @@ class Detection(Event):
 
 
 class Failure(Event):
-    """A fault has put a robot or a part out of action."""
+    """A fault or a breakdown has put a robot or a part out of action."""
 
     robot: Robot
     part: str | None  # None for the whole robot

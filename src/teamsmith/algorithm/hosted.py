@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from teamsmith.algorithm import events
 from teamsmith.model.geometry import Shape
-from teamsmith.model.world import Charger, Site
+from teamsmith.model.world import Charger, Site, Supply
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -46,6 +46,7 @@ class Hooked(Hosted):
 
     sites: Sequence[Site]
     chargers: Sequence[Charger]
+    supplies: Sequence[Supply]
     _teamsmith_context: TimerContext
 
     def set_timer(self, name: str, delay: float, *, repeat: bool = False, data: Any = None) -> None:
@@ -76,8 +77,14 @@ class Hooked(Hosted):
     def on_charged(self, event: events.Charged) -> None:
         """A robot has finished a `charge`."""
 
+    def on_refilled(self, event: events.Refilled) -> None:
+        """A robot has finished a `refill`."""
+
+    def on_tank_empty(self, event: events.TankEmpty) -> None:
+        """A tool has used up a tank, and does no work until that is refilled."""
+
     def on_failure(self, event: events.Failure) -> None:
-        """A fault has put a robot, or one of its parts, out of action."""
+        """A fault or a breakdown has put a robot, or one of its parts, out of action."""
 
     def on_recovery(self, event: events.Recovery) -> None:
         """A failure is over."""

@@ -11,7 +11,7 @@ from teamsmith.model import hardware
 from teamsmith.model.design import kind_of
 from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.jobs import Job
-from teamsmith.model.world import Charger, Site
+from teamsmith.model.world import Charger, Site, Supply
 from teamsmith.navigation.timing import TripEstimate
 
 ORDERS: dict[str, Any] = {}  # the classes, by kind
@@ -21,6 +21,7 @@ class Robot(ABC):
     """Orders queue up and are carried out one after another. `stop` clears the queue."""
 
     _has_chargers: bool
+    _supplied: set[str]  # the tanks that a supply fills
 
     def __init__(self, spec: hardware.Robot) -> None:
         self.name: str = spec.name
@@ -41,6 +42,7 @@ class Robot(ABC):
         self.power: hardware.Power = spec.power
         self.sensors: Sequence[hardware.Sensor] = spec.sensors
         self.actuators: Sequence[hardware.Actuator] = spec.actuators
+        self.tanks: Mapping[str, hardware.Tank] = {tank.name: tank for tank in spec.tanks}
         self.properties: Mapping[str, Any] = dict(spec.properties)
 
     def __repr__(self) -> str:
@@ -63,6 +65,11 @@ class Robot(ABC):
     @abstractmethod
     def energy(self) -> float:
         """What is left in its batteries. Infinite if it has none in any design."""
+
+    @property
+    @abstractmethod
+    def levels(self) -> Mapping[str, float]:
+        """What is left in each of its tanks: cubic metres, or kilograms if that is measured by mass."""
 
     @property
     @abstractmethod
@@ -120,6 +127,20 @@ class Robot(ABC):
         """Drive to a charger, by default the nearest by then, and charge up to that energy or until full."""
         self.give(ORDERS["charge"](charger, until))
 
+    def refill(self, supply: Supply | None = None) -> None:
+        """Drive to a supply, by default the nearest for its emptiest tank, and fill that tank up."""
+        self.give(ORDERS["refill"](supply))
+
+    def switch(self, tool: str, on: bool = True) -> None:
+        """Switch a tool on or off, once the orders before this one are done."""
+        self.give(ORDERS["switch"](tool, on))
+
+    def work(
+        self, tool: str, route: Iterable[Place], *, transit: Iterable[int] = (), speed: float | None = None
+    ) -> None:
+        """Follow a route with a tool on, but not on the way to its first place and to those with these numbers."""
+        self.give(ORDERS["work"](tool, route, transit, speed))
+
     def climb_to(self, altitude: float) -> None:
         """Climb or sink to this height before the next order begins. So it takes off, and with 0 it lands."""
         self.give(ORDERS["climb_to"](altitude))
@@ -145,7 +166,7 @@ class Robot(ABC):
         self.give(ORDERS["tell"](topic, data))
 
     def stop(self) -> None:
-        """Halt and forget all orders. A task that is under way is lost."""
+        """Halt, switch its tools off, and forget all orders. A task that is under way is lost."""
         self.give(ORDERS["stop"]())
 
     def alert_below(self, energy: float) -> None:

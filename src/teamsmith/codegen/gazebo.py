@@ -24,7 +24,7 @@ def world_text(scenario: Scenario, templates: Templates, *, lock_step: bool) -> 
     robots, world = chassis_of(scenario), scenario.world
     taken = ("world", "scenery", "sun", *(robot.name for robot in robots))
     objects = plain_names((each.name for each in world.objects), taken)
-    places = [*world.sites, *world.chargers]
+    places = list(world.places)
     size = max((robot.radius for robot in scenario.robots), default=0.2)
     walls = boxes_of(world, tall := wall_height(scenario))
     for wall in walls if lock_step else ():  # a height only limits what teamsmith's sensing sees

@@ -46,7 +46,7 @@ def _events_in(scenario: Scenario) -> list[str]:
     """Those that can happen."""
     robots, world = scenario.robots, scenario.world
     has_battery = any(robot.batteries for robot in robots)
-    can_fail = any(effect.verb == "fail" for fault in scenario.faults for effect in fault.effects)
+    can_fail = scenario.has_breakdowns or any(e.verb == "fail" for fault in scenario.faults for e in fault.effects)
     return _those_true(
         {
             **dict.fromkeys(("arrival", "blocked", "message"), robots),
@@ -54,6 +54,8 @@ def _events_in(scenario: Scenario) -> list[str]:
             **dict.fromkeys(("job", "job_loaded", "job_done"), _has_jobs(scenario)),
             "energy": has_battery,
             "charged": has_battery and world.chargers,
+            "refilled": world.supplies,
+            "tank_empty": any(tool.uses_of for robot in robots for tool in robot.actuators),
             "detection": world.objects and any(sensor.footprint for robot in robots for sensor in robot.sensors),
             "failure": can_fail,
             "recovery": can_fail,
@@ -68,7 +70,10 @@ def _has(robot: Robot, scenario: Scenario) -> set[str]:
     """What orders need."""
     world, onboard = scenario.world, any(robot.name in each.robots for each in scenario.onboard)
     own = {"drive": robot.drive, "flight": robot.flies, "battery": robot.batteries, "onboard code": onboard}
-    return set(_those_true(own | {"sites": world.sites, "chargers": world.chargers, "jobs": _has_jobs(scenario)}))
+    work = {"tool": any(each.is_tool for each in robot.actuators), "tank": robot.tanks, "supplies": world.supplies}
+    return set(
+        _those_true(own | work | {"sites": world.sites, "chargers": world.chargers, "jobs": _has_jobs(scenario)})
+    )
 
 
 def _has_jobs(scenario: Scenario) -> bool:

@@ -25,7 +25,7 @@ def occupancy_grid(scenario: Scenario) -> Grid | None:
     world = scenario.world
     if not (barriers := list(world.bounds_of_travel())):
         return None
-    places = [robot.home for robot in scenario.robots] + [site.position for site in (*world.sites, *world.chargers)]
+    places = [robot.home for robot in scenario.robots] + [site.position for site in world.places]
     points = np.array([*places, *(end for barrier in barriers for end in barrier[:2])])
     widest = max(barrier.half_width for barrier in barriers)
     low, high = points.min(axis=0) - widest, points.max(axis=0) + widest

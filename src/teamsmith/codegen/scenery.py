@@ -31,7 +31,7 @@ def extent_of(scenario: Scenario) -> Box:
     world = scenario.world
     points = (
         *(robot.home for robot in scenario.robots),
-        *(place.position for place in (*world.sites, *world.chargers)),
+        *(place.position for place in world.places),
         *(end for barrier in world.barriers() for end in (barrier.start, barrier.end)),
     )
     return Shape(corners=points or (Point(0, 0),)).bounds

@@ -75,6 +75,9 @@ class Omissions(list[str]):
         self.add("battery and power of", powered, f"{supplied} energy")
         self.add("charger", (each.name for each in world.chargers), f"{supplied} charging")
         self.add("actuator", (f"{r.name}.{each.name}" for r in robots for each in r.actuators), f"{supplied} tasks")
+        self.add("tank", (f"{r.name}.{each.name}" for r in robots for each in r.tanks), f"{supplied} tasks")
+        self.add("supply", (each.name for each in world.supplies), f"{supplied} refilling")
+        self.add("reliability of", (robot.name for robot in robots if robot.reliabilities), f"{supplied} breakdowns")
         self.add("behaviour", (each.name for each in scenario.behaviours), f"{supplied} its hold on variables")
         self.add("keep-out zone", (zone.name for zone in world.keep_outs if not has_keep_outs), f"{supplied} them")
         self.add("the", flows, "only the embedded simulator has wind and currents")
@@ -109,6 +112,6 @@ def _uses_energy(robot: Robot) -> bool:
 def drive_settings(scenario: Scenario, expressed: Iterable[str]) -> list[str]:
     """The drive properties that the model sets and a target does not use."""
     drives = [robot.drive for robot in scenario.robots if robot.drive]
-    other = {*expressed, "name", "cost", "mass", "properties", "draw"}
+    other = {*expressed, "name", "cost", "running_cost", "mass", "properties", "draw"}
     fields = [(name, field.default) for drive in drives[:1] for name, field in type(drive).model_fields.items()]
     return [name for name, usual in fields if name not in other and any(getattr(d, name) != usual for d in drives)]

@@ -23,10 +23,12 @@ from teamsmith.dsl.checks.lints import warn_of_idle_plans
 from teamsmith.dsl.checks.omitted_energy import check_omitted_energy
 from teamsmith.dsl.checks.omitted_values import check_omitted_values
 from teamsmith.dsl.checks.onboard import check_onboard
+from teamsmith.dsl.checks.owning import check_ownership
 from teamsmith.dsl.checks.placement import place_at_sites
 from teamsmith.dsl.checks.properties import check_names, check_properties, possible_values
 from teamsmith.dsl.checks.reachability import warn_of_cut_off_places
 from teamsmith.dsl.checks.start_positions import assign_start_positions
+from teamsmith.dsl.checks.upkeep import check_reliabilities, check_tanks
 from teamsmith.dsl.checks.variables import check_variables, refuse_unknown_settings
 from teamsmith.dsl.expressions.compiler import DESIGN, Compiler
 from teamsmith.dsl.expressions.scope import Scope, Symbol
@@ -44,6 +46,7 @@ from teamsmith.dsl.syntax.vocabulary import (
     check_form,
 )
 from teamsmith.model import limits
+from teamsmith.model.criteria import TOTAL_COST
 from teamsmith.model.expressions import Constant, Expression, call
 from teamsmith.model.mission import Mission
 from teamsmith.model.scenario import MANAGED, TAGS, Clock
@@ -97,6 +100,8 @@ def load_model(
     assign_start_positions(scope)
     settle_energy(scope)
     check_chargers(scope)
+    check_tanks(scope)
+    check_reliabilities(scope)
     _check_variables_fit_their_tags(scope)
     for behaviour in scope.drafts_of("behaviour"):
         check_names(scope, behaviour.properties, behaviour.spans, "uses", "variable")
@@ -104,13 +109,14 @@ def load_model(
     faults = check_faults(scope, written("fault"), overrides)
     refuse_unknown_settings(scope, overrides)
     judge = CriteriaChecker(scope, goals)
-    criteria = judge.check_all(written("metric", *JUDGEMENTS), confidence)
+    criteria = judge.check_all(written("expense", "metric", *JUDGEMENTS), confidence)
     constraints = elements.rules | _check_constraints(scope, written("constraint"))
     mission = Mission(
         name=root.label,
         folder=path.resolve().parent,
         data=check_data(scope, [phrase for phrase in root.properties if phrase.word.text == "data"], path.parent),
         traffic=clock.pop("traffic", Constant(value=MANAGED)),
+        repair_crew=clock.pop("repair_crew", None),
         clock=clock,
         origin=scope.origin,
         elements=tuple(draft.finished() for draft in scope.drafts),
@@ -134,6 +140,7 @@ def load_model(
     assert space
     deciding = judge.metrics_behind(criteria)
     formulas = [*written("constraint", *JUDGEMENTS), *(each for each in written("metric") if each.label in deciding)]
+    formulas += written("expense") if TOTAL_COST in deciding else []
     check_omitted_values(scope, formulas, written("type"))
     check_omitted_energy(scope, mission, space.encoding, (metric.expression for metric in deciding.values()))
     problems.stop_if_any_error()
@@ -174,10 +181,11 @@ def _top_level(scope: Scope, files: Sequence[Statement]) -> tuple[Statement, lis
 
 
 def _check_mission_properties(scope: Scope, root: Statement) -> tuple[dict[str, Expression], float]:
-    """The clock with the traffic, and the confidence."""
+    """The clock with the traffic and the repair crew, and the confidence."""
     own = Statement(root.keyword, root.name, body=tuple(each for each in root.properties if each.word.text != "data"))
     checked, spans = check_properties(scope, own, PROPERTIES["mission"])
     clock = {name: typed.expression for name, typed in checked.items()}
+    check_ownership(scope, clock.pop("ownership", None), clock.pop("discount", None), spans)
     confidence: float = PROPERTIES["mission"]["confidence"].default
     match clock.pop("confidence", Constant(value=confidence)):
         case Constant(value=float(written)):

@@ -7,8 +7,6 @@ from statistics import fmean
 from teamsmith.explorer.judging import Judge
 from teamsmith.explorer.ordering import Comparer, Standing
 from teamsmith.explorer.uncertainty import variance
-from teamsmith.model.criteria import COST
-from teamsmith.model.expressions import references
 
 PILOT_SEEDS = 4  # to learn how large the noise is
 WIDEST = 64  # designs in one step of a race
@@ -22,8 +20,7 @@ _POOLED_WEIGHT = 4  # how many of its own seeds the others' noise is worth to a 
 class Rivals:
     def __init__(self, judge: Judge, comparer: Comparer, most_seeds: int) -> None:
         self._judge, self._comparer, self._most_seeds = judge, comparer, max(_MOST_SEEDS, most_seeds)
-        read = (references(each.expression) for each in judge.criteria.objectives)
-        self._measured = [any(each.source == "metric" and each.name != COST for each in own) for own in read]
+        self._measured = list(map(judge.criteria.is_measured, judge.criteria.objectives))
 
     def of(self, leader: Standing, field: Sequence[Standing]) -> Iterator[tuple[Standing, int]]:
         """Each with the further seeds that the two should share. Those ahead of it wait for their verdicts first."""

@@ -3,7 +3,7 @@
 from teamsmith.explorer.assessment import NEVER, WORKED_ON_RETRY
 from teamsmith.explorer.ranking import Contender, Miss, Ranking
 from teamsmith.explorer.verdicts import LONGEST_FORECAST
-from teamsmith.model.criteria import COST, Criteria
+from teamsmith.model.criteria import Criteria
 from teamsmith.model.describing import describe
 from teamsmith.model.design import Design
 from teamsmith.model.units import format_quantity
@@ -74,7 +74,7 @@ def contenders(ranking: Ranking) -> list[str]:
     count, criteria = ranking.contender_count, ranking.criteria
     lines = [_contender(each, criteria) for each in ranking.contenders[:_MOST_NAMED]]
     lines += [f"{_named(each, criteria)} has a run that timed out." for each in ranking.timed_out[:_MOST_NAMED]]
-    by_cost = [(each.sense, each.text) for each in criteria.objectives[:1]] == [("minimize", COST)]
+    by_cost = [(each.sense, each.text) for each in criteria.objectives[:1]] == [("minimize", criteria.price)]
     opening = "These may yet be better." if ranking.best else "These may yet pass."
     if ranking.best and count:
         opening = f"{counted(count, 'cheaper design' if by_cost else 'better design')} {is_or_are(count)} undecided."

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from teamsmith.algorithm import Detection
 from teamsmith.goals.backing_off import BackOff
-from teamsmith.goals.monitor import Monitor
+from teamsmith.goals.monitor import NEEDS, Monitor
+from teamsmith.model.design import kind_of
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.geometry import Point, Shape
-from teamsmith.model.hardware import Footprint
+from teamsmith.model.hardware import Footprint, Robot
 from teamsmith.model.properties import Property
 from teamsmith.model.track import Paths
 from teamsmith.model.world import Wall
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from teamsmith.goals.sweeping import Coverage, Viewer
 
 _ROUNDING = 1e-9
+_BAR = 1e-3  # half a tool's length, over its width
 _MOST_DISTANCES = 100_000  # for a bound on the time to come, which must cost less than it saves
 
 
@@ -25,10 +27,11 @@ class CoverOptions(Frozen):
     share: Annotated[float, Property("How much of the open ground must be covered", positive=True, most=1)] = 1.0
     cell: Annotated[float | None, Property("Asks for test points at most this far apart", "m", positive=True)] = None
     reach: Annotated[float | None, Property("A radius to use in place of the sensors", "m", positive=True)] = None
+    needs: Annotated[str, NEEDS] = ""
 
 
 class Cover(Monitor):
-    """Pass a sensor's footprint over a region. What it finds on the way is what later goals derive from."""
+    """Pass a sensor's footprint or a tool over a region. What it finds on the way is what later goals derive from."""
 
     region = "needed"
     Options = CoverOptions
@@ -75,12 +78,16 @@ class Cover(Monitor):
         if not (ground := sampled(self.regions, scenario.world, swath, self.settings.cell, hint)):
             self.change("missed", "the region has no open ground")
         elif viewers:
-            edges = hiding_edges(scenario.world.walls, scenario.world.obstacles)
+            over_rows = all(viewer.is_a_bar for viewer in viewers)
+            walls = tuple(wall for wall in scenario.world.walls if not (over_rows and wall.rows))
+            edges = hiding_edges(walls, scenario.world.obstacles)
             self._coverage = Coverage(ground, edges, viewers, self.context.time)
 
     def on_paths(self, paths: Paths) -> None:
         if self._coverage and self._covered < 1.0:
-            working = [self.context.part_works(self.participants[each.robot], part) for each, part in self._viewers]
+            parts = [(self.participants[viewer.robot], part) for viewer, part in self._viewers]
+            is_in_use, needed = self.context.is_in_use, self.settings.needs
+            working = [is_in_use(robot, part) and is_in_use(robot, needed) for robot, part in parts]
             wanted = self.settings.share * (1 - _ROUNDING) if self._state == "started" else math.inf
             time = self._coverage.sweep(paths, working, wanted)
             self._covered = self._coverage.share
@@ -94,7 +101,10 @@ class Cover(Monitor):
             self.single_out(event.robot.name, event.position)
 
     def on_deadline(self) -> None:
-        self.change("missed", f"{min(self._covered, 0.999):.1%} covered")
+        if self._state == "started":
+            causes = self.hindrances(*filter(None, map(self._misfit, self._team)))
+            self.change("missed", f"{min(self._covered, 0.999):.1%} covered{causes}")
+        self._coverage = None  # it is large, and a goal that repeats has one for each window
 
     def quiet_for(self) -> float:
         """The time to sweep the area that is lacking, or else the time to get near enough to so much of it."""
@@ -123,14 +133,33 @@ class Cover(Monitor):
             quiet = max(quiet, float(times[order[enough]]))
         return min(max(quiet, self._back_off.least_wait(lacking, self.context.time)), horizon)
 
+    def _misfit(self, robot: Robot) -> str:
+        """Why its tool cannot do the job at all."""
+        if not (tool := robot.tool(self.settings.needs)):
+            return ""
+        if not (tool.width or self.settings.reach or robot.sensors):
+            return f"the {tool.name} has no width"
+        ends = (wall.outline.corners for wall in self.context.scenario.world.walls if wall.rows)
+        own = (math.dist(a, b) for a, b in ends if any(s.contains(Shape(corners=(a, b)).centre) for s in self.regions))
+        seconds_a_metre = 1 / min(tool.max_speed or math.inf, (robot.drive and robot.drive.speed) or math.inf)
+        dose, row = tool.per_metre + tool.per_second * seconds_a_metre, max(own, default=0.0)
+        tank = next((each.capacity for each in robot.tanks if each.name == tool.uses_of), 0.0)
+        too_small = f"a full tank of {kind_of(robot.name)} lasts for {tank / (dose or 1):,.0f} m"
+        return f"{too_small}, and a row is {row:,.0f} m long" if dose * row > tank * (1 + _ROUNDING) else ""
+
     def _viewers_with_their_parts(self) -> "Iterator[tuple[Viewer, str]]":
         """Each counts while its robot and that part work."""
         from teamsmith.goals.sweeping import Viewer
 
         for number, robot in enumerate(self._team):
+            tool = robot.tool(self.settings.needs)
+            sensors = [each for each in robot.sensors if each.name == self.settings.needs] or robot.sensors
             if self.settings.reach:
                 yield Viewer(number, Footprint(self.settings.reach, is_flat=True)), ""
                 continue
-            for sensor in robot.sensors:
+            if tool and tool.width:
+                yield Viewer(number, Footprint(math.inf, tool.width * _BAR, tool.width / 2), is_a_bar=True), ""
+                continue
+            for sensor in sensors:
                 if (footprint := sensor.footprint) and sensor.probability:
                     yield Viewer(number, footprint, sensor.probability, sensor.interval), sensor.name

@@ -7,6 +7,7 @@ from functools import cache
 from itertools import accumulate, count, cycle
 from typing import TYPE_CHECKING, Annotated
 
+from teamsmith.goals.monitor import NEEDS
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.jobs import Job, ListedJob, Ticket
 from teamsmith.model.properties import Property
@@ -31,7 +32,7 @@ class DeliverOptions(Frozen):
     weight: Annotated[Noisy, Property("Weight of a job", "kg", noisy=True)] = 0.0
     priority: Annotated[float, Property("The higher, the more urgent", least=-1e3, most=1e3)] = 0.0
     due: Annotated[Noisy | None, Property("Time from release by which a job is to be done", "s", noisy=True)] = None
-    needs: Annotated[str, Property("The name of a part that a robot needs for it", form="text")] = ""
+    needs: Annotated[str, NEEDS] = ""
     warm_up: Annotated[float, Property("Time at its start that the results leave out", "s")] = 0.0
 
 

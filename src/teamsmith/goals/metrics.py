@@ -30,8 +30,17 @@ ROBOT_RESULTS = {
     "laps": "",
     "detections": "",
     "swaps": "",
+    "availability": "",
+    "breakdowns": "",
     **RADIO_RESULTS,
 }
+
+
+def part_results(kind: str) -> tuple[str, ...]:
+    """What a run tells about a part, as in ada.mix.used."""
+    if kind == "tank":
+        return "level", "used", "refills"
+    return ("availability", "breakdowns") if kind in ("sensor", "actuator", "drive", "battery", "radio") else ()
 
 
 @dataclass(frozen=True, kw_only=True)

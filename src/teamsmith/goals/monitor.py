@@ -13,22 +13,30 @@ from teamsmith.model.faults import Disturbance
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.hardware import Footprint
+from teamsmith.model.properties import Property
 from teamsmith.model.scenario import Goal, Scenario
 from teamsmith.model.track import Floats, Paths
 from teamsmith.model.values import Distribution, Noisy
 from teamsmith.model.world import HiddenObject, Site, Wall
-from teamsmith.support.errors import counted
+from teamsmith.support.errors import counted, listed
 
 if TYPE_CHECKING:
     from numpy.random import Generator
 
 FLAG = "flag"  # in place of a unit: the result is true or false
+NEEDS = Property("The name of a part that a robot needs for it", form="text", is_a_name=True)
 COMMON_RESULTS = {"met": FLAG, "time": "s"}
 
 
 class Task(NamedTuple):
     dwell: Noisy
     energy: Noisy
+
+
+class ToolChange(NamedTuple):
+    """One of its tools has begun or ceased to work. Only monitors hear of it."""
+
+    robot: Robot
 
 
 class GoalContext(Protocol):
@@ -62,8 +70,17 @@ class GoalContext(Protocol):
     def catch_up(self) -> None:
         """Hand the monitors the paths so far."""
 
-    def watch(self, robot: str, point: Point, footprint: Footprint, crossed: Callable[[bool], None]) -> None:
-        """Call `crossed(inside)` whenever the point enters or leaves the footprint around the robot."""
+    def watch(self, robot: str, at: Point, footprint: Footprint, crossed: Callable[[bool], None], key: object) -> None:
+        """Call `crossed(inside)` whenever the point enters or leaves the footprint around the robot.
+
+        It takes the place of the robot's watch with that key, which an earlier window of the goal has left.
+        """
+
+    def is_in_use(self, robot: str, part: str) -> bool:
+        """As `part_works`, but a tool must also be on and supplied."""
+
+    def hindrance(self, robot: str, part: str) -> str:
+        """What keeps it from working with that part, in words, if anything does."""
 
     def part_works(self, robot: str, part: str) -> bool:
         """Whether the robot has a part of that name, and both are working."""
@@ -92,9 +109,10 @@ class Monitor:
     region: ClassVar[Literal["needed", "optional", "refused"]] = "optional"
     Options: ClassVar[type[Frozen]] = NoOptions
     results: ClassVar[Mapping[str, str]] = {}  # attributes that metrics can read, with their units
-    samples: ClassVar[tuple[str, ...]] = ()  # those of them that have a value for each job
+    samples: ClassVar[tuple[str, ...]] = ()  # those of them that have a value for each job or site
     follows_track = False
     is_work = False  # so that fewer robots make it harder, and never easier
+    is_excused = False  # from a miss, as the mission's end cuts its window short
     listens_early = False  # to the events of all robots, while it is pending
 
     def __init__(self, goal: Goal, context: GoalContext) -> None:
@@ -131,6 +149,11 @@ class Monitor:
     @property
     def active(self) -> bool:
         return self.state == "started"
+
+    @property
+    def lasted(self) -> float:
+        """The seconds for which it has been watching."""
+        return 0.0 if self._started_at is None else min(self.context.time, self.goal.latest) - self._started_at
 
     @property
     def remaining(self) -> tuple[Site, ...]:
@@ -172,9 +195,16 @@ class Monitor:
                 self.change("missed", f"it takes {counted(wanted, 'working robot')}, and has {working}")
         self.on_start()
 
+    def close(self) -> None:
+        """Its time is up."""
+        if self.watching:
+            self.on_deadline()
+            self.watching = False
+        self.change("missed", "it never started")
+
     def change(self, state: GoalState, detail: str = "", time: float | None = None) -> None:
         """Move on to a later state. The last three states are final."""
-        if self._state in ("pending", "started"):
+        if self._state in ("pending", "started") and not (state == "missed" and self.is_excused):
             self._state, time = state, self.context.time if time is None else time
             self._changed_at = time
             if state == "completed":
@@ -192,6 +222,15 @@ class Monitor:
 
         self.context.at(self.context.time, partial(look_and_go_on, self.context.time))
         self.context.after_changes.append(lambda: look() if self.watching else None)
+
+    def hindrances(self, *more: str) -> str:
+        """Words to follow the news of a miss, for a goal that `needs` a part."""
+        part, specs = self.settings.needs, self.context.scenario.robots
+        has_it = {spec.name for spec in specs if part in (each.name for each in spec.parts)}
+        equipped = [name for name in self.participants if name in has_it]
+        found = (self.context.hindrance(name, part) for name in equipped) if equipped else [f"no robot has its {part}"]
+        causes = [cause for cause in (*more, *found) if cause] if part else []
+        return f", as {listed(list(dict.fromkeys(causes)), 3)}" if causes else ""
 
     def single_out(self, robot: str, place: Point) -> None:
         self.robots[robot] = None

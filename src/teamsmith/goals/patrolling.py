@@ -1,12 +1,13 @@
 """The goal of coming by again and again."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from functools import partial
 from typing import Annotated, Any, ClassVar
 
 from teamsmith.algorithm import EnergyLevel, Failure, Recovery
-from teamsmith.goals.monitor import Monitor
+from teamsmith.goals.monitor import NEEDS, Monitor, ToolChange
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.hardware import Footprint
 from teamsmith.model.properties import Property
@@ -20,6 +21,7 @@ class PatrolOptions(Frozen):
     within: Annotated[float, Property("How near to a site a robot must come", "m", positive=True)] = 1.0
     laps: Annotated[int, Property("Passes that each site needs", form="whole")] = 1
     every: Annotated[float | None, Property("The longest that a site may go unattended", "s", positive=True)] = None
+    needs: Annotated[str, NEEDS] = ""
 
 
 class Patrol(Monitor):
@@ -27,7 +29,8 @@ class Patrol(Monitor):
 
     target_kind = "site"
     Options = PatrolOptions
-    results: ClassVar[Mapping[str, str]] = {"laps": "", "longest_gap": "s"}
+    results: ClassVar[Mapping[str, str]] = {"laps": "", "longest_gap": "s", "up_to_date": "", "lapses": ""}
+    samples = ("up_to_date", "lapses")
 
     def prepare(self) -> None:
         self.longest_gap = 0.0
@@ -35,6 +38,15 @@ class Patrol(Monitor):
         self._near: dict[str, set[Site]] = defaultdict(set)  # by robot
         self._attendants: dict[Site, set[str]] = defaultdict(set)
         self._alone_since: dict[Site, float] = {}
+        self._lapses: dict[Site, list[float]] = defaultdict(list)  # how long each has lasted
+
+    @property
+    def lapses(self) -> list[float]:
+        return [len(self._lapses_so_far(site)) for site in self.sites]
+
+    @property
+    def up_to_date(self) -> list[float]:
+        return [1 - sum(self._lapses_so_far(site)) / (self.lasted or 1.0) for site in self.sites]
 
     @property
     def laps(self) -> int:
@@ -52,23 +64,19 @@ class Patrol(Monitor):
         for site in self.sites:
             self._leave(site)
             for robot in self.participants:
-                self.context.watch(
-                    robot,
-                    site.position,
-                    Footprint(self.settings.within, is_flat=True),
-                    partial(self._cross, robot, site),
-                )
+                near = Footprint(self.settings.within, is_flat=True)
+                self.context.watch(robot, site.position, near, partial(self._cross, robot, site), (self.name, site))
         self._complete_if_done()
 
     def on_deadline(self) -> None:
         for site in self.sites:
-            self._measure_gap(site)
+            self._end_gap(site)
         if self.remaining:
-            self.change("missed", f"{self.laps} of {self.settings.laps} laps done")
+            self.change("missed", f"{self.laps} of {self.settings.laps} laps done{self.hindrances()}")
         self.change("completed")
 
     def on_event(self, event: Any) -> None:
-        if isinstance(event, Failure | Recovery | EnergyLevel):
+        if isinstance(event, Failure | Recovery | EnergyLevel | ToolChange):
             for site in sorted(self._near[event.robot.name], key=lambda each: each.name):
                 self._attend(event.robot.name, site, is_a_pass=not self._passes[site])
 
@@ -79,11 +87,10 @@ class Patrol(Monitor):
 
     def _attend(self, robot: str, site: Site, *, is_a_pass: bool) -> None:
         attendants = self._attendants[site]
-        if site in self._near[robot] and self.context.robots[robot].working:
+        if site in self._near[robot] and self.context.is_in_use(robot, self.settings.needs):
             attendants.add(robot)
             if site in self._alone_since:
-                self._measure_gap(site)
-                del self._alone_since[site]
+                self._end_gap(site)
                 self._passes[site] += is_a_pass
                 self.single_out(robot, site.position)
                 self._complete_if_done()
@@ -101,11 +108,20 @@ class Patrol(Monitor):
     def _call_overdue(self, site: Site, since: float) -> None:
         if self._alone_since.get(site) == since:
             every = self.settings.every
-            self.change("violated", f"nobody passed {site.name} for {every:g} s", instant(since + every))
+            detail = f"nobody passed {site.name} for {every:g} s{self.hindrances()}"
+            self.change("violated", detail, instant(since + every))
 
-    def _measure_gap(self, site: Site) -> None:
-        if site in self._alone_since:
-            self.longest_gap = max(self.longest_gap, instant(self.context.time - self._alone_since[site]))
+    def _end_gap(self, site: Site) -> None:
+        self._lapses[site] += self._open_lapse(site)
+        gap = instant(self.context.time - self._alone_since.pop(site, self.context.time))
+        self.longest_gap = max(self.longest_gap, gap)
+
+    def _open_lapse(self, site: Site) -> list[float]:
+        overdue = self.context.time - self._alone_since.get(site, math.inf) - (self.settings.every or math.inf)
+        return [overdue] if overdue > _SLACK else []
+
+    def _lapses_so_far(self, site: Site) -> list[float]:
+        return self._lapses[site] + self._open_lapse(site)
 
     def _complete_if_done(self) -> None:
         if not self.settings.every and not self.remaining:

@@ -48,12 +48,13 @@ class Viewer(NamedTuple):
     footprint: Footprint
     probability: float = 1.0
     interval: float = 0.0
+    is_a_bar: bool = False  # a tool's footprint, which has next to no length
 
     @property
     def swath(self) -> float:
         """The least width of its footprint, which for a cone is that on the ground."""
         shape = self.footprint
-        size = min(shape.radius, shape.half_length, shape.half_width)
+        size = shape.half_width if self.is_a_bar else min(shape.radius, shape.half_length, shape.half_width)
         return 0.0 if shape.spread < math.inf else 2 * size * math.sin(min(shape.half_angle, math.pi / 2))
 
 

@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Annotated, Any, ClassVar
 
 from teamsmith.algorithm import Recovery, TaskDone
-from teamsmith.goals.monitor import Monitor, Task
+from teamsmith.goals.monitor import NEEDS, Monitor, Task
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.geometry import Point
 from teamsmith.model.hardware import Footprint
@@ -19,7 +19,7 @@ from teamsmith.model.world import Site
 class VisitOptions(Frozen):
     dwell: Annotated[Noisy, Property("Time that the task takes at each site", "s", noisy=True)] = 0.0
     energy: Annotated[Noisy, Property("Energy that it takes, when it ends", "J", noisy=True, energy=True)] = 0.0
-    needs: Annotated[str, Property("The name of a part that a robot needs for it", form="text")] = ""
+    needs: Annotated[str, NEEDS] = ""
 
 
 class Visit(Monitor):
@@ -92,9 +92,8 @@ class ReturnHome(Monitor):
         self._returned: set[str] = set()  # they have come back while they worked, and have not left since
         self._have_left: set[str] = set()
         for robot in self.context.scenario.robots:  # all of them, as the participants may be settled later
-            self.context.watch(
-                robot.name, robot.home, Footprint(self.settings.within, is_flat=True), partial(self._cross, robot.name)
-            )
+            near = Footprint(self.settings.within, is_flat=True)
+            self.context.watch(robot.name, robot.home, near, partial(self._cross, robot.name), self.name)
 
     @property
     def total(self) -> int:

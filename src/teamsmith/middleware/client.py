@@ -63,7 +63,7 @@ class _Client:
         algorithm._teamsmith_context = session = Session(start, self._say, self._ask)
         algorithm.robots = list(session.robots.values())
         algorithm.sites, algorithm.chargers = start.world.sites, start.world.chargers
-        algorithm.regions = start.world.regions
+        algorithm.supplies, algorithm.regions = start.world.supplies, start.world.regions
         algorithm.behaviours = dict(session.behaviours)
         algorithm.goals = dict(session.goals)
         algorithm.parameters, algorithm.duration, algorithm.rng = start.parameters, start.duration, rng

@@ -17,9 +17,7 @@ def start_message(algorithm: Algorithm, scenario: Scenario, seed: int) -> messag
         time=algorithm.time,
         seed=seed,
         duration=algorithm.duration,
-        world=messages.World(
-            sites=list(algorithm.sites), chargers=list(algorithm.chargers), regions=dict(algorithm.regions)
-        ),
+        world=described(algorithm, messages.World, sites=list(algorithm.sites)),
         robots=[described(robot, RobotFacts) for robot in algorithm.robots],
         goals=[described(goal, GoalFacts) for goal in algorithm.goals.values()],
         settings=scenario.algorithm.settings,

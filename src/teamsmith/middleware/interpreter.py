@@ -15,7 +15,7 @@ class Interpreter:
 
     def __init__(self, algorithm: Algorithm, scenario: Scenario) -> None:
         self._algorithm, robots = algorithm, {robot.name: robot for robot in algorithm.robots}
-        self.codec = Codec(robots, (*algorithm.sites, *algorithm.chargers), algorithm.goals, scenario.variables)
+        self.codec = Codec(robots, scenario.world.places, algorithm.goals, scenario.variables)
 
     def obey(self, command: commands.Action | commands.RobotCommand) -> None:
         algorithm, decode = self._algorithm, self.codec.values.decode

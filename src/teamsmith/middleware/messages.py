@@ -7,10 +7,10 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, WithJsonSchema
 
 from teamsmith.algorithm.goal import GoalState
 from teamsmith.model.geometry import Point, Shape
-from teamsmith.model.hardware import Actuator, Drive, Power, Sensor
+from teamsmith.model.hardware import Actuator, Drive, Power, Sensor, Tank
 from teamsmith.model.jobs import Job
 from teamsmith.model.values import Scalar, Value
-from teamsmith.model.world import Charger, Site, Wall
+from teamsmith.model.world import Charger, Site, Supply, Wall
 
 PROTOCOL = 1
 
@@ -40,6 +40,7 @@ class RobotState(Wire):
     busy: bool
     assigned: list[str]
     carried: list[Job] = []
+    levels: dict[str, float] = {}
 
 
 class RobotFacts(RobotState):
@@ -62,6 +63,7 @@ class RobotFacts(RobotState):
     power: Power = Power()
     sensors: tuple[Sensor, ...]
     actuators: tuple[Actuator, ...]
+    tanks: dict[str, Tank] = {}
     properties: dict[str, Scalar]
 
 
@@ -101,7 +103,12 @@ class BehaviourFacts(Wire):
 class World(Wire):
     sites: list[Site]
     chargers: list[Charger]
+    supplies: list[Supply] = []
     regions: dict[str, Shape]
+
+    @property
+    def places(self) -> tuple[Site, ...]:
+        return *self.sites, *self.chargers, *self.supplies
 
 
 class Turn(Wire):

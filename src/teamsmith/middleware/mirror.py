@@ -8,7 +8,7 @@ from teamsmith.algorithm import Behaviour, Job, Point, Robot, Shape, Site, TripE
 from teamsmith.algorithm.goal import GoalState
 from teamsmith.algorithm.orders.base import Order
 from teamsmith.middleware.commands import SetBehaviour
-from teamsmith.middleware.messages import GoalFacts, RobotFacts, RobotState, Start
+from teamsmith.middleware.messages import GoalFacts, RobotFacts, RobotState, Start, World
 from teamsmith.support.errors import RefusedError
 
 
@@ -16,8 +16,8 @@ class Mirror(ABC):
     """A run that goes on elsewhere, or is over."""
 
     def __init__(self, start: Start) -> None:
-        self.sites = {site.name: site for site in (*start.world.sites, *start.world.chargers)}
-        self.robots = {facts.name: MirroredRobot(facts, self, bool(start.world.chargers)) for facts in start.robots}
+        self.sites = {site.name: site for site in start.world.places}
+        self.robots = {facts.name: MirroredRobot(facts, self, start.world) for facts in start.robots}
         self.goals = {facts.name: MirroredGoal(facts, self) for facts in start.goals}
 
     def site(self, name: str) -> Site:
@@ -43,16 +43,16 @@ def _live(name: str) -> Any:
 
 
 class MirroredRobot(Robot):
-    def __init__(self, facts: RobotFacts, mirror: Mirror, has_chargers: bool) -> None:
+    def __init__(self, facts: RobotFacts, mirror: Mirror, world: World) -> None:
         self.name = facts.name
         for name in RobotFacts.model_fields.keys() - RobotState.model_fields.keys():
             setattr(self, name, getattr(facts, name))
         self._mirror = mirror
-        self._has_chargers = has_chargers
+        self._has_chargers, self._supplied = bool(world.chargers), {each.fills for each in world.supplies}
 
     position, altitude, heading = _live("position"), _live("altitude"), _live("heading")
     energy, working, busy = _live("energy"), _live("working"), _live("busy")
-    carried = _live("carried")
+    carried, levels = _live("carried"), _live("levels")
 
     @property
     def assigned(self) -> list[Site]:

@@ -114,7 +114,7 @@ def _read(path: Path, lines: Iterable[str]) -> Recording:
 
 
 def _agree(start: Start, results: Results) -> bool:
-    sites = {site.name for site in (*start.world.sites, *start.world.chargers)}
+    sites = {site.name for site in start.world.places}
     pairs = (start.robots, results.robots), (start.goals, results.goals)
     same = all([each.name for each in first] == [each.name for each in last] for first, last in pairs)
     return same and all(sites.issuperset(goal.sites + goal.remaining) for goal in results.goals)

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from teamsmith.algorithm import Charger, Point, Robot, Site
+from teamsmith.algorithm import Charger, Point, Robot, Site, Supply
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +68,7 @@ class Values:
             return "point", [self.encode(each) for each in value]
         if isinstance(value, Robot):
             return "robot", value.name
-        if type(value) in (Site, Charger):
+        if type(value) in (Site, Charger, Supply):
             return type(value).__name__.lower(), value.model_dump(mode="json")
         if isinstance(value, float):
             return "number", repr(float(value))
@@ -89,6 +89,7 @@ class Values:
             "point": lambda pair: Point(*(each + 0 for each in pair)),
             "site": Site.model_validate,
             "charger": Charger.model_validate,
+            "supply": Supply.model_validate,
             "array": _array,
             "number": float,
             "object": Opaque,

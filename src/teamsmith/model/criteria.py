@@ -2,13 +2,19 @@
 
 from typing import Annotated, Literal
 
-from teamsmith.model.expressions import Expression
+from teamsmith.model.expressions import Expression, references
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.properties import Property
 
 # Functions that turn a value per run into one value per design.
 STATISTICS = ("mean_of_runs", "overall_of_runs", "min_of_runs", "max_of_runs", "percentile_of_runs")
 COST = "cost"  # every run of a model with prices measures it
+TOTAL_COST = "total_cost"  # and every run of a model with an ownership this
+
+
+class Ownership(Frozen):
+    ownership: Annotated[float | None, Property("Time that `total_cost` covers", "s", positive=True)] = None
+    discount: Annotated[float, Property("Yearly rate by which later costs count less", most=1)] = 0.0
 
 
 class Metric(Frozen):
@@ -47,6 +53,8 @@ class Criteria(Frozen):
     goals: dict[str, tuple[str, ...]] = {}  # noqa: RUF012
     tolerated_goals: tuple[str, ...] = ()  # a probability or a percentile lets them go unmet in some runs
     timed_objectives: tuple[str, ...] = ()  # those that read a goal's time
+    price: str = COST  # the metric that says which design is the cheapest
+    price_needs_run: bool = False
 
     @property
     def shown_units(self) -> dict[str, str]:
@@ -61,6 +69,11 @@ class Criteria(Frozen):
     def _questions(self) -> tuple[object, ...]:
         objectives = [(each.sense, each.expression) for each in self.objectives]
         return self.confidence, [each.expression for each in self.requirements], objectives
+
+    def is_measured(self, objective: Objective) -> bool:
+        """Whether it takes more than prices and parameters to know it."""
+        known = {COST} if self.price_needs_run else {COST, self.price}
+        return any(each.source == "metric" and each.name not in known for each in references(objective.expression))
 
     def tolerates_misses(self, objective: Objective) -> bool:
         """Whether the time of a goal that was never met may count in this objective like any other."""

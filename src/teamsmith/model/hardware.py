@@ -6,15 +6,17 @@ from typing import Annotated, NamedTuple
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.geometry import Point
 from teamsmith.model.properties import Property
-from teamsmith.model.values import Scalar
-from teamsmith.model.world import Flow
+from teamsmith.model.values import Noisy, Scalar
+from teamsmith.model.world import RUNNING_COST, Flow
 
 MEDIA = ("auto", "ground", "air", "water")
+_DOSES = ("L/ha", "L/min", "kg/m", "kg/ha", "kg/min")
 
 
 class Component(Frozen):
     name: str
     cost: Annotated[float, Property("Price, in any one currency")] = 0.0
+    running_cost: Annotated[float, RUNNING_COST] = 0.0
     mass: Annotated[float, Property("Mass", "kg")] = 0.0
     properties: dict[str, Scalar] = {}  # noqa: RUF012 - pydantic copies defaults
 
@@ -64,7 +66,40 @@ class Sensor(Part):
 
 
 class Actuator(Part):
-    pass
+    width: Annotated[float | None, Property("Width of the ground that it works", "m", positive=True)] = None
+    max_speed: Annotated[float | None, Property("Its robot's top speed while it is on", "m/s", least=1e-3)] = None
+    uses: Annotated[float, Property("What it takes `of` a tank", "L/m", other_units=_DOSES, takes_of=True)] = 0.0
+    uses_of: str = ""  # the tank
+    uses_per: str = "m"  # or "m^2" or "s"
+    working_draw: Annotated[float, Property("More power while it is on", "W", energy=True)] = 0.0
+
+    @property
+    def is_tool(self) -> bool:
+        """It works only while it is switched on."""
+        return bool(self.width or self.max_speed or self.uses_of or self.working_draw)
+
+    @property
+    def per_metre(self) -> float:
+        return self.uses * {"m": 1.0, "m^2": self.width or 0.0}.get(self.uses_per, 0.0)
+
+    @property
+    def per_second(self) -> float:
+        return self.uses if self.uses_per == "s" else 0.0
+
+
+class Tank(Part):
+    """It is measured by volume, or else by mass, and then its density is 1."""
+
+    capacity: Annotated[float, Property("What it holds, by volume or mass", "L", other_units=("kg",), positive=True)]
+    density: Annotated[float, Property("Of what it holds", "kg/L")] = 1000.0
+
+
+class Reliability(Frozen):
+    name: str
+    part: str = ""  # that breaks down, or else the whole robot does
+    mtbf: Annotated[float, Property("Mean time to a breakdown, or `of work`", "s", least=1, takes_of=True)]
+    mtbf_of: str = ""
+    repair: Annotated[Noisy | None, Property("Time that a repair takes", "s", noisy=True)] = None
 
 
 class Drive(Part):
@@ -130,6 +165,10 @@ class Power(Frozen):
     ascent: Annotated[float, Property("More energy for each metre that it climbs", "J/m", energy=True)] = 0.0
     tethered: Annotated[bool, Property("It needs no battery, and never runs out without one", form="flag")] = False
 
+    @property
+    def is_by_mass(self) -> bool:
+        return bool(self.idle_per_mass or self.travel_per_mass or self.hover_per_mass)
+
 
 class Computer(Component):
     pass
@@ -155,10 +194,15 @@ class Robot(Component):
     offers_battery: bool = False  # in any design
     sensors: tuple[Sensor, ...] = ()
     actuators: tuple[Actuator, ...] = ()
+    tanks: tuple[Tank, ...] = ()
+    reliabilities: tuple[Reliability, ...] = ()
 
     @property
     def parts(self) -> tuple[Part, ...]:
-        return (*self.batteries, *self.sensors, *self.actuators, *filter(None, (self.drive, self.radio)))
+        return (*self.batteries, *self.sensors, *self.actuators, *self.tanks, *filter(None, (self.drive, self.radio)))
+
+    def tool(self, name: str) -> Actuator | None:
+        return next((each for each in self.actuators if each.name == name and each.is_tool), None)
 
     @property
     def flies(self) -> bool:

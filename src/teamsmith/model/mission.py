@@ -25,6 +25,8 @@ SETTLED_TYPES: dict[str, type[BaseModel]] = {
     "option": hardware.Component,
     "sensor": hardware.Sensor,
     "actuator": hardware.Actuator,
+    "tank": hardware.Tank,
+    "reliability": hardware.Reliability,
     "drive": hardware.Drive,
     "battery": hardware.Battery,
     "radio": hardware.Radio,
@@ -43,6 +45,7 @@ SETTLED_TYPES: dict[str, type[BaseModel]] = {
     "site": world.Site,
     "object": world.HiddenObject,
     "charger": world.Charger,
+    "supply": world.Supply,
     "variable": SimulatorVariable,
     "behaviour": Behaviour,
 }
@@ -124,6 +127,7 @@ class GoalPlan(Frozen):
     results: dict[str, Expression]
     after: tuple[str, ...]
     window: tuple[Expression, Expression] | None
+    period: Expression | None = None  # of the window
     destinations: tuple[str, ...] = ()
     job_lists: dict[str, JobList] = {}  # noqa: RUF012 - by each file name that its `jobs` can be
 
@@ -134,6 +138,7 @@ class Mission(Frozen):
     data: tuple[str, ...]  # files that its Python reads
     clock: dict[str, Expression]
     traffic: Expression = Constant(value=MANAGED)
+    repair_crew: Expression | None = None
     origin: LatLon | None = None  # where (0, 0) m is, if the mission lies anywhere on Earth
     elements: tuple[Element, ...]  # in the order written, each after its parent
     groups: tuple[Group, ...]

@@ -26,6 +26,9 @@ class Property:
     many: bool = False  # may be several, with commas between them
     energy: bool = False  # may be given as charge instead
     choices: tuple[str, ...] = ()
+    other_units: tuple[str, ...] = ()  # of other kinds, which it may be given in too
+    takes_of: bool = False  # `of` and a name may follow, which the field NAME_of then holds
+    is_a_name: bool = False  # text that needs no quotes
 
     def objection(self, value: object) -> str | None:
         """Why the value is out of range, if it is."""

@@ -12,7 +12,7 @@ from teamsmith.model import limits
 from teamsmith.model.design import Design, kind_of
 from teamsmith.model.expressions import Constant, Expression, Reference, evaluate
 from teamsmith.model.faults import Effect, EffectPlan, Fault, FaultPlan
-from teamsmith.model.hardware import Computer, Power, Robot
+from teamsmith.model.hardware import Component, Computer, Robot
 from teamsmith.model.mission import SETTLED_TYPES, Element, GoalPlan, Mission
 from teamsmith.model.properties import slots
 from teamsmith.model.scenario import Clock, Goal, NamedCode, OnboardCode, Scenario
@@ -73,7 +73,8 @@ class Resolver:
         if clock.duration / clock.time_step > limits.STEPS:
             raise ValueError(f"the mission has more than {limits.STEPS:,} steps")
         paths = {element.path for element in present}
-        world = _with_levels(World(**{field: built(field.removesuffix("s")) for field in World.model_fields}))
+        world = _with_levels(World(**{field: built(_kind_in(field)) for field in World.model_fields}))
+        team_wide = {"traffic": self.mission.traffic, "repair_crew": self.mission.repair_crew}
         robots = (self._robot(robot, by_owner[robot.path], choices) for robot in by_kind["robot"])
         return Scenario(
             clock=clock,
@@ -90,7 +91,7 @@ class Resolver:
             faults=tuple(_fault(plan, paths, choices) for plan in self._faults if evaluate(plan.when, choices)),
             goals=tuple(_goal(plan, paths, choices) for plan in self.mission.goals),
             parameters=design.parameters,
-            **_in_range(Scenario, "the mission", choices.settle({"traffic": self.mission.traffic})),
+            **_in_range(Scenario, "the mission", choices.settle({n: e for n, e in team_wide.items() if e})),
         )
 
     def _build(self, element: Element, choices: Choices) -> Any:
@@ -120,7 +121,7 @@ class Resolver:
         bare: Robot = self._build(element, choices)
         return bare.model_copy(
             update={
-                **_totals(bare, [made for _, made in built if not isinstance(made, Power)]),
+                **_totals(bare, [made for _, made in built]),
                 "drive": next(iter(by_kind["drive"]), None),
                 "radio": next(iter(by_kind["radio"]), None),
                 "power": next(iter(by_kind["power"]), bare.power),
@@ -128,6 +129,8 @@ class Resolver:
                 "offers_battery": element.path in self._offering_batteries,
                 "sensors": tuple(by_kind["sensor"]),
                 "actuators": tuple(by_kind["actuator"]),
+                "tanks": tuple(by_kind["tank"]),
+                "reliabilities": tuple(by_kind["reliability"]),
             }
         )
 
@@ -138,13 +141,17 @@ class Resolver:
         )
 
 
+def _kind_in(field: str) -> str:
+    return "supply" if field == "supplies" else field.removesuffix("s")
+
+
 def _with_levels(world: World) -> World:
-    """Each site and charger names the one that it lies on."""
+    """Each site and station names the one that it lies on."""
 
     def on_level(site: Site) -> Site:
         return site.model_copy(update={"level": level.name}) if (level := world.level_at(site.position)) else site
 
-    places = {"sites": world.sites, "chargers": world.chargers} if world.levels else {}
+    places = {"sites": world.sites, "chargers": world.chargers, "supplies": world.supplies} if world.levels else {}
     return world.model_copy(update={field: tuple(map(on_level, each)) for field, each in places.items()})
 
 
@@ -162,7 +169,8 @@ def _revealed(values: Mapping[str, Scalar], real: Mapping[str, str]) -> dict[str
 
 def _totals(whole: Robot | Computer, parts: Sequence[Any]) -> dict[str, Any]:
     properties = dict(whole.properties)
-    parts = sorted(parts, key=_NAME)  # of two texts the later one holds, which must not hang on the order of lines
+    # Of two texts the later one holds, which must not hang on the order of lines.
+    parts = sorted((part for part in parts if isinstance(part, Component)), key=_NAME)
     for part in parts:
         for name, value in part.properties.items():
             before = properties.get(name)
@@ -217,6 +225,7 @@ def _goal(plan: GoalPlan, present: set[str], choices: Choices) -> Goal:
         around=choices.settle(plan.around),
         results=choices.settle(plan.results),
         after=plan.after,
+        period=evaluate(plan.period, choices) if plan.period else None,
         destinations=tuple(name for name in plan.destinations if name in present),
         job_list=plan.job_lists[options["jobs"]] if plan.job_lists else None,
         **window,

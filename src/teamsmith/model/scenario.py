@@ -104,6 +104,7 @@ class Goal(Frozen):
     after: tuple[str, ...] = ()
     earliest: float = 0.0
     latest: float = math.inf
+    period: float | None = None  # after which that window comes again
     destinations: tuple[str, ...] = ()  # like the targets, for its `to`
     job_list: JobList | None = None
 
@@ -124,6 +125,11 @@ class Scenario(Frozen):
     parameters: dict[str, Scalar]
     origin: LatLon | None = None
     traffic: Annotated[str, Property("Who keeps robots apart on their trips", form="text", choices=TRAFFIC)] = MANAGED
+    repair_crew: Annotated[int | None, Property("Most repairs that go on at a time", form="whole")] = None
+
+    @property
+    def has_breakdowns(self) -> bool:
+        return any(robot.reliabilities for robot in self.robots)
 
     @property
     def is_managed(self) -> bool:

@@ -14,6 +14,7 @@ _HEIGHT = Property("Above this it hides nothing", "m", positive=True)
 _DOOR_OPENING = Property("Time that a door adds to each passage", "s", most=3600)
 _LIFT_OPENING = Property("Time for a lift's doors to open, and again to close", "s", most=3600)
 _LIFT_SPEED = Property("Speed of a lift's car", "m/s", least=1e-3)
+RUNNING_COST = Property("What it costs to keep, for `total_cost`", "/year")
 TRAFFIC_RULES = ("zone", "lane", "door", "lift")
 
 
@@ -31,16 +32,33 @@ class Site(Frozen):
         return hash(self.name)
 
 
-class Charger(Site):
+class Station(Site):
+    """A place that is bought, and that robots queue at to be filled up."""
+
+    slots: Annotated[int, Property("Robots that it serves at a time", form="whole", least=1)] = 1
+    cost: Annotated[float, Property("Price")] = 0.0  # settled, a charger's includes its packs
+    running_cost: Annotated[float, RUNNING_COST] = 0.0
+    capacity: int = 1  # no property of a station, which has its slots
+
+    __hash__ = Site.__hash__
+
+
+class Charger(Station):
     """A place where robots can recharge, or swap their batteries."""
 
     rate: Annotated[float, Property("Power that it gives each robot, or each spare pack", "W", energy=True)] = 0.0
-    slots: Annotated[int, Property("Robots that it charges at a time", form="whole", least=1)] = 1
     swap: Annotated[float | None, Property("Time that it takes to swap a battery for a spare pack", "s")] = None
     packs: Annotated[int, Property("Spare packs, which are full at the start", form="whole", most=1e5)] = 0
     pack_cost: Annotated[float, Property("Price of each spare pack")] = 0.0
-    cost: Annotated[float, Property("Price")] = 0.0  # settled, it includes the packs
-    capacity: int = 1  # no property of a charger, which has its slots
+
+    __hash__ = Site.__hash__
+
+
+class Supply(Station):
+    """A place where robots can refill a tank."""
+
+    fills: Annotated[str, Property("The name of the tanks that it fills", form="text", is_a_name=True)]
+    rate: Annotated[float, Property("What it gives each robot", "L/min", other_units=("kg/min",), positive=True)]
 
     __hash__ = Site.__hash__
 
@@ -103,6 +121,18 @@ class Wall(Frozen):
     thickness: Annotated[float, Property("Thickness", "m", most=1e3)] = 0.0
     height: Annotated[float | None, _HEIGHT] = None
     map: str = ""  # whose free space it outlines. That is what lies inside an odd number of the map's outlines
+    rows: str = ""  # that it is one of
+    spacing: float = 0.0  # of those
+
+
+class Rows(Frozen):
+    """What a model says of crop or panel rows. The checker makes walls and a region of them."""
+
+    spacing: Annotated[float, Property("From the middle of one row to that of the next", "m", positive=True)]
+    thickness: Annotated[float, Property("Width of a row", "m", most=1e3)] = 0.0
+    headland: Annotated[float, Property("Open ground along the region's edge, to turn on", "m")]
+    direction: Annotated[float | None, Property("Anticlockwise from east", "rad", least=-math.tau)] = None
+    height: Annotated[float | None, _HEIGHT] = None
 
 
 class Lane(Frozen):
@@ -161,6 +191,7 @@ class World(Frozen):
     sites: tuple[Site, ...] = ()
     objects: tuple[HiddenObject, ...] = ()
     chargers: tuple[Charger, ...] = ()
+    supplies: tuple[Supply, ...] = ()
     lanes: tuple[Lane, ...] = ()
     zones: tuple[Zone, ...] = ()
     levels: tuple[Level, ...] = ()
@@ -169,6 +200,11 @@ class World(Frozen):
     keep_outs: tuple[KeepOut, ...] = ()
     winds: tuple[Flow, ...] = ()  # at most one, as of the next
     currents: tuple[Flow, ...] = ()
+
+    @property
+    def places(self) -> tuple[Site, ...]:
+        """That robots can be sent to by name."""
+        return *self.sites, *self.chargers, *self.supplies
 
     @property
     def has_rules(self) -> bool:

@@ -34,7 +34,7 @@ class Lanes:
     def __init__(self, world: World, homes: Sequence[Point]) -> None:
         self.world = world
         stops = (stop for lift in world.lifts for stop in lift.outline.corners)
-        self.places = tuple(sorted({*(each.position for each in (*world.sites, *world.chargers)), *homes, *stops}))
+        self.places = tuple(sorted({*(each.position for each in world.places), *homes, *stops}))
         self._key = world.lanes, world.walls, world.obstacles, world.keep_outs, self.places
 
     def __hash__(self) -> int:

@@ -30,6 +30,12 @@ def _scene_of(trace: RunTrace) -> dict[str, Any]:
     world, robots = trace.scenario.world, trace.scenario.robots
     capacities = np.array([robot.capacity if robot.batteries else 1.0 for robot in robots])
     done = _done_at(trace)
+    marked: dict[str, Any] = {
+        "site": world.sites,
+        "object": world.objects,
+        "charger": world.chargers,
+        "supply": world.supplies,
+    }
     mishaps = [entry for entry in trace.log if entry.is_a_mishap][:_MOST_EVENTS]
     shown = {*map(id, mishaps), *map(id, trace.log[: _MOST_EVENTS - len(mishaps)])}
     return {
@@ -47,7 +53,7 @@ def _scene_of(trace: RunTrace) -> dict[str, Any]:
         "lanes": [{"corners": lane.outline.corners, "oneWay": lane.one_way} for lane in world.lanes],
         "places": [
             {"name": place.name, "kind": kind, "at": place.position, "done": done.get(place.name)}
-            for kind, places in (("site", world.sites), ("object", world.objects), ("charger", world.chargers))
+            for kind, places in marked.items()
             for place in places
         ]
         + [
@@ -96,7 +102,7 @@ def bounds_of(trace: RunTrace) -> list[float]:
         *(lane.outline for lane in world.lanes),
         *(each.shape for each in world.obstacles),
     ]
-    places = [site.position for site in (*world.sites, *world.chargers)] + [each.position for each in world.objects]
+    places = [site.position for site in world.places] + [each.position for each in world.objects]
     points = np.array([*trace.points[..., :2].reshape(-1, 2), *places, *(c for shape in solid for c in shape.corners)])
     points = points if len(points) else np.zeros((1, 2))
     width = max(np.ptp(points, axis=0).max(), 1.0)

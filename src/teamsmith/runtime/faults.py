@@ -111,7 +111,7 @@ class FaultInjector:
         if not self._state.is_in(robot, effect.region):
             return None
         if effect.verb == "fail":
-            return self._fail(fault, robot, part or None)
+            return self.fail(fault, robot, part or None, part or None)
         harm = {"slow": self._slow, "drain": self._drain, "weaken": self._weaken}[effect.verb]
         return harm(fault, robot, draw(effect.amount, luck), effect.relative)
 
@@ -126,10 +126,12 @@ class FaultInjector:
 
         return undo
 
-    def _fail(self, fault: str, name: str, part: str | None) -> Undo:
+    def fail(self, fault: str, name: str, part: str | None, blamed: str | None) -> Callable[[], None]:
+        """Puts that part out of action, or the whole robot, until what it returns is called."""
         state, robot = self._state, self._state.robots[name]
 
         def count(change: int) -> None:
+            state.uptime.change(name, blamed, change, is_a_breakdown=not state.failures[name, part])
             state.failures[name, part] += change
             if state.failures[name, part] == max(change, 0):  # faults may overlap
                 event = Failure if change > 0 else Recovery
@@ -137,6 +139,7 @@ class FaultInjector:
                 if part in state.packs(name):
                     self._switch_pack(name, str(part), is_on=change < 0)
                 state.refresh(name)
+                state.settle_consumption(name)
                 self._executors[name].reconsider()
                 announce = partial(self._announce, name, event(robot=robot, part=part))
                 if self._events.time:

@@ -1,9 +1,9 @@
 """Whatever robots queue for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from teamsmith.algorithm.orders.spares import Spares
-from teamsmith.model.world import Charger
+from teamsmith.model.world import World
 
 
 class Resource:
@@ -51,9 +51,9 @@ class Resource:
 class Resources:
     """Those of the world, and any other that an order names."""
 
-    def __init__(self, chargers: Sequence[Charger]) -> None:
-        self.spares = {charger.name: Spares(charger) for charger in chargers if charger.swap is not None}
-        self._by_name = {charger.name: Resource(charger.slots) for charger in chargers}
+    def __init__(self, world: World) -> None:
+        self.spares = {charger.name: Spares(charger) for charger in world.chargers if charger.swap is not None}
+        self._by_name = {each.name: Resource(each.slots) for each in (*world.chargers, *world.supplies)}
 
     def __contains__(self, name: str) -> bool:
         return name in self._by_name

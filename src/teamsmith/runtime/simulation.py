@@ -30,6 +30,7 @@ from teamsmith.model.run import Wait
 from teamsmith.model.scenario import Scenario, instant
 from teamsmith.model.values import tidy
 from teamsmith.navigation.itineraries import Itineraries
+from teamsmith.runtime.breakdowns import Breakdowns
 from teamsmith.runtime.comms.dispatch import Dispatcher
 from teamsmith.runtime.comms.link import Link
 from teamsmith.runtime.core.events import FAULTS, EventQueue
@@ -50,6 +51,7 @@ from teamsmith.runtime.orders.executor import OrderExecutor
 from teamsmith.runtime.orders.lifts import Lifts, Rider
 from teamsmith.runtime.orders.parking import Parking
 from teamsmith.runtime.orders.robot import CommandedRobot
+from teamsmith.runtime.orders.tools import Tools
 from teamsmith.runtime.resources import Resources
 from teamsmith.runtime.sensing import Sensors
 from teamsmith.simulators.contract import Simulator
@@ -140,7 +142,8 @@ class Simulation:
 
     def progress(self) -> dict[str, float]:
         """Of the goals that were not met."""
-        return {name: round(goal.progress(), 6) for name, goal in self._goals.monitors.items() if not goal.met}
+        goals = self._goals.monitors
+        return {name: round(goal.progress(), 6) for name, goal in goals.items() if not goal.result("met")}
 
     def close(self) -> None:
         """Once the results are read. The garbage collector would run orders' `finally` blocks in some later run."""
@@ -170,7 +173,7 @@ class Simulation:
         streams.tests_of_use.append(state.physics.used_seed)
         self._watches = watches = Watches(state)
         self._goals = goals = Goals(state, events, log, streams, watches, self._code, self._tell_algorithm)
-        link, resources = Link(state, events, streams), Resources(scenario.world.chargers)
+        link, resources = Link(state, events, streams), Resources(scenario.world)
         physics = state.physics
         dispatcher = Dispatcher(link, goals, self._tell_algorithm)
         itineraries = [
@@ -187,7 +190,8 @@ class Simulation:
                 robots[scenario.robots[number].name],
                 Drivetrain(scenario.robots[number], state, streams),
             )
-            context = RobotContext(robot, drivetrain, state, events, log, streams, goals, resources, parking)
+            tools = Tools(scenario.robots[number], drivetrain, state, events, log, goals, dispatcher)
+            context = RobotContext(robot, drivetrain, tools, state, events, log, streams, goals, resources, parking)
             rider = Rider(context, itineraries[number], lifts) if itineraries[number].rides_lifts else None
             robot._executor = OrderExecutor(context, drivetrain, state, events, dispatcher, turn, rider)
             parking.steppers[number] = robot._executor.step_aside
@@ -206,7 +210,9 @@ class Simulation:
         sensors = Sensors(state, events, log, streams, dispatcher)
         sensors.watch_for_objects(watches)
         executors = dict(zip(robots, self._executors, strict=True))
-        FaultInjector(state, events, log, streams, link, dispatcher, sensors, executors, goals.expect_change).schedule()
+        faults = FaultInjector(state, events, log, streams, link, dispatcher, sensors, executors, goals.expect_change)
+        faults.schedule()
+        Breakdowns(state, events, streams, faults, executors, goals.expect_change).schedule()
         if scenario.onboard:
             kinds = (self._code[part.code] for part in scenario.onboard if part.robots)
             if self._simulator.has_radio and any(issubclass(kind, Swarm | Mesh) for kind in kinds):
@@ -238,7 +244,7 @@ class Simulation:
         )
         algorithm.robots = robots
         algorithm.sites = list(scenario.world.sites)
-        algorithm.chargers = list(scenario.world.chargers)
+        algorithm.chargers, algorithm.supplies = list(scenario.world.chargers), list(scenario.world.supplies)
         algorithm.regions = dict(self._state.regions)
         algorithm.behaviours = dict(central.behaviours)
         algorithm.goals = dict(self._goals.monitors)
@@ -270,8 +276,9 @@ class Simulation:
             self._central.start_publishing()
         self._goals.keep_current_if_awaited(by_algorithm=self._listens("goal"))
         end = instant(self._scenario.clock.duration)
-        for deadline in sorted({min(instant(goal.latest), end) for goal in self._scenario.goals} | {end}):
-            self._run_until(deadline)
+        deadline = -1.0
+        while deadline < end:
+            self._run_until(deadline := self._goals.next_deadline(after=deadline))
             self._goals.close(at_end=deadline == end)
 
     def _run_until(self, deadline: float) -> None:
@@ -310,7 +317,7 @@ class Simulation:
         elif signal.kind == SignalKind.PATHS_FULL:
             self._goals.take_paths()
         else:
-            self._watches.callbacks[signal.watch](signal.kind == SignalKind.ENTERED)
+            self._watches.cross(signal.watch, signal.kind == SignalKind.ENTERED)
 
     def _count_event(self) -> None:
         self._events_now += 1

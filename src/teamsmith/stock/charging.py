@@ -20,6 +20,12 @@ class Task(NamedTuple):
     weight: float = 0.0
     height: float = 0.0  # that a flyer climbs to for it
     end: Point | None = None  # if the work takes it away from the last place
+    share: float = 0.0  # of its battery, that it wants besides
+
+
+def contents(robot: Robot) -> float:
+    """The weight of what is in its tanks."""
+    return sum(tank.density * robot.levels[name] for name, tank in robot.tanks.items())
 
 
 class Booking(NamedTuple):
@@ -46,13 +52,14 @@ class Charging:
             return math.inf
         if any(robot.flow):
             distance = time * robot.top_speed  # through the air or water
-        power, energy = robot.idle_power + robot.power.idle_per_mass * task.weight, task.energy
+        weight = task.weight + contents(robot)
+        power, energy = robot.idle_power + robot.power.idle_per_mass * weight, task.energy
         if height := max(task.height, robot.altitude):
             climb = height - (robot.altitude if start == robot.position else 0.0)
             distance, time = distance + climb + height, time + (climb + height) / robot.top_climb
-            power += robot.hover_power + robot.power.hover_per_mass * task.weight
+            power += robot.hover_power + robot.power.hover_per_mass * weight
             energy += climb * robot.power.ascent
-        travel = robot.travel_energy + robot.power.travel_per_mass * task.weight
+        travel = robot.travel_energy + robot.power.travel_per_mass * weight
         return energy + (time + task.seconds) * power + distance * travel
 
     def need(self, robot: Robot, start: Point, task: Task) -> float:
@@ -79,7 +86,9 @@ class Charging:
             if (queue and not may_queue) or not self._serves(number, robot):
                 continue
             need = self.need(robot, charger.position, task)
-            until = min(max(self._charge_to * robot.capacity, need + 0.02 * robot.capacity), robot.capacity)
+            until = min(
+                max(max(self._charge_to, task.share) * robot.capacity, need + 0.02 * robot.capacity), robot.capacity
+            )
             left = robot.energy - self.energy_for(robot, robot.position, Task((charger.position,)))
             if need <= robot.capacity and -math.inf < left < until - 0.005 * robot.capacity:
                 begins = now + max(self._trips.time(robot, robot.position, charger.position), queue)

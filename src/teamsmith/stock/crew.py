@@ -4,11 +4,13 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
-from teamsmith.algorithm import Algorithm, Arrival, Blocked, Failure, Goal, Point, Recovery, Robot, Site
+from teamsmith.algorithm import Algorithm, Arrival, Blocked, Failure, Goal, Point, Recovery, Robot, Site, Supply
 from teamsmith.stock.charging import Booking, Charging, Task
 from teamsmith.stock.trips import Trips
 
 _SHUNNED_PERIODS = 4  # for which nobody is sent to a site that a robot has given up
+_WORK = ("visit", "deliver", "patrol", "cover")
+_NEARLY_FULL = 0.9
 _PERIODS_AHEAD = 6  # that a robot in a charger's queue must be able to last
 
 
@@ -26,12 +28,13 @@ class Crew(Algorithm):
                 raise ValueError(f"{name} is a share of the battery, such as 20 %, and not {getattr(self, name):g}")
         if not self.period > 0:
             raise ValueError("the period must be above 0 s")
-        self.trips = Trips(self.robots, (*self.sites, *self.chargers))
+        self.trips = Trips(self.robots, (*self.sites, *self.chargers, *self.supplies))
         self._batteries = Charging(self.chargers, self.trips, self.via, self.reserve, self.charge_to)
         self.charging = self._batteries.bookings.keys()  # the robots that are, or are on their way to it
         self._needs = {name: goal.options.get("needs") for name, goal in self.goals.items()}
         self._failed: dict[Robot, set[str | None]] = {robot: set() for robot in self.robots}
         self._sent_at: dict[Robot, float] = {}  # until it reports back
+        self._refilling: dict[Robot, Supply] = {}
         self._shunned: dict[Site, float] = {}
         self._at_home = set(self.robots)
         self._queues_seen_at = 0.0
@@ -60,6 +63,33 @@ class Crew(Algorithm):
                 self.give(robot, lambda: self.drive_home(robot))
                 self._at_home.add(robot)
 
+    def supply_for(self, robot: Robot, tank: str) -> Supply | None:
+        """The one where it is done soonest, of those that it can get to."""
+
+        def time(supply: Supply) -> float:
+            ahead = sum(each is supply for other, each in self._refilling.items() if other is not robot)
+            filling = (1 + ahead // supply.slots) * robot.tanks[tank].capacity / supply.rate
+            return self.trips.time(robot, robot.position, supply.position) + filling
+
+        best = min(
+            (each for each in self.supplies if each.fills == tank and self.is_open(each)), key=time, default=None
+        )
+        return best if best and time(best) < math.inf else None
+
+    def refill(self, robot: Robot, tank: str) -> bool:
+        """It sets off to do so, or to charge for that. False if it cannot, or has no need."""
+        lacking = robot.tanks[tank].capacity - robot.levels[tank]
+        if lacking < 1e-6 * robot.tanks[tank].capacity or not (supply := self.supply_for(robot, tank)):
+            return False
+
+        def order() -> None:
+            self._refilling[robot] = supply
+            self._approach(robot, supply.position)
+            robot.refill(supply)
+
+        task = Task((supply.position,), lacking / supply.rate, weight=lacking * robot.tanks[tank].density)
+        return self.send(robot, task, order)
+
     def recall(self, robot: Robot) -> None:
         """It stops, and is free again."""
         robot.stop()
@@ -71,8 +101,7 @@ class Crew(Algorithm):
         return ()
 
     def drive_home(self, robot: Robot) -> None:
-        if way := self.via(robot, robot.position, robot.home):
-            robot.follow(way)
+        self._approach(robot, robot.home)
         robot.go_home()
 
     def can_afford(self, robot: Robot, task: Task) -> bool:
@@ -100,7 +129,7 @@ class Crew(Algorithm):
         self.wake()
 
     on_start = on_goal = on_job = on_energy = wake
-    on_charged = on_task_done = on_job_loaded = on_job_done = reported
+    on_charged = on_refilled = on_task_done = on_job_loaded = on_job_done = reported
 
     def on_arrival(self, event: Arrival) -> None:
         if event.robot in self.charging:
@@ -139,7 +168,12 @@ class Crew(Algorithm):
         for robot in (each for each in powered if each.energy < self.charge_below * each.capacity):
             if not robot.carried:
                 self._charge(robot, Task(), may_queue=False)
-        self.dispatch([robot for robot in free if robot not in self.charging])
+        self._refilling = {robot: supply for robot, supply in self._refilling.items() if robot not in free}
+        free = [robot for robot in free if robot not in self.charging]
+        states = {goal.state for goal in self.goals.values() if goal.action in _WORK}
+        if "pending" in states and not states & {"started", "violated"}:
+            free = [robot for robot in free if not self._gets_ready(robot)]
+        self.dispatch(free)
         for robot in filter(self._is_done, powered):
             if not self.can_afford(robot, rest := Task(seconds=self.period)) and not self._charge(robot, rest):
                 self.send_home(robot)
@@ -155,9 +189,20 @@ class Crew(Algorithm):
 
     def _drive_to_charger(self, robot: Robot, booking: Booking) -> None:
         charger = self.chargers[booking.charger]
-        if way := self.via(robot, robot.position, charger.position):
-            robot.follow(way)
+        self._approach(robot, charger.position)
         robot.charge(charger, until=booking.until)
+
+    def _approach(self, robot: Robot, place: Point) -> None:
+        if way := self.via(robot, robot.position, place):
+            robot.follow(way)
+
+    def _gets_ready(self, robot: Robot) -> bool:
+        """While all work is yet to begin, it fills its tanks and its battery."""
+        low = (name for name, tank in robot.tanks.items() if robot.levels[name] < _NEARLY_FULL * tank.capacity)
+        is_low = robot.energy < _NEARLY_FULL * robot.capacity
+        return any(self.refill(robot, name) for name in low) or (
+            is_low and self._charge(robot, Task(share=1.0), may_queue=False)
+        )
 
 
 def _tools(robot: Robot) -> set[str]:

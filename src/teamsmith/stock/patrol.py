@@ -5,7 +5,7 @@ from bisect import bisect_left
 from functools import partial
 from itertools import accumulate
 
-from teamsmith.algorithm import Arrival, Goal, Robot, Site
+from teamsmith.algorithm import Actuator, Arrival, Goal, Robot, Site
 from teamsmith.stock.charging import Task
 from teamsmith.stock.crew import Crew
 
@@ -33,7 +33,7 @@ class Patrol(Crew):
         for robot in free:
             mates = [each for each in crew if beats[each] == beats[robot]][: len(beats[robot])]
             if robot in mates:
-                self._go_on(robot, self._round(robot, beats[robot]), mates, any(goal.remaining for goal in goals))
+                self._go_on(robot, self._round(robot, beats[robot]), mates, goals)
             else:
                 self.send_home(robot)
 
@@ -63,7 +63,10 @@ class Patrol(Crew):
             ]
         return self._rounds[sites]
 
-    def _go_on(self, robot: Robot, stops: list[Site], mates: list[Robot], wants_laps: bool) -> None:
+    def _go_on(self, robot: Robot, stops: list[Site], mates: list[Robot], goals: list[Goal]) -> None:
+        needed = {goal.options["needs"] for goal in goals if self.can_work_for(robot, goal)}
+        tools = [each for each in robot.actuators if each.is_tool and each.name in needed]
+        wants_laps = any(goal.remaining for goal in goals)
         places, here = [site.position for site in (*stops, stops[0])], self._heading_for.get(robot)
         if here not in stops:
             ahead = self._place_to_join(robot, stops, mates)
@@ -71,6 +74,7 @@ class Patrol(Crew):
             others = {self._heading_for.get(each) for each in mates if each is not robot}
             ahead = stops.index(next(site for site in (here, *stops) if site not in others))
             if stops[ahead] is here and robot.distance_to(here) < robot.radius / 4:
+                self._refills_for(robot, here, tools)
                 return
         elif len(stops) == 1:  # it has to leave in order to pass again
             del self._heading_for[robot]
@@ -84,9 +88,27 @@ class Patrol(Crew):
                 return
             ahead, self._left[here] = stops.index(here) + 1, (self.time, robot)
         for site in filter(self.is_open, (*stops[ahead:], *stops[:ahead])):
-            if self.send(robot, Task((site.position,)), partial(robot.go_to, site)):
+            if self._refills_for(robot, site, tools):
+                break
+            draw = sum(each.working_draw for each in tools)
+            task = Task((site.position,), energy=draw and draw * self.trips.time(robot, robot.position, site.position))
+            if self.send(robot, task, partial(_go_and_work, robot, site, tools)):
                 self._heading_for[robot] = site
                 break
+
+    def drive_home(self, robot: Robot) -> None:
+        for tool in (each for each in robot.actuators if each.is_tool):
+            robot.switch(tool.name, False)
+        super().drive_home(robot)
+
+    def _refills_for(self, robot: Robot, site: Site, tools: list[Actuator]) -> bool:
+        """If a tank would not last until a period after it is there."""
+        for tool in (each for each in tools if each.uses_of):
+            metres, seconds = self.trips.measure(robot, robot.position, site.position)
+            seconds = max(seconds, metres / (tool.max_speed or math.inf)) + self.period
+            if robot.levels[tool.uses_of] <= tool.per_metre * metres + tool.per_second * seconds:
+                return self.refill(robot, tool.uses_of)
+        return False
 
     def _place_to_join(self, robot: Robot, stops: list[Site], mates: list[Robot]) -> int:
         """Of evenly spaced places on the round, the one that is furthest from the others."""
@@ -102,3 +124,10 @@ class Patrol(Crew):
             return min(abs(math.remainder(times[post] - times[other], lap or 1.0)) for other in taken)
 
         return max(posts or range(len(stops)), key=room)
+
+
+def _go_and_work(robot: Robot, site: Site, tools: list[Actuator]) -> None:
+    """Its tools are on from its first site until it leaves the round."""
+    robot.go_to(site)
+    for tool in tools:
+        robot.switch(tool.name)

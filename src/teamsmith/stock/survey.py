@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 
-from teamsmith.algorithm import Arrival, Blocked, Goal, Point, Robot
-from teamsmith.stock.charging import Task
+from teamsmith.algorithm import Arrival, Blocked, Goal, GoalChange, Point, Robot, TankEmpty
+from teamsmith.stock.charging import Task, contents
 from teamsmith.stock.coverage.pattern import pattern_for, speed_for, widest_view
 from teamsmith.stock.coverage.route import Route, as_points
 from teamsmith.stock.coverage.turns import Pose
@@ -18,7 +18,8 @@ from teamsmith.stock.crew import Crew
 if TYPE_CHECKING:
     from teamsmith.stock.coverage.campaign import Campaign, Stint, Sweeper
 
-_WORTH_A_TRIP = 0.03  # of its battery, spent on work
+_WORTH_A_TRIP = 0.03  # of its battery or its tank, spent on work
+_BLOCKED_PERIODS = 10  # for which a tool leaves a pass alone after it could not get through
 
 
 @dataclass
@@ -27,10 +28,11 @@ class _Sortie:
     turns_back_at: float  # a mark
     seen_at: float  # a time
     has_ended: bool = False  # even if it could not get to all of its places
+    is_blocked: bool = False
 
 
 class Survey(Crew):
-    """Each robot follows its route for as long as its battery allows, and comes back to where it left off."""
+    """Each robot follows its route while its battery and its tank last, and comes back to where it left off."""
 
     spacing: Annotated[float | None, "m"] = None  # of the lanes, in place of what the swath and the overlap give
     overlap: Annotated[float, ""] = 0.0
@@ -62,8 +64,20 @@ class Survey(Crew):
 
     def on_blocked(self, event: Blocked) -> None:
         super().on_blocked(event)
+        if sortie := self._sorties.get(event.robot):
+            sortie.is_blocked = bool(sortie.stint.sweeper.tool)  # which ends its order there
+            sortie.has_ended = not sortie.is_blocked
+
+    def on_tank_empty(self, event: TankEmpty) -> None:
         if event.robot in self._sorties:
-            self._sorties[event.robot].has_ended = True
+            self.recall(event.robot)
+
+    def on_goal(self, event: GoalChange) -> None:  # type: ignore[override]
+        """A goal that repeats has a campaign for each window."""
+        is_new_window = event.state == "started" or event.goal.state in ("pending", "started")
+        if is_new_window and (campaign := self._campaigns.pop(event.goal.name, None)):
+            campaign.update({}, is_over=True, is_met=False)
+        self.wake()
 
     def dispatch(self, free: list[Robot]) -> None:
         for robot in list(self._sorties):
@@ -128,7 +142,8 @@ class Survey(Crew):
             rules = (each for each in self.goals.values() if each.action == "stay_in" and each.state == "started")
             fences = tuple(rule.regions for rule in rules if robot.name in rule.participants)
             field = field_of(goal.regions, goal.walls, fences, pattern, lambda at: bool(robot.estimate_trip(at).route))
-            self._sweepers[key] = Sweeper(pattern, field, speed_for(robot, view), view.probability)
+            pattern = pattern._replace(direction=field.blocks[-1].direction) if field.blocks else pattern
+            self._sweepers[key] = Sweeper(pattern, field, speed_for(robot, view), view.probability, view.tool)
         return self._sweepers[key]
 
     def _keep_track(self, robot: Robot, is_free: bool) -> None:
@@ -142,6 +157,8 @@ class Survey(Crew):
             near = 3 * pattern.gap + (robot.drive.tolerance + robot.drive.slip if robot.drive else 0.0)
             if is_free and (sortie.has_ended or sortie.turns_back_at - stint.done <= near):
                 stint.done = sortie.turns_back_at
+            for campaign in self._campaigns.values() if sortie.is_blocked else ():
+                campaign.put_off(robot, self.time + _BLOCKED_PERIODS * self.period)
             del self._sorties[robot]
         elif robot.capacity < math.inf:
             has_to_spare = robot.energy - self._batteries.need(robot, robot.position, Task())
@@ -149,13 +166,27 @@ class Survey(Crew):
                 self.recall(robot)
 
     def _can_start(self, robot: Robot, route: Route) -> bool:
+        if not (sweeper := self._last_as[robot]).supplied(robot, route):
+            full = robot.tanks[sweeper.tank].capacity
+            return bool(sweeper.supplied(robot, route, full) and self.supply_for(robot, sweeper.tank))
         return bool(self._longest(robot, route, robot.position, robot.energy) or self._after_a_charge(robot, route))
+
+    def _refills_for(self, robot: Robot, route: Route, part: Route | None, tank: str) -> bool:
+        """If what it has will not do, and it has next to none or is nearer to a supply than to its work."""
+        if (part and part.length >= route.length - 1e-3) or not (supply := self.supply_for(robot, tank)):
+            return False
+        is_near = robot.distance_to(supply) < robot.distance_to(as_points(route.points)[0])
+        is_low = robot.levels[tank] < (0.9 if is_near else _WORTH_A_TRIP) * robot.tanks[tank].capacity
+        return (is_low or not part) and self.refill(robot, tank)
 
     def _send(self, robot: Robot, stint: "Stint") -> None:
         route = stint.left()
         assert route
-        if not (sortie := self._longest(robot, route, robot.position, robot.energy)):
-            if not self._charge(robot, self._after_a_charge(robot, route) or Task()):
+        tool, part = stint.sweeper.tool, stint.sweeper.supplied(robot, route)
+        if self._refills_for(robot, route, part, stint.sweeper.tank):
+            return
+        if not (sortie := part and self._longest(robot, part, robot.position, robot.energy)):
+            if not (part and self._charge(robot, self._after_a_charge(robot, part) or Task())):
                 self.send_home(robot)
             return
         here, ways = _pose_of(robot), stint.sweeper.ways
@@ -172,7 +203,13 @@ class Survey(Crew):
         def order() -> None:
             if robot.top_climb:
                 robot.climb_to(self._heights[robot])
-            robot.follow(as_points(stint.route.up_to(end)[1:]), speed=stint.sweeper.speed)
+            places, speed = as_points(stint.route.up_to(end)), stint.sweeper.speed
+            if tool:  # which holds it to its speed only while it is on
+                transit = (np.flatnonzero(~stint.route.works[: len(places) - 1]) + 1).tolist()
+                steers = stint.sweeper.pattern.turning_radius  # its turns are planned for that speed
+                robot.work(tool.name, places, transit=transit, speed=speed if steers else None)
+            else:
+                robot.follow(places[1:], speed=speed)
 
         self.give(robot, order)
 
@@ -186,13 +223,14 @@ class Survey(Crew):
         if energy == math.inf:
             return route.length, Task()
         assert robot.drive
-        speed = self._last_as[robot].speed
+        speed, tool = self._last_as[robot].speed, self._last_as[robot].tool
+        per_metre = robot.travel_energy + robot.power.travel_per_mass * contents(robot)
         moving, turning = route.times(robot.drive, speed, complex(*robot.flow))
 
         def task(mark: float) -> Task:
             driven, turned = (float(np.interp(mark, route.marks, each)) for each in (moving, turning))
             first, last = as_points([route.start.place, route.at(mark)])
-            travel = driven * speed * robot.travel_energy
+            travel = driven * speed * per_metre + (driven + turned) * (tool.working_draw if tool else 0.0)
             return Task((first,), driven + turned, travel, height=self._heights[robot], end=last)
 
         def need(mark: float) -> float:
@@ -206,6 +244,7 @@ class Survey(Crew):
         while high - low > route.length / 4096:  # going on never brings it home cheaper, so the need only grows
             middle = (low + high) / 2
             low, high = (middle, high) if need(middle) <= energy else (low, middle)
+        low = (self._last_as[robot].field.blocks and route.end_of_pass(low)) or low
         return (low, task(low)) if low else None
 
 

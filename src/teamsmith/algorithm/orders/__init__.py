@@ -3,4 +3,4 @@
 Its form in the protocol follows from its fields, and its docstring is published with that.
 """
 
-from teamsmith.algorithm.orders import charge, climb, immediate, jobs, roam, trips, visit, waiting  # noqa: F401 - they register
+from teamsmith.algorithm.orders import charge, climb, immediate, jobs, roam, tools, trips, visit, waiting  # noqa: F401 - they register

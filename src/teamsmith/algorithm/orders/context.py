@@ -96,9 +96,18 @@ class Jobs(Protocol):
     def finish(self, ticket: Ticket) -> None: ...
 
 
+class Toolkit(Protocol):
+    """A robot's tools and tanks."""
+
+    def switch(self, tool: str, is_on: bool) -> None: ...
+    def switch_all_off(self) -> None: ...
+    def fill(self, tank: str, rate: float) -> None: ...
+
+
 class OrderContext(ABC):
     robot: Robot
     jobs: Jobs
+    tools: Toolkit
     spec: hardware.Robot
     scenario: Scenario
     _unyielded: Step | None = None
@@ -222,6 +231,10 @@ class OrderContext(ABC):
     @abstractmethod
     def supply(self, power: float) -> float:
         """Charge at this rate until the order ends or is interrupted. Returns what is left of it for the batteries."""
+
+    @abstractmethod
+    def stay_plugged_in(self, charger: Charger) -> None:
+        """The charger gives it what it draws, until it moves."""
 
     @abstractmethod
     def count(self, result: str) -> None:

@@ -60,11 +60,12 @@ class Tell(Order):
 
 
 class Stop(Order):
-    """Halt and forget all orders."""
+    """Halt, switch its tools off, and forget all orders."""
 
     def apply_to(self, controls: Controls) -> None:
         controls.hold_altitude(None)
         controls.clear()
+        controls.switch_tools_off()
 
 
 class AlertBelow(Order):

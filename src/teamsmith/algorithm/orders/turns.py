@@ -4,14 +4,14 @@ import math
 from itertools import count
 
 from teamsmith.algorithm.orders.context import CROWDED, Acquire, BlockedError, Drive, OrderContext, Steps, Wait
-from teamsmith.model.world import Charger, Site
+from teamsmith.model.world import Site, Station
 
 _RETRY_SECONDS, _TRIES_PER_RING, _MOST_RINGS = 1.0, 4, 3
 
 
 def resource_of(site: Site) -> tuple[str, int]:
     """Its name and capacity."""
-    return (site.name, site.slots) if isinstance(site, Charger) else (f"site {site.name}", site.capacity)
+    return (site.name, site.slots) if isinstance(site, Station) else (f"site {site.name}", site.capacity)
 
 
 def take_turn(context: OrderContext, site: Site, speed: float | None, *, may_stand_beside: bool) -> Steps:

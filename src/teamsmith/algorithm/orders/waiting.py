@@ -11,6 +11,7 @@ from teamsmith.algorithm.orders.context import OrderContext, Steps, Wait
 class Pause(Order, kind="wait"):
     """Stand still."""
 
+    is_work = False
     seconds: Payload[Unbounded]
 
     def __post_init__(self) -> None:

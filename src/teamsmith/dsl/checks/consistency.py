@@ -91,7 +91,7 @@ def _check_parts(scope: Scope, encoding: Encoding) -> None:
         if owner.kind == "computer":
             parts = [part for part in owner.family if part.kind not in ("algorithm", "onboard", "option", "computer")]
             for part in parts:
-                if idle := sorted(part.properties.keys() - {"cost", "mass"}):
+                if idle := sorted(part.properties.keys() - {"cost", "running_cost", "mass"} & part.spans.keys()):
                     message = f"a computer's parts count only by cost and mass, so '{idle[0]}' has no effect"
                     scope.problems.warning(part.spans[idle[0]], message, "Use a robot with no drive for a station.")
 

@@ -6,6 +6,7 @@ from itertools import permutations
 
 from teamsmith.dsl.checks.named_code import check_code
 from teamsmith.dsl.checks.omitted_values import without_a_value
+from teamsmith.dsl.checks.owning import check_expense
 from teamsmith.dsl.expressions.compiler import EVERYTHING, NOTHING, Compiler, dependencies
 from teamsmith.dsl.expressions.names import reads_machine, resolve_name
 from teamsmith.dsl.expressions.quantities import read_unit
@@ -23,8 +24,8 @@ from teamsmith.dsl.syntax.nodes import (
 )
 from teamsmith.dsl.syntax.problems import MistakeError
 from teamsmith.dsl.syntax.source import Span
-from teamsmith.dsl.syntax.vocabulary import EXAMPLES
-from teamsmith.model.criteria import COST, Criteria, Metric, Objective, Requirement
+from teamsmith.dsl.syntax.vocabulary import EXAMPLES, JUDGEMENTS
+from teamsmith.model.criteria import COST, TOTAL_COST, Criteria, Metric, Objective, Requirement
 from teamsmith.model.expressions import (
     AGGREGATES,
     COMPARISONS,
@@ -58,12 +59,13 @@ class CriteriaChecker(Compiler):
         self._worst_is_highest: dict[Span, bool] = {}  # for the places where worst(...) has a direction
 
     def check_all(self, statements: Sequence[Statement], confidence: float) -> Criteria:
-        for statement, symbol in self.scope.declare_all(each for each in statements if each.kind == "metric"):
+        for statement, symbol in self.scope.declare_all(each for each in statements if each.kind not in JUDGEMENTS):
             with self.scope.problems.caught():
-                symbol.value = self._metric(statement)
+                is_metric = statement.kind == "metric"
+                symbol.value = self._metric(statement) if is_metric else check_expense(self.scope, statement)
             symbol.broken = symbol.value is None
         requirements, objectives, names, tolerant = [], [], set(), []
-        for statement in (each for each in statements if each.kind != "metric"):
+        for statement in (each for each in statements if each.kind in JUDGEMENTS):
             assert statement.value
             name = statement.name.text if statement.name else spelled(statement.value)
             with self.scope.problems.caught():
@@ -79,7 +81,8 @@ class CriteriaChecker(Compiler):
                     tolerant += self._tolerant
                 else:
                     objectives.append(self._objective(name, statement.value, statement.kind == "minimize"))
-        self._measure_cost()
+        self._measure_costs()
+        total = self.metrics.get(TOTAL_COST) if self.scope.years_owned else None
         units = {name: each.unit for name, each in self.scope.ranges.items()}
         units |= {name: metric.unit for name, metric in self.metrics.items()}
         judged: list[Requirement | Objective] = [*requirements, *objectives]
@@ -90,6 +93,8 @@ class CriteriaChecker(Compiler):
             requirements=tuple(requirements),
             objectives=tuple(objectives),
             goals={each.name: goals for each in judged if (goals := self._goals_behind([each.expression]))},
+            price=TOTAL_COST if self.scope.years_owned else COST,
+            price_needs_run=bool(total and total.needs_run),
             tolerated_goals=self._goals_behind(tolerant),
             timed_objectives=tuple(
                 each.name for each in objectives if any(read.field == "time" for read in self._results(each.expression))
@@ -145,14 +150,15 @@ class CriteriaChecker(Compiler):
         read = (result.name for expression in expressions for result in self._results(expression))
         return tuple(sorted({goal for name in read for goal in self._with_earlier.get(name, ())}))
 
-    def _measure_cost(self) -> None:
-        """Even if nothing reads it, so that a study can name its cheapest design. That needs every price."""
+    def _measure_costs(self) -> None:
+        """Even if nothing reads them, so that a study can name its cheapest design. That needs every price."""
         priced = next((draft for draft in self.scope.drafts if COST in draft.properties), None)
-        if priced and COST not in self.metrics and COST not in self.scope.symbols:
-            if without_a_value(self.scope, Reading(COST)):
-                return
-            total = resolve_name(self.scope, Word(priced.span, COST))
-            self._add(Metric(name=COST, unit="", expression=total.expression, declared=False))
+        if not priced or self.scope.problems.errors or without_a_value(self.scope, Reading(COST)):
+            return
+        for name in (COST, TOTAL_COST) if self.scope.years_owned else (COST,):
+            if name not in self.metrics and name not in self.scope.symbols:
+                total = resolve_name(self.scope, Word(priced.span, name))
+                self._add(Metric(name=name, unit="", expression=total.expression, declared=False))
 
     def _refuse_impossible_probability(self, comparison: Operation) -> None:
         for side, other in permutations(comparison.operands):

@@ -22,6 +22,7 @@ from teamsmith.dsl.syntax.vocabulary import (
     LINES,
     LISTS,
     MISSION_WIDE,
+    PARTS,
     PROPERTIES,
     a,
     check_form,
@@ -89,6 +90,8 @@ class ElementChecker:
             check_flow(self._scope, statement, self._declare(nameless, spot, is_choice=False))
         elif kind == "building":
             add_building(self._scope, statement, lambda made, parent: self._declare(made, _within(spot, parent), False))
+        elif kind == "rows":
+            return self._rows(statement, spot, is_choice=member or mark is not None)
         elif kind in AREAS and statement.clause("from"):
             return self._drawn_area(statement, spot, is_choice=member or mark is not None)
         elif statement.copies and kind == "region":
@@ -174,7 +177,8 @@ class ElementChecker:
                 raise MistakeError(statement.span, f"a {kind} that is a choice needs a name", f"{kind} north from ...")
             name = f"{kind} {len(self._scope.drafts) + 1}"
         parent = spot.parent.path if spot.parent else ""
-        path = name if kind == "algorithm" else f"{parent}.{name}" if kind == "onboard" else spot.prefix + name
+        is_nested = kind == "onboard" or (kind == "reliability" and spot.context in PARTS)
+        path = name if kind == "algorithm" else f"{parent}.{name}" if is_nested else spot.prefix + name
         draft = Draft(kind, name, path, parent, spot.owner, path if is_choice else _gate(spot), statement.span)
         self._scope.declare(path, Symbol(kind, statement.span, members=[draft]))
         self._scope.drafts.append(draft)
@@ -298,6 +302,18 @@ class ElementChecker:
             wall.properties["map"] = Typed((Constant(value=f"map {number}"),), "text")
         if not _gate(spot):
             self._scope.maps.append((outlines, node.span))
+
+    def _rows(self, statement: Statement, spot: Spot, *, is_choice: bool) -> Draft:
+        from teamsmith.dsl.checks.rows import check_rows
+
+        planted, walls = check_rows(self._scope, statement, _gate(spot))
+        region = self._declare(Statement(Word(statement.span, "region"), statement.name), spot, is_choice)
+        region.properties["shape"] = planted
+        for wall in walls:
+            self._declare(Statement(Word(statement.span, "wall")), _within(spot, region), False).properties = wall
+        if statement.mark and statement.mark.text == "optional":
+            self._offer("", spot, (0, 1), (region.path,), defaults=())
+        return region
 
     def _listed_places(self, statement: Statement, spot: Spot) -> None:
         from teamsmith.dsl.checks.drawn import file_of, places_from

@@ -17,14 +17,16 @@ from teamsmith.goals.actions import ACTIONS
 from teamsmith.goals.custom import CustomMonitor
 from teamsmith.goals.delivering import Deliver
 from teamsmith.goals.monitor import COMMON_RESULTS, FLAG, Monitor
+from teamsmith.goals.patrolling import Patrol
 from teamsmith.goals.preserving import Preserve
+from teamsmith.goals.shifts import OVER_WINDOWS
 from teamsmith.model.expressions import Constant, Expression, Reference, call
 from teamsmith.model.mission import GoalPlan
 from teamsmith.model.properties import Property, slots
 from teamsmith.model.scenario import Casting
 from teamsmith.support.errors import suggest
 
-_MOMENT = Property("A time", "s")
+_MOMENT, _PERIOD = Property("A time", "s"), Property("A time", "s", positive=True)
 
 
 def check_goals(scope: Scope, statements: Sequence[Statement]) -> tuple[GoalPlan, ...]:
@@ -58,6 +60,9 @@ def _goal(scope: Scope, statement: Statement, symbol: Symbol) -> GoalPlan:
     if action is Preserve and "size" in options:
         _check_item_size(scope, statement, options["size"], subjects.robots)
     job_lists = check_jobs(scope, statement, symbol, options, subjects) if action is Deliver and is_sound else {}
+    if action is Patrol and all(phrase.word.text != "every" for phrase in statement.properties):
+        symbol.lacking |= dict.fromkeys(Patrol.samples, "its goal does not say how often, as in: { every 30 min }")
+    window = check_window(scope, statement.clause("during"))
     return GoalPlan(
         name=statement.label,
         action=name,
@@ -69,7 +74,8 @@ def _goal(scope: Scope, statement: Statement, symbol: Symbol) -> GoalPlan:
         options={option: typed.expression for option, typed in options.items()},
         results={result: typed.expression for result, typed in own_results.items()},
         after=tuple(dict.fromkeys((*_earlier_goals(scope, statement.clause("after")), *subjects.earlier_goals))),
-        window=check_window(scope, statement.clause("during")),
+        window=window,
+        period=_period(scope, statement, window, {*action.results, *own_results}),
         destinations=tuple(subjects.destinations),
         job_lists=job_lists,
     )
@@ -148,6 +154,26 @@ def check_window(scope: Scope, clause: Phrase | None) -> tuple[Expression, Expre
     if start and end and call("<", end.expression, start.expression) == Constant(value=True):
         raise MistakeError(node.span, "this ends before it starts", "Write the earlier time first.")
     return (start.expression, end.expression) if start and end else None
+
+
+def _period(
+    scope: Scope, statement: Statement, window: tuple[Expression, Expression] | None, results: set[str]
+) -> Expression | None:
+    if not (clause := statement.clause("every")):
+        return None
+    if not statement.clause("during"):
+        hint = "Write: during 18 h .. 30 h every 1 d. How often a patrol must pass goes in its block."
+        raise MistakeError(clause.word.span, "'every' repeats a window, and this goal has none", hint)
+    if lost := sorted(results - OVER_WINDOWS.keys()):
+        hint = "Give it a rate for each shift." if "backlog" in lost else "Write a goal for each window."
+        raise MistakeError(clause.word.span, f"this goal cannot repeat, as '{lost[0]}' is of one window only", hint)
+    if not (period := check_value(scope, "every", one_value(clause), _PERIOD)) or not window:
+        return None
+    span, length = clause.values[0].span, call("-", window[1], window[0])
+    for overlaps, when in possible_values(scope, call(">", length, period.expression), span):
+        if overlaps:
+            raise MistakeError(span, f"this window would come again before it is over{when}")
+    return period.expression
 
 
 def _in_order(scope: Scope, plans: Sequence[GoalPlan]) -> tuple[GoalPlan, ...]:

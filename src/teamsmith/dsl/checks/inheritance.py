@@ -12,6 +12,7 @@ from teamsmith.support.errors import suggest
 Body = tuple[Statement | Phrase, ...]
 
 ROOT_KINDS = ("robot", "computer", *PARTS)
+_MERGED = (*PARTS, "reliability")
 _ONE_IS_USUAL = ("battery", "drive", "power", "radio")
 
 
@@ -69,7 +70,7 @@ def _merge(inherited: Body, own: Body) -> Body:
     merged: list[Statement | Phrase] = []
     for item in own:
         earlier = kept.pop(_key(item), None)
-        if isinstance(item, Statement) and isinstance(earlier, Statement) and item.kind in PARTS and not item.base:
+        if isinstance(item, Statement) and isinstance(earlier, Statement) and item.kind in _MERGED and not item.base:
             item = replace(
                 item, base=earlier.base, mark=item.mark or earlier.mark, body=_merge(earlier.body, item.body)
             )

@@ -23,7 +23,11 @@ def _about_goal(scope: Scope, mission: Mission, goal: GoalPlan) -> Iterator[str]
     for earlier in (each for each in mission.goals if each.name in goal.after and not each.window):
         if earlier.action in ACTIONS and ACTIONS[earlier.action].follows_track and earlier.action != "cover":
             yield f"this goal waits for {earlier.name}, which has no 'during' and so lasts until the mission is over"
-    if goal.action == "cover" and "reach" not in goal.options and not _have(scope, goal.robots, "sensor"):
+    if (
+        goal.action == "cover"
+        and not goal.options.keys() & {"reach", "needs"}
+        and not _have(scope, goal.robots, "sensor")
+    ):
         yield "nothing can be covered, since this goal has no 'reach' and its robots have no sensor"
     if goal.action == "keep_connected" and not _have(scope, goal.robots, "radio"):
         yield "nothing can be connected, since this goal's robots have no radio"

@@ -6,6 +6,7 @@ from operator import or_
 
 from teamsmith.dsl.checks.consistency import constant
 from teamsmith.dsl.checks.properties import possible_values
+from teamsmith.dsl.checks.upkeep import check_like_upkeep
 from teamsmith.dsl.expressions.scope import Draft, Scope, of_kind
 from teamsmith.model.design import kind_of
 from teamsmith.model.expressions import Constant, Expression, references
@@ -41,6 +42,7 @@ def check_omitted_energy(scope: Scope, mission: Mission, encoding: Encoding, dec
         _check_like_figures(scope, of_kind([robot], "power"))
     for robot in kinds:
         _check_mass(scope, robot)
+    check_like_upkeep(scope, [robot for robot in kinds if robot.gate])
     for moving in (True, False):
         _check_batteries(scope, mission, [robot for robot in kinds if _moves(robot) == moving], kinds)
 

@@ -12,7 +12,7 @@ from teamsmith.model.mission import SETTLED_TYPES
 from teamsmith.model.units import si_symbol
 from teamsmith.support.errors import closest
 
-_WHOLES = ("robot", "computer", "charger")  # which are bought as one
+_WHOLES = ("robot", "computer", "charger", "supply")  # which are bought as one
 _MEMBERS = (*_WHOLES, "site", "object")
 _LIKENESS = 0.8  # of a name to one that it may misspell
 _MOST_GAPS_TOLD = 5

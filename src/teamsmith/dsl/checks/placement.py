@@ -59,7 +59,7 @@ def _site_name(scope: Scope, clause: Phrase) -> Word | None:
 
 def _places(scope: Scope, word: Word, *, may_be_many: bool) -> list[Typed]:
     members = find_symbol(scope, word, word.text).members
-    places = of_kind(members, "site") or of_kind(members, "charger")
+    places = of_kind(members, "site") or of_kind(members, "charger") or of_kind(members, "supply")
     if not places or (places[1:] and not may_be_many):
         raise MistakeError(word.span, f"'{word.text}' is not a point or a site", "Write a point like this: (1, 2) m")
     if any("position" not in place.properties for place in places):

@@ -9,10 +9,10 @@ from teamsmith.dsl.expressions.compiler import NOTHING, SETTINGS, Compiler
 from teamsmith.dsl.expressions.quantities import refuse_decimal_commas
 from teamsmith.dsl.expressions.scope import Scope, Sort, Typed, as_charge
 from teamsmith.dsl.syntax.errors import stray_comma
-from teamsmith.dsl.syntax.nodes import Node, Number, Phrase, Statement, Word
+from teamsmith.dsl.syntax.nodes import Node, Number, Operation, Phrase, Statement, Word
 from teamsmith.dsl.syntax.problems import AlreadyReportedError, MistakeError
 from teamsmith.dsl.syntax.source import Span
-from teamsmith.dsl.syntax.vocabulary import CONTENTS, EXAMPLES, PROPERTIES, a
+from teamsmith.dsl.syntax.vocabulary import CONTENTS, EXAMPLES, PROPERTIES, SETTABLE, a
 from teamsmith.model import limits
 from teamsmith.model.expressions import Constant, Expression, call, evaluate, references
 from teamsmith.model.geometry import Point, Shape
@@ -71,6 +71,8 @@ def check_properties(
                 checked[name] = _line(scope, phrase, known[name].rule)
             elif known[name].rule.many and phrase.values[1:]:
                 checked[name] = _listing(scope, phrase, known[name].rule)
+            elif known[name].rule.takes_of:
+                checked |= _with_of(scope, name, one_value(phrase), known[name].rule)
             elif typed := check_value(scope, name, one_value(phrase), known[name].rule):
                 checked[name] = typed
     for name, slot in known.items():
@@ -96,6 +98,15 @@ def _names(phrase: Phrase) -> Typed:
     return Typed((Constant(value=" ".join(node.span.text for node in phrase.values)),), "text")
 
 
+def _with_of(scope: Scope, name: str, node: Node, rule: Property) -> dict[str, Typed]:
+    """`0.25 L/m of mix`"""
+    checked = {}
+    if isinstance(node, Operation) and node.operator.text == "of":
+        node, word = node.operands
+        checked[f"{name}_of"] = Typed((Constant(value=word.span.text.strip('"')),), "text")
+    return checked | {name: typed} if (typed := check_value(scope, name, node, rule)) else {}
+
+
 def _line(scope: Scope, phrase: Phrase, rule: Property) -> Typed:
     nodes, each = phrase.values or (one_value(phrase),), replace(rule, form="point")
     points = [typed.expression for node in nodes if (typed := check_value(scope, phrase.word.text, node, each))]
@@ -117,17 +128,21 @@ def check_value(scope: Scope, name: str, node: Node, rule: Property) -> Typed | 
         if node.text not in rule.choices:
             raise MistakeError(node.span, f"'{node.text}' is not {a(name)}", suggest(node.text, rule.choices))
         return Typed((Constant(value=node.text),), "text")
+    if rule.is_a_name and isinstance(node, Word) and getattr(scope.symbols.get(node.text), "kind", "") not in SETTABLE:
+        return Typed((Constant(value=node.text),), "text")
     typed = Compiler(scope, SETTINGS).single(node)
     if typed is None:
         return None
     dimension = parse_unit(rule.unit).dimension
     sorts = (_SORTS[rule.form], "random") if rule.noisy else (_SORTS[rule.form],)
-    dimensions = (dimension, as_charge(dimension)) if rule.energy else (dimension,)
-    if typed.sort not in sorts or typed.dimension not in dimensions:
+    others = [as_charge(dimension)] if rule.energy else [parse_unit(each).dimension for each in rule.other_units]
+    if typed.sort not in sorts or typed.dimension not in (dimension, *others):
         hint = f"Give it in {rule.unit}, or in another unit of that kind." if rule.unit else ""
         if isinstance(node, Number) and PLAIN in (dimension, typed.dimension) and rule.form not in _WANTED:
             hint = f"Write it like this: {name} {node.digits} {rule.unit}".strip()
-        wanted = _WANTED.get(rule.form) or (f"a quantity in {rule.unit}" if "/kg" in rule.unit else describe(dimension))
+        is_unnamed = rule.other_units or "/kg" in rule.unit or rule.unit in ("/year", "kg/L")
+        units = " or ".join((rule.unit, *rule.other_units))
+        wanted = _WANTED.get(rule.form) or (f"a quantity in {units}" if is_unnamed else describe(dimension))
         raise MistakeError(node.span, f"'{name}' must be {wanted}, but this is {typed.description}", hint)
     for value, when in possible_values(scope, typed.expression, node.span):
         if objection := rule.objection(value):

@@ -1,14 +1,15 @@
-"""Warns of sites, chargers and starts that walls cut off. What can be chosen or can vary is given the benefit."""
+"""Warns of sites, stations and starts that walls cut off. What can be chosen or can vary is given the benefit."""
 
 from teamsmith.dsl.checks.consistency import constant, solids
 from teamsmith.dsl.expressions.scope import Draft, Scope, of_kind
 from teamsmith.dsl.syntax.vocabulary import PROPERTIES
 
 _MOST_WARNINGS = 20
+_PLACES = ("site", "charger", "supply")
 
 
 def warn_of_cut_off_places(scope: Scope) -> None:
-    places = [each for each in scope.drafts if each.kind in ("site", "charger") and constant(each, "position")]
+    places = [each for each in scope.drafts if each.kind in _PLACES and constant(each, "position")]
     fixed = [(solid, pieces) for solid, pieces in solids(scope) if not solid.gate] if places else []
     if not fixed:
         return

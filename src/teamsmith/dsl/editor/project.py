@@ -15,7 +15,7 @@ from teamsmith.dsl.syntax.problems import MistakeError
 from teamsmith.dsl.syntax.source import Source, Span
 from teamsmith.dsl.syntax.vocabulary import CONTENTS, CRITERIA, EFFECTS, PROPERTIES
 from teamsmith.goals.actions import ACTIONS
-from teamsmith.goals.metrics import ROBOT_RESULTS
+from teamsmith.goals.metrics import ROBOT_RESULTS, part_results
 from teamsmith.goals.monitor import COMMON_RESULTS
 from teamsmith.model import limits
 from teamsmith.model.properties import Property, Slot, slots
@@ -127,7 +127,7 @@ class Project:
         if entry and entry.kind == "goal":
             return {**COMMON_RESULTS, **(ACTIONS[entry.value].results if entry.value in ACTIONS else {})}
         has_robots = any(each.kind == "robot" for each in (entry, *self.inside(entry))) if entry else owner == "team"
-        return dict(ROBOT_RESULTS) if has_robots else {}
+        return dict(ROBOT_RESULTS) if has_robots else dict.fromkeys(part_results(entry.kind if entry else ""), "")
 
     def declaration(self, token: Token, offset: int) -> Entry | None:
         """Of the part of a dotted name that the offset is in."""

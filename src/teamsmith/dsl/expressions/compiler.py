@@ -108,7 +108,7 @@ class Compiler:
     def _name(self, word: Word) -> Typed:
         typed = resolve_name(self.scope, word)
         needs = {need for expression in typed.expressions for need in dependencies(self.scope, expression)}
-        if word.text in self.scope.symbols and self.scope.symbols[word.text].kind == "metric":
+        if any(each.source == "metric" for expression in typed.expressions for each in references(expression)):
             needs.add("run")
         elif "chosen" not in self._may_depend_on and word.text.partition(".")[0] in ("team", "cost", "mass"):
             needs |= set() if word.text in self.scope.symbols else {"chosen"}

@@ -6,16 +6,18 @@ from collections.abc import Iterable, Sequence
 from teamsmith.dsl.expressions.scope import Draft, Reading, Scope, Symbol, Typed, of_kind
 from teamsmith.dsl.syntax.nodes import Node, Word
 from teamsmith.dsl.syntax.problems import AlreadyReportedError, MistakeError
-from teamsmith.dsl.syntax.vocabulary import PROPERTIES
-from teamsmith.goals.metrics import ROBOT_RESULTS
+from teamsmith.dsl.syntax.vocabulary import PROPERTIES, a
+from teamsmith.goals.metrics import ROBOT_RESULTS, part_results
+from teamsmith.model.criteria import COST, TOTAL_COST
 from teamsmith.model.expressions import Constant, Expression, Reference, call
 from teamsmith.model.run import USAGE_PREFIX
-from teamsmith.model.units import MASS, PLAIN, UNITS, parse_unit, unit_meant
+from teamsmith.model.units import MASS, PLAIN, TIME, UNITS, parse_unit, unit_meant
 from teamsmith.support.errors import closest, suggest
 
 TOTALS = {"cost": PLAIN, "mass": MASS}
 BUILT_IN = ("team", *TOTALS)
-_VALUE_KINDS = ("const", "param", "condition", "metric")
+_VALUE_KINDS = ("const", "param", "condition", "metric", "expense")
+RATE = PLAIN.times(TIME, -1)
 
 
 def find_symbol(scope: Scope, word: Word, name: str) -> Symbol:
@@ -25,7 +27,9 @@ def find_symbol(scope: Scope, word: Word, name: str) -> Symbol:
     if symbol is None:
         words = [value for values in scope.listed.values() for value in values if isinstance(value, str)]
         hint = f"Did you mean '{match}'?" if (match := closest(name, [*scope.symbols, *BUILT_IN, *words])) else ""
-        if name in UNITS:
+        if name == TOTAL_COST:
+            hint = "Say in the mission how long the team is kept: ownership 5 year"
+        elif name in UNITS:
             hint = "A unit goes directly after its number."
         elif word.span.source.text[word.span.start - 1] == "/" and not match and (meant := unit_meant(name)):
             hint = f"As a unit, it is written '{meant}'."
@@ -62,7 +66,10 @@ def resolve_name(scope: Scope, word: Word) -> Typed:
     if word.text in ("true", "false"):
         return Typed((Constant(value=word.text == "true"),), "flag")
     # `metric cost = cost` publishes the built-in total under its own name.
-    if word.text in TOTALS and (symbol is None or (symbol.kind == "metric" and symbol.value is None)):
+    is_free = symbol is None or (symbol.kind == "metric" and symbol.value is None)
+    if word.text == TOTAL_COST and is_free and scope.years_owned:
+        return _total_cost(scope, word, scope.years_owned)
+    if word.text in TOTALS and is_free:
         scope.readings[word.span] = Reading(word.text)
         return Typed((_total(scope.drafts, word.text),), "number", TOTALS[word.text])
     if symbol is None and any(word.text in values for values in scope.listed.values()):
@@ -76,7 +83,7 @@ def resolve_name(scope: Scope, word: Word) -> Typed:
     symbol = find_symbol(scope, word, owner)
     if symbol.kind in _VALUE_KINDS:
         if field:
-            raise MistakeError(word.span, f"'{owner}' is a {symbol.kind}, which has no '{field}'")
+            raise MistakeError(word.span, f"'{owner}' is {a(symbol.kind)}, which has no '{field}'")
         if symbol.value is None:
             raise MistakeError(word.span, f"'{owner}' is used before it has a value", "Move its line above this one.")
         return symbol.value
@@ -97,12 +104,37 @@ def resolve_name(scope: Scope, word: Word) -> Typed:
     return _field_of(scope, word, members, field, many)
 
 
+def _total_cost(scope: Scope, word: Word, years_owned: Expression) -> Typed:
+    once, running = [_total(scope.drafts, COST)], [_total(scope.drafts, "running_cost")]
+    for name in scope.names_of("expense"):
+        if not (expense := find_symbol(scope, word, name).value):
+            raise MistakeError(word.span, f"the expense '{name}' has no value yet", "Move its line above this one.")
+        (running if expense.dimension == RATE else once).append(expense.expression)
+    scope.readings[word.span] = Reading(COST)
+    return Typed((call("sum", *once, call("*", years_owned, call("sum", *running))),), "number")
+
+
+def _part_result(scope: Scope, members: Sequence[Draft], field: str, many: bool) -> Typed | None:
+    """Such as `ada.mix.used`, where the members are that part, or `team.mix.used`."""
+    name, _, result = field.rpartition(".")
+    found = (_part(scope, f"{robot.path}.{name}") for robot in of_kind(members, "robot"))
+    parts = [symbol.members[0] for symbol in found if symbol] if name else members
+    if not parts or any(result not in part_results(each.kind) or result in each.own_properties for each in parts):
+        return None
+    held = parts[0].properties.get("capacity") if result in ("level", "used") else None
+    values = (_if_there(p, Reference(source="robot", name=p.owner, field=f"{p.name}.{result}")) for p in parts)
+    return Typed(tuple(values), "number", held.dimension if held else PLAIN, many or len(parts) > 1)
+
+
 def _field_of(scope: Scope, word: Word, members: Sequence[Draft], field: str, many: bool) -> Typed:
     robots = of_kind(members, "robot")
+    if result := _part_result(scope, members, field, many):
+        return result
     parts = [symbol.members[0] for robot in robots if (symbol := _part(scope, f"{robot.path}.{field}"))]
     if parts:
         return Typed(tuple(part.presence for part in parts), "flag", many=True)
-    if field in ROBOT_RESULTS and robots:
+    is_own = field in part_results("drive") and any(field in d.own_properties for m in members for d in m.family)
+    if field in ROBOT_RESULTS and robots and not is_own:
         if field == "energy" and (bare := [robot for robot in robots if not of_kind([robot], "battery")]):
             message = f"{bare[0].name} has no battery, so it has no energy left to measure"
             raise MistakeError(word.span, message, "Give it a battery, or use energy_used.")
@@ -123,6 +155,7 @@ def _field_of(scope: Scope, word: Word, members: Sequence[Draft], field: str, ma
     for draft in (draft for member in members[:50] for draft in member.family):
         known += [name for name in (*draft.properties, *draft.own_properties) if _number(draft, name)]
         known += [draft.name] if draft.owner else []
+        known += [f"{draft.name}.{each}" if robots else each for each in part_results(draft.kind)]
     raise MistakeError(word.span, f"'{word.text.removesuffix('.' + field)}' has no '{field}'", suggest(field, known))
 
 

@@ -36,7 +36,7 @@ class Typed:
 
     @property
     def description(self) -> str:
-        drawn = {"random": " drawn at random", "sample": " for each job"}.get(self.sort, "")
+        drawn = {"random": " drawn at random", "sample": " for each job or site"}.get(self.sort, "")
         one = _SORT_NAMES.get(self.sort) or describe(self.dimension) + drawn
         return f"{one} for each member of a group" if self.many else one
 
@@ -131,6 +131,7 @@ class Scope:
     origin: LatLon | None = None
     largest_parts: dict[str, Draft] = field(default_factory=dict)  # of regions that a file gives in several parts
     passwords: dict[str, str] = field(default_factory=dict)  # as in a `Mission`
+    years_owned: Expression | None = None  # in seconds: what a cost for each time is multiplied by
     counts_charge: bool = False  # batteries have a charge and no voltage, so all energy is charge
 
     def declare(self, name: str, symbol: Symbol) -> Symbol:

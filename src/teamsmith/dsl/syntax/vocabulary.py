@@ -3,11 +3,11 @@
 from teamsmith.dsl.syntax.nodes import Statement, Word
 from teamsmith.dsl.syntax.problems import MistakeError
 from teamsmith.grammar import Form, forms_in, words_of
-from teamsmith.model.criteria import Criteria
+from teamsmith.model.criteria import Criteria, Ownership
 from teamsmith.model.mission import SETTLED_TYPES
 from teamsmith.model.properties import Property, Slot, slots
 from teamsmith.model.scenario import Clock, Scenario
-from teamsmith.model.world import BuildingOptions, Plots
+from teamsmith.model.world import BuildingOptions, Plots, Rows
 from teamsmith.support.errors import closest, suggest
 
 FORMS = forms_in("File")
@@ -21,8 +21,8 @@ RESERVED = (*CONNECTIVES, "true", "false", "at", "from", "in")
 MARKS = ("optional", "default")
 # By the keyword of their block. Each is a field of a model type, and a goal's are its action's `Options`.
 _DATA = Slot(Property("Files or folders that your Python reads, so that edits outdate runs", form="text"), False, None)
-PROPERTIES = {"mission": slots(Clock) | slots(Scenario) | slots(Criteria) | {"data": _DATA}}
-PROPERTIES |= {keyword: slots(holder) for keyword, holder in (SETTLED_TYPES | {"region": Plots}).items()}
+PROPERTIES = {"mission": slots(Clock) | slots(Scenario) | slots(Criteria) | slots(Ownership) | {"data": _DATA}}
+PROPERTIES |= {keyword: slots(holder) for keyword, holder in (SETTLED_TYPES | {"region": Plots, "rows": Rows}).items()}
 PROPERTIES["map"] = {"height": PROPERTIES["wall"]["height"]}
 PROPERTIES["building"] = slots(BuildingOptions)
 PROPERTIES["world"] = {"origin": Slot(Property("Where (0, 0) m is, as latlon(...)", "m", form="point"), False, None)}
@@ -32,12 +32,12 @@ PROPERTIES |= {keyword: PROPERTIES.get(keyword, {}) | {"feature": _FEATURE} for 
 
 LINES = ("wall", "lane", "door", "lift")
 FLOWS = ("wind", "current")
-PARTS = ("sensor", "actuator", "drive", "battery", "power", "radio")
+PARTS = ("sensor", "actuator", "tank", "drive", "battery", "power", "radio")
 HAVE_SETTINGS = ("algorithm", "onboard", "layout", "goal")  # whose names can be any word
 SETTABLE = ("const", "param", "condition")
 JUDGEMENTS = ("require", "minimize", "maximize")
 # What only the mission itself can hold: none of it can be chosen or left out.
-MISSION_WIDE = ("type", *SETTABLE, "constraint", "goal", "fault", "metric", *JUDGEMENTS)
+MISSION_WIDE = ("type", *SETTABLE, "constraint", "goal", "fault", "expense", "metric", *JUDGEMENTS)
 CRITERIA = ("constraint", *JUDGEMENTS)
 _REGION_FORMS = ({"name", "value"}, {"name", "from"}, {"name", "copies", "in"})
 _PART_NAMES = {"name": "a name", "value": "a value", "base": "a type", "items": "a block", "copies": "copies"}

@@ -61,7 +61,8 @@ def advice_from(results: Results) -> Advice:
 
 
 def _cheapest(results: Results) -> Candidate | None:
-    priced = [(row.ranked.values[COST], row) for row in results.rows if COST in row.ranked.values]
+    price = results.criteria.price
+    priced = [(row.ranked.values[price], row) for row in results.rows if price in row.ranked.values]
     if not (met := [(cost, row) for cost, row in priced if row.entry.feasible]):
         return None
     least, row = min(met, key=itemgetter(0))
@@ -70,8 +71,8 @@ def _cheapest(results: Results) -> Candidate | None:
         remarks = about_the_best(results.ranking)
     elif row.entry.noisy and row.entry.seeds < FEW_SEEDS:
         remarks = [f"It has run on only {counted(row.entry.seeds, 'seed')}, and chance plays a part."]
-    if saving := results.rows[0].ranked.values[COST] - least:
-        remarks.append(f"It costs {format_quantity(saving)} less than the best.")
+    if saving := results.rows[0].ranked.values[price] - least:
+        remarks.append(f"It costs {format_quantity(saving)} less to {'buy' if price == COST else 'own'} than the best.")
     if untested := sum(cost < least and other.entry.verdict == "undecided" for cost, other in priced):
         remarks.append(f"{counted(untested, 'cheaper design')} not yet decided may pass too.")
     return _candidate(results, row, remarks)

@@ -14,7 +14,7 @@ from teamsmith.explorer.explaining.question import Question
 from teamsmith.explorer.explaining.results import Results
 from teamsmith.explorer.explaining.rules import find_rules
 from teamsmith.explorer.wording import is_or_are
-from teamsmith.model.criteria import COST, Objective, Requirement
+from teamsmith.model.criteria import Objective, Requirement
 from teamsmith.model.expressions import references
 from teamsmith.model.frozen import Frozen
 from teamsmith.support.errors import counted
@@ -77,7 +77,7 @@ class Inquiry:
         self._sound = np.array([row.entry.error is None for row in results.rows], bool)
         criteria = results.criteria
         self._requirements = [each for each in criteria.requirements if each.needs_run]
-        self._objectives = [each for each in criteria.objectives if self._is_measured(each)]
+        self._objectives = [each for each in criteria.objectives if self._results.criteria.is_measured(each)]
         questions = len(self._requirements) + len(self._objectives) + (not self._sound.all())
         scopes = 1 + len(self._algorithms) if len(self._algorithms) > 1 else 1
         self._most_chance = FALSE_ALARMS / (max(1, questions) * scopes * _SEARCHES)
@@ -154,8 +154,3 @@ class Inquiry:
 
     def _column(self, name: str) -> Column:
         return np.array([row.shared.values.get(name, np.nan) for row in self._results.rows], float)
-
-    def _is_measured(self, objective: Objective) -> bool:
-        """Nobody needs to be told which choices decide the price, or a parameter."""
-        read = references(objective.expression)
-        return any(each.source == "metric" and each.name != COST for each in read)

@@ -99,7 +99,7 @@ class Results:
     @cached_property
     def stakes(self) -> list[str]:
         """What a decision turns on: the objectives and the cost, or for want of any the first metrics."""
-        wanted = {COST, *(each.text for each in self.criteria.objectives)}
+        wanted = {COST, self.criteria.price, *(each.text for each in self.criteria.objectives)}
         return [name for name in self.units if name in wanted] or list(self.units)[:3]
 
     @cached_property

@@ -32,8 +32,9 @@ _SENTENCES = {
     "recovered": ("{subject} recovered at {time}", " from "),
     "completed": ("The goal {subject} was completed at {time}", ": "),
 }
+_STATIONS = {"charging": "a charger", "refilling": "a supply"}
 _OF_GOALS = ("violated", "missed", "completed")
-_AT_A_CHARGER = {"queued": "waiting for a charger", "charging": "charging"}
+_AT_A_STATION = {"queued": "waiting for {}", "charging": "charging", "refilling": "refilling"}
 
 
 class Story(Frozen):
@@ -64,7 +65,7 @@ def worst_run(judge: Judge, runs: Sequence[Run]) -> Run:
 
 def story_of(results: Results, run: Run) -> Story:
     missed, units = missed_in(results.judge, run), results.criteria.shown_units
-    events = [*_chain(run), *_time_at_chargers(run)]
+    events = [*_chain(run), *_time_at_stations(run)]
     if run.error:
         at = f" at {format_quantity(run.simulated_seconds, 's')}" if run.simulated_seconds else ""
         events.append(f"The run {'timed out' if run.status == 'timeout' else 'failed'}{at}: {run.error}")
@@ -123,13 +124,13 @@ def _chain(run: Run) -> Iterator[str]:
     yield from (_sentence_for(entry) for entry in later if entry.event in _OF_GOALS)
 
 
-def _time_at_chargers(run: Run) -> Iterator[str]:
+def _time_at_stations(run: Run) -> Iterator[str]:
     """Each spell lasts until the robot's next event."""
-    spent, next_event = dict.fromkeys(_AT_A_CHARGER, 0.0), dict[str, float]()
-    chargers = {entry.detail for entry in run.log if entry.event == "charging"}  # robots queue for sites too
+    spent, next_event = dict.fromkeys(_AT_A_STATION, 0.0), dict[str, float]()
+    stations = {entry.detail: _STATIONS[entry.event] for entry in run.log if entry.event in _STATIONS}  # and no sites
     for entry in reversed(run.log if all(entry.event != "full" for entry in run.log) else ()):
-        if entry.event in spent and entry.detail in chargers:
+        if entry.event in spent and entry.detail in stations:
             spent[entry.event] += next_event.get(entry.subject, run.simulated_seconds) - entry.time
         next_event[entry.subject] = entry.time
-    if parts := [f"{format_quantity(time, 's')} {_AT_A_CHARGER[event]}" for event, time in spent.items() if time]:
-        yield f"In all, robots spent {' and '.join(parts)}."
+    if parts := [f"{format_quantity(time, 's')} {_AT_A_STATION[event]}" for event, time in spent.items() if time]:
+        yield f"In all, robots spent {listed(parts)}.".format(" or ".join(sorted(set(stations.values()))))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from teamsmith.algorithm import GoalChange, Site
 from teamsmith.algorithm.events import Event
@@ -12,9 +12,10 @@ from teamsmith.algorithm.orders.context import Task
 from teamsmith.goals.actions import ACTIONS
 from teamsmith.goals.custom import CustomMonitor
 from teamsmith.goals.ledger import Ledger
-from teamsmith.goals.monitor import Monitor
+from teamsmith.goals.monitor import Monitor, ToolChange
+from teamsmith.goals.shifts import Shifts
 from teamsmith.model.run import LogEntry
-from teamsmith.model.scenario import instant
+from teamsmith.model.scenario import Goal, instant
 from teamsmith.model.track import Paths
 from teamsmith.runtime.core.events import EventQueue, Scheduled
 from teamsmith.runtime.core.log import EventLog
@@ -44,6 +45,7 @@ class Goals:
         self.part_works, self.radio_range, self.reading = state.part_works, state.radio_range, state.reading
         self.informed, self.points, self.generator = state.informed, state.physics.points, streams.generator
         self.is_lost, self.disturbances, self.weigh_down = state.is_lost, state.disturbances, state.weigh_down
+        self.is_in_use, self.hindrance = state.is_in_use, state.hindrance
         self.at, self.watch, self.sightings = events.at, watches.watch, state.sightings
 
         self.listener: Callable[[Monitor, GoalState, float, str], None] | None = None
@@ -52,10 +54,13 @@ class Goals:
         self.after_changes: list[Callable[[], None]] = []
         self._next_news, self._next_look = Scheduled(None), Scheduled(None)
         self.ledger = Ledger(self)
+
+        def monitor_for(goal: Goal) -> Monitor:
+            is_own = goal.action not in ACTIONS
+            return CustomMonitor(goal, self, code[goal.action]) if is_own else ACTIONS[goal.action](goal, self)
+
         self.monitors: dict[str, Monitor] = {
-            goal.name: ACTIONS[goal.action](goal, self)
-            if goal.action in ACTIONS
-            else CustomMonitor(goal, self, code[goal.action])
+            goal.name: cast(Monitor, Shifts(goal, monitor_for)) if goal.period else monitor_for(goal)
             for goal in self.scenario.goals
         }
         self._by_deadline = sorted(self.monitors.values(), key=lambda monitor: (monitor.goal.latest, monitor.name))
@@ -76,9 +81,11 @@ class Goals:
 
     def schedule(self) -> None:
         for monitor in self.monitors.values():
-            if monitor.goal.earliest > 0:
-                self.at(monitor.goal.earliest, partial(self._start_if_ready, monitor))
-            self._start_if_ready(monitor)
+            self._schedule(monitor)
+
+    def next_deadline(self, after: float) -> float:
+        later = (deadline for each in self.monitors.values() if (deadline := instant(each.goal.latest)) > after)
+        return min((instant(self.scenario.clock.duration), *later))
 
     def keep_current_if_awaited(self, *, by_algorithm: bool) -> None:
         """Paths are cheapest in long stretches, but somebody may be waiting for a verdict."""
@@ -94,12 +101,11 @@ class Goals:
         for monitor in self.monitors.values():
             if at_end or self.time >= instant(monitor.goal.latest):
                 self._start_if_ready(monitor)
-                if monitor.watching:
-                    monitor.on_deadline()
-                    monitor.watching = False
-                monitor.change("missed", "it never started")
+                monitor.close()
+                if isinstance(shifts := cast(object, monitor), Shifts) and not at_end and shifts.go_on():
+                    self._schedule(monitor)
 
-    def tell(self, robot: str | None, event: Event) -> None:
+    def tell(self, robot: str | None, event: Event | ToolChange) -> None:
         for monitor in self.monitors.values():
             is_early = monitor.listens_early and monitor.state == "pending"
             if is_early or (monitor.watching and (robot is None or robot in monitor.participants)):
@@ -160,7 +166,7 @@ class Goals:
             self._physics.take_paths()
 
     def goal_changed(self, monitor: Monitor, time: float, detail: str) -> None:
-        events, state = self._events, monitor.state
+        events, state, monitor = self._events, monitor.state, self.monitors[monitor.name]
         self._log.entries.append(LogEntry(time, monitor.name, state, detail))
         if self.listener:
             self.listener(monitor, state, time, detail)
@@ -174,6 +180,11 @@ class Goals:
         for later in self.monitors.values():
             if monitor.name in later.goal.after:
                 events.soon(partial(self._start_if_ready, later))
+
+    def _schedule(self, monitor: Monitor) -> None:
+        if monitor.goal.earliest > self.time:
+            self.at(monitor.goal.earliest, partial(self._start_if_ready, monitor))
+        self._start_if_ready(monitor)
 
     def _look_after_change(self) -> None:
         for look in self.after_changes:

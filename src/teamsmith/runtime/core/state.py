@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,6 +12,8 @@ from teamsmith.goals.metrics import RADIO_RESULTS
 from teamsmith.model.faults import Disturbance
 from teamsmith.model.scenario import Scenario
 from teamsmith.runtime.batteries import Packs
+from teamsmith.runtime.tanks import Tanks
+from teamsmith.runtime.uptime import Uptime
 
 if TYPE_CHECKING:
     from teamsmith.simulators.embedded.physics import Physics
@@ -44,6 +47,10 @@ class State:
         self.surveys: list[Callable[[Collection[str]], tuple[int, int]]] = []  # of shared entries: current, and all
         self._parts: dict[str, set[str]] = {}  # by robot, their names
         self._packs: dict[str, Packs] = {}
+        self.uptime = Uptime(lambda: physics.time)
+        self.tanks = {each.name: Tanks(each.tanks, partial(self._gauges, each.name)) for each in specs if each.tanks}
+        self.tools_in_use: dict[tuple[str, str], bool] = {}  # by robot and tool, of all that have ever been on
+        self._burdens: dict[str, dict[str, tuple[float, float]]] = defaultdict(dict)  # by robot and cause
 
     def refresh(self, robot: str) -> None:
         """After anything that may have put it or its radio out of action, or back."""
@@ -63,6 +70,7 @@ class State:
             if not self.is_lost(robot):
                 self._flat.add(robot)
             self.empty.add(robot)
+            self.uptime.change(robot, None, 1)
             self.refresh(robot)
 
     def run_out_if_empty(self, robot: str) -> None:
@@ -73,7 +81,7 @@ class State:
     def is_lost(self, robot: str) -> bool:
         """To a fault that has struck it, or all of its batteries. A robot that had run flat before is not."""
         number = self.number_of[robot]
-        if robot in self._flat or not self.scenario.faults:
+        if robot in self._flat or not self.uptime.breakdowns[robot, None]:
             return False
         packs = [self.failures[robot, battery.name] for battery in self.scenario.robots[number].batteries]
         return bool(self.failures[robot, None] or (packs and all(packs)))
@@ -86,17 +94,41 @@ class State:
         self._packs[robot].share(self.physics.state(number).energy)
         return self._packs[robot]
 
-    def weigh_down(self, robot: str, load: float) -> None:
-        """It carries this much besides its own mass."""
-        spec = self.scenario.robots[self.number_of[robot]]
-        if spec.power.idle_per_mass or spec.power.travel_per_mass or spec.power.hover_per_mass:
-            laden = spec.model_copy(update={"mass": spec.mass + load})
-            self.physics.set_consumption(self.number_of[robot], laden)
+    def weigh_down(self, robot: str, load: float, power: float = 0.0, cause: str = "jobs") -> None:
+        """For that cause, it carries this much besides its own mass, and draws this much more."""
+        load *= self.scenario.robots[self.number_of[robot]].power.is_by_mass
+        if self._burdens[robot].get(cause, (0.0, 0.0)) != (load, power):
+            self._burdens[robot][cause] = load, power
+            self.settle_consumption(robot)
+
+    def settle_consumption(self, robot: str) -> None:
+        """One that has failed is switched off."""
+        spec, burdens = self.scenario.robots[self.number_of[robot]], self._burdens[robot].values()
+        laden = spec.model_copy(update={"mass": spec.mass + sum(load for load, _ in burdens)})
+        idle = 0.0 if self.failures[robot, None] else laden.idle_power + sum(power for _, power in burdens)
+        self.physics.set_consumption(self.number_of[robot], idle, laden.travel_energy, laden.hover_power)
 
     def part_works(self, robot: str, part: str) -> bool:
         if robot not in self._parts:
             self._parts[robot] = {"", *(each.name for each in self.scenario.robots[self.number_of[robot]].parts)}
         return part in self._parts[robot] and self.working[self.number_of[robot]] and not self.failures[robot, part]
+
+    def is_in_use(self, robot: str, part: str) -> bool:
+        is_tool = part and self.scenario.robots[self.number_of[robot]].tool(part)
+        return self.tools_in_use.get((robot, part), False) if is_tool else self.part_works(robot, part)
+
+    def hindrance(self, robot: str, part: str) -> str:
+        tool, supplies = self.scenario.robots[self.number_of[robot]].tool(part), self.scenario.world.supplies
+        if self.failures[robot, part]:
+            return f"the {part} of {robot} is out of action"
+        if tool and (robot, part) not in self.tools_in_use:
+            return f"{robot} has not switched its {part} on"
+        if not tool or not (tank := tool.uses_of) or not self.tanks[robot].reading(tank, "used"):
+            return ""
+        if not (own := [supply for supply in supplies if supply.fills == tank]):
+            return f"no supply refills {tank}"
+        is_reached = any(self.robots[robot].estimate_trip(supply).route for supply in own)
+        return "" if is_reached else f"{robot} has no way to the supply {own[0].name}"
 
     def radio_range(self, robot: str) -> float:
         """How far its packets carry now. It is negative if the robot can neither send nor receive."""
@@ -113,6 +145,12 @@ class State:
 
     def reading(self, robot: str, result: str) -> float:
         """One of the results that formulas can read of a robot."""
+        part, _, name = result.rpartition(".")
+        if name in ("availability", "breakdowns"):
+            key = robot, part or None
+            return self.uptime.breakdowns[key] if name == "breakdowns" else self.uptime.availability(key)
+        if part and name != "refills":
+            return self.tanks[robot].reading(part, name)
         if result in self.meters:
             return float(self.meters[result](self.number_of[robot]))
         if result in self.radio_counts:
@@ -120,3 +158,6 @@ class State:
         if result == "distance_from_home":
             return self.robots[robot].distance_to(self.robots[robot].home)
         return getattr(self.physics.state(self.number_of[robot]), result, self.counts[robot, result])
+
+    def _gauges(self, robot: str) -> tuple[float, float]:
+        return self.physics.state(self.number_of[robot]).distance, self.physics.time

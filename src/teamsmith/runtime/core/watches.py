@@ -15,8 +15,20 @@ class Watches:
         self.new: list[Watch] = []  # that the physics has not been given yet
         self.callbacks: list[Callable[[bool], None]] = []  # by the watch's number
         self._state = state
+        self._numbers: dict[tuple[str, object], int] = {}  # by robot and key
+        self._inside: set[int] = set()
 
-    def watch(self, robot: str, point: Point, footprint: Footprint, crossed: Callable[[bool], None]) -> None:
+    def cross(self, number: int, is_inside: bool) -> None:
+        (self._inside.add if is_inside else self._inside.discard)(number)
+        self.callbacks[number](is_inside)
+
+    def watch(
+        self, robot: str, point: Point, footprint: Footprint, crossed: Callable[[bool], None], key: object = None
+    ) -> None:
+        if key and (number := self._numbers.setdefault((robot, key), len(self.callbacks))) < len(self.callbacks):
+            self.callbacks[number] = crossed
+            crossed(number in self._inside)
+            return
         if len(self.callbacks) >= limits.WATCHED_PAIRS:
             raise TooLargeError(f"there are more than {limits.WATCHED_PAIRS:,} pairs of a sensor and an object")
         self.new.append(Watch(self._state.number_of[robot], point, footprint))

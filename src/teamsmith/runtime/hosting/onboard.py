@@ -137,6 +137,7 @@ class _InstanceContext(Timers):
         instance._teamsmith_context = self
         instance.robot, instance.team = _OwnRobot(robot, self._announce_soon), team.names
         instance.sites, instance.chargers = list(state.scenario.world.sites), list(state.scenario.world.chargers)
+        instance.supplies = list(state.scenario.world.supplies)
         instance.goals = {name: replace(brief, options=dict(brief.options)) for name, brief in team.briefs.items()}
         instance.store = Store(state.stores[number])
         team.dispatcher.onboard[robot.name] = self._hand_over

@@ -14,7 +14,7 @@ import numpy as np
 from teamsmith.algorithm import Algorithm, Robot
 from teamsmith.algorithm.events import Event
 from teamsmith.algorithm.goal import GoalState
-from teamsmith.goals.metrics import ROBOT_RESULTS
+from teamsmith.goals.metrics import ROBOT_RESULTS, part_results
 from teamsmith.goals.monitor import COMMON_RESULTS, Monitor
 from teamsmith.middleware import commands
 from teamsmith.middleware.codec import Codec
@@ -70,7 +70,7 @@ class Recorder:
     ) -> "RecordedContext":
         """Before anything has been handed to the algorithm."""
         self._state, self._goals, world = state, goals, state.scenario.world
-        self.codec = Codec(state.robots, (*world.sites, *world.chargers), goals.monitors, state.scenario.variables)
+        self.codec = Codec(state.robots, world.places, goals.monitors, state.scenario.variables)
         goals.listener = self._goal_changed
         for robot in robots:
             robot._overhear = lambda robot, order: self.write(partial(self.codec.encode_order, robot, order))
@@ -90,10 +90,12 @@ class Recorder:
         state = self._state
         self.write(partial(End, turn=self._turn + 1, time=self._goals.time))
         for name, robot in state.robots.items():
-            readings = {result: _as_reading(state.reading(name, result)) for result in ROBOT_RESULTS}
+            parts = state.scenario.robots[state.number_of[name]].parts
+            own = (f"{part.name}.{each}" for part in parts for each in part_results(type(part).__name__.lower()))
+            readings = {result: _as_reading(state.reading(name, result)) for result in (*ROBOT_RESULTS, *own)}
             self._final_robots.append(described(robot, FinalRobot, results=readings))
         for goal in self._goals.monitors.values():
-            self._final_goals.append(described(goal, FinalGoal, results=_results(goal, goal.state)))
+            self._final_goals.append(described(goal, FinalGoal, results=_results(goal, goal.result("met"))))
         self._finished = True
 
     def conclude(self, run: Run, whole_log: Sequence[LogEntry]) -> None:
@@ -121,8 +123,9 @@ class Recorder:
                 self.path.unlink()
 
     def _goal_changed(self, goal: Monitor, state: GoalState, time: float, detail: str) -> None:
+        is_met = state == "completed"
         self.write(
-            lambda: GoalResult(time=time, goal=goal.name, state=state, detail=detail, results=_results(goal, state))
+            lambda: GoalResult(time=time, goal=goal.name, state=state, detail=detail, results=_results(goal, is_met))
         )
 
 
@@ -153,14 +156,14 @@ class RecordedContext:
         self._context.set_variable(name, value, robot)
 
 
-def _results(goal: Monitor, state: GoalState) -> Readings:
-    """`met` comes from the state given, since asking for it would make the goal catch up with the track."""
+def _results(goal: Monitor, is_met: bool) -> Readings:
+    """`met` is given, since asking for it would make the goal catch up with the track."""
 
     def read(name: str) -> Any:
         return goal.result(name) if name in goal.samples else _as_reading(goal.result(name))
 
     names = [name for name in (*COMMON_RESULTS, *goal.results, *goal.goal.results) if name != "met"]
-    return {"met": state == "completed", **{name: read(name) for name in names}}
+    return {"met": is_met, **{name: read(name) for name in names}}
 
 
 def _as_reading(value: Any) -> Any:

@@ -17,14 +17,18 @@ from teamsmith.runtime.core.randomness import RandomStreams
 from teamsmith.runtime.core.state import State
 from teamsmith.runtime.orders.drivetrain import Drivetrain
 from teamsmith.runtime.orders.parking import Parking
+from teamsmith.runtime.orders.tools import Tools
 from teamsmith.runtime.resources import Resource, Resources
 
 
 class RobotContext(OrderContext):
+    tools: Tools
+
     def __init__(
         self,
         robot: Robot,
         drivetrain: Drivetrain,
+        tools: Tools,
         state: State,
         events: EventQueue,
         log: EventLog,
@@ -35,7 +39,7 @@ class RobotContext(OrderContext):
     ) -> None:
         self.robot, self.scenario, self._number = robot, state.scenario, state.number_of[robot.name]
         self.spec = state.scenario.robots[self._number]
-        self.jobs = goals.ledger
+        self.jobs, self.tools = goals.ledger, tools
         self.announcements: deque[Event] = deque()
         self._physics, self._counts, self._events, self._log = state.physics, state.counts, events, log
         self._streams, self._goals, self._resources = streams, goals, resources
@@ -166,6 +170,10 @@ class RobotContext(OrderContext):
         self._packs(self.robot.name)  # they drain and fill in different shares
         self._physics.set_supply(self._number, power)
         return self._physics.net_power(self._number)
+
+    def stay_plugged_in(self, charger: Charger) -> None:
+        draw = -self.supply(0.0)
+        self._physics.set_supply(self._number, min(draw, charger.rate), until_it_leaves=True)
 
     def count(self, result: str) -> None:
         self._counts[self.robot.name, result] += 1

@@ -65,6 +65,13 @@ class OrderExecutor:
     def is_idle(self) -> bool:
         return not self.orders and self.drivetrain.velocity is None
 
+    @property
+    def is_at_work(self) -> bool:
+        """It moves, is in the air, or does a task. Standing by and being filled up are no work."""
+        now, step = self._state.physics.state(self._number), self._step if self._steps and self._under_way else None
+        has_task = isinstance(step, Wait) and not step.is_queueing and self.orders[0].is_work
+        return bool(has_task or self.drivetrain.is_driving or now.speed or now.z)
+
     def receive(self, order: Order) -> None:
         self._state.revision += 1
         order.apply_to(self)
@@ -100,6 +107,9 @@ class OrderExecutor:
         self._context.leave_for(None)
         self.drivetrain.velocity = velocity
         self.drivetrain.cruise()
+
+    def switch_tools_off(self) -> None:
+        self._context.tools.switch_all_off()
 
     def hold_altitude(self, altitude: float | None) -> None:
         self.drivetrain.hold(altitude)
@@ -142,6 +152,7 @@ class OrderExecutor:
         """A failure has begun or ended. A drive later goes on where it was, and any other step is interrupted."""
         drivetrain, step = self.drivetrain, self._step if self._steps and self._under_way else None
         drivetrain.land_or_rise()
+        self._context.tools.update()
         if drivetrain.is_broken and not drivetrain.is_driving:
             drivetrain.halt()  # it may be stepping aside
         cannot_drive = drivetrain.is_broken and (drivetrain.is_driving or not self.orders)

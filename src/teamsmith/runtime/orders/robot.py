@@ -22,6 +22,7 @@ class CommandedRobot(Robot):
         super().__init__(spec)
         self._ledger, self._itineraries = ledger, itineraries
         self._physics, self._working, self._link = state.physics, state.working, link
+        self._tanks, self._supplied = state.tanks.get(spec.name), {each.fills for each in state.scenario.world.supplies}
         self._number, self._has_chargers = state.number_of[spec.name], bool(state.scenario.world.chargers)
 
     @property
@@ -39,6 +40,10 @@ class CommandedRobot(Robot):
     @property
     def energy(self) -> float:
         return self._physics.state(self._number).energy
+
+    @property
+    def levels(self) -> dict[str, float]:
+        return self._tanks.levels() if self._tanks else {}
 
     @property
     def working(self) -> bool:

@@ -83,6 +83,10 @@ class Physics:
         }.items():
             self._arena.frame[name] = value
 
+    @property
+    def time(self) -> float:
+        return self._time
+
     def advance(self, until: float) -> tuple[float, list[Signal]]:
         """Run towards that time, and no further than the first instant that has signals. Returns the time reached."""
         self._time, count = self._kernel.advance(self._arena, until)
@@ -231,18 +235,20 @@ class Physics:
         """A flyer's top speed up and down, which is above 0 and at most its drive's."""
         self._opened(robot)["climb"] = speed
 
-    def set_supply(self, robot: int, power: float) -> None:
+    def set_supply(self, robot: int, power: float, *, until_it_leaves: bool = False) -> None:
         """Charge its batteries at this rate, as far as they hold."""
-        self._opened(robot)["supply"] = power
+        record = self._opened(robot)
+        record["supply"], record["plugged_in"] = power, until_it_leaves
 
     def set_load(self, robot: int, power: float) -> None:
         """It draws this much more, until that is changed."""
         self._opened(robot)["load"] = power
 
-    def set_consumption(self, robot: int, like: Robot) -> None:
+    def set_consumption(self, robot: int, idle_power: float, travel_energy: float, hover_power: float) -> None:
         record = self._opened(robot)
-        for name in ("idle_power", "travel_energy", "hover_power"):
-            record[name] = getattr(like, name)
+        if record["plugged_in"] and record["supply"] >= record["idle_power"]:  # the charger gives what it draws
+            record["supply"] = idle_power
+        record["idle_power"], record["travel_energy"], record["hover_power"] = idle_power, travel_energy, hover_power
 
     def set_energy(self, robot: int, energy: float) -> None:
         self._opened(robot)["energy"] = energy

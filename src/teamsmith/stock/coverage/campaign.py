@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from teamsmith.algorithm import Robot
+from teamsmith.algorithm import Actuator, Robot
 from teamsmith.stock.coverage.field import Field, swept
 from teamsmith.stock.coverage.pattern import Pattern
 from teamsmith.stock.coverage.planning import divided, plan
@@ -31,6 +31,7 @@ class Sweeper(NamedTuple):
     field: Field
     speed: float
     probability: float
+    tool: Actuator | None
 
     @property
     def rate(self) -> float:
@@ -40,6 +41,20 @@ class Sweeper(NamedTuple):
     def ways(self) -> Ways:
         return ways_in(self.field, self.pattern.turning_radius)
 
+    @property
+    def tank(self) -> str:
+        return self.tool.uses_of if self.tool else ""
+
+    def supplied(self, robot: Robot, route: Route, amount: float | None = None) -> Route | None:
+        """The part that so much lasts for, by default what its tank holds. Among rows, that is whole rows."""
+        if not (self.tool and self.tank and robot.drive):
+            return route
+        seconds = np.add(*route.times(robot.drive, self.speed, complex(*robot.flow)))
+        legs = np.diff(self.tool.per_metre * route.marks + self.tool.per_second * seconds) * route.works
+        amount = robot.levels[self.tank] if amount is None else amount
+        mark = float(np.interp(amount * (1 + 1e-9), np.append(0.0, legs.cumsum()), route.marks))
+        return route.part(0.0, route.end_of_pass(mark) if self.field.blocks else mark)
+
 
 @dataclass
 class Stint:
@@ -47,6 +62,7 @@ class Stint:
     route: Route
     done: float = 0.0  # these two are marks on the route
     end: float = math.inf
+    not_before: float = 0.0  # a time
 
     def left(self) -> Route | None:
         return self.route.part(self.done, self.end) if self.length else None
@@ -81,6 +97,12 @@ class Campaign:
             self._orphans.append(Stint(stint.sweeper, route))
         stint.end = 0.0
 
+    def put_off(self, robot: Robot, until: float) -> None:
+        """The next pass of its stint, where something is in the way."""
+        if (stint := self.stints.get(robot)) and (route := stint.left()):
+            stint.route, stint.done, stint.end = route, float(abs(np.diff(route.passes()[0])).sum()), math.inf
+            self._orphans.append(Stint(stint.sweeper, route, end=stint.done, not_before=until))
+
     def find_work(self, robot: Robot, sweeper: Sweeper, can_start: Callable[[Route], bool], now: float) -> Stint | None:
         """Its own; or else what another has left; or else the end of the longest that is under way."""
         if robot in self.stints:
@@ -88,10 +110,15 @@ class Campaign:
                 return self.stints[robot]
             self.give_up(robot)
         here = complex(*robot.position)
-        offers = [(each, 0.0) for each in sorted(self._orphans, key=lambda each: -each.length)]
+        offers = [
+            (each, 0.0) for each in sorted(self._orphans, key=lambda each: -each.length) if each.not_before <= now
+        ]
         if self.stints:
             last = max(self.stints.values(), key=lambda each: round(each.length / each.sweeper.speed, 6))
             gain, cut = _best_cut(last, here, sweeper)
+            if sweeper.field.blocks:  # two robots cannot pass each other in an alley
+                cut = last.route.end_of_pass(cut)
+                gain *= cut > last.done
             offers += [(last, cut)] * (gain > max(_LEAST_GAIN * now, _LEAST_SECONDS))
         for stint, cut in offers:
             if (tail := stint.route.part(cut, stint.end)) and (route := self._redrawn(tail, stint.sweeper, sweeper)):

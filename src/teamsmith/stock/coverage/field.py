@@ -12,9 +12,11 @@ from shapely import Polygon
 from shapely.geometry.base import BaseGeometry as Geometry
 
 from teamsmith.algorithm import Point, Shape, Wall
+from teamsmith.stock.coverage.alleys import Block, blocks_of
 from teamsmith.stock.coverage.pattern import Pattern
 from teamsmith.stock.coverage.route import Line
 
+TURNING_ROOM = 2.8  # turning radii. The widest turn goes 1 + √3 of them past the end of a lane
 _HAIR = 1e-5  # m; half the width of a wall without a thickness
 
 
@@ -22,7 +24,9 @@ class Field(NamedTuple):
     ground: Geometry
     free: Geometry  # for a robot's centre
     solid: Geometry  # too near to walls or fences
-    walls: Geometry
+    walls: Geometry  # that hide ground, which rows are not taken to do
+    hard: Geometry  # the solid without the rows
+    blocks: tuple[Block, ...]  # of rows, the largest last
 
 
 def field_of(
@@ -36,9 +40,11 @@ def field_of(
     is_tight = not (pattern.turning_radius or pattern.run_in)
     inset = pattern.reach / 100 * pattern.is_round  # a boom has to go right to the edge
     margin = -inset if is_tight else pattern.reach + pattern.run_in
-    region, solid, bodies, parts = _cut_up(regions, walls, fences, pattern.gap, margin)
-    free = tuple(part for part in parts if can_reach(Point(*part.point_on_surface().coords[0])))
-    return _joined(region, solid, bodies, free, pattern.gap + max(-margin, 0.0))
+    whole = _cut_up(
+        regions, walls, fences, pattern.gap, margin, 2 * pattern.gap + TURNING_ROOM * pattern.turning_radius
+    )
+    free = tuple(part for part in polygons_of(whole.free) if can_reach(Point(*part.point_on_surface().coords[0])))
+    return _joined(whole, free, pattern.gap + max(-margin, 0.0))
 
 
 def polygons_of(geometry: Geometry) -> list[Polygon]:
@@ -81,20 +87,26 @@ def _cut_up(
     fences: tuple[tuple[Shape, ...], ...],
     gap: float,
     margin: float,
-) -> tuple[Geometry, Geometry, Geometry, list[Polygon]]:
+    headland: float,
+) -> Field:
+    """For a robot that could get anywhere."""
     region, limits = _filled(regions), [_filled(fence) for fence in fences]
     lines: list[tuple[Geometry, float]] = [
-        (shapely.LineString(wall.outline.corners), wall.thickness / 2) for wall in walls
+        (shapely.LineString(wall.outline.corners), wall.thickness / 2) for wall in walls if not wall.rows
     ]
     shapely.prepare(bodies := shapely.union_all([line.buffer(half + _HAIR, quad_segs=2) for line, half in lines]))
     lines += [(limit.boundary, 0.0) for limit in limits if limit.area]
     solid = shapely.union_all([line.buffer(half + gap, quad_segs=2, join_style="mitre") for line, half in lines])
-    room = shapely.intersection_all([region.buffer(margin, join_style="mitre"), *limits])
-    return region, solid, bodies, polygons_of(room - solid)
+    room, hard, blocks = region.buffer(margin, join_style="mitre"), solid, blocks_of(walls, region)
+    if rows := [(shapely.LineString(wall.outline.corners), wall.thickness / 2) for wall in walls if wall.rows]:
+        solid = shapely.union_all([hard, *(row.buffer(half + gap, cap_style="square") for row, half in rows)])
+        ends = (block.outline.buffer(block.thickness / 2 + headland, join_style="mitre") for block in blocks)
+        room = shapely.union_all([room, *ends])  # type: ignore[assignment]
+    return Field(region, shapely.intersection_all([room, *limits]) - solid, solid, bodies, hard, blocks)
 
 
 @lru_cache(maxsize=32)
-def _joined(region: Geometry, solid: Geometry, walls: Geometry, parts: tuple[Polygon, ...], beyond: float) -> Field:
+def _joined(whole: Field, parts: tuple[Polygon, ...], beyond: float) -> Field:
     free = shapely.MultiPolygon(parts)
-    ground = (region & free.buffer(beyond, join_style="mitre")) - walls
-    return Field(shapely.MultiPolygon(polygons_of(ground)), free, solid, walls)
+    ground = (whole.ground & free.buffer(beyond, join_style="mitre")) - whole.walls
+    return whole._replace(ground=shapely.MultiPolygon(polygons_of(ground)), free=free)

@@ -8,6 +8,7 @@ import shapely
 from shapely.affinity import rotate
 from shapely.geometry.base import BaseGeometry as Geometry
 
+from teamsmith.stock.coverage.alleys import Block
 from teamsmith.stock.coverage.field import points_of, polygons_of
 from teamsmith.stock.coverage.pattern import Pattern
 from teamsmith.stock.coverage.route import A_POINT, Line
@@ -38,8 +39,10 @@ def directions(ground: Geometry, pattern: Pattern, count: int) -> list[float]:
     return chosen[:count]
 
 
-def lanes(ground: Geometry, free: Geometry, pattern: Pattern, direction: float, width: float) -> list[Line]:
-    """As few as reach from edge to edge, and cut where they are not free.
+def lanes(
+    ground: Geometry, free: Geometry, pattern: Pattern, direction: float, width: float, block: Block | None
+) -> list[Line]:
+    """As few as reach from edge to edge, or else along that block's alleys, and cut where they are not free.
 
     Each is only as long as it takes to see that share of its band's width. The turns see much of the rest.
     """
@@ -50,6 +53,7 @@ def lanes(ground: Geometry, free: Geometry, pattern: Pattern, direction: float, 
         raise ValueError(f"lanes {pattern.spacing:g} m apart would be {count:,}, and the most is {MOST_LANES:,}")
     slack = ((count - 1) * pattern.spacing + 2 * pattern.reach - (north - south)) / (count + 1)
     ys = np.linspace(south + pattern.reach - slack, north - pattern.reach + slack, count)
+    ys = block.lanes(south, north, pattern) if block else ys
     borders = np.concatenate(([south], (ys[1:] + ys[:-1]) / 2, [north]))
     lows, highs = ys + width * (borders[:-1] - ys), ys + width * (borders[1:] - ys)
     lows[0], highs[-1] = south, north

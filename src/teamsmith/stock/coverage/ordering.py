@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from teamsmith.stock.coverage.pattern import Pattern
 from teamsmith.stock.coverage.route import A_POINT, Line, Route
 from teamsmith.stock.coverage.turns import Pose
 from teamsmith.stock.coverage.ways import Ways
@@ -17,8 +18,9 @@ _SHORT_LINK = 3  # spacings. What is seen from such a link counts, so it is neve
 class Ordering:
     """The ends of pass n have the numbers 2n and 2n + 1, so `end ^ 1` is the other."""
 
-    def __init__(self, passes: list[Line], ways: Ways, spacing: float) -> None:
-        self._ways, self._spacing = ways, spacing
+    def __init__(self, passes: list[Line], ways: Ways, pattern: Pattern) -> None:
+        self._ways, self._spacing = ways, pattern.spacing
+        self._short_link = 0.0 if pattern.is_tool else _SHORT_LINK * pattern.spacing
         self._lines: list[Line] = []  # from each end
         self._links: dict[tuple[int, int], tuple[float, list[complex]]] = {}
         self._add(passes)
@@ -52,7 +54,7 @@ class Ordering:
         def pieces() -> Iterator[tuple[Line, bool]]:
             for entry, following in pairwise([*self._entries, self._entries[0]]):
                 length, link = self._link(entry ^ 1, following)
-                line, works = self._lines[entry], length < _SHORT_LINK * self._spacing and self._ways.is_clear(link)
+                line, works = self._lines[entry], length < self._short_link and self._ways.is_clear(link)
                 if not works or length < A_POINT or abs(np.diff(line)).sum() > A_POINT:  # or it would stop to turn
                     yield line, True
                 yield np.array(link), works

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection
 from typing import NamedTuple
 
-from teamsmith.algorithm import Goal, Robot
+from teamsmith.algorithm import Actuator, Goal, Robot
 from teamsmith.stock.coverage.route import time_for_a_stop
 
 _SPARE = 1.1  # on the gap to walls, so that no waypoint is refused
@@ -20,6 +20,7 @@ class Pattern(NamedTuple):
     stop: float  # the way that it could have gone in the time that a stop at a bend takes
     drift: complex  # the wind or current over its speed
     direction: float | None  # of lanes, anticlockwise from east
+    is_tool: bool = False  # which reaches over rows, and is off between its passes
 
 
 class View(NamedTuple):
@@ -28,14 +29,19 @@ class View(NamedTuple):
     run_in: float = 0.0
     probability: float = 1.0
     max_speed: float = math.inf
+    tool: Actuator | None = None  # that has to be on
 
 
 def widest_view(robot: Robot, goal: Goal, height: float, failed: Collection[str | None]) -> View | None:
     """Of the ground, from that height."""
-    if reach := goal.options["reach"]:
-        return View(reach)
+    needed = goal.options["needs"]
+    tool = next((each for each in robot.actuators if each.name == needed and each.is_tool), None)
+    limit = (tool and tool.max_speed) or math.inf
+    if reach := goal.options["reach"] or (tool and (tool.width or 0.0) / 2):
+        view = View(reach, bool(goal.options["reach"]), max_speed=limit + math.hypot(*robot.flow), tool=tool)
+        return view if speed_for(robot, view) > math.hypot(*robot.flow) else None
     views = []
-    for sensor in robot.sensors:
+    for sensor in [each for each in robot.sensors if each.name == needed] or robot.sensors:
         if (shape := sensor.footprint) and sensor.probability and sensor.name not in failed:
             cone = shape.spread * height if shape.spread < math.inf else math.inf
             radius = min(math.sqrt(max(shape.radius**2 - height**2, 0.0)), cone)
@@ -43,7 +49,7 @@ def widest_view(robot: Robot, goal: Goal, height: float, failed: Collection[str 
             reach = min(radius * math.sin(half_angle), shape.half_width, shape.half_length * math.tan(half_angle))
             is_round = shape.half_angle == math.pi and shape.half_length >= reach
             run_in = reach / math.tan(half_angle) if half_angle < math.pi / 2 else 0.0
-            views.append(View(reach, is_round, run_in, sensor.probability, shape.max_speed))
+            views.append(View(reach, is_round, run_in, sensor.probability, min(limit, shape.max_speed), tool))
     usable = (view for view in views if view.reach > 0 and speed_for(robot, view) > math.hypot(*robot.flow))
     return max(usable, key=lambda view: view.reach * view.probability * speed_for(robot, view), default=None)
 
@@ -67,4 +73,5 @@ def pattern_for(robot: Robot, view: View, spacing: float, direction: float | Non
         stop=speed * time_for_a_stop(drive, speed),
         drift=flow / speed,
         direction=direction,
+        is_tool=bool(view.tool),
     )

@@ -10,7 +10,8 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry as Geometry
 
-from teamsmith.stock.coverage.field import Field, points_of, polygons_of, swept
+from teamsmith.stock.coverage.alleys import Block, by_block
+from teamsmith.stock.coverage.field import TURNING_ROOM, Field, points_of, polygons_of, swept
 from teamsmith.stock.coverage.lanes import directions, lanes, patches
 from teamsmith.stock.coverage.ordering import Ordering
 from teamsmith.stock.coverage.pattern import Pattern
@@ -19,7 +20,6 @@ from teamsmith.stock.coverage.ways import ways_in
 
 _LANES_TO_TRY = 800  # over all directions
 _MOST_DIRECTIONS = 12
-_HEADLAND = 2.8  # turning radii. The widest turn goes 1 + √3 of them past the end of a lane
 _NEGLIGIBLE = 1e-8  # of the ground
 
 
@@ -33,6 +33,9 @@ def plan(
     field: Field, ground: Geometry, pattern: Pattern, may_miss: float, effort: int = _MOST_DIRECTIONS
 ) -> Plan | None:
     """The quickest of a few directions, of those that miss no more than that share."""
+    if field.blocks:
+        own = [(part, block.direction, block) for part, block in by_block(ground, field.blocks)]
+        return _plan(field, ground, pattern, may_miss, own, 1.0, math.inf)
     parts = polygons_of(ground)
     count = int(np.clip(_LANES_TO_TRY * math.pi * pattern.spacing // (ground.length or math.inf), 1, effort))
     choices = [directions(part, pattern, count) for part in parts]
@@ -40,7 +43,8 @@ def plan(
     best, least = None, (math.inf, math.inf)
     for width, angles in product(widths, zip(*choices, strict=False)):
         to_beat = least[1] if least[0] <= round(may_miss, 3) else math.inf
-        if found := _plan(field, ground, pattern, may_miss, list(zip(parts, angles, strict=True)), width, to_beat):
+        laid = [(part, angle, None) for part, angle in zip(parts, angles, strict=True)]
+        if found := _plan(field, ground, pattern, may_miss, laid, width, to_beat):
             cost = round(max(1 - found.covered, may_miss), 3), _time(found.tour, pattern)
             best, least = (found, cost) if cost < least else (best, least)
     return best
@@ -87,15 +91,15 @@ def _plan(
     ground: Geometry,
     pattern: Pattern,
     may_miss: float,
-    parts: list[tuple[Geometry, float]],
+    parts: Sequence[tuple[Geometry, float, Block | None]],
     width: float,
     to_beat: float,
 ) -> Plan | None:
-    headland = _HEADLAND * pattern.turning_radius
+    headland = TURNING_ROOM * pattern.turning_radius
     inner = _free_beyond(field, headland)
-    passes = [lane for part, direction in parts for lane in lanes(part, inner, pattern, direction, width)]
+    passes = [lane for part, angle, block in parts for lane in lanes(part, inner, pattern, angle, width, block)]
     ways = ways_in(field, pattern.turning_radius)
-    ordering = Ordering(passes, ways, pattern.spacing) if passes else None
+    ordering = Ordering(passes, ways, pattern) if passes else None
     # A robot that swings out at corners keeps as far from walls as it can see.
     nearest = max(0.8 * pattern.reach - pattern.gap, 0.0) * bool(headland)
     offsets = [*np.arange(nearest, nearest + headland, pattern.spacing), nearest, 0.0, 0.0]  # a patch can undo a link
@@ -113,9 +117,9 @@ def _plan(
             if ordering:
                 ordering.insert(more)
             else:
-                ordering = Ordering(more, ways, pattern.spacing)
+                ordering = Ordering(more, ways, pattern)
     return Plan(tour, 1 - left.area / ground.area) if tour else None
 
 
 def _free_beyond(field: Field, distance: float) -> Geometry:
-    return field.free - field.solid.buffer(distance, quad_segs=4) if distance else field.free
+    return field.free - field.hard.buffer(distance, quad_segs=4) if distance else field.free

@@ -85,6 +85,11 @@ class Route:
         changes = np.flatnonzero(np.diff(self.works, prepend=False, append=False)).reshape(-1, 2)
         return [self.points[first : last + 1] for first, last in changes]
 
+    def end_of_pass(self, mark: float) -> float:
+        """Of the last that is whole by that mark, or 0."""
+        ends = np.append(0.0, self.marks[1:][self.works & ~np.append(self.works[1:], False)])
+        return float(ends[ends <= mark + A_POINT][-1])
+
     def mark_of(self, place: complex, earliest: float = 0.0, latest: float = np.inf) -> float:
         """Where, between those marks, it comes nearest to that place. Of equals, the first."""
         sides = np.diff(self.points)

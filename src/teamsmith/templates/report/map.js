@@ -111,7 +111,7 @@ class MapView {
   }
 
   places(time, withNames) {
-    const MARKS = { site: "m-4,-4h8v8h-8z", object: "m0,-6l6,6l-6,6l-6,-6z", charger: "m0,-6l6,10h-12z", lift: "m0,-8l5,6h-10zm0,16l5,-6h-10z" };
+    const MARKS = { site: "m-4,-4h8v8h-8z", object: "m0,-6l6,6l-6,6l-6,-6z", charger: "m0,-6l6,10h-12z", supply: "m0,-7l5,8a5,5 0 1 1 -10,0z", lift: "m0,-8l5,6h-10zm0,16l5,-6h-10z" };
     const courses = new Map(Object.entries(this.scene.courses ?? {}));
     const places = this.scene.places.map((place) => (place.kind === "object" && courses.has(place.name) ? { ...place, at: MapView.along(courses.get(place.name), time) } : place));
     const marks = (done) => places.filter((place) => (place.done !== null && place.done <= time) === done).map((place) => this.line([place.at]) + MARKS[place.kind]);

@@ -99,7 +99,7 @@
   byId("speed").append(...speeds.map((speed) => element("option", { value: speed }, `${speed}×`)));
   byId("speed").value = speeds.find((speed) => speed >= Math.max(1, trace.end / SECONDS_TO_PLAY)) ?? speeds.at(-1);
 
-  const KEY = { site: "□ site, filled once served", object: "◇ object, filled once seen", charger: "△ charger", lift: "⇕ lift" };
+  const KEY = { site: "□ site, filled once served", object: "◇ object, filled once seen", charger: "△ charger", supply: "♢ supply", lift: "⇕ lift" };
   const objectsMove = Object.keys(scene.courses ?? {}).length > 0;
   const outdoors = [objectsMove && "⋯ an object's course", scene.keepOuts?.length && "red area: keep-out zone"].filter(Boolean);
   const key = [...new Set(scene.places.map((place) => KEY[place.kind])), ...outdoors, "✕ stopped robot", "drag to move, or to turn with height shown"];

@@ -32,7 +32,12 @@ def shapes_of(rings: Sequence[Ring], origin: LatLon) -> list[Shape]:
     parts = [part for part in shapely.get_parts(shapely.orient_polygons(mended)) if part.area > _SLIVER * part.length]
     if not parts:
         raise ValueError("has no area")
-    return [Shape(corners=_one_outline(shapely.get_rings(part))) for part in parts]
+    return [as_one_shape([part]) for part in parts]
+
+
+def as_one_shape(polygons: Sequence[shapely.Polygon]) -> Shape:
+    """They are oriented, and further ones hang on the first as its holes do."""
+    return Shape(corners=_one_outline(shapely.get_rings(polygons)))
 
 
 def _limit(holes: int) -> None:

@@ -42,7 +42,7 @@ _OUTSIDE = "reported_at to_x to_y to_z to_heading to_speed sent_x sent_y sent_z 
 ROBOT = record_of(
     _STATE + _BUILD + _MOVE + _ORDERS + _BOOKS + _OUTSIDE,
     "block planned mode outside guided waits falling inert brakes insists halting holonomic again idle_trips "
-    "in_flow gusty held_back "
+    "in_flow gusty held_back plugged_in "
     "needs_plan off_course arrived waypoint waypoints corner corners plan_complete escapes blocker luck "
     "size_row first_watch last_watch filed cell_x cell_y next_in_bucket",
 )

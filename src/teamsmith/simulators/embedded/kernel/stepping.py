@@ -91,6 +91,8 @@ def _plan(arena: Arena, robot: Record, index: int) -> None:
             cruise(arena, index)
         if robot.climb > 0.0:
             fly(arena, index)
+    if robot.plugged_in and (robot.pace > 0.0 or robot.gain > 0.0 or robot.climbing > 0.0):
+        robot.plugged_in, robot.supply = 0, 0.0
     robot.extra_power = extra_power(robot)
     robot.span = min(robot.span, time_to_alarm(robot))
     robot.ends, robot.stride = max(frame.time, instant(robot.began + robot.span)), covered(robot, robot.span)
