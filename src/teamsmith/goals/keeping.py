@@ -207,8 +207,8 @@ class TrackEnergy(Rule):
             yield spells_at_most(paths, paths.knots[:, ENERGY], self._reserve)
 
     def quiet_for(self) -> float:
-        """Never long, because a task or a fault can take any amount at once."""
-        quiet = 1.0
+        """But a task can take any amount at once, which is noticed at the next of the looks that are due anyway."""
+        quiet = math.inf
         for robot in self._powered:
             if (
                 power := robot.idle_power
@@ -216,7 +216,7 @@ class TrackEnergy(Rule):
                 + (robot.travel_energy + robot.power.ascent) * self._fastest
             ):
                 quiet = min(quiet, (self.context.reading(robot.name, "energy") - self._reserve) / power)
-        return max(quiet, self._back_off.least_wait(quiet, self.context.time))
+        return max(quiet, self._back_off.least_wait(min(quiet, 1.0), self.context.time))
 
     def _used_so_far(self) -> float:
         return sum(self.context.reading(name, "energy_used") for name in self.participants)

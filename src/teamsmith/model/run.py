@@ -9,7 +9,7 @@ from teamsmith.model.values import Scalar, tidy
 from teamsmith.support.errors import whole_in_json
 
 # Raised by hand whenever a change to teamsmith changes results. Runs of different versions are never ranked together.
-RESULTS_VERSION = 4
+RESULTS_VERSION = 5
 # What a run can take of the machine, with units. Formulas read each with the prefix.
 USAGE = {"wall_time": "s", "cpu_time": "s", "memory": "B", "real_time_factor": ""}
 USAGE_PREFIX = "machine."

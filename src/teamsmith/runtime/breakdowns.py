@@ -56,20 +56,21 @@ class Breakdowns:
         cause = f"a breakdown of its {mode.part}" if is_vital else "a breakdown"
         self._catch_up()
         self._broken.add(key)
-        mend = self._fail(cause, robot.name, None if is_vital else mode.part or None, mode.part or None)
-        if seconds is not None:
-            begin = partial(self._repair, key, seconds, mend)
-            if self._crew.request(key, begin):
-                begin()
+        self._state.broken_down[robot.name] += (is_whole := is_vital or not mode.part)
+        mend = self._fail(cause, robot.name, None if is_whole else mode.part, mode.part or None)
 
-    def _repair(self, key: str, seconds: float, mend: Callable[[], None]) -> None:
         def finish() -> None:
             self._catch_up()
             self._broken.remove(key)
+            self._state.broken_down[robot.name] -= is_whole
             mend()
             self._crew.release(key)
 
-        self._events.at(self._events.time + seconds, finish, FAULTS)
+        def begin() -> None:
+            self._events.at(self._events.time + (seconds or 0.0), finish, FAULTS)
+
+        if seconds is not None and self._crew.request(key, begin):
+            begin()
 
     def _is_at_work(self, robot: Robot, part: str) -> bool:
         is_busy = robot.tool(part) or self._executors[robot.name].is_at_work

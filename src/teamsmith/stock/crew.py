@@ -11,6 +11,7 @@ from teamsmith.stock.trips import Trips
 _SHUNNED_PERIODS = 4  # for which nobody is sent to a site that a robot has given up
 _WORK = ("visit", "deliver", "patrol", "cover")
 _NEARLY_FULL = 0.9
+_RESTING = 20  # periods from one look to the next, while there is no work and no battery is low
 _PERIODS_AHEAD = 6  # that a robot in a charger's queue must be able to last
 
 
@@ -173,6 +174,8 @@ class Crew(Algorithm):
         states = {goal.state for goal in self.goals.values() if goal.action in _WORK}
         if "pending" in states and not states & {"started", "violated"}:
             free = [robot for robot in free if not self._gets_ready(robot)]
+            if all(each.energy >= each.capacity / 2 + _RESTING * self.period * each.idle_power for each in self.robots):
+                self.set_timer("dispatch", _RESTING * self.period)
         self.dispatch(free)
         for robot in filter(self._is_done, powered):
             if not self.can_afford(robot, rest := Task(seconds=self.period)) and not self._charge(robot, rest):
@@ -197,12 +200,14 @@ class Crew(Algorithm):
             robot.follow(way)
 
     def _gets_ready(self, robot: Robot) -> bool:
-        """While all work is yet to begin, it fills its tanks and its battery."""
+        """While all work is yet to begin, it fills its tanks and its battery, and then stays on the charger."""
         low = (name for name, tank in robot.tanks.items() if robot.levels[name] < _NEARLY_FULL * tank.capacity)
-        is_low = robot.energy < _NEARLY_FULL * robot.capacity
-        return any(self.refill(robot, name) for name in low) or (
-            is_low and self._charge(robot, Task(share=1.0), may_queue=False)
-        )
+        if any(self.refill(robot, name) for name in low):
+            return True
+        if robot.energy < _NEARLY_FULL * robot.capacity:
+            return self._charge(robot, Task(share=1.0), may_queue=False)
+        may_stay = not robot.top_climb and all(goal.action != "return_home" for goal in self.goals.values())
+        return may_stay and robot.capacity < math.inf and robot.energy >= robot.capacity * (1 - 1e-6)
 
 
 def _tools(robot: Robot) -> set[str]:

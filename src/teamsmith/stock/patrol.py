@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from functools import partial
+from functools import cache, partial
 from itertools import accumulate
 
 from teamsmith.algorithm import Actuator, Arrival, Goal, Robot, Site
@@ -16,7 +16,7 @@ class Patrol(Crew):
     def __init__(self) -> None:
         super().__init__()
         self._rounds: dict[tuple[Site, ...], list[Site]] = {}  # by its sites
-        self._reachable: dict[Robot, set[Site]] = {}
+        self._lap_time, self._beat = cache(self.trips.time), cache(self._sites_of)
         self._heading_for: dict[Robot, Site] = {}
         self._left: dict[Site, tuple[float, Robot]] = {}  # when it was last, and by whom
 
@@ -28,7 +28,8 @@ class Patrol(Crew):
     def dispatch(self, free: list[Robot]) -> None:
         crew = [robot for robot in self.robots if self.is_in_service(robot) and robot not in self.charging]
         goals = [goal for goal in self.goals.values() if self._is_on(goal)] if free else []
-        beats = {robot: self._beat(robot, goals) for robot in crew if free}
+        own = {robot: [goal.sites for goal in goals if self.can_work_for(robot, goal)] for robot in crew if free}
+        beats = {robot: self._beat(robot, *sites) for robot, sites in own.items()}
         self._heading_for = {robot: site for robot, site in self._heading_for.items() if robot in crew}
         for robot in free:
             mates = [each for each in crew if beats[each] == beats[robot]][: len(beats[robot])]
@@ -44,12 +45,9 @@ class Patrol(Crew):
         is_recalled = any(each.action == "return_home" and each.state != "pending" for each in self.goals.values())
         return goal.state != "completed" or not (goal.options["every"] or is_recalled)
 
-    def _beat(self, robot: Robot, goals: list[Goal]) -> tuple[Site, ...]:
-        if robot not in self._reachable:
-            sites = {site for goal in self.goals.values() if goal.action == "patrol" for site in goal.sites}
-            self._reachable[robot] = {s for s in sites if self.trips.time(robot, robot.home, s.position) < math.inf}
-        own = (site for goal in goals if self.can_work_for(robot, goal) for site in goal.sites)
-        return tuple(site for site in dict.fromkeys(own) if site in self._reachable[robot])
+    def _sites_of(self, robot: Robot, *groups: tuple[Site, ...]) -> tuple[Site, ...]:
+        sites = dict.fromkeys(site for group in groups for site in group)
+        return tuple(site for site in sites if self.trips.time(robot, robot.home, site.position) < math.inf)
 
     def _round(self, robot: Robot, sites: tuple[Site, ...]) -> list[Site]:
         if sites not in self._rounds:
@@ -81,7 +79,7 @@ class Patrol(Crew):
             self.send_home(robot)
             return
         else:
-            headway = 1 / sum(1 / (self.trips.time(each, *places) or 1.0) for each in mates)
+            headway = 1 / sum(1 / (self._lap_time(each, *places) or 1.0) for each in mates)
             left_at, by = self._left.get(here, (-math.inf, robot))
             if by is not robot and (hold := left_at + headway - self.time) > 1e-3:
                 self.set_timer(f"{robot.name} goes on", hold)

@@ -24,6 +24,7 @@ from teamsmith.runtime.core.state import State
 from teamsmith.runtime.core.watches import Watches
 
 _SOONEST_NEWS, _LATEST_NEWS = 0.02, 1.0  # s
+_MOST_NEEDLESS_LOOKS = 20_000  # so in a mission of days, news of what no goal could foresee may come later
 
 
 class Goals:
@@ -194,7 +195,8 @@ class Goals:
         self.catch_up()
         self._next_news.cancel()
         if quiet := [tracker.quiet_for() for tracker in self._awaited if tracker.active]:
-            self._next_news = self.at(self.time + max(_SOONEST_NEWS, min(_LATEST_NEWS, *quiet)), self._keep_current)
+            latest = max(_LATEST_NEWS, self.scenario.clock.duration / _MOST_NEEDLESS_LOOKS)
+            self._next_news = self.at(self.time + max(_SOONEST_NEWS, min(latest, *quiet)), self._keep_current)
 
     def _start_if_ready(self, monitor: Monitor) -> None:
         in_time = self.time >= instant(monitor.goal.earliest)

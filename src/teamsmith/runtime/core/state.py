@@ -28,6 +28,7 @@ class State:
         self.regions = {region.name: region.shape for region in scenario.world.regions}
         self.robots: dict[str, Robot] = {}
         self.failures: dict[tuple[str, str | None], int] = defaultdict(int)  # by robot and part, or None for all
+        self.broken_down: Counter[str] = Counter()  # how many of a whole robot's failures are breakdowns
         self.empty: set[str] = set()
         self._flat: set[str] = set()  # those of them that ran out by themselves
         self.working = [True for _ in specs]
@@ -85,6 +86,10 @@ class State:
             return False
         packs = [self.failures[robot, battery.name] for battery in self.scenario.robots[number].batteries]
         return bool(self.failures[robot, None] or (packs and all(packs)))
+
+    def can_be_pushed(self, robot: str) -> bool:
+        """One that has broken down is moved out of others' way. One that a fault has struck stays where it is."""
+        return 0 < self.broken_down[robot] == self.failures[robot, None] and robot not in self.empty
 
     def packs(self, robot: str) -> Packs:
         """With its energy as it is now shared among them."""

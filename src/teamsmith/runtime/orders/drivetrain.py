@@ -65,8 +65,9 @@ class Drivetrain:
 
     def step_aside(self, find_spot: Callable[[], Point | None]) -> bool:
         """Returns whether it is on its way. No order waits for this drive, and any other takes its place."""
-        if self.cruising_limit and not self._physics.is_driving(self._number) and (spot := find_spot()):
-            self._physics.drive(self._number, Trip((spot,), self.cruising_limit))
+        speed = self._drive.speed if self._drive and self._state.can_be_pushed(self._name) else self.cruising_limit
+        if speed and not self._physics.is_driving(self._number) and (spot := find_spot()):
+            self._physics.drive(self._number, Trip((spot,), speed))
         return self._physics.is_driving(self._number)
 
     def end(self) -> bool:
@@ -83,7 +84,7 @@ class Drivetrain:
 
     def stay(self, until: float, shares: bool) -> None:
         """It is at work until then."""
-        can_move = self._state.working[self._number] and not self.is_broken
+        can_move = (self._state.working[self._number] or self._state.can_be_pushed(self._name)) and not self.is_broken
         self._physics.stay(self._number, until if can_move else math.inf, shares)
 
     def halt(self) -> None:

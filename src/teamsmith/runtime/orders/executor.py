@@ -123,7 +123,8 @@ class OrderExecutor:
 
     def step_aside(self, find_spot: Callable[[], Point | None]) -> bool:
         is_queued = self._steps and self._under_way and isinstance(self._step, Acquire) and self._step.place
-        return bool(self.is_idle or is_queued) and self.drivetrain.step_aside(find_spot)
+        is_free = self.is_idle or is_queued or self._state.can_be_pushed(self._name)
+        return bool(is_free) and self.drivetrain.step_aside(find_spot)
 
     def on_arrived(self) -> None:
         if self.drivetrain.end():

@@ -48,10 +48,11 @@ def blocks_of(walls: Sequence[Wall], region: Geometry) -> tuple[Block, ...]:
     return tuple(sorted(blocks, key=lambda block: block.outline.area))
 
 
-def by_block(ground: Geometry, blocks: Sequence[Block]) -> Iterator[tuple[Geometry, Block]]:
-    """What lies in none goes with the last."""
+def by_block(ground: Geometry, blocks: Sequence[Block], swath: float) -> Iterator[tuple[Geometry, float, Block | None]]:
+    """Each part with its direction. The lanes of the last go on over the headland, if they leave no gaps there."""
     for block in blocks:
-        own = ground if block is blocks[-1] else ground & block.outline
-        ground -= block.outline
+        own = ground if block is blocks[-1] and swath >= block.spacing - 1e-6 else ground & block.outline
+        ground -= own.buffer(1e-3)
         if own.area:
-            yield own, block
+            yield own, block.direction, block
+    yield from ((part, blocks[-1].direction, None) for part in shapely.get_parts(ground) if part.area > swath**2)

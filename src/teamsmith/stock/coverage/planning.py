@@ -34,7 +34,7 @@ def plan(
 ) -> Plan | None:
     """The quickest of a few directions, of those that miss no more than that share."""
     if field.blocks:
-        own = [(part, block.direction, block) for part, block in by_block(ground, field.blocks)]
+        own = list(by_block(ground, field.blocks, 2 * pattern.reach))
         return _plan(field, ground, pattern, may_miss, own, 1.0, math.inf)
     parts = polygons_of(ground)
     count = int(np.clip(_LANES_TO_TRY * math.pi * pattern.spacing // (ground.length or math.inf), 1, effort))

@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -86,22 +86,31 @@ def _shortest(room: Geometry, corners: Line, start: complex, end: complex) -> li
     """A* over the legs that graze corners. Whether a leg is free is looked at only when its turn comes."""
     corners = np.vstack((corners, [end, 0, 0], [start, 0, 0]))
     places, ways = corners[:, 0], dict[int, list[complex]]()
-    queue: list[tuple[float, int, int, float]] = []
+    queue: list[tuple[float, int, int, float, Iterator[tuple[float, int, float]]]] = []
+
+    def offer(source: int, legs: Iterator[tuple[float, int, float]]) -> None:
+        """Only the best leg from each corner waits in the queue."""
+        if leg := next((each for each in legs if each[1] not in ways), None):
+            heapq.heappush(queue, (leg[0], leg[1], source, leg[2], legs))
 
     def reach(number: int, way: list[complex], length: float) -> None:
         ways[number], legs = way, places - places[number]
         here, there = (
             (sides * np.conj(legs)[:, None]).imag.prod(axis=1) for sides in (corners[number, 1:], corners[:, 1:])
         )
-        for target in np.flatnonzero(np.minimum(here, there) > -_ON_THE_EDGE * abs(legs)).tolist():
-            further = length + abs(legs[target])
-            heapq.heappush(queue, (round(further + abs(places[target] - end), 6), target, number, further))
+        is_open[number] = False
+        targets = np.flatnonzero(is_open & (np.minimum(here, there) > -_ON_THE_EDGE * abs(legs)))
+        further = length + abs(legs[targets])
+        order = (bounds := (further + abs(places[targets] - end)).round(6)).argsort(kind="stable")
+        offer(number, zip(*(each[order].tolist() for each in (bounds, targets, further)), strict=True))
 
+    is_open = np.ones(len(places), bool)
     reach(len(places) - 1, [], 0.0)
     while queue:
-        _, target, source, length = heapq.heappop(queue)
+        _, target, source, length, others = heapq.heappop(queue)
         if target not in ways and room.covers(drawn(places[[source, target]])):
             if target == len(places) - 2:
                 return ways[source]
             reach(target, [*ways[source], complex(places[target])], length)
+        offer(source, others)
     return []
