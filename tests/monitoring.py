@@ -64,7 +64,7 @@ def follow(action, robots, paths, *, regions=(), world=None, cuts=(), start=0.0,
         catch_up=lambda: None,
         reading=lambda robot, result: 0.0,
         points=lambda: np.array([at(own, context.time) for own in paths]),
-        part_works=lambda robot, part: not works or works(robot, part, context.middle),
+        is_in_use=lambda robot, part: not works or works(robot, part, context.middle),
         goal_changed=lambda monitor, time, detail: context.changes.update({monitor.state: time}),
     )
     casting = SimpleNamespace(add=(), remove=(), most=None)

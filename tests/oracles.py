@@ -124,7 +124,11 @@ def energy_adds_up(seen):
             or seen.logged(name, "empty")
         ):
             tasks = sum(event[:3:2] == ("task", name) and event[-1] for event in seen.events)
-            drawn = robot.power["idle"] * DURATION + robot.power["travel"] * metrics[f"{name}_distance"]
+            spells = [
+                (start, min(end, DURATION)) for start, end, _ in seen.spells(name, "fail", "") if start < DURATION
+            ]
+            off = shapely.union_all([shapely.LineString([(start, 0), (end, 0)]) for start, end in spells]).length
+            drawn = robot.power["idle"] * (DURATION - off) + robot.power["travel"] * metrics[f"{name}_distance"]
             assert math.isclose(metrics[f"{name}_energy_used"], drawn + tasks * task, rel_tol=1e-7, abs_tol=1e-6), name
 
 

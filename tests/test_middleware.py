@@ -258,8 +258,8 @@ def test_the_interface_is_that_of_the_design():
     load(BUSY, "").generate("middleware", "busy")
     load(A, "").generate("middleware", "plain")
     busy, plain = (json.loads(Path(folder, "interface.json").read_text()) for folder in ("busy", "plain"))
-    assert set(busy["subscriptions"]) == EVENTS
-    assert ACTIONS - set(busy["commands"]) == {"tell", "set_altitude", "climb_to"}
+    assert set(busy["subscriptions"]) == EVENTS - {"refilled", "tank_empty"}
+    assert ACTIONS - set(busy["commands"]) == {"tell", "set_altitude", "climb_to", "refill", "work", "switch"}
     load(AIRBORNE, "").generate("middleware", "airborne")
     own = json.loads(Path("airborne/interface.json").read_text())["robots"]
     assert set(own["a"]) - set(own["b"]) == {"set_altitude", "climb_to"}

@@ -66,7 +66,8 @@ class Visit(Monitor):
         return Task(self.settings.dwell, self.settings.energy) if able and concerned else None
 
     def on_event(self, event: Any) -> None:
-        if isinstance(event, TaskDone) and event.goal is self and event.site.name not in self._done:
+        is_own = isinstance(event, TaskDone) and event.goal is self.context.monitors[self.name]
+        if is_own and event.site.name not in self._done:
             self._done.add(event.site.name)
             self.single_out(event.robot.name, event.site.position)
             if self.completed == self.total:

@@ -64,7 +64,7 @@ def _laid_out(rows: Rows, shapes: list[Shape]) -> tuple[Shape, list[Shape]]:
         raise ValueError(f"there would be {max(alleys - 1, 0):,} rows, and there can be 1 to {limits.ROWS:,}")
     ys = (south + north) / 2 + rows.spacing * (np.arange(alleys + 1) - alleys / 2)
     lines = shapely.linestrings([[(west - 1, y), (east + 1, y)] for y in ys[1:-1]]) & ground
-    planted = ground & shapely.box(west - 1, ys[0], east + 1, ys[-1])
+    planted = ground & shapely.box(west - 1, ys[0] + rows.thickness / 2, east + 1, ys[-1] - rows.thickness / 2)
     parts, pieces = (
         shapely.get_parts(rotate(each, direction, origin=(0, 0), use_radians=True))
         for each in (shapely.orient_polygons(planted), shapely.GeometryCollection(shapely.get_parts(lines).tolist()))
