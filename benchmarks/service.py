@@ -1,4 +1,4 @@
-"""Measures breakdowns and the two examples of a fleet's working life: `service.py [availability] [guards] [explore]`."""
+"""Measures breakdowns, and the vineyard and the guards: `service.py [availability] [guards] [explore]`."""
 
 import subprocess
 import sys

@@ -36,7 +36,8 @@ def random_field(seed):
         f"  {rows * has_rows}   supply well at {at(10, -8)} {{ fills mix   rate 60 L/min }}",
         f"  charger dock at {at(20, -8)} {{ rate 3 kW }} }}",
         'algorithm plan = "stock:Survey"',
-        f"goal job = cover({draw.choice(('crop', 'crop', 'field')) if has_rows else 'field'}) {{ needs boom   share 97 % }}",
+        f"goal job = cover({draw.choice(('crop', 'crop', 'field')) if has_rows else 'field'})",
+        "  { needs boom   share 97 % }",
         "goal charged = track_energy(team)   metric met = job.met   metric lasted = charged.met",
         "metric covered = job.covered   metric used = sum(team.mix.used) in L   metric time = job.time",
     ]
@@ -69,5 +70,6 @@ def random_nights(seed, guards):
           battery {{ capacity {draw.choice((400, 800))} Wh }}   power {{ idle 30 W   travel 50 J/m }}
           reliability {{ mtbf 20 h {draw.choice(("", "of work"))}   repair exponential({draw.choice((2, 4))} h) }} }}
         algorithm rounds = "stock:Patrol"
-        goal watch = patrol(posts) during 18 h .. 30 h every 1 d {{ every {size * draw.choice((2, 4))} s   needs camera }}
+        goal watch = patrol(posts) during 18 h .. 30 h every 1 d {{ every {size * draw.choice((2, 4))} s
+        needs camera }}
         goal charged = track_energy(team)   metric lasted = charged.met   metric service = mean(watch.up_to_date)"""

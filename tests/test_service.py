@@ -99,7 +99,8 @@ def test_what_is_in_a_tank_has_weight(tank, uses):
 @pytest.mark.parametrize("part", ["camera", "boom"])
 @pytest.mark.parametrize("fails", [True, False])
 def test_goals_count_only_a_working_part(part, fails):
-    body = f"""world {{ sites posts {{ p at (0, 0) m   q at (50, 0) m }}   region strip = rectangle((0, -1) m, (50, 1) m) }}
+    body = f"""world {{ sites posts {{ p at (0, 0) m   q at (50, 0) m }}
+        region strip = rectangle((0, -1) m, (50, 1) m) }}
         robot ada at (0, 0) m {{ drive {{ speed 1 m/s }}   sensor camera {{ range 15 m }}   actuator boom }}
         {f"fault wear {{ fail ada.{part} at 0 s }}" * fails}
         goal watch = patrol(posts) {{ every 3 min   needs {part} }}   metric watched = watch.met
@@ -204,7 +205,8 @@ def test_availability_agrees_with_the_machine_repair_formulas(robots, crew):
 
 
 def test_only_working_time_counts_towards_a_time_of_work():
-    body = """time_step 10 s   robot ada at (0, 0) m { drive { speed 1 m/s }   reliability { mtbf 100 s of work   repair 1 s } }
+    body = """time_step 10 s   robot ada at (0, 0) m { drive { speed 1 m/s }   reliability { mtbf 100 s of work
+        repair 1 s } }
         robot bert at (0, 9) m { drive { speed 1 m/s }   reliability { mtbf 100 s of work } }   traffic local
         metric each = ada.distance / ada.breakdowns   metric idle = bert.breakdowns"""
     code = start("for lap in range(500):", "    ada.go_to((200 * (lap % 2), 0))", "    ada.wait(600)")
@@ -249,7 +251,8 @@ def test_a_robot_that_has_broken_down_on_a_charger_is_pushed_off_it(traffic):
 
 
 def test_a_part_has_results_of_its_own():
-    body = """robot ada at (0, 0) m { sensor eye   actuator arm }   fault wear { fail ada.eye at 10 s for 6 s every 30 s }
+    body = """robot ada at (0, 0) m { sensor eye   actuator arm }
+        fault wear { fail ada.eye at 10 s for 6 s every 30 s }
         metric eye = ada.eye.availability   metric arm = mean(team.arm.availability)   metric all = ada.availability
         metric count = ada.breakdowns"""
     assert run(body).metrics == pytest.approx({"eye": 0.8, "arm": 1, "all": 0.8, "count": 2})
@@ -262,7 +265,8 @@ def test_a_property_of_ones_own_called_availability_is_still_read():
 def test_service_levels_are_of_each_site_over_all_windows():
     body = """world { sites posts { near at (0, 0) m   far at (90, 0) m } }   robot ada at (0, 0) m
         goal watch = patrol(posts) during 10 s .. 30 s every 25 s { every 5 s }   metric gap = watch.longest_gap
-        metric worst = min(watch.up_to_date)   metric best = max(watch.up_to_date)   metric lapses = sum(watch.lapses)"""
+        metric worst = min(watch.up_to_date)   metric best = max(watch.up_to_date)
+        metric lapses = sum(watch.lapses)"""
     result = run(body, duration="70 s")
     assert when(result, "watch", "started") == [10, 35, 60]
     assert result.metrics == pytest.approx({"gap": 20, "worst": 15 / 50, "best": 1, "lapses": 3})
@@ -287,7 +291,8 @@ def test_work_is_done_afresh_in_each_window(goal, algorithm, window, fault, is_m
 
 
 def test_a_team_is_charged_when_its_shift_begins(capfd):
-    body = f"""{DOCKED}   world {{ sites posts {{ p at (50, 0) m   q at (0, 50) m }} }}   algorithm rounds = "stock:Patrol"
+    body = f"""{DOCKED}   world {{ sites posts {{ p at (50, 0) m   q at (0, 50) m }} }}
+        algorithm rounds = "stock:Patrol"
         goal watch = patrol(posts) during 10 h .. 14 h every 12 h {{ every 5 min }}   metric met = watch.met"""
     result = run(body, None, "34 h")
     assert result.metrics == {"energy": pytest.approx(500), "met": True}
@@ -297,7 +302,8 @@ def test_a_team_is_charged_when_its_shift_begins(capfd):
 def test_the_total_cost_is_the_present_value_of_all_that_is_paid():
     declarations = """ownership 3 year   discount 10 %   expense training = 7
         world { charger dock at (0, 0) m { rate 1 W   cost 50   running_cost 5 /year } }
-        robot ada at (0, 0) m { cost 1000   running_cost 100 /year   sensor eye { running_cost 20 /year }   power { idle 60 W } }
+        robot ada at (0, 0) m { cost 1000   running_cost 100 /year   sensor eye { running_cost 20 /year }
+        power { idle 60 W } }
         expense energy = ada.energy_used * 0.5 /Wh * 200 /year"""
     assert value("total_cost", declarations) == pytest.approx(1057 + sum(225 / 1.1**year for year in (1, 2, 3)))
     assert value("total_cost", declarations.replace("10 %", "0 %")) == pytest.approx(1057 + 3 * 225)
@@ -316,7 +322,8 @@ def test_the_cheapest_is_the_cheapest_to_own():
 
 @pytest.mark.slow
 def test_tools_and_shifts_give_the_same_run_in_another_process_and_from_a_recording():
-    body = f"""world {{ {VINES}   {WELL} }}   {sprayer("120 L", width="5 m", more="reliability { mtbf 9 min   repair 1 min }")}
+    body = f"""world {{ {VINES}   {WELL} }}
+        {sprayer("120 L", width="5 m", more="reliability { mtbf 9 min   repair 1 min }")}
         {SURVEY}   {TANK}   goal job = cover(vines) during 0 s .. 30 min every 40 min {{ needs boom   share 99 % }}
         metric met = job.met   metric time = job.time   metric up = ada.availability"""
     mission = load(body, None, "80 min")
