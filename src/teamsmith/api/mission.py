@@ -14,12 +14,14 @@ from teamsmith.dsl.loader import CheckedModel, load_model
 from teamsmith.dsl.readers.finding import bundled_folder, find_model
 from teamsmith.model import limits
 from teamsmith.model.cases import cases, default_case
+from teamsmith.model.criteria import Criteria
 from teamsmith.model.design import Design
 from teamsmith.model.randomness import stream
 from teamsmith.space.space import DesignSpace
 from teamsmith.support.errors import Diagnostic, InputError, TeamsmithError
 
 if TYPE_CHECKING:
+    from teamsmith.api.fits import Fit
     from teamsmith.api.generating import Generated
     from teamsmith.api.study import Study
     from teamsmith.explorer.assessment import Assessment
@@ -44,8 +46,12 @@ def load(
     overrides = {
         name: str(value).lower() if isinstance(value, bool) else str(value) for name, value in (set or {}).items()
     }
-    picks = [name.strip() for names in ([pick] if isinstance(pick, str) else pick) for name in names.split(",")]
-    return Mission(load_model(find_model(model), overrides), [name for name in picks if name], overrides)
+    return Mission(load_model(find_model(model), overrides), _names(pick), overrides)
+
+
+def _names(given: str | Iterable[str]) -> list[str]:
+    lists = [given] if isinstance(given, str) else given
+    return [name.strip() for names in lists for name in names.split(",") if name.strip()]
 
 
 class Mission:
@@ -221,6 +227,28 @@ class Mission:
         exploration.carry_out(path, plan, setup)
         return Study(path, exploration.includes, settled=final_repeats != 0)
 
+    def fit(
+        self,
+        log: str | os.PathLike[str],
+        free: str | Iterable[str],
+        *,
+        repeats: int | None = None,
+        workers: int | None = None,
+        timeout: float | str | None = None,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> "Fit":
+        """Fit the `free` constants to the runs in a CSV file, with the default design. The model is left as it is.
+
+        A column named for a constant, parameter or condition sets it, and one named for a metric was measured.
+        `repeats` counts the seeds for each row, if chance plays a part.
+        """
+        from teamsmith.api.fitting import fit
+        from teamsmith.api.simulating import Machines
+        from teamsmith.api.study import no_progress
+
+        given = self._checked, self._picks, self._overrides, Path(log), _names(free)
+        return fit(*given, Machines(timeout, workers), repeats, progress or no_progress)
+
     def generate(
         self,
         target: str,
@@ -284,6 +312,10 @@ class Mission:
 def shown_units(mission: Mission) -> Mapping[str, str]:
     """For the command line: parameters and conditions have the units that the model gives them."""
     return mission._checked.mission.criteria.shown_units
+
+
+def criteria_of(mission: Mission) -> Criteria:
+    return mission._checked.mission.criteria
 
 
 def case_count(mission: Mission, design: Design) -> int:

@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -25,15 +25,23 @@ _OUR_HEAD = (
 )
 
 
+def output_file(to: str | os.PathLike[str], study: Path, *, force: bool) -> AbstractContextManager[TextIO]:
+    def inputs() -> set[Path]:
+        if Path(to).samefile(study):
+            raise InputError(f"writing to {to} would destroy it. Name another file.")
+        with read_store(study) as store:
+            return input_files(store, study)
+
+    return output_beside(to, inputs, force=force)
+
+
 @contextmanager
-def output_file(to: str | os.PathLike[str], study: Path, *, force: bool) -> Iterator[TextIO]:
+def output_beside(to: str | os.PathLike[str], inputs: Callable[[], Iterable[Path]], *, force: bool) -> Iterator[TextIO]:
     path = Path(to)
     if path.is_file():
-        with read_store(study) as store:
-            inputs = input_files(store, study)
-        if is_among(path, inputs):
+        if is_among(path, set(inputs())):
             raise InputError(f"the model reads {to}, so writing to it would destroy an input. Name another file.")
-        if path.samefile(study) or path.suffix in (".study", ".mission", ".py"):
+        if path.suffix in (".study", ".mission", ".py"):
             raise InputError(f"writing to {to} would destroy it. Name another file.")
         if not (force or _is_ours(path)):
             raise InputError(

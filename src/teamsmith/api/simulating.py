@@ -53,14 +53,21 @@ def model_to_add_to(store: Store, study: Path) -> CheckedModel:
 def simulating(
     study: Path, evaluator: MissionEvaluator, machines: Machines, samples: Sequence[Design], standing: int = RANKED
 ) -> Iterator[Runner]:
-    """The code of the `samples` is tried before the study is touched. The first sets the default timeout."""
+    """The code of the `samples` is tried before the study is touched."""
+    with executing(evaluator, machines, samples) as executor, write_store(study) as store:
+        yield Runner(evaluator, store, executor, standing=standing)
+
+
+@contextmanager
+def executing(evaluator: MissionEvaluator, machines: Machines, samples: Sequence[Design]) -> Iterator[Executor]:
+    """The first of the `samples` sets the default timeout."""
     timeout = machines.seconds_for_a_run(evaluator, samples[0])
     start_executor = _executor_for(evaluator, machines, timeout)
     if machines.scheduler is None:
         evaluator.check_reach(samples)
     evaluator.try_out(samples, timeout)
-    with closing(evaluator), closing(start_executor()) as executor, write_store(study) as store:
-        yield Runner(evaluator, store, executor, standing=standing)
+    with closing(evaluator), closing(start_executor()) as executor:
+        yield executor
 
 
 def _executor_for(evaluator: MissionEvaluator, machines: Machines, timeout: float) -> Callable[[], Executor]:

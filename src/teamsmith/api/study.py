@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from teamsmith.api.replaying import Replay
     from teamsmith.explorer.explaining.explanation import Explanation
     from teamsmith.explorer.explaining.results import Results
+    from teamsmith.explorer.sensitivity.results import Sensitivity
     from teamsmith.model.trace import StoredTrace
 
 _log = logging.getLogger("teamsmith")
@@ -94,6 +95,27 @@ class Study:
 
         setup, machines = SimulatorSetup(simulator, options, middleware, record), Machines(timeout, workers)
         return confirm(self.path, self.rank, setup, machines, progress or no_progress, top=top, repeats=repeats)
+
+    def sensitivity(
+        self,
+        design: Design | str | None = None,
+        *,
+        repeats: int | None = None,
+        samples: int | None = None,
+        workers: int | None = None,
+        timeout: float | str | None = None,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> "Sensitivity":
+        """How far each constant may be off before the best design, or this one, is no longer the choice.
+
+        `repeats` counts the seeds for each value, and `samples` the draws of the uncertain constants.
+        The new runs are stored and reused, but not ranked.
+        """
+        from teamsmith.api.sensitivity import sensitivity
+        from teamsmith.api.simulating import Machines
+
+        chosen, machines = None if design is None else self._find(design), Machines(timeout, workers)
+        return sensitivity(self.path, self.rank(), chosen, machines, progress or no_progress, repeats, samples)
 
     def explain(
         self,

@@ -18,6 +18,7 @@ from teamsmith.cli import (
     explain,
     explore,
     export,
+    fit,
     formatting,
     generate,
     importing,
@@ -28,6 +29,7 @@ from teamsmith.cli import (
     report,
     rescore,
     run,
+    sensitivity,
     space,
 )
 from teamsmith.cli.options import Exit
@@ -41,6 +43,8 @@ for command in (
     explore.explore,
     rank.rank,
     explain.explain,
+    sensitivity.sensitivity,
+    fit.fit,
     report.report,
     replay.replay,
     rescore.rescore,

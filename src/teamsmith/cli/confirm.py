@@ -20,7 +20,7 @@ def confirm(
     option: options.SimulatorOptions = None,
     middleware: options.Middleware = None,
     record: options.Record = None,
-    workers: Annotated[int | None, typer.Option(metavar="N", help="Runs at a time.")] = None,
+    workers: options.Workers = None,
     timeout: options.Timeout = None,
     as_json: options.AsJson = False,
 ) -> None:

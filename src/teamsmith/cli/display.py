@@ -3,7 +3,7 @@
 import typer
 
 import teamsmith
-from teamsmith.api.mission import case_count, shown_units
+from teamsmith.api.mission import case_count, criteria_of, shown_units
 from teamsmith.api.results import NEVER, Margin, Run, as_settings, describe, format_quantity
 
 
@@ -17,6 +17,12 @@ def show_run(run: Run, mission: "teamsmith.Mission", *, with_log: bool) -> None:
     rows = [
         (name, format_quantity(value, run.units.get(name, "")) + (f" {NEVER}" if name in run.censored else ""))
         for name, value in run.metrics.items()
+    ]
+    objectives = {each.name: each for each in criteria_of(mission).objectives if each.text not in run.metrics}
+    rows += [
+        (name, format_quantity(value, objectives[name].unit) + (f" {NEVER}" if name in judged.censored else ""))
+        for name, value in judged.objectives.items()
+        if name in objectives and objectives[name].text in run.readings
     ]
     rows += [(f"require {name}", _outcome(margin)) for name, margin in judged.requirements.items()]
     width = max((len(name) for name, _ in rows), default=0)

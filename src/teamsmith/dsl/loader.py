@@ -13,6 +13,7 @@ from teamsmith.dsl.checks.data_files import check_data
 from teamsmith.dsl.checks.elements import ElementChecker, Spot
 from teamsmith.dsl.checks.energy import settle_energy
 from teamsmith.dsl.checks.faults import check_faults
+from teamsmith.dsl.checks.figures import check_figures
 from teamsmith.dsl.checks.flows import check_drift
 from teamsmith.dsl.checks.goals import check_goals
 from teamsmith.dsl.checks.inheritance import Types
@@ -48,6 +49,7 @@ from teamsmith.dsl.syntax.vocabulary import (
 from teamsmith.model import limits
 from teamsmith.model.criteria import TOTAL_COST
 from teamsmith.model.expressions import Constant, Expression, call
+from teamsmith.model.figures import Figure
 from teamsmith.model.mission import Mission
 from teamsmith.model.scenario import MANAGED, TAGS, Clock
 from teamsmith.space.space import DesignSpace
@@ -63,6 +65,7 @@ class CheckedModel(NamedTuple):
     warnings: list[Diagnostic]
     path: Path
     files: list[Path]  # that were read: its own, its imports, its maps and its lists of places
+    figures: dict[str, Figure | str]  # its constants, or else why each cannot be varied
 
 
 @no_collection()
@@ -88,6 +91,7 @@ def load_model(
 
         scope.origin = find_origin(scope, statements, overrides)
     check_variables(scope, written(*SETTABLE), overrides)
+    figures = check_figures(scope, written("const"))
     types = Types(written("type"), problems)
     clock, confidence = _check_mission_properties(scope, root)
     elements = _check_elements(scope, types, [each for each in statements if each.kind not in MISSION_WIDE])
@@ -148,7 +152,7 @@ def load_model(
     warn_of_cut_off_places(scope)
     warn_of_useless_lanes(scope)
     read = [Path(file.span.source.name) for file in files] + scope.data_files
-    return CheckedModel(mission, space, problems.diagnostics, path, read)
+    return CheckedModel(mission, space, problems.diagnostics, path, read, figures)
 
 
 def _top_level(scope: Scope, files: Sequence[Statement]) -> tuple[Statement, list[Statement]]:

@@ -28,9 +28,7 @@ class Candidates:
         self.space = space
         self.gave_up = False
         self._evaluator = evaluator
-        criteria = space.mission.criteria
-        static = criteria.model_copy(update={"requirements": criteria.static_requirements, "objectives": ()})
-        self._judge = Judge(static)
+        self._judge = Judge(space.mission.criteria.without_runs())
         self._shortfalls: dict[str, float] = {}
         self._count = 0
         self._nearest: tuple[float, Design] | None = None

@@ -27,7 +27,7 @@ from teamsmith.explorer.store import Fact, Includes, Store
 from teamsmith.explorer.verdicts import Terms
 from teamsmith.model.criteria import Criteria
 from teamsmith.model.design import Design
-from teamsmith.model.frozen import Frozen
+from teamsmith.model.frozen import Frozen, digest
 from teamsmith.model.units import from_si
 from teamsmith.model.values import tidy
 from teamsmith.support.errors import whole_in_json
@@ -166,6 +166,12 @@ class Ranking:
     def best(self) -> RankedDesign | None:
         """None if no design is shown to meet the requirements."""
         return self.entries[0] if self.feasible_count else None
+
+    @property
+    def basis(self) -> str:
+        """A hash that changes with the criteria, the designs, and the figures of the first."""
+        first = [(each.runs, each.metrics, each.objectives) for each in self.entries[:1]]
+        return digest(self.criteria.model_dump_json(), self.settings, self.entries.ids, first)
 
     @property
     def nearest_miss(self) -> Miss | None:

@@ -2,8 +2,9 @@
 
 FORMAT_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"Team")
-# The values of `standing`. The last two are for a rerun on another simulator, and a failed attempt that was repeated.
-SUPERSEDED, RANKED, CONFIRMING, RETRIED = 0, 1, 2, 3
+# The values of `standing`. The last three are for a rerun on another simulator, a failed attempt that was repeated,
+# and a run with other values of the constants.
+SUPERSEDED, RANKED, CONFIRMING, RETRIED, VARIED = 0, 1, 2, 3, 4
 IN_USE = f"standing IN ({RANKED}, {CONFIRMING})"
 
 TABLES = {

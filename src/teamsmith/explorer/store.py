@@ -15,7 +15,7 @@ from pydantic_core import from_json
 
 from teamsmith.explorer import database
 from teamsmith.explorer.jobs import Job, Record
-from teamsmith.explorer.schema import CONFIRMING, IN_USE, RANKED, RETRIED, SUPERSEDED
+from teamsmith.explorer.schema import CONFIRMING, IN_USE, RANKED, RETRIED, SUPERSEDED, VARIED
 from teamsmith.explorer.trial import Trial
 from teamsmith.model.choice_tree import ChoiceTree
 from teamsmith.model.criteria import Criteria
@@ -92,7 +92,7 @@ class Store:
             return 0
         query = (
             f"SELECT identity, simulator, inputs, standing, confirms, choices, result, group_concat(number) "
-            f"FROM {_WITH_DESIGNS} WHERE standing != {RETRIED} GROUP BY 1, 2, 3, 4, 5"
+            f"FROM {_WITH_DESIGNS} WHERE standing NOT IN ({RETRIED}, {VARIED}) GROUP BY 1, 2, 3, 4, 5"
         )
         groups = self._connection.execute(query)
         changes = []
@@ -143,6 +143,15 @@ class Store:
         query = f"SELECT result FROM runs WHERE {_ONE_RUN}"
         row = self._connection.execute(query, (identity, simulator, seed)).fetchone()
         return from_json(row[0]) if row else None
+
+    def varied_run(self, identity: str, simulator: str, job: Job) -> Run | None:
+        query = "SELECT result FROM runs WHERE design = ? AND seed = ? AND identity = ? AND simulator = ?"
+        row = self._connection.execute(query, (*job.key, identity, simulator)).fetchone()
+        return _typed(lambda result: Run(**from_json(result), design=job.design), row[0]) if row else None
+
+    def has_runs_on(self, simulator: str) -> bool:
+        query = f"SELECT 1 FROM runs WHERE standing = {RANKED} AND simulator = ?"
+        return bool(self._connection.execute(query, (simulator,)).fetchone())
 
     def add(
         self,

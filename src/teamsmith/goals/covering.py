@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from teamsmith.goals.sweeping import Coverage, Viewer
 
 _ROUNDING = 1e-9
+_ROOM_IN_AN_ALLEY = 1.1  # times its width, that a robot needs
 _BAR = 1e-3  # half a tool's length, over its width
 _MOST_DISTANCES = 100_000  # for a bound on the time to come, which must cost less than it saves
 
@@ -103,7 +104,8 @@ class Cover(Monitor):
     def on_deadline(self) -> None:
         if self._state == "started":
             causes = self.hindrances(*filter(None, map(self._misfit, self._team)))
-            self.change("missed", f"{min(self._covered, 0.999):.1%} covered{causes}")
+            hint = ", and its share allows no gap at all" if self.settings.share == 1 and self._covered > 0.995 else ""
+            self.change("missed", f"{min(self._covered, 0.999):.1%} covered{causes}{hint}")
         self._coverage = None  # it is large, and a goal that repeats has one for each window
 
     def quiet_for(self) -> float:
@@ -134,13 +136,19 @@ class Cover(Monitor):
         return min(max(quiet, self._back_off.least_wait(lacking, self.context.time)), horizon)
 
     def _misfit(self, robot: Robot) -> str:
-        """Why its tool cannot do the job at all."""
+        """Why it cannot do the job at all."""
+        walls = (wall for wall in self.context.scenario.world.walls if wall.rows)
+        rows = [row for row in walls if any(each.contains(row.outline.centre) for each in self.regions)]
+        alley = min((row.spacing - row.thickness for row in rows), default=math.inf)
+        if robot.drive and alley < 2 * _ROOM_IN_AN_ALLEY * (robot.radius + robot.drive.clearance):
+            return f"{kind_of(robot.name)} is too wide for alleys of {alley:.3g} m"
         if not (tool := robot.tool(self.settings.needs)):
             return ""
+        if tool.max_speed and robot.flow and robot.flow.speed >= tool.max_speed:
+            return f"the wind or current is faster than the {tool.name}'s max_speed"
         if not (tool.width or self.settings.reach or robot.sensors):
             return f"the {tool.name} has no width"
-        ends = (wall.outline.corners for wall in self.context.scenario.world.walls if wall.rows)
-        own = (math.dist(a, b) for a, b in ends if any(s.contains(Shape(corners=(a, b)).centre) for s in self.regions))
+        own = (math.dist(*row.outline.corners) for row in rows)
         seconds_a_metre = 1 / min(tool.max_speed or math.inf, (robot.drive and robot.drive.speed) or math.inf)
         dose, row = tool.per_metre + tool.per_second * seconds_a_metre, max(own, default=0.0)
         tank = next((each.capacity for each in robot.tanks if each.name == tool.uses_of), 0.0)

@@ -152,8 +152,9 @@ class Monitor:
 
     @property
     def lasted(self) -> float:
-        """The seconds for which it has been watching."""
-        return 0.0 if self._started_at is None else min(self.context.time, self.goal.latest) - self._started_at
+        """The seconds for which it has been watching, or should have been."""
+        since = self.goal.earliest if self._started_at is None else self._started_at
+        return max(0.0, min(self.context.time, self.goal.latest) - since)
 
     @property
     def remaining(self) -> tuple[Site, ...]:
@@ -229,7 +230,7 @@ class Monitor:
         has_it = {spec.name for spec in specs if part in (each.name for each in spec.parts)}
         equipped = [name for name in self.participants if name in has_it]
         found = (self.context.hindrance(name, part) for name in equipped) if equipped else [f"no robot has its {part}"]
-        causes = [cause for cause in (*more, *found) if cause] if part else []
+        causes = list(filter(None, more)) or [cause for cause in found if cause and part]
         return f", as {listed(list(dict.fromkeys(causes)), 3)}" if causes else ""
 
     def single_out(self, robot: str, place: Point) -> None:

@@ -46,7 +46,7 @@ class Patrol(Monitor):
 
     @property
     def up_to_date(self) -> list[float]:
-        return [1 - sum(self._lapses_so_far(site)) / (self.lasted or 1.0) for site in self.sites]
+        return [max(0.0, 1 - sum(self._lapses_so_far(site)) / (self.lasted or 1.0)) for site in self.sites]
 
     @property
     def laps(self) -> int:
@@ -121,7 +121,8 @@ class Patrol(Monitor):
         return [overdue] if overdue > _SLACK else []
 
     def _lapses_so_far(self, site: Site) -> list[float]:
-        return self._lapses[site] + self._open_lapse(site)
+        """A patrol that never started has kept nothing up to date."""
+        return [math.inf] if self._started_at is None else self._lapses[site] + self._open_lapse(site)
 
     def _complete_if_done(self) -> None:
         if not self.settings.every and not self.remaining:

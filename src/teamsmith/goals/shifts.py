@@ -58,8 +58,8 @@ class Shifts:
         windows = self._windows()
         if name == "met":
             return all(each.met for each in windows)
-        if name == "time":  # of the slowest, as if it were the first
-            times = (each.time - number * self._period for number, each in enumerate(windows))
+        if name == "time":  # of the slowest, from when its window opened
+            times = (each.time - each.goal.earliest for each in windows)
             return instant(max(times)) if self.result("met") else Censored(self._end)
         values = [each.result(name) for each in windows]
         if name == "up_to_date" and (lasted := sum(each.lasted for each in windows)):

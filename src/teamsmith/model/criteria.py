@@ -70,6 +70,9 @@ class Criteria(Frozen):
         objectives = [(each.sense, each.expression) for each in self.objectives]
         return self.confidence, [each.expression for each in self.requirements], objectives
 
+    def without_runs(self) -> "Criteria":
+        return self.model_copy(update={"requirements": self.static_requirements, "objectives": ()})
+
     def is_measured(self, objective: Objective) -> bool:
         """Whether it takes more than prices and parameters to know it."""
         known = {COST} if self.price_needs_run else {COST, self.price}

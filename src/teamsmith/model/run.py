@@ -1,7 +1,7 @@
 """A run: one design, simulated under one set of conditions with one seed."""
 
 import math
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from teamsmith.model.design import Design
 from teamsmith.model.frozen import Frozen
@@ -15,6 +15,8 @@ USAGE = {"wall_time": "s", "cpu_time": "s", "memory": "B", "real_time_factor": "
 USAGE_PREFIX = "machine."
 GROWING_BACKLOG = "the backlog grows without end"  # so begins the entry of a goal that is missed for that
 _MISHAPS = ("empty", "blocked", "failed", "slowed", "weakened", "drained", "began", "violated", "missed")
+
+Term: TypeAlias = bool | int | float | tuple[float, float] | None  # a pair is censored: as shown, and its limit
 
 
 class LogEntry(NamedTuple):
@@ -63,6 +65,7 @@ class Run(Frozen):
     # Metrics and readings that hold the time of a goal that was never met, with their values if that time is endless.
     censored: dict[str, float] = {}  # noqa: RUF012
     progress: dict[str, float] = {}  # noqa: RUF012 - of the goals that were not met, from 0 to 1
+    terms: dict[str, Term] = {}  # noqa: RUF012 - what it measured within metrics, so that a price can change
     usage: dict[str, float] = {}  # noqa: RUF012 - empty unless it was asked for, as it never repeats
     log: tuple[LogEntry, ...] = ()
     waits: tuple[Wait, ...] = ()  # the longest first

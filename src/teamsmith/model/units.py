@@ -53,6 +53,7 @@ _FAMILIES: dict[Dimension, dict[str, str | float]] = {
         "h": "3600",
         "d": "86400",
         "week": "604800",
+        "month": "2629800",  # a twelfth of a year
         "year": "31557600",
     },
     ENERGY: {"J": "1", "mJ": "0.001", "kJ": "1000", "MJ": "1e6", "mWh": "3.6", "Wh": "3600", "kWh": "3.6e6"},
@@ -76,9 +77,9 @@ SPELLED_OUT = {
     "meter": "m", "metre": "m", "sec": "s", "second": "s", "minute": "min", "hr": "h", "hour": "h", "degree": "deg",
     "radian": "rad", "joule": "J", "watt": "W", "volt": "V", "gram": "g", "kilogram": "kg", "percent": "%",
     "knot": "kn", "kph": "km/h", "kmh": "km/h", "mp": "m/s", "feet": "ft", "byte": "B", "KB": "kB",
-    "bp": "bit/s", "kbp": "kbit/s", "Mbp": "Mbit/s", "mbp": "Mbit/s", "day": "d", "week": "week", "year": "year",
-    "yr": "year", "mile": "mi", "hectare": "ha", "acre": "acre", "l": "L", "litre": "L", "liter": "L", "gallon": "gal",
-    "lb": "lb", "pound": "lb",
+    "bp": "bit/s", "kbp": "kbit/s", "Mbp": "Mbit/s", "mbp": "Mbit/s", "day": "d", "week": "week", "month": "month",
+    "year": "year", "yr": "year", "mile": "mi", "hectare": "ha", "acre": "acre", "l": "L", "litre": "L", "liter": "L",
+    "gallon": "gal", "lb": "lb", "pound": "lb",
 }  # fmt: skip
 
 # The SI symbol of each dimension that has a name, and the name.

@@ -1,7 +1,9 @@
 """The values that a model's expressions can have. Quantities are floats in SI units."""
 
+import math
 import random
 from collections.abc import Mapping
+from statistics import NormalDist
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from teamsmith.model.frozen import Frozen
@@ -23,6 +25,14 @@ class Distribution(Frozen):
     @property
     def mean(self) -> float:
         return self.offset + ((self.first + self.second) / 2 if self.law == "uniform" else self.first)
+
+    def quantile(self, share: float) -> float:
+        """It is not cut off at 0, as a draw is."""
+        if self.law == "exponential":
+            return self.offset - self.first * math.log1p(-share)
+        if self.law == "uniform":
+            return self.offset + self.first + share * (self.second - self.first)
+        return self.offset + self.first + self.second * NormalDist().inv_cdf(share)
 
     def draw(self, rng: random.Random) -> float:
         """One draw. Times and energies cannot be negative, so neither can this."""

@@ -1,6 +1,6 @@
 """Fills the HTML templates. A page holds all that it needs, and its policy forbids any request."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -17,6 +17,7 @@ from teamsmith.model.describing import as_settings, describe
 from teamsmith.model.trace import StoredTrace
 from teamsmith.model.units import format_quantity
 from teamsmith.report.design_plots import MOST_POINTS
+from teamsmith.report.fit_plots import Comparison, fit_figure
 from teamsmith.report.gallery import galleries
 from teamsmith.report.tables import design_table
 from teamsmith.support.errors import counted
@@ -51,6 +52,11 @@ def report_page(
 
 def replay_page(mission: str, trace: StoredTrace, units: dict[str, str]) -> str:
     return _render("replay.html.j2", mission=mission, replay=_replay(trace, units))
+
+
+def fit_page(mission: str, summary: str, metrics: Mapping[str, Comparison]) -> str:
+    plots = {"fit": {name: [("", fit_figure(name, metric))] for name, metric in metrics.items()}}
+    return _render("fit.html.j2", mission=mission, summary=summary, plots=plots, plotly=_plotly())
 
 
 def notebook_summary(results: Results) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from teamsmith.goals.metrics import Meter, repeatable
+from teamsmith.goals.terms import Terms
 from teamsmith.model.cases import default_case
 from teamsmith.model.design import Design
 from teamsmith.model.expressions import Reference
@@ -61,6 +62,7 @@ class MissionEvaluator:
         self._metrics = repeatable(mission.metrics)
         self._reads_usage = len(self._metrics) < len(mission.metrics)
         self._meter, self._static_meter = Meter(self._metrics), Meter([m for m in mission.metrics if not m.needs_run])
+        self._terms = Terms(self._metrics)
         self._gates_with_code = {each.gate for each in mission.elements if "code" in each.properties}
         self._code_hashes: dict[frozenset[str], str] = {}
         self._checked: set[Design] = set()
@@ -235,11 +237,12 @@ class MissionEvaluator:
         if tracer:
             tracer.measure = partial(self._meter.follow, lookup)
         values: dict[str, Any] = {}
-        progress, waits, error = {}, [], None
+        progress, terms, waits, error = {}, {}, [], None
         try:
             with self.code.loaded(codes, seed) as code, closing(simulation):
                 simulation.run(code, reach)
                 values, progress, waits = self._meter.measure(lookup), simulation.progress(), simulation.waits()
+                terms = self._terms.measure(lookup)
         except BaseException as failure:
             if isinstance(failure, RefusedError) or is_interrupt(failure):
                 raise
@@ -256,6 +259,7 @@ class MissionEvaluator:
             usage=simulation.usage,
             log=stored_log(log, {goal.name for goal in scenario.goals}),
             progress=progress,
+            terms=terms,
             waits=tuple(waits),
             **scored(self.mission, design, values, error),
         )

@@ -155,8 +155,10 @@ class Survey(Crew):
         sortie.seen_at = self.time
         if is_free or not self.is_in_service(robot):
             near = 3 * pattern.gap + (robot.drive.tolerance + robot.drive.slip if robot.drive else 0.0)
-            if is_free and (sortie.has_ended or sortie.turns_back_at - stint.done <= near):
+            if is_free and (sortie.has_ended or (sortie.turns_back_at - stint.done <= near and not pattern.is_tool)):
                 stint.done = sortie.turns_back_at
+            elif pattern.is_tool and stint.route.end_of_pass(stint.done) < stint.done - near:
+                stint.done = max(0.0, stint.done - near - 2 * pattern.stop)  # it may have rolled on with its tool off
             for campaign in self._campaigns.values() if sortie.is_blocked else ():
                 campaign.put_off(robot, self.time + _BLOCKED_PERIODS * self.period)
             del self._sorties[robot]

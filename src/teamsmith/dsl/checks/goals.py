@@ -113,10 +113,10 @@ def _options(scope: Scope, statement: Statement, action: type[Monitor]) -> dict[
             check_energy_terms(scope, typed, known[name].rule.unit, spans[name], "goal")
     check_names(scope, options, spans, "signal", "variable")
     if "needs" in options:
-        parts = [draft.name for draft in scope.drafts if draft.kind in PARTS]
+        parts = [draft.name for draft in scope.drafts if draft.kind in PARTS and draft.kind != "tank"]
         for part, _ in possible_values(scope, options["needs"].expression, spans["needs"]):
             if part and part not in parts:
-                scope.problems.error(spans["needs"], f"no robot has a part '{part}'", suggest(part, parts))
+                scope.problems.error(spans["needs"], f"no robot has a part '{part}' to work with", suggest(part, parts))
     return options
 
 
@@ -150,9 +150,10 @@ def check_window(scope: Scope, clause: Phrase | None) -> tuple[Expression, Expre
     node = one_value(clause)
     if not (ends := range_ends(node)):
         raise MistakeError(node.span, "'during' takes a range of times", "Write it like this: during 10 s .. 5 min")
+    hint = "Write the earlier time first. Times count from the mission's start, so a night is 22 h .. 30 h."
     start, end = (check_value(scope, "during", each, _MOMENT) for each in ends)
     if start and end and call("<", end.expression, start.expression) == Constant(value=True):
-        raise MistakeError(node.span, "this ends before it starts", "Write the earlier time first.")
+        raise MistakeError(node.span, "this ends before it starts", hint)
     return (start.expression, end.expression) if start and end else None
 
 

@@ -146,7 +146,10 @@ def check_value(scope: Scope, name: str, node: Node, rule: Property) -> Typed | 
         raise MistakeError(node.span, f"'{name}' must be {wanted}, but this is {typed.description}", hint)
     for value, when in possible_values(scope, typed.expression, node.span):
         if objection := rule.objection(value):
-            raise MistakeError(node.span, f"'{name}' {objection}{when}")
+            is_a_percentage = isinstance(node, Number) and not node.unit and rule.most == 1 < value <= 100
+            raise MistakeError(
+                node.span, f"'{name}' {objection}{when}", f"Write {value:g} %." if is_a_percentage else ""
+            )
     return typed
 
 

@@ -20,6 +20,7 @@ from teamsmith.model import limits
 from teamsmith.model.expressions import Constant
 from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.world import Rows
+from teamsmith.support.errors import suggest
 
 
 def check_rows(scope: Scope, statement: Statement, gate: str) -> tuple[Typed, list[dict[str, Typed]]]:
@@ -28,6 +29,9 @@ def check_rows(scope: Scope, statement: Statement, gate: str) -> tuple[Typed, li
     given, spans = check_properties(scope, statement, PROPERTIES["rows"])
     for inner in statement.statements:
         check_form(inner, "rows")
+    if span.text not in scope.symbols:
+        hint = suggest(span.text, scope.names_of("region"))
+        raise MistakeError(span, f"no region '{span.text}' is written above these rows", hint)
     regions = of_kind(find_symbol(scope, Word(span, span.text), span.text).members, "region")
     shapes: list[Any] = [constant(each, "shape") if each.gate in ("", gate) else None for each in regions]
     if not shapes or not all(shapes):

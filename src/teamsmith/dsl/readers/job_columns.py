@@ -35,7 +35,7 @@ def job_table(source: Source) -> Table:
     for table in possible_tables(source):
         roles = {_role(_column(0, heading)) for heading in table.header} - {None}
         if roles & {"release", "date"} and roles & {"from", "to"}:
-            return _with_row_of_units(table)
+            return with_row_of_units(table)
         if len(roles) > (len(nearest[1]) if nearest else 0):
             nearest = table.header, roles
     if nearest and len(nearest[1]) > 1:
@@ -74,7 +74,7 @@ def plainly_spelled(cell: Cell) -> Cell:
     return cell if text == cell.text else Cell(text, cell.span)
 
 
-def _with_row_of_units(table: Table) -> Table:
+def with_row_of_units(table: Table) -> Table:
     """Some exports give the units below the headings."""
     peeked = list(islice(table.below, 1))
     units = {at: plainly_spelled(cell).text.strip("()[]") for row in peeked for at, cell in enumerate(row)}

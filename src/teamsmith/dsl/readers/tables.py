@@ -22,7 +22,7 @@ Row = list[Cell]  # its last cell is an empty one that spans the whole row
 _TITLE_ROWS = 100
 _LONGEST_HEADING = 200
 _LINE = re.compile(r'^(?:(?<!\w)"[^"]{0,200}"|.){1,200}', re.MULTILINE)  # its start; a quoted heading may wrap
-_NO_SUFFIX = re.compile("[AC]|(?i:[ld]|day|week|year|yr)")  # as in wing_A, temperature_C and model_year
+_NO_SUFFIX = re.compile("[AC]|(?i:[ld]|day|week|month|year|yr)")  # as in wing_A, temperature_C and model_year
 
 
 class Column(NamedTuple):
@@ -65,18 +65,22 @@ def read_sheet(path: Path) -> Source:
     return read_source(path)
 
 
-def possible_tables(source: Source) -> Iterator[Table]:
+def possible_tables(source: Source, *, may_have_one_column: bool = False) -> Iterator[Table]:
     """One for each line that may be the header. Only that line is sniffed, as decimal commas would mislead."""
     declared = re.match(r'\s*"?sep=([^"\n])', source.text, re.IGNORECASE)
     sniffer = csv.Sniffer()
     sniffer.preferred = [declared[1]] if declared else ["\t", ";", ",", "|"]  # a heading may well hold a comma
+    titles = []
     for line in islice(_LINE.finditer(source.text), _TITLE_ROWS):
         try:
             delimiter = sniffer.sniff(line[0], "".join(sniffer.preferred)).delimiter
         except csv.Error:
-            continue  # a title
+            titles.append(line.start())
+            continue
         rows = _rows(source, delimiter, line.start())
         yield Table(delimiter, next(rows, []), rows)
+    for rows in (_rows(source, "\t", start) for start in titles if may_have_one_column):
+        yield Table("\t", next(rows, []), rows)
 
 
 def no_header(source: Source, wanted: str, example: str, things: str) -> MistakeError:

@@ -39,12 +39,10 @@ def blocks_of(walls: Sequence[Wall], region: Geometry) -> tuple[Block, ...]:
         rows = [wall for wall in walls if wall.rows == name]
         lines = shapely.MultiLineString([row.outline.corners for row in rows])
         start, end = (complex(*corner) for corner in rows[0].outline.corners)
-        direction, spacing = cmath.phase(end - start), rows[0].spacing
-        outline = shapely.union_all(shapely.buffer(shapely.get_parts(lines), spacing, cap_style="flat"))
+        direction, spacing, thickness = cmath.phase(end - start), rows[0].spacing, rows[0].thickness
+        outline = shapely.union_all(shapely.buffer(shapely.get_parts(lines), spacing - thickness / 2, cap_style="flat"))
         if (outline & region).area:
-            blocks.append(
-                Block(direction, (start / cmath.rect(1, direction)).imag, spacing, rows[0].thickness, outline)
-            )
+            blocks.append(Block(direction, (start / cmath.rect(1, direction)).imag, spacing, thickness, outline))
     return tuple(sorted(blocks, key=lambda block: block.outline.area))
 
 

@@ -52,6 +52,9 @@ class Sweeper(NamedTuple):
         seconds = np.add(*route.times(robot.drive, self.speed, complex(*robot.flow)))
         legs = np.diff(self.tool.per_metre * route.marks + self.tool.per_second * seconds) * route.works
         amount = robot.levels[self.tank] if amount is None else amount
+        amount -= self.tool.per_second * (
+            math.pi / robot.drive.turn_rate + 2 * self.pattern.stop / self.speed
+        )  # to start
         mark = float(np.interp(amount * (1 + 1e-9), np.append(0.0, legs.cumsum()), route.marks))
         return route.part(0.0, route.end_of_pass(mark) if self.field.blocks else mark)
 
@@ -149,7 +152,8 @@ class Campaign:
                 }
                 covered.append(found.covered)
         self._rounds, self._length = self._rounds + 1, sum(stint.length for stint in self.stints.values())
-        if min(covered, default=0.0) >= self._share - 1e-6:  # one more makes up for swerves and lost orders
+        # One more makes up for swerves and lost orders. But it would give the ground a second dose from a tank.
+        if min(covered, default=0.0) >= self._share - 1e-6 and not any(each.tank for each in crew.values()):
             self._most_rounds = 2 if min(each.probability for each in crew.values()) == 1 else _MOST_ROUNDS
 
     def _redrawn(self, route: Route, old: Sweeper, new: Sweeper) -> Route | None:

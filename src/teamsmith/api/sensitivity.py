@@ -1,0 +1,168 @@
+"""Finds how far each constant of a study's model may be off."""
+
+import logging
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from teamsmith.api.checking import check_number
+from teamsmith.api.evaluators import SimulatorSetup, make_evaluator
+from teamsmith.api.simulating import Machines, model_to_add_to, simulating
+from teamsmith.api.varying import VaryingEvaluator
+from teamsmith.api.what_if import Variant, Variants
+from teamsmith.explorer.judging import Judge
+from teamsmith.explorer.ranking import RankedDesign, Ranking
+from teamsmith.explorer.sensitivity.contest import Contest
+from teamsmith.explorer.sensitivity.ends import EndSearch
+from teamsmith.explorer.sensitivity.odds import odds
+from teamsmith.explorer.sensitivity.results import SENSITIVITY, Input, Sensitivity
+from teamsmith.explorer.store import Fact, read_store
+from teamsmith.model import limits
+from teamsmith.model.describing import describe
+from teamsmith.model.design import Design
+from teamsmith.model.figures import Figure
+from teamsmith.support.errors import InputError
+
+_log = logging.getLogger("teamsmith")
+_PACE = Fact("seconds_for_a_seed", float)  # as first measured, so that the same command makes the same runs again
+_MOST_RIVALS, _MOST_LISTED = 300, 2_000
+_SECONDS, _PROBES = 100.0, 60  # that the search is to take, and about how many each constant needs
+_FEWEST_SEEDS, _MOST_SEEDS, _FEWEST_SAMPLES, _MOST_SAMPLES = 8, 100, 32, 400
+
+
+def sensitivity(
+    study: Path,
+    ranking: Ranking,
+    design: Design | None,
+    machines: Machines,
+    progress: Callable[[int, int], None],
+    repeats: int | None,
+    samples: int | None,
+) -> Sensitivity:
+    check_number("repeats", 1 if repeats is None else repeats, 1, limits.REPEATS)
+    check_number("samples", 1 if samples is None else samples, 1, limits.REPEATS)
+    chosen = _chosen(study, ranking, design)
+    with read_store(study) as store:
+        model, first = model_to_add_to(store, study), next(store.runs(design=chosen.id))
+    skipped = {name: _why_not(each) for name, each in model.figures.items() if _why_not(each)}
+    if len(skipped) == len(model.figures):
+        hint = "Name each figure that you doubt, as in `const pace = 1 m/s`, use the name, and explore again."
+        raise InputError(f"{model.path.name} has no constant that can be varied. {hint}")
+    evaluator = VaryingEvaluator(make_evaluator(model.mission, SimulatorSetup(first.simulator)), model.path)
+    with simulating(study, evaluator, machines, [chosen]) as runner:
+        if not runner.store.has_runs_on(evaluator.simulator_hash):
+            raise InputError("new runs would not match the study's, as the simulator's version or options differ")
+        analysis = _Analysis(Variants(model, runner, evaluator, lambda: analysis.tell()), ranking, chosen, progress)
+        found = analysis.carry_out(skipped, repeats, samples)
+        runner.store[SENSITIVITY] = found if found.is_best else runner.store[SENSITIVITY]
+        _log.info(f"sensitivity: {runner.tally}. Study: {study}")
+        return found
+
+
+def _chosen(study: Path, ranking: Ranking, design: Design | None) -> Design:
+    entry: RankedDesign | None = ranking.entries[ranking.entries.ids.index(design.id)] if design else ranking.best
+    if not entry or not entry.feasible:
+        which = f"design {design.id} is not" if design else "no design is"
+        raise InputError(
+            f"{which} shown to meet the requirements, so there is no choice to test. See `explain {study}`."
+        )
+    return entry.design
+
+
+def _why_not(figure: Figure | str) -> str:
+    if isinstance(figure, str):
+        return figure
+    return "" if figure.value or (figure.doubt and not figure.law) else "it is 0 and has no `uncertain` range to go by"
+
+
+class _Analysis:
+    def __init__(
+        self, variants: Variants, ranking: Ranking, chosen: Design, progress: Callable[[int, int], None]
+    ) -> None:
+        self._variants, self._ranking, self._chosen, self._progress = variants, ranking, chosen, progress
+        self._steps_done, self._steps, self._runs_before = 0.0, 1, 0
+
+    def tell(self) -> None:
+        done, share = self._variants.runner.simulated, max(self._steps_done, 0.5) / self._steps
+        self._progress(done, max(done, round(max(self._runs_before, done * min(self._steps_done + 0.5, 1)) / share)))
+
+    def carry_out(self, skipped: dict[str, str], repeats: int | None, samples: int | None) -> Sensitivity:
+        variants, ranking = self._variants, self._ranking
+        figures = [figure for name, figure in variants.figures.items() if name not in skipped]
+        uncertain = [figure for figure in figures if figure.doubt]
+        self._steps = 2 * len(figures) + 2 * bool(uncertain)
+        seeds, rivals = cache(partial(self._seeds, repeats, len(figures))), self._rivals()
+        contest = Contest(self._chosen, variants.base, rivals, ranking.entries.terms, seeds, self._newcomers)
+        in_words = partial(describe, units=ranking.criteria.shown_units)
+
+        def end(figure: Figure, sign: int) -> Any:
+            found = EndSearch(contest, figure, lambda value: variants.at({figure.name: value}), sign).end(in_words)
+            self._steps_done, self._runs_before = self._steps_done + 1, variants.runner.simulated
+            return found
+
+        def is_right(values: Mapping[str, float]) -> bool | None:
+            self._steps_done += 2 / draws
+            return contest.under(variant).is_right if (variant := variants.at(values)) else None
+
+        inputs = [Input(figure=figure, below=end(figure, -1), above=end(figure, 1)) for figure in figures]
+        is_simulated = bool(seeds.cache_info().currsize)
+        used = len(seeds()) if is_simulated and any(run.noisy for run in variants.explored(self._chosen)) else 0
+        affordable = _SECONDS / (3 * max(used, 1) * self._pace()) if is_simulated else _MOST_SAMPLES
+        draws = samples or int(min(max(affordable, _FEWEST_SAMPLES), _MOST_SAMPLES))
+        return Sensitivity(
+            design=self._chosen,
+            description=in_words(self._chosen),
+            is_best=bool(ranking.best and ranking.entries[ranking.entries.ids.index(self._chosen.id)].rank == 1),
+            inputs=tuple(sorted(inputs, key=lambda each: each.room)),
+            skipped=skipped,
+            odds=odds(uncertain, draws, is_right) if uncertain else None,
+            rivals=len(rivals),
+            seeds=used,
+            basis=ranking.basis,
+        )
+
+    def _rivals(self) -> list[Design]:
+        """In a large study, those that rank next, and those that miss by least."""
+        entries, passing = self._ranking.entries, self._ranking.feasible_count + self._ranking.undecided_count
+        first = min(passing, max(_MOST_RIVALS // 2, _MOST_RIVALS - (len(entries) - passing)))
+        places = [*range(first), *range(passing, min(len(entries), passing + _MOST_RIVALS - first))]
+        return [each.design for each in entries.at(places) if each.design != self._chosen]
+
+    def _newcomers(self, variant: Any) -> Iterator[Design]:
+        """Those that a constraint or a price cap had ruled out."""
+        base, is_capped = self._variants.base, self._ranking.ruled_out.count
+        if (
+            is_capped or variant.mission.constraints != base.mission.constraints
+        ) and variant.space.most <= _MOST_LISTED:
+            known = set(self._ranking.entries.ids)
+            for design in (
+                (each for each in variant.space if each.id not in known) if not variant.space.continuous else ()
+            ):
+                if design not in base.space or not _is_admitted(base, design):
+                    yield design
+
+    def _pace(self) -> float:
+        store = self._variants.runner.store
+        store[_PACE] = store[_PACE] or self._variants.seconds_for_a_seed(self._chosen)
+        return store[_PACE]
+
+    def _seeds(self, repeats: int | None, constants: int) -> Sequence[int]:
+        """Of the design's own: its best, its worst, and others evenly between. Two usual ones come first."""
+        base, design, room = self._variants.base, self._chosen, dict[int, float]()
+        trials = base.as_explored(design) or []
+        for trial, sample in zip(trials, base.judge.samples(design.parameters, trials), strict=True):
+            margins = (formula.outcomes([sample])[0].relative for formula in base.judge.requirements)
+            room[trial.seed] = room.get(trial.seed, 0.0) + sum(margins)
+        own = sorted(room, key=room.__getitem__)
+        if not (count := repeats):
+            affordable = _SECONDS / (_PROBES * constants * self._pace()) if len(own) > _FEWEST_SEEDS else 0
+            count = int(min(max(affordable, _FEWEST_SEEDS), max(len(own), _FEWEST_SEEDS), _MOST_SEEDS))
+        if count < len(own):
+            own = [own[round(place * (len(own) - 1) / max(count - 1, 1))] for place in range(count)]
+        more = range(max(own) + 1, max(own) + 1 + count - len(own))
+        return list(dict.fromkeys((own[len(own) // 3], own[2 * len(own) // 3], *own, *more)))
+
+
+def _is_admitted(variant: Variant, design: Design) -> bool:
+    return Judge(variant.judge.criteria.without_runs()).score(design.parameters, variant.without_a_run(design)).passes

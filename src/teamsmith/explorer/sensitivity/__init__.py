@@ -1,0 +1,1 @@
+"""How far each constant may be off before the choice changes."""
