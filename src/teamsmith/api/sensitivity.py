@@ -1,6 +1,7 @@
 """Finds how far each constant of a study's model may be off."""
 
 import logging
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
@@ -9,11 +10,10 @@ from typing import Any
 from teamsmith.api.checking import check_number
 from teamsmith.api.evaluators import SimulatorSetup, make_evaluator
 from teamsmith.api.simulating import Machines, model_to_add_to, simulating
-from teamsmith.api.varying import VaryingEvaluator
 from teamsmith.api.what_if import Variant, Variants
 from teamsmith.explorer.judging import Judge
 from teamsmith.explorer.ranking import RankedDesign, Ranking
-from teamsmith.explorer.sensitivity.contest import Contest
+from teamsmith.explorer.sensitivity.contest import Contest, Effort
 from teamsmith.explorer.sensitivity.ends import EndSearch
 from teamsmith.explorer.sensitivity.odds import odds
 from teamsmith.explorer.sensitivity.results import SENSITIVITY, Input, Sensitivity
@@ -26,7 +26,7 @@ from teamsmith.support.errors import InputError
 
 _log = logging.getLogger("teamsmith")
 _PACE = Fact("seconds_for_a_seed", float)  # as first measured, so that the same command makes the same runs again
-_MOST_RIVALS, _MOST_LISTED = 300, 2_000
+_FEWEST_RIVALS, _MOST_RIVALS, _MOST_LISTED = 8, 300, 2_000
 _SECONDS, _PROBES = 100.0, 60  # that the search is to take, and about how many each constant needs
 _FEWEST_SEEDS, _MOST_SEEDS, _FEWEST_SAMPLES, _MOST_SAMPLES = 8, 100, 32, 400
 
@@ -49,11 +49,11 @@ def sensitivity(
     if len(skipped) == len(model.figures):
         hint = "Name each figure that you doubt, as in `const pace = 1 m/s`, use the name, and explore again."
         raise InputError(f"{model.path.name} has no constant that can be varied. {hint}")
-    evaluator = VaryingEvaluator(make_evaluator(model.mission, SimulatorSetup(first.simulator)), model.path)
+    evaluator = make_evaluator(model.mission, SimulatorSetup(first.simulator))
     with simulating(study, evaluator, machines, [chosen]) as runner:
         if not runner.store.has_runs_on(evaluator.simulator_hash):
             raise InputError("new runs would not match the study's, as the simulator's version or options differ")
-        analysis = _Analysis(Variants(model, runner, evaluator, lambda: analysis.tell()), ranking, chosen, progress)
+        analysis = _Analysis(Variants(model, runner, lambda: analysis.tell()), ranking, chosen, progress)
         found = analysis.carry_out(skipped, repeats, samples)
         runner.store[SENSITIVITY] = found if found.is_best else runner.store[SENSITIVITY]
         _log.info(f"sensitivity: {runner.tally}. Study: {study}")
@@ -81,34 +81,40 @@ class _Analysis:
         self, variants: Variants, ranking: Ranking, chosen: Design, progress: Callable[[int, int], None]
     ) -> None:
         self._variants, self._ranking, self._chosen, self._progress = variants, ranking, chosen, progress
-        self._steps_done, self._steps, self._runs_before = 0.0, 1, 0
+        self._steps_done, self._steps = 0.0, 1
 
     def tell(self) -> None:
-        done, share = self._variants.runner.simulated, max(self._steps_done, 0.5) / self._steps
-        self._progress(done, max(done, round(max(self._runs_before, done * min(self._steps_done + 0.5, 1)) / share)))
+        """The runs that are planned are a guess from those so far."""
+        done = self._variants.runner.simulated
+        self._progress(done, round(done * self._steps / min(self._steps_done + 0.5, self._steps)))
 
     def carry_out(self, skipped: dict[str, str], repeats: int | None, samples: int | None) -> Sensitivity:
         variants, ranking = self._variants, self._ranking
         figures = [figure for name, figure in variants.figures.items() if name not in skipped]
         uncertain = [figure for figure in figures if figure.doubt]
         self._steps = 2 * len(figures) + 2 * bool(uncertain)
-        seeds, rivals = cache(partial(self._seeds, repeats, len(figures))), self._rivals()
-        contest = Contest(self._chosen, variants.base, rivals, ranking.entries.terms, seeds, self._newcomers)
+        effort, rivals = cache(partial(self._effort, repeats, len(figures))), self._rivals()
+        contest = Contest(self._chosen, variants.base, rivals, ranking.entries.terms, effort, self._newcomers)
         in_words = partial(describe, units=ranking.criteria.shown_units)
 
         def end(figure: Figure, sign: int) -> Any:
             found = EndSearch(contest, figure, lambda value: variants.at({figure.name: value}), sign).end(in_words)
-            self._steps_done, self._runs_before = self._steps_done + 1, variants.runner.simulated
+            self._steps_done += 1
             return found
 
         def is_right(values: Mapping[str, float]) -> bool | None:
             self._steps_done += 2 / draws
-            return contest.under(variant).is_right if (variant := variants.at(values)) else None
+            return contest.under(variant, among).is_right if (variant := variants.at(values)) else None
 
         inputs = [Input(figure=figure, below=end(figure, -1), above=end(figure, 1)) for figure in figures]
-        is_simulated = bool(seeds.cache_info().currsize)
-        used = len(seeds()) if is_simulated and any(run.noisy for run in variants.explored(self._chosen)) else 0
-        affordable = _SECONDS / (3 * max(used, 1) * self._pace()) if is_simulated else _MOST_SAMPLES
+        is_simulated = bool(effort.cache_info().currsize)
+        used = len(effort().seeds) if is_simulated and any(run.noisy for run in variants.explored(self._chosen)) else 0
+        affordable = _SECONDS / (4 * max(used, 1) * self._pace()) if is_simulated else math.inf
+        # Where runs are dear, the draws are tried only against those that one constant alone brings forward.
+        seen = {
+            end.rival: None for each in inputs if each.figure.doubt for end in (each.below, each.above) if end.rival
+        }
+        among = None if affordable > _MOST_SAMPLES else seen
         draws = samples or int(min(max(affordable, _FEWEST_SAMPLES), _MOST_SAMPLES))
         return Sensitivity(
             design=self._chosen,
@@ -116,7 +122,7 @@ class _Analysis:
             is_best=bool(ranking.best and ranking.entries[ranking.entries.ids.index(self._chosen.id)].rank == 1),
             inputs=tuple(sorted(inputs, key=lambda each: each.room)),
             skipped=skipped,
-            odds=odds(uncertain, draws, is_right) if uncertain else None,
+            odds=odds([each for each in inputs if each.figure.doubt], draws, is_right) if uncertain else None,
             rivals=len(rivals),
             seeds=used,
             basis=ranking.basis,
@@ -147,7 +153,13 @@ class _Analysis:
         store[_PACE] = store[_PACE] or self._variants.seconds_for_a_seed(self._chosen)
         return store[_PACE]
 
-    def _seeds(self, repeats: int | None, constants: int) -> Sequence[int]:
+    def _effort(self, repeats: int | None, constants: int) -> Effort:
+        affordable = _SECONDS / (_PROBES * constants * self._pace())
+        seeds = self._seeds(repeats, affordable)
+        runs_each = len(seeds) if any(run.noisy for run in self._variants.explored(self._chosen)) else 1
+        return Effort(seeds, int(max(_FEWEST_RIVALS, 4 * affordable / runs_each)))
+
+    def _seeds(self, repeats: int | None, affordable: float) -> Sequence[int]:
         """Of the design's own: its best, its worst, and others evenly between. Two usual ones come first."""
         base, design, room = self._variants.base, self._chosen, dict[int, float]()
         trials = base.as_explored(design) or []
@@ -155,9 +167,7 @@ class _Analysis:
             margins = (formula.outcomes([sample])[0].relative for formula in base.judge.requirements)
             room[trial.seed] = room.get(trial.seed, 0.0) + sum(margins)
         own = sorted(room, key=room.__getitem__)
-        if not (count := repeats):
-            affordable = _SECONDS / (_PROBES * constants * self._pace()) if len(own) > _FEWEST_SEEDS else 0
-            count = int(min(max(affordable, _FEWEST_SEEDS), max(len(own), _FEWEST_SEEDS), _MOST_SEEDS))
+        count = repeats or int(min(max(affordable, _FEWEST_SEEDS), max(len(own), _FEWEST_SEEDS), _MOST_SEEDS))
         if count < len(own):
             own = [own[round(place * (len(own) - 1) / max(count - 1, 1))] for place in range(count)]
         more = range(max(own) + 1, max(own) + 1 + count - len(own))

@@ -6,8 +6,8 @@ from functools import cache, cached_property, lru_cache
 from pydantic_core import from_json
 
 from teamsmith.api.source_model import MODEL
-from teamsmith.api.varying import VaryingEvaluator, varied
-from teamsmith.dsl.loader import CheckedModel
+from teamsmith.dsl.checks.consistency import NO_VALID_DESIGN
+from teamsmith.dsl.loader import CheckedModel, load_model
 from teamsmith.explorer.jobs import Job
 from teamsmith.explorer.judging import Judge
 from teamsmith.explorer.runner import Runner
@@ -24,20 +24,18 @@ from teamsmith.model.run import Run
 from teamsmith.model.values import Scalar
 from teamsmith.runtime.identity import MissionHashes
 from teamsmith.runtime.observers.scoring import scored
-from teamsmith.support.errors import InputError
+from teamsmith.support.errors import InputError, ModelError
 
 _PRICES = ("cost", "running_cost", "pack_cost")
 
 
 class Variants:
-    def __init__(
-        self, model: CheckedModel, runner: Runner, evaluator: VaryingEvaluator, told: Callable[[], None]
-    ) -> None:
-        self.runner, self._evaluator, self._told, store = runner, evaluator, told, runner.store
+    def __init__(self, model: CheckedModel, runner: Runner, told: Callable[[], None]) -> None:
+        self.runner, self._told, store = runner, told, runner.store
         self.figures = {name: each for name, each in model.figures.items() if isinstance(each, Figure)}
-        self._settings = store[MODEL].set
+        self._model, self._settings = model, store[MODEL].set
         self._code = digest(store[MODEL].code, sorted(map(digest, store.inputs(in_use=True).values())))
-        self.base = Variant(self, model, self._settings)
+        self.base = Variant(self, model)
         self._variant, self.explored = lru_cache(maxsize=64)(self._load), cache(self._explored)
 
     def at(self, values: Mapping[str, float]) -> "Variant | None":
@@ -46,22 +44,22 @@ class Variants:
 
     def seconds_for_a_seed(self, design: Design) -> float:
         """Of wall time, when all workers are busy."""
-        jobs = [varied(Job(design, case, 0), self._settings) for case in cases(self.base.mission, design)]
+        jobs = [Job(design, case, 0) for case in cases(self.base.mission, design)]
         records = [record for some in self.runner.executor.run(jobs[:1] * 3) for record in some]
         return min(record.seconds for record in records) * len(jobs) / self.runner.executor.workers
 
     def runs(self, variant: "Variant", jobs: Sequence[Job]) -> list[Run]:
         """With all of their terms."""
-        store, simulator = self.runner.store, self._evaluator.simulator_hash
+        store, simulator = self.runner.store, self.runner.evaluator.simulator_hash
         keys = [digest(self._code, job.design.id, job.conditions, variant.key(job.design)) for job in jobs]
         found = [store.varied_run(key, simulator, job) for key, job in zip(keys, jobs, strict=True)]
         missing = [number for number, run in enumerate(found) if run is None]
         self.runner.reused += len(jobs) - len(missing)
-        records = self.runner.executor.run([varied(jobs[number], variant.settings) for number in missing])
+        records = self.runner.executor.run([jobs[number]._replace(variant=variant.mission) for number in missing])
         for number, record in zip(missing, (record for some in records for record in some), strict=True):
             run = Run(**from_json(record.result), design=jobs[number].design)
             found[number] = run = run.model_copy(update={"terms": variant.terms.of(run)})
-            if run.status != "timeout":  # which may be the machine's doing
+            if run.error is None:  # the cause of a failure may be gone by the next command
                 record = record._replace(result=run.model_dump_json(exclude={"design", "log", "final"}), log="[]")
                 store.add([(keys[number], jobs[number], record)], simulator, final=False, standing=VARIED)
             self.runner.simulated += 1
@@ -77,14 +75,17 @@ class Variants:
 
     def _load(self, settings: tuple[tuple[str, str], ...]) -> "Variant | None":
         try:
-            return Variant(self, self._evaluator.model(whole := self._settings | dict(settings)), whole)
+            return Variant(self, load_model(self._model.path, self._settings | dict(settings)))
+        except ModelError as error:
+            is_empty = error.diagnostics[0].message == NO_VALID_DESIGN
+            return _NoDesigns(self, self._model) if is_empty else None
         except InputError:
             return None
 
 
 class Variant:
-    def __init__(self, variants: Variants, model: CheckedModel, settings: Mapping[str, str]) -> None:
-        self._variants, self.settings, self.mission, self.space = variants, settings, model.mission, model.space
+    def __init__(self, variants: Variants, model: CheckedModel) -> None:
+        self._variants, self.mission, self.space = variants, model.mission, model.space
         self.judge, self.terms = Judge(model.mission.criteria), Terms(repeatable(model.mission.metrics))
         self._meter, self._static = self.terms.meter(), Meter([m for m in model.mission.metrics if not m.needs_run])
 
@@ -131,3 +132,8 @@ class Variant:
             values = self._meter.measure(with_terms(run.terms, Choices(run.design, run.conditions)))
             fields |= scored(self.mission, run.design, values, None)
         return Trial.of(fields, run.final)
+
+
+class _NoDesigns(Variant):
+    def allows(self, design: Design) -> bool:
+        return False

@@ -11,6 +11,7 @@ from teamsmith.model.design import Design
 from teamsmith.model.mission import Mission
 from teamsmith.model.run import Run
 from teamsmith.model.values import Scalar
+from teamsmith.support.errors import InputError
 
 
 class Evaluator(Protocol):
@@ -26,6 +27,9 @@ class Evaluator(Protocol):
 
     def portable(self) -> Callable[[Path], "Evaluator"]:
         """Can be pickled. It makes this evaluator where a folder that holds copies of `files` stands for the root."""
+
+    def for_variant(self, mission: Mission) -> "Evaluator":
+        """Of the same model, with other values of its constants."""
 
     def warm_up(self, notify: Callable[[str], None]) -> None: ...
 
@@ -54,6 +58,7 @@ class Job(NamedTuple):
     conditions: dict[str, Scalar]
     seed: int
     record: bool = True  # if runs are being recorded
+    variant: Mission | None = None  # to run in place of the evaluator's own
 
     @property
     def key(self) -> tuple[str, int]:
@@ -86,9 +91,14 @@ class Executor(Protocol):
 
 
 def carry_out(evaluator: Evaluator, job: Job) -> Record:
-    started = time.perf_counter()
+    started, evaluator = time.perf_counter(), evaluator.for_variant(job.variant) if job.variant else evaluator
     with evaluator.watching() as inputs:
-        run = evaluator.run(job.design, job.conditions, job.seed, record=job.record)
+        try:
+            run = evaluator.run(job.design, job.conditions, job.seed, record=job.record)
+        except InputError as error:
+            if not job.variant:
+                raise
+            run = lost_run(evaluator, job, "failed", str(error))  # those values were not the user's own
     return Record.of(run, inputs, time.perf_counter() - started)
 
 

@@ -66,6 +66,7 @@ class MissionEvaluator:
         self._gates_with_code = {each.gate for each in mission.elements if "code" in each.properties}
         self._code_hashes: dict[frozenset[str], str] = {}
         self._checked: set[Design] = set()
+        self._variant: MissionEvaluator | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         tried = self.code.tried
@@ -83,6 +84,12 @@ class MissionEvaluator:
         other = copy(self)
         other._use(simulator)
         return other
+
+    def for_variant(self, mission: Mission) -> "MissionEvaluator":
+        """It is checked before it is sent here, since the decision diagrams' threads do not survive a fork."""
+        if not self._variant or self._variant.mission is not mission:
+            self._variant = MissionEvaluator(mission, self.simulator, tried=self.code.tried)
+        return self._variant
 
     def _use(self, simulator: Simulator) -> None:
         self.simulator, self.simulator_name, self.simulator_version = simulator, simulator.name, simulator.version

@@ -20,6 +20,7 @@ from teamsmith.model.world import TRAFFIC_RULES
 from teamsmith.space.encoding import Encoding, TooIntricateError
 from teamsmith.space.space import DesignSpace
 
+NO_VALID_DESIGN = "this constraint leaves no valid design"
 _MOST_ALTERNATIVES_AT_ONE_SPOT = 50
 _OUTLINES = {"wall": "outline", "obstacle": "shape", "keep_out": "shape"}
 _SMALLEST_CELL = 1e-6  # metres; with less, the number of a cell could overflow
@@ -35,7 +36,7 @@ def check_consistency(
         return None
     if encoding.impossible is not None:
         hint = "Loosen it, or one of the constraints and groups before it."
-        scope.problems.error(constraint_spans[encoding.impossible], "this constraint leaves no valid design", hint)
+        scope.problems.error(constraint_spans[encoding.impossible], NO_VALID_DESIGN, hint)
         return None
     space = DesignSpace(encoding)
     if not space.size:

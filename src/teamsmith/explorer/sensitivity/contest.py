@@ -4,19 +4,22 @@ import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from enum import IntEnum
 from itertools import takewhile
+from statistics import fmean
 from typing import NamedTuple, Protocol
 
 from teamsmith.explorer.assessment import assess
+from teamsmith.explorer.formulas import Formula, Sample, by_case
 from teamsmith.explorer.judging import Judge, Judgement, rounded
 from teamsmith.explorer.ordering import Comparer, Standing
 from teamsmith.explorer.sequential import RELIABILITY
 from teamsmith.explorer.trial import Trial
+from teamsmith.explorer.uncertainty import half_width
 from teamsmith.explorer.verdicts import Terms
 from teamsmith.model.design import Design
 
 _MOST_SEEDS = 200  # a design counts as met if so many, going like those that it has run on, would show that
 _FIRST_SEEDS, _HOPELESS = 2, 0.25  # a rival whose shortfall on so many is above this gets no more
-_AT_A_TIME, _FEW = 4, 12  # rivals; so few are all simulated
+_AT_A_TIME = 4  # rivals
 _SURPRISE = 2  # a rival may gain this many times what any other has
 
 
@@ -68,6 +71,16 @@ class _Threat(NamedTuple):
     distance: float  # from doing so: its shortfall, and the share by which it trails
 
 
+_UNKNOWN = _Threat(Answer.NO, 0.0)
+
+
+class Effort(NamedTuple):
+    """That goes into one set of values."""
+
+    seeds: Sequence[int]
+    rivals: int  # the most that are simulated
+
+
 class Contest:
     def __init__(
         self,
@@ -75,11 +88,11 @@ class Contest:
         base: Variant,
         rivals: Sequence[Design],
         terms: Callable[[str], Terms],
-        seeds: Callable[[], Sequence[int]],
+        effort: Callable[[], Effort],
         newcomers: Callable[[Variant], Iterable[Design]],
     ) -> None:
-        """`seeds` are those to simulate with. `newcomers` were ruled out, and so have no runs."""
-        self._chosen, self._terms, self._seeds, self._newcomers = chosen, terms, seeds, newcomers
+        """The `effort` is asked only if something has to be simulated. `newcomers` were ruled out, so have no runs."""
+        self._chosen, self._terms, self._effort, self._newcomers = chosen, terms, effort, newcomers
         leader, *others = (self._entrant(base, each, base.as_explored(each) or []) for each in (chosen, *rivals))
         self._before = {each.design: _threat(base.judge, each, leader) for each in others}
         self._rivals = sorted(rivals, key=lambda each: self._before[each].distance)
@@ -96,8 +109,7 @@ class Contest:
             return Finding(Upset.SHOWN, False, leader.breaks, trouble, is_noisy=is_noisy)
         field = [*self._newcomers(variant), *self._rivals] if among is None else among
         threats = dict(self._threats(variant, leader, field))
-        unknown = _Threat(Answer.NO, 0.0)
-        risen = [each for each in threats if threats[each].takes_over > self._before.get(each, unknown).takes_over]
+        risen = [each for each in threats if threats[each].takes_over > self._before.get(each, _UNKNOWN).takes_over]
         risen.sort(key=lambda each: (-threats[each].takes_over, threats[each].distance))
         is_right = judgement.score.passes and all(threats[each].distance > 0 for each in risen)
         if risen and threats[risen[0]].takes_over == Answer.YES:
@@ -119,27 +131,33 @@ class Contest:
                 yield rival, _threat(judge, self._entrant(variant, rival, trials), leader)
             else:
                 waiting.append(rival)
-        for first in range(0, len(waiting), _AT_A_TIME):
-            before = [self._before.get(each, _Threat(Answer.NO, 0.0)).distance for each in waiting[first:][:_AT_A_TIME]]
-            if first and len(waiting) > _FEW and before[0] > _SURPRISE * gain:
+        most = self._effort().rivals if waiting else 0
+        for first in range(0, min(len(waiting), most), _AT_A_TIME):
+            some = waiting[first:][:_AT_A_TIME]
+            before = [self._before.get(each, _UNKNOWN).distance for each in some]
+            if first and len(waiting) > most and before[0] > _SURPRISE * gain:
                 return
-            for entrant, distance in zip(self._run(variant, waiting[first:][:_AT_A_TIME]), before, strict=True):
-                yield entrant.design, (threat := _threat(judge, entrant, leader))
-                gain = max(gain, distance - threat.distance, math.inf if threat.takes_over else 0.0)
+            threats = [_threat(judge, entrant, leader) for entrant in self._run(variant, some)]
+            yield from zip(some, threats, strict=True)
+            gain = max(gain, *(then - now.distance for then, now in zip(before, threats, strict=True)))
+            if any(
+                now.takes_over == Answer.YES > self._before.get(each, _UNKNOWN).takes_over
+                for each, now in zip(some, threats, strict=True)
+            ):
+                return
 
     def _run(self, variant: Variant, designs: Sequence[Design]) -> list[_Entrant]:
-        """Only those that chance plays a part in, and that may pass, get all the seeds."""
+        """Only those that chance plays a part in get more seeds, and only for as long as they may pass."""
         entrants: dict[Design, _Entrant] = {}
-        for count in (1, _FIRST_SEEDS, None):
-            for design, trials in zip(designs, variant.simulated(designs, self._seeds()[:count]), strict=True):
-                entrants[design] = self._entrant(variant, design, trials, is_fresh=True)
-            designs = [each for each in designs if entrants[each].judgement.noisy_cases]
-            for design in designs if count == _FIRST_SEEDS else ():
-                if design != self._chosen and entrants[design].judgement.score.shortfall > _HOPELESS:
-                    entrants[design], designs = (
-                        entrants[design]._replace(passes=Answer.NO),
-                        [d for d in designs if d != design],
-                    )
+        for count in (1, _FIRST_SEEDS, 2 * _FIRST_SEEDS, None):
+            for design, trials in zip(designs, variant.simulated(designs, self._effort().seeds[:count]), strict=True):
+                entrant = self._entrant(variant, design, trials, is_fresh=True)
+                is_hopeless = (
+                    count == _FIRST_SEEDS and design != self._chosen and entrant.judgement.score.shortfall > _HOPELESS
+                )
+                entrants[design] = entrant._replace(passes=Answer.NO) if is_hopeless else entrant
+            noisy = (each for each in designs if entrants[each].judgement.noisy_cases)
+            designs = [each for each in noisy if count == 1 or entrants[each].passes]
         return list(entrants.values())
 
     def _entrant(self, variant: Variant, design: Design, trials: list[Trial], *, is_fresh: bool = False) -> _Entrant:
@@ -158,8 +176,16 @@ class Contest:
             )
         # One bad run is enough for a miss, and yet the design may be reliable enough on other seeds.
         is_clear = any(each.verdict == "missed" and each.interval[1] < RELIABILITY for each in margins.values())
+        is_clear = is_clear or any(_misses_on_average(each, judgement.samples) for each in variant.judge.requirements)
         breaks = tuple(name for name, margin in margins.items() if not margin.holds)
         return _Entrant(design, trials, judgement, Answer.NO if is_clear else Answer.MAYBE, breaks)
+
+
+def _misses_on_average(requirement: Formula, samples: Sequence[Sample]) -> bool:
+    """By Student's interval, in some case. A verdict needs more, as it may be looked at after each run."""
+    margins = ([requirement.outcomes([each])[0].margin for each in own] for own in by_case(samples).values())
+    is_pooled = any(each.overall or each.function != "mean" for each in requirement.statistics.values())
+    return not is_pooled and any(len(own) > _FIRST_SEEDS and fmean(own) + half_width(own) < 0 for own in margins)
 
 
 def _known_objectives(judge: Judge, design: Design, unrun: Sequence[Trial]) -> list[float]:

@@ -9,6 +9,7 @@ from teamsmith.model.figures import Figure
 
 FACTORS = (1.2, 1.5, 2.0, 4.0)
 _RESOLUTION, _UNDER_NOISE = 0.002, 0.02  # as shares of the value
+_OF_THE_WAY = 0.2  # from the constant's own value, which is near enough under noise
 
 
 class EndSearch:
@@ -29,8 +30,8 @@ class EndSearch:
         for tried in self._steps():
             if self._probe(tried).upset == Upset.SHOWN:
                 break
-        brackets = {upset: self._bracket(upset) for upset in (Upset.SHOWN, Upset.BY_VERDICT, Upset.POSSIBLE)}
-        shown, by_verdict, possible = brackets.values()
+        brackets = {upset: self._bracket(upset) for upset in (Upset.BY_VERDICT, Upset.SHOWN, Upset.POSSIBLE)}
+        by_verdict, shown, possible = brackets.values()
         if not possible:
             return End(tried=tried)
         finding = self._found[(by_verdict or possible)[1]]
@@ -70,9 +71,13 @@ class EndSearch:
                 return None
             inner, outer = values[first - 1 : first + 1]
             beyond = self._found[outer]
-            if (middle := self._middle(inner, outer, _UNDER_NOISE if beyond.is_noisy else _RESOLUTION)) is not None:
-                self._probe(middle, beyond.rivals)
-            elif inner in self._with_all_rivals:
+            changed = next((at for at in values if self._found[at].upset >= Upset.BY_VERDICT), values[-1])
+            way = abs((changed if upset == Upset.POSSIBLE else inner) - self._figure.value)
+            is_near = beyond.is_noisy and abs(outer - inner) <= _OF_THE_WAY * way * (1 + (upset != Upset.BY_VERDICT))
+            middle = self._middle(inner, outer, _UNDER_NOISE if beyond.is_noisy else _RESOLUTION)
+            if middle is not None and not is_near:
+                self._probe(middle, beyond.rivals[:1])
+            elif inner in self._with_all_rivals or upset != Upset.BY_VERDICT:
                 return inner, outer
             else:  # another may have taken over on the way
                 self._probe(inner)

@@ -1,37 +1,46 @@
 """The chance that the choice is right when all uncertain constants vary together, and what that hangs on."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from scipy.stats import qmc
 
-from teamsmith.explorer.sensitivity.results import Odds
+from teamsmith.explorer.sensitivity.results import Input, Odds
 from teamsmith.explorer.uncertainty import share_interval
-from teamsmith.model.figures import Figure
 
 _SAMPLES_IN_A_BIN, _MOST_BINS = 8, 16
+_ENOUGH_FOR_SHARES, _GUESSES = 128, 4096
 
 
-def odds(
-    figures: Sequence[Figure], samples: int, is_right: Callable[[Mapping[str, float]], bool | None]
-) -> Odds | None:
+def odds(inputs: Sequence[Input], samples: int, is_right: Callable[[Mapping[str, float]], bool | None]) -> Odds | None:
     """The constants are independent. `is_right` gives None for values that the model refuses, which are left out."""
-    points = qmc.Halton(len(figures), seed=0).random(samples)
-    draws = (
-        {f.name: f.doubt.quantile(share) for f, share in zip(figures, row, strict=True) if f.doubt}
-        for row in points.tolist()
-    )
-    answers = np.array([is_right(values) for values in draws], float)
+    names, points = [each.figure.name for each in inputs], _draws(inputs, samples)
+    answers = np.array([is_right(dict(zip(names, row, strict=True))) for row in points.tolist()], float)
     points, answers = points[~np.isnan(answers)], answers[~np.isnan(answers)]
-    if not len(answers):
+    if not (count := len(answers)):
         return None
-    shares = {figure.name: _explained(column, answers) for figure, column in zip(figures, points.T, strict=True)}
-    return Odds(
-        chance=float(answers.mean()),
-        interval=share_interval(int(answers.sum()), len(answers)),
-        samples=len(answers),
-        shares=dict(sorted(shares.items(), key=lambda each: -each[1])),
-    )
+    chance, interval = float(answers.mean()), share_interval(int(answers.sum()), count)
+    if count < _ENOUGH_FOR_SHARES and answers.var():
+        answers = _guessed(inputs, points := _draws(inputs, _GUESSES))
+    shares = sorted(zip((_explained(column, answers) for column in points.T), names, strict=True), reverse=True)
+    return Odds(chance=chance, interval=interval, samples=count, shares={name: share for share, name in shares})
+
+
+def _draws(inputs: Sequence[Input], count: int) -> np.ndarray:
+    doubts, shares = [each.figure.doubt for each in inputs], qmc.Halton(len(inputs), seed=0).random(count).tolist()
+    return np.array([[doubt.quantile(at) for doubt, at in zip(doubts, row, strict=True) if doubt] for row in shares])
+
+
+def _guessed(inputs: Sequence[Input], points: np.ndarray) -> np.ndarray:
+    """Whether the choice is right, if what each constant uses up of the room to each kind of upset adds up."""
+    used: dict[object, np.ndarray] = defaultdict(lambda: np.zeros(len(points)))
+    for each, column in zip(inputs, points.T, strict=True):
+        for end in (end for end in (each.below, each.above) if end.holds is not None):
+            room = ((end.holds or 0.0) - each.figure.value) or (end.tried - each.figure.value) * 1e-3
+            part, is_two_sided = (column - each.figure.value) / room, each.below.outcome == each.above.outcome
+            used[end.outcome] += part.clip(min=0) if is_two_sided else part
+    return np.asarray(np.max([np.zeros(len(points)), *used.values()], axis=0) < 1, float)
 
 
 def _explained(inputs: np.ndarray, answers: np.ndarray) -> float:

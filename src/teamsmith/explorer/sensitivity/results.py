@@ -55,8 +55,8 @@ class Input(Frozen):
     def sentences(self) -> list[str]:
         figure, ends = self.figure, {"Below": self.below, "Above": self.above}
         low, high = (
-            f"{figure.shown(end.tried)} or {word}" if end.holds is None else self._with_change(end.holds)
-            for end, word in ((self.below, "less"), (self.above, "more"))
+            f"{figure.shown(end.tried)} (the {word} tried)" if end.holds is None else self._with_change(end.holds)
+            for end, word in ((self.below, "least"), (self.above, "most"))
         )
         lines = [f"{figure.name} = {figure.shown(figure.value)}: holds from {low} to {high}"]
         for word, end in ends.items():
@@ -103,7 +103,7 @@ class Odds(Frozen):
     def sentences(self) -> list[str]:
         chance, low, high = (f"{100 * each:.0f}" for each in (self.chance, *self.interval))
         lines = [
-            f"With {listed(sorted(self.shares))} uncertain, the chance that this is the right choice is {chance} % "
+            f"If all uncertain constants vary together, the chance that this is the right choice is {chance} % "
             f"({low} to {high} %, from {counted(self.samples, 'draw')})."
         ]
         if name := self.worth_measuring:
