@@ -43,6 +43,7 @@ bench: .venv/installed-bench bytecode
 	$(BIN)/python benchmarks/survivability.py
 	$(BIN)/python benchmarks/formation.py
 	$(BIN)/python benchmarks/service.py
+	$(BIN)/python benchmarks/sensitivity.py
 	$(BIN)/python benchmarks/explaining.py
 	$(BIN)/python benchmarks/editing.py
 	$(BIN)/python benchmarks/models.py

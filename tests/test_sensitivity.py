@@ -94,7 +94,8 @@ def test_counts_shares_and_what_cannot_be_varied():
 
 
 def test_a_random_time_is_scaled_and_its_end_has_an_interval():
-    body = f"""const task = normal(20 s, 3 s)   {TRIP} {{ dwell task }}   robot a at (0, 0) m {{ drive {{ speed 1 m/s }} }}
+    body = f"""const task = normal(20 s, 3 s)   {TRIP} {{ dwell task }}
+        robot a at (0, 0) m {{ drive {{ speed 1 m/s }} }}
         require mean(trip.time) <= 126 s"""
     (task,) = analysed(body, repeats=40)["inputs"]
     low, high = task["above"]["interval"]
@@ -112,7 +113,8 @@ def test_the_chance_of_the_right_choice_and_what_to_measure():
 @pytest.mark.parametrize("samples", [40, 200])
 def test_constants_that_are_safe_alone_can_fail_together(samples):
     body = f"""const wait = 10 s uncertain 0 s .. 20 s   const more = 10 s uncertain 5 s .. 15 s
-        {TRIP} {{ dwell wait + more }}   robot a at (0, 0) m {{ drive {{ speed 1 m/s }} }}   require trip.time <= 130 s"""
+        {TRIP} {{ dwell wait + more }}   robot a at (0, 0) m {{ drive {{ speed 1 m/s }} }}
+        require trip.time <= 130 s"""
     odds = analysed(body, samples=samples)["odds"]
     assert odds["chance"] == pytest.approx(1 - 12.5 / 200, abs=0.04)
     assert odds["worth_measuring"] == "wait"

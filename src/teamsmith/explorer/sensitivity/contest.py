@@ -70,6 +70,11 @@ class _Threat(NamedTuple):
     takes_over: Answer
     distance: float  # from doing so: its shortfall, and the share by which it trails
 
+    def has_risen_from(self, before: "_Threat") -> bool:
+        """Fewer seeds alone can make a miss doubtful, which does not count."""
+        is_nearer = self.takes_over == Answer.YES or self.distance < before.distance or not self.distance
+        return self.takes_over > before.takes_over and is_nearer
+
 
 _UNKNOWN = _Threat(Answer.NO, 0.0)
 
@@ -109,7 +114,7 @@ class Contest:
             return Finding(Upset.SHOWN, False, leader.breaks, trouble, is_noisy=is_noisy)
         field = [*self._newcomers(variant), *self._rivals] if among is None else among
         threats = dict(self._threats(variant, leader, field))
-        risen = [each for each in threats if threats[each].takes_over > self._before.get(each, _UNKNOWN).takes_over]
+        risen = [each for each in threats if threats[each].has_risen_from(self._before.get(each, _UNKNOWN))]
         risen.sort(key=lambda each: (-threats[each].takes_over, threats[each].distance))
         is_right = judgement.score.passes and all(threats[each].distance > 0 for each in risen)
         if risen and threats[risen[0]].takes_over == Answer.YES:
