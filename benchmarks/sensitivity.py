@@ -5,6 +5,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import fmean
 
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT / "tests"))
@@ -12,20 +13,22 @@ from fit_trials import FORMULA, TRUTH, write_log  # noqa: E402
 
 import teamsmith  # noqa: E402
 
-TRIALS = 200
+TRIALS, BATCHES = 200, 5
 NOISES = {"0.5 Wh": lambda energy: 0.5, "4 %": lambda energy: 0.04 * energy}
 
 
 def intervals():
-    print(f"Share of {TRIALS} logs of 12 rows in which the 95 % interval holds the truth")
+    print(f"Share of logs of 12 rows in which the 95 % interval holds the truth, in {BATCHES} batches of {TRIALS}")
     with tempfile.TemporaryDirectory() as folder:
         model = Path(folder, "drone.mission")
         model.write_text(f"mission drone {{ duration 1 s {FORMULA} }}", "utf-8")
         for size, noise in NOISES.items():
-            logs = (write_log(seed, noise=noise, path=Path(folder, "log.csv")) for seed in range(TRIALS))
+            logs = (write_log(seed, noise=noise, path=Path(folder, "log.csv")) for seed in range(TRIALS * BATCHES))
             fits = [teamsmith.load(model).fit(log, TRUTH).constants for log in logs]
-            held = {n: sum(f[n].interval[0] <= TRUTH[n] <= f[n].interval[1] for f in fits) for n in TRUTH}
-            print(f"noise of {size}:", *(f"{name} {count / TRIALS:.1%}" for name, count in held.items()))
+            for name, truth in TRUTH.items():
+                held = [fit[name].interval[0] <= truth <= fit[name].interval[1] for fit in fits]
+                shares = (f"{fmean(held[start : start + TRIALS]):.1%}" for start in range(0, len(held), TRIALS))
+                print(f"noise of {size}, {name}:", *shares, f"and in all {fmean(held):.1%}")
 
 
 def flights():

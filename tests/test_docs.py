@@ -64,6 +64,7 @@ def test_commands(page, cli):
     printed = None
     for language, text in re.findall(r"^```(\w+)\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE):
         if named := re.match(r"# ([\w/]+\.\w+)\n", text):
+            Path(named[1]).parent.mkdir(exist_ok=True)
             Path(named[1]).write_text(text[named.end() :], encoding="utf-8")
         elif language == "diff":
             apply(text)
