@@ -37,7 +37,7 @@ def test_the_standard_hospital_algorithm_needs_the_large_battery_on_every_robot(
     told, document = cli("explain", "healthcare.study"), cli("explain", "healthcare.study", "--json").json
     assert told.code == 0
     assert (
-        "With standard, it needs the high battery on every robot: 12 of 12 such designs pass, against 0 of 48"
+        "With standard, it needs the high battery on every robot: 12 of 12 such designs meet it, against 0 of 48"
         in told.out
     )
     assert document["causes"][0]["findings"][0]["traits"] == ["the high battery on every robot"]

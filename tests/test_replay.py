@@ -63,7 +63,7 @@ def test_it_plays_and_shows_links_batteries_heights_and_events(cli, visit, width
     page.select_option("#speed", "10")
     page.click("#play")
     page.get_by_role("button", name="Play", exact=True).wait_for()
-    assert page.inner_text("#clock") == "20.0 s" and "20 m" in page.inner_text("#curves")
+    assert page.inner_text("#clock") == "60.0 s" and "20 m" in page.inner_text("#curves")
 
 
 @pytest.mark.parametrize(
@@ -153,3 +153,21 @@ def test_a_footprint_follows_the_altitude(cli, visit, sensor, radius):
         page.locator(f"#map {path}").first.evaluate("it => it.getBBox().width") for path in ("path", ".sensors")
     )
     assert across / metre == pytest.approx(2 * radius, rel=0.01)
+
+
+def test_a_click_on_an_event_shows_that_moment_even_while_playing_or_after_all_movement(visit):
+    body = """
+    world { sites spots { far at (50, 0) m } }
+    robot ada at (0, 0) m { drive { speed 1 m/s }   battery { capacity 7.777 J }   power { travel 1 J/m } }
+    robot bob at (0, 5) m { drive { speed 1 m/s } }
+    fault late { fail bob at 50 s }
+    """
+    code = "def on_start(self): self.robots[0].visit(self.sites[0])"
+    load(body, code).explore(workers=1).replay().save("run.html")
+    page = visit("run.html")
+    page.click("#play")
+    page.get_by_text("ada empty").click()
+    assert page.inner_text("#clock") == "7.8 s" and page.inner_text("#play") == "Play"
+    assert page.locator("#robots output").all_inner_texts() == ["0% stopped", ""]
+    page.get_by_text("bob failed").click()
+    assert page.inner_text("#clock") == "50.0 s" and page.locator("#robots output").last.inner_text() == "stopped"

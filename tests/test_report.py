@@ -190,3 +190,55 @@ def test_confirmed_designs_show_how_far_the_simulators_agree(visit):
     assert "On gazebo, 2 of 2 designs pass or fall short as on embedded" in visit("m.html").inner_text("#trust")
     designs = study.plot("agreement", "time").data[1]
     assert designs.y == pytest.approx(designs.x, rel=0.2) and designs.y != designs.x
+
+
+FILTERS = {
+    "algorithm=only": 6,
+    "algorithm!=only": 0,
+    "cost==1200": 1,
+    "cost = 1,200": 1,
+    "time=6.667 s": 2,
+    "time<=10s pace>1.5": 4,
+    "pace=1": 2,
+    "pace=3m/s cart>=2": 1,
+    "quick=met": 4,
+    "quick>0": 2,
+    "time<1min": 'Give "time" as a number in s',
+    "price<3": 'There is no "price"',
+    "algorithm>a": "with = or !=",
+    "cost=>3": "is no comparison",
+    "cost<": "Give a value",
+}
+
+
+def test_a_filter_finds_its_rows_or_says_what_is_wrong(visit):
+    body = """
+    world { sites spots { far at (20, 0) m }   region dock = circle((0, 0) m, 9 m) }
+    param pace in {1 m/s, 2 m/s, 3 m/s}
+    robot cart[1..2] in dock { cost pace * 200 s/m }
+    metric time = 20 m / pace + 0 s * sum(team.distance) / 1 m
+    require quick: time <= 10 s
+    minimize cost
+    """
+    load(body, "").explore(workers=1).report("m.html", replay=False)
+    page = visit("m.html")
+    for text, expected in FILTERS.items():
+        page.fill("#filter", text)
+        if isinstance(expected, int):
+            assert (page.inner_text("#matches"), page.inner_text("#problem")) == (f"{expected} of 6 designs", ""), text
+        else:
+            assert expected in page.inner_text("#problem")
+
+
+def test_the_controls_agree_with_the_content_after_going_back(hospital, visit):
+    page = visit(hospital)
+    page.fill("#filter", "cost<1500")
+    page.goto("about:blank")
+    page.go_back()
+    assert bool(page.input_value("#filter")) == (page.inner_text("#matches") != "120 of 120 designs")
+
+
+def test_every_column_fits_on_a4(hospital, visit):
+    page = visit(hospital, 718)  # 210 mm less the usual margins
+    page.emulate_media(media="print")
+    assert page.locator(".scroller").evaluate_all("all => all.every((each) => each.scrollWidth <= each.clientWidth)")

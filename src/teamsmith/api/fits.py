@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import fmean, pstdev
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from teamsmith.api.outputs import output_beside, plotly_figure, write_page
+from teamsmith.api.outputs import as_page, output_beside, plotly_figure, write_page
 from teamsmith.model.figures import Figure
 from teamsmith.model.units import format_quantity, from_si
 from teamsmith.report.fit_plots import Comparison, fit_figure
@@ -93,7 +93,7 @@ class Fit:
         """One HTML page with the plots. `force` replaces a file that teamsmith did not write."""
         from teamsmith.report.pages import fit_page
 
-        with output_beside(to, lambda: self._inputs, force=force) as file:
+        with output_beside(as_page(to), lambda: self._inputs, force=force) as file:
             write_page(fit_page(self.mission, str(self), self.metrics), file)
 
     def _errors(self) -> Iterator[str]:

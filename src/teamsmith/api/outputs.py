@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 _PAGE_START = re.compile(r"<!doctype html>\n(?:<!-- Written by teamsmith \((\w+)\)\. -->\n)?(<html lang=.*)", re.DOTALL)
+_NOT_PAGES = (".pdf", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".mp4", ".csv", ".json", ".docx", ".xlsx", ".pptx")
 _OUR_HEAD = (
     """content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:">"""
 )
@@ -52,6 +53,13 @@ def output_beside(to: str | os.PathLike[str], inputs: Callable[[], Iterable[Path
     if path.is_file() and (receipt := _receipt(path)):
         with suppress(OSError):
             receipt.write_text(hash_of_file(path))
+
+
+def as_page(to: str | os.PathLike[str]) -> str | os.PathLike[str]:
+    """The same name, unless it promises another kind of file."""
+    if Path(to).suffix.lower() in _NOT_PAGES:
+        raise InputError(f"{to} would hold a web page. End its name with .html; a browser can print that as a PDF.")
+    return to
 
 
 def write_page(page: str, file: TextIO) -> None:

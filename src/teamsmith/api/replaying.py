@@ -13,7 +13,7 @@ import numpy as np
 
 from teamsmith.api.checking import check_number
 from teamsmith.api.evaluators import SimulatorSetup, make_evaluator, simulate_apart
-from teamsmith.api.outputs import data_frame, output_file, plotly_figure, write_page
+from teamsmith.api.outputs import as_page, data_frame, output_file, plotly_figure, write_page
 from teamsmith.api.source_model import explored_model, lost_password
 from teamsmith.explorer.explaining.stories import worst_run
 from teamsmith.explorer.judging import Judge
@@ -50,7 +50,7 @@ class Replay:
 
     def save(self, to: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write the animation, as one HTML file. `force` replaces a file that teamsmith did not write."""
-        with output_file(to, self._study, force=force) as file:
+        with output_file(as_page(to), self._study, force=force) as file:
             write_page(self._page(), file)
 
     def plot(self, what: str = "paths") -> "Figure":

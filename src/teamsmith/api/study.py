@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from teamsmith.api.outputs import data_frame, output_file, plotly_figure, write_page
+from teamsmith.api.outputs import as_page, data_frame, output_file, plotly_figure, write_page
 from teamsmith.api.source_model import currency
 from teamsmith.explorer import wording
 from teamsmith.explorer.agreement import Confirmation, refutations, stored_confirmations
@@ -149,7 +149,7 @@ class Study:
         from teamsmith.api.explaining import explanation_of
         from teamsmith.report.pages import report_page
 
-        with output_file(to, self.path, force=force) as file:
+        with output_file(as_page(to), self.path, force=force) as file:
             results = self._results()
             wanted = results.rows and replay is not False
             trace = self._trace(results.rows[0].design, bool(replay)) if wanted else "This report was made without one."

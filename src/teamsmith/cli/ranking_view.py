@@ -74,7 +74,7 @@ def _answer(ranking: Ranking) -> list[Text]:
         lines = [Text(wording.headline(ranking), "bold red")]
     if miss := ranking.nearest_miss:
         lines.append(Text(f"Nearest miss: {describe(miss.design, units)}  (design {miss.design.id})"))
-        lines += [Text(f"  {sentence}") for sentence in wording.misses(miss, criteria)]
+        lines += [Text(f"  {sentence}") for sentence in wording.misses(miss, ranking)]
     lines += [Text(f"  {line}" if place else line) for place, line in enumerate(wording.contenders(ranking))]
     if ranking.stale:
         lines.insert(0, Text("These results are stale. Explore again before you rely on them.", "bold red"))

@@ -1,6 +1,7 @@
 """A ranking's answer in sentences, the same in the terminal and in a report."""
 
 from teamsmith.explorer.assessment import NEVER, WORKED_ON_RETRY
+from teamsmith.explorer.formulas import Formula
 from teamsmith.explorer.ranking import Contender, Miss, Ranking
 from teamsmith.explorer.verdicts import LONGEST_FORECAST
 from teamsmith.model.criteria import Criteria
@@ -82,11 +83,18 @@ def contenders(ranking: Ranking) -> list[str]:
     return [f"{opening} {again}:", *lines] if lines else []
 
 
-def misses(miss: Miss, criteria: Criteria) -> list[str]:
-    texts, sentences = {each.name: each.text for each in criteria.requirements}, []
+def misses(miss: Miss, ranking: Ranking) -> list[str]:
+    """Of the nearest miss. The figures beside it are means, so a margin says where it comes from."""
+    requirements, sentences = {each.name: each for each in ranking.criteria.requirements}, []
+    runs, seeds = (ranking.entries[0].runs, ranking.entries[0].seeds) if ranking.entries else (0, 0)
     for name, margin in miss.missed.items():
-        what = name if texts[name] == name else f"{name} ({texts[name]})"
-        how = "" if margin.yes_or_no else f" by {format_quantity(abs(margin.margin), margin.unit)}"
+        requirement, where = requirements[name], ""
+        if requirement.needs_run and runs > 1 and Formula(requirement.expression).reads_single_runs:
+            where = f" in the worst of its {runs:,} runs"
+        elif requirement.needs_run and runs > seeds:
+            where = " in its worst case"
+        what = name if requirement.text == name else f"{name} ({requirement.text})"
+        how = "" if margin.yes_or_no else f" by {format_quantity(abs(margin.margin), margin.unit)}{where}"
         opening = "It misses" if margin.verdict == "missed" else "So far it falls short of"
         sentences.append(f"{opening} {what}{', since a goal is never met' if margin.never else how}.")
     return sentences

@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from teamsmith.model.design import kind_of, place_of
-from teamsmith.model.expressions import references
+from teamsmith.model.expressions import Call, Expression, references
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.mission import Mission
 
@@ -37,7 +37,9 @@ class ChoiceTree(Frozen):
                     members=paths,
                     exactly_one=group.minimum == group.maximum == 1 and len(paths) == len(group.members),
                 )
-        rules = ({reference.name for reference in references(rule)} for rule in mission.constraints)
+        rules = (
+            {reference.name for reference in references(rule)} for rule in mission.constraints if _is_an_equation(rule)
+        )
         tied = {kind_of(name) for names in rules if names & parameters for name in names if name.endswith("]")}
         return cls(
             offers=tuple(offers.values()),
@@ -66,3 +68,10 @@ class ChoiceTree(Frozen):
             if (member := self.offer_of[member].gate) == ancestor:
                 return True
         return False
+
+
+def _is_an_equation(rule: Expression) -> bool:
+    """Any other rule that names a fleet and a parameter leaves the fleet's size a choice of its own."""
+    if isinstance(rule, Call) and rule.function == "implies":
+        return _is_an_equation(rule.arguments[1])
+    return isinstance(rule, Call) and rule.function == "=="

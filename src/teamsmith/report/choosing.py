@@ -29,6 +29,8 @@ def plot(
     for (option, kinds), value in zip(options.items(), (against, where, designs), strict=True):
         if value and kind not in kinds:
             raise InputError(f"`{option}` is for a plot of the kind {listed(kinds)}, not {kind}")
+    if kind != "effects" or metric or not results.criteria.requirements:  # all but the share that passes
+        results = results.sound
     name = results.measure(metric)
     match kind:
         case "front":

@@ -26,21 +26,24 @@ class Panel(NamedTuple):
 Gallery: TypeAlias = dict[str, list[Panel]]  # by the name of the view
 
 
-def galleries(results: Results, confirmations: Sequence[Confirmation]) -> dict[str, Gallery]:
-    """Those with nothing to show are empty."""
+def galleries(whole: Results, confirmations: Sequence[Confirmation]) -> dict[str, Gallery]:
+    """Those with nothing to show are empty. Only the share that passes counts designs with a failed run."""
+    results = whole.sound
     varying = [name for name in results.units if _varies(results, name)][:_MOST_MEASURES]
     objectives = [each.text for each in results.criteria.objectives if each.text in varying]
     pairs = [*combinations(objectives, 2), *((varying[0], name) for name in varying[1:])]
     measures = _outcomes(results, varying)
     effects: list[tuple[str, str | None]] = [(name, name) for name in measures]
-    passing = sum(row.entry.passes_so_far for row in results.rows)
-    if rarer := min(passing, len(results.rows) - passing):
-        effects.insert(0 if 10 * rarer > len(results.rows) else 1, ("designs that pass", None))
+    passing = sum(row.entry.passes_so_far for row in whole.rows)
+    if rarer := min(passing, len(whole.rows) - passing):
+        effects.insert(0 if 10 * rarer > len(whole.rows) else 1, ("designs that pass", None))
     repeated = design_plots.repeated(results)
     single = {
         "front": {f"{y} against {x}": design_plots.front(results, x, y) for y, x in dict.fromkeys(pairs)},
         "histogram": {name: design_plots.histogram(results, name) for name in measures},
-        "effects": {view: effect_plots.effects(results, name) for view, name in effects if results.factors},
+        "effects": {
+            view: effect_plots.effects(of, name) for view, name in effects if (of := results if name else whole).factors
+        },
         "spread": {
             name: design_plots.spread(results, name, repeated)
             for name in list(results.units)[:_MOST_MEASURES]

@@ -4,6 +4,7 @@ from functools import partial
 from operator import itemgetter
 from typing import Any
 
+from teamsmith.explorer.explaining.blocking import Blocker, blockers
 from teamsmith.explorer.explaining.results import Results, Row
 from teamsmith.explorer.wording import FEW_SEEDS, about_the_best, contenders, headline, misses, notice
 from teamsmith.model.criteria import COST
@@ -36,6 +37,7 @@ class Advice(Frozen):
     best: Candidate | None = None
     cheapest: Candidate | None = None  # of those that are met; None also if the model has no prices
     nearest_miss: Candidate | None = None
+    blockers: tuple[Blocker, ...]
     headline: str
     stale: bool
     notice: str
@@ -43,10 +45,11 @@ class Advice(Frozen):
 
 
 def advice_from(results: Results) -> Advice:
-    ranking, rows = results.ranking, results.rows
+    ranking, rows, blocking = results.ranking, results.rows, tuple(blockers(results))
     advice = partial(
         Advice,
-        headline=headline(ranking),
+        blockers=blocking,
+        headline=" ".join([headline(ranking), *(each.sentence for each in blocking)]),
         stale=ranking.stale,
         notice=notice(ranking),
         contenders=tuple(contenders(ranking)),
@@ -55,7 +58,7 @@ def advice_from(results: Results) -> Advice:
         return advice(best=_candidate(results, rows[0], about_the_best(ranking)), cheapest=_cheapest(results))
     if not (miss := ranking.nearest_miss):
         return advice()
-    remarks, description = misses(miss, results.criteria), results.describe(miss.design)
+    remarks, description = misses(miss, ranking), results.describe(miss.design)
     unrun = Candidate(design=miss.design, description=description, figures={}, values={}, remarks=tuple(remarks))
     return advice(nearest_miss=_candidate(results, rows[0], remarks) if rows else unrun)
 

@@ -1,7 +1,9 @@
 """Which choices decide each requirement and objective."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import compress
 from typing import Any, Literal
 
@@ -38,6 +40,7 @@ class Causes(Frozen):
     undecided: int = 0
     only_passing: bool = False  # it is about the designs that pass so far
     findings: tuple[Finding, ...]
+    is_certain: bool  # all designs ran, and chance plays no part
     same_as: str | None = None  # an earlier one with the same findings
 
     @property
@@ -59,6 +62,8 @@ class Causes(Frozen):
         not_missed = (self.passes or 0) + self.undecided
         if self.findings or (self.passes is not None and not_missed in (0, self.designs)):
             return list(map(str, self.findings[:_MOST_TOLD]))
+        if self.is_certain:
+            return ["No simple rule sets the designs apart. The single changes show what each choice does."]
         fewest = self.designs // 3 if self.passes is None else min(not_missed, self.designs - not_missed)
         if fewest < _FEW_ON_A_SIDE:
             return ["The sample is too thin to tell a cause from chance."]
@@ -69,8 +74,8 @@ class Causes(Frozen):
 
 
 class Inquiry:
-    def __init__(self, results: Results) -> None:
-        self._results = results
+    def __init__(self, results: Results, *, is_complete: bool) -> None:
+        self._results, self._is_certain = results, is_complete and not results.is_noisy
         self._contrasts = contrasts_of(results.factors, results.choices)
         names = np.array([row.design.algorithm or "" for row in results.rows])
         self._algorithms = {name: names == name for name in results.by_algorithm}
@@ -138,6 +143,9 @@ class Inquiry:
     ) -> Causes:
         rules = find_rules(question, self._results.factors, self._algorithms)
         levers = find_levers(question, self._contrasts, self._algorithms)
+        if question.is_requirement and self._is_certain and not rules:  # a rule without exception is then a fact
+            every = find_rules(replace(question, most_chance=math.inf), self._results.factors, self._algorithms)
+            rules = [rule for rule in every if rule.is_exact and not rule.among]
         if question.is_requirement:
             levers = [lever for lever in levers if not self._is_covered(lever, rules)]
         else:  # a lever says by how much, which a rule can only hint at
@@ -145,7 +153,15 @@ class Inquiry:
         side = question.side(question.among)
         decisive = sum(lever.is_decisive for lever in levers[:_MOST_LEVERS])
         findings = (*levers[:decisive], *rules, *levers[decisive:_MOST_LEVERS])
-        return Causes(name=name, text=text, kind=kind, designs=side.designs, passes=side.passes, findings=findings)
+        return Causes(
+            name=name,
+            text=text,
+            kind=kind,
+            designs=side.designs,
+            passes=side.passes,
+            findings=tuple(each.model_copy(update={"of_errors": kind == "errors"}) for each in findings),
+            is_certain=self._is_certain,
+        )
 
     def _is_covered(self, lever: Finding, rules: Sequence[Rule]) -> bool:
         """Whether it would add nothing: rules are about the same choice, or leave nothing to explain."""

@@ -9,7 +9,7 @@ from teamsmith.explorer.explaining.results import Results, Row
 from teamsmith.explorer.verdicts import Verdict
 from teamsmith.model.choice_tree import ChoiceTree
 from teamsmith.model.describing import in_unit
-from teamsmith.model.design import Design, kind_of, place_of
+from teamsmith.model.design import Design, place_of
 from teamsmith.model.frozen import Frozen
 from teamsmith.support.errors import listed
 
@@ -46,8 +46,13 @@ class Change(Frozen):
         return {"text": str(self), **self.model_dump(mode="json")}
 
 
-def changes_to(results: Results, row: Row) -> Iterator[Change]:
-    """Those that were simulated, in the order of the ranking."""
+def changes_to(results: Results, row: Row) -> list[Change]:
+    """Those that were simulated: first the ones that save money, and otherwise in the order of the ranking."""
+    price = results.criteria.price
+    return sorted(_changes(results, row), key=lambda c: price not in c.differences or c.differences[price].mean >= 0)
+
+
+def _changes(results: Results, row: Row) -> Iterator[Change]:
     for other in results.rows:
         if change := change_between(row.design, other.design, results.choices, results.criteria.shown_units):
             gaps = {name: between(results, row, other, name) for name in results.stakes}
@@ -77,18 +82,25 @@ def change_between(design: Design, other: Design, choices: ChoiceTree, units: Ma
     ]
     if len(changes) > 1:
         return None
-    (named, makes), (other_named, other_makes) = _parted(design, choices), _parted(other, choices)
+    (named, makes), (other_named, other_makes) = _parted(design), _parted(other)
     if named != other_named:
         changes.append(_exchange(named - other_named, other_named - named, choices))
-    if makes != other_makes:
-        changes.append(_change_of_copies(makes - other_makes, other_makes - makes, choices))
+    gone, new = makes - other_makes, other_makes - makes
+    if changes and design.algorithm == other.algorithm:  # the size of a tied fleet follows from such a change
+        sizes = Counter(min(make) for make in other_makes.elements())
+        resized = set(choices.tied_fleets) & ({min(make) for make in gone} ^ {min(make) for make in new})
+        gone, new = (Counter({make: n for make, n in side.items() if min(make) not in resized}) for side in (gone, new))
+        if changes[0] and (counts := [f"{sizes[fleet]} {fleet}" for fleet in sorted(resized) if sizes[fleet]]):
+            changes[0] += f" ({listed(counts)})"
+    if gone or new:
+        changes.append(_change_of_copies(gone, new, choices))
     return changes[0] or None if len(changes) == 1 else None
 
 
-def _parted(design: Design, choices: ChoiceTree) -> tuple[set[str], Counter[frozenset[str]]]:
+def _parted(design: Design) -> tuple[set[str], Counter[frozenset[str]]]:
     """The named members, and how many copies there are of each make."""
     copies = defaultdict(set)
-    for path in (each for each in design.selected if "[" in each and kind_of(each) not in choices.tied_fleets):
+    for path in (each for each in design.selected if "[" in each):
         copies[path.partition(".")[0]].add(place_of(path))
     return {path for path in design.selected if "[" not in path}, Counter(map(frozenset, copies.values()))
 

@@ -95,17 +95,25 @@ def explain(
     """Without a subject, the changes are to the first design and the stories are of the usual ways to fail."""
     row = subject or next(iter(results.rows), None)
     told = [subject] if subject else _typical_failures(results)
-    advice = advice_from(results)
+    advice, sample = advice_from(results), coverage_of(results)
     advised = {each.design.id for each in (advice.best, advice.cheapest, advice.nearest_miss) if each}
     named = [each for each in results.rows if each is row or each.design.id in advised or any(each is t for t in told)]
+
+    def run_to_tell(row: Row) -> Run:
+        runs = runs_of(row.design)
+        blocked = [
+            r for r in runs if r.error or any(r.conditions.get(b.condition) in b.values for b in advice.blockers)
+        ]
+        return worst_run(results.judge, blocked or runs)
+
     return Explanation(
         advice=advice,
-        causes=Inquiry(results).causes() if results.rows else [],
+        causes=Inquiry(results, is_complete=sample.complete).causes() if results.rows else [],
         subject=row and row.design,
-        changes=list(changes_to(results, row)) if row else [],
+        changes=changes_to(results, row) if row else [],
         untried_changes=untried_changes,
         algorithms=list(compare_algorithms(results)),
-        failures=[story_of(results, worst_run(results.judge, runs_of(each.design))) for each in told],
+        failures=[story_of(results, run_to_tell(each)) for each in told],
         backlogs=[
             sentence
             for each in named
@@ -114,7 +122,7 @@ def explain(
                 f"design {each.design.id} ({results.describe(each.design)})", runs_of(each.design)
             )
         ],
-        sample=coverage_of(results),
+        sample=sample,
     )
 
 

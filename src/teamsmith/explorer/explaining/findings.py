@@ -23,9 +23,10 @@ class Finding(Frozen):
     having: Side
     lacking: Side
     chance: float  # of so clear a result in noise, after allowing for all that was tried
+    of_errors: bool = False  # what is counted is designs whose runs all come to their end
 
     def to_json(self) -> dict[str, Any]:
-        return {"text": str(self), **self.model_dump(mode="json", exclude_none=True)}
+        return {"text": str(self), **self.model_dump(mode="json", exclude_none=True, exclude={"of_errors"})}
 
     def _opened(self, sentence: str, among: str = "") -> str:
         scope = [f"{lead} {it}" for lead, it in (("with", self.algorithm), ("among designs with", among)) if it]
@@ -55,12 +56,17 @@ class Rule(Finding):
                 f"it averages {format_quantity(having.mean, self.unit)} in the {having.designs:,} designs with "
                 f"{traits}, against {format_quantity(lacking.mean, self.unit)} in the other {lacking.designs:,}"
             )
+        elif self.of_errors:
+            sentence = (
+                f"the runs end without an error in {having.passes:,} of {having.designs:,} designs with {traits}, "
+                f"against {lacking.passes:,} of {lacking.designs:,} others"
+            )
         else:
             verb = "is met more often with" if having.share > lacking.share else "is met less often with"
             verb = "is always met with" if having.passes == having.designs else verb
             verb = "needs" if not lacking.passes else "is never met with" if not having.passes else verb
             sentence = (
-                f"it {verb} {traits}: {having.passes:,} of {having.designs:,} such designs pass, "
+                f"it {verb} {traits}: {having.passes:,} of {having.designs:,} such designs meet it, "
                 f"against {lacking.passes:,} of {lacking.designs:,} others"
             )
         doubt = f" In this sample that can hardly be told from {self.entangled}." if self.entangled else ""
@@ -92,11 +98,13 @@ class Lever(Finding):
         support = "all" if self.agreeing == self.pairs else f"{self.agreeing:,} of"
         amount = with_doubt(abs(self.difference), self.half_width, self.unit)
         effect = f"{'raises' if self.difference > 0 else 'lowers'} {self.measure} by {amount}"
-        sentence = (
-            f"{change} {effect if self.measure else 'turns a miss into a pass'} "
-            f"({support} {self.pairs:,} like-for-like pairs)"
+        mends, verb = (
+            ("avoids an error", "run to the end") if self.of_errors else ("turns a miss into a pass", "meet it")
         )
+        sentence = f"{change} {effect if self.measure else mends} ({support} {self.pairs:,} like-for-like pairs)"
         if having.passes is not None:
-            counts = f"{having.passes:,} of {having.designs:,} pass, against {lacking.passes:,} of {lacking.designs:,}"
+            counts = (
+                f"{having.passes:,} of {having.designs:,} {verb}, against {lacking.passes:,} of {lacking.designs:,}"
+            )
             sentence = (f"{self.factors[0]} decides it: " if self.is_decisive else "") + f"{sentence}; {counts}"
         return self._opened(sentence)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
@@ -112,6 +112,12 @@ class Results:
     @cached_property
     def factors(self) -> list[Factor]:
         return factors_of([row.design for row in self.rows], self.choices, self.criteria.shown_units)
+
+    @cached_property
+    def sound(self) -> "Results":
+        """Without the designs that have a failed run, whose means leave out what went worst."""
+        rows = [row for row in self.rows if row.entry.error is None]
+        return self if len(rows) == len(self.rows) else replace(self, rows=rows)
 
     @cached_property
     def is_noisy(self) -> bool:

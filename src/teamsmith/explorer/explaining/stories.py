@@ -69,7 +69,7 @@ def story_of(results: Results, run: Run) -> Story:
     if run.error:
         at = f" at {format_quantity(run.simulated_seconds, 's')}" if run.simulated_seconds else ""
         events.append(f"The run {'timed out' if run.status == 'timeout' else 'failed'}{at}: {run.error}")
-    elif missed and not any(entry.is_a_mishap for entry in run.log):
+    elif missed and not any(entry.is_a_mishap or entry.event == "full" for entry in run.log):
         events.append("No robot failed, ran out of energy or was blocked.")
     for requirement in (each for each in results.criteria.requirements if each.name in missed):
         values = run.metrics | run.readings

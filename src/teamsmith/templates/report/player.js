@@ -6,7 +6,8 @@
   const view = new MapView(byId("map"), scene, trace);
   const slider = byId("time");
   const layers = Object.fromEntries(["paths", "sensors", "links", "names", "tilted"].map((name) => [name, byId(`show-${name}`)]));
-  let playing = null;
+  const runEnd = trace.times.at(-1);
+  let [time, playing, latestEvent] = [0, null, null];
 
   function robotRow(robot) {
     const [meter, output] = [element("meter", { low: 0.2, optimum: 1, "aria-label": "Battery" }), element("output")];
@@ -21,7 +22,7 @@
 
   function eventRow([time, text, isMishap]) {
     const button = element("button", isMishap ? { class: "missed" } : {}, element("time", {}, quantity(time, "s")), text);
-    button.onclick = () => seek(time);
+    button.onclick = () => (pause(), seek(time));
     return byId("events").appendChild(element("li", {}, button));
   }
 
@@ -39,8 +40,8 @@
     const chart = shape("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" }, ...lines, cursor);
     byId("curves").append(element("figure", {}, element("figcaption", {}, name, output), chart));
     return (time) => {
-      const value = curves[0][times.findIndex((each) => each >= time)] ?? null;
-      cursor.setAttribute("d", `M${(100 * time) / trace.end},0v100`);
+      const value = curves[0][time < runEnd ? times.findIndex((each) => each >= time) : times.length - 1] ?? null;
+      cursor.setAttribute("d", `M${100 * Math.min(1, time / trace.end)},0v100`);
       output.textContent = curves.length > 1 ? `${quantity(low)} to ${quantity(high, unit)}` : value === null ? "" : quantity(value, unit);
     };
   }
@@ -50,21 +51,26 @@
   const curves = scene.series.map(curve);
 
   function draw() {
-    const time = Number(slider.value) >= trace.end * (1 - 1e-9) ? trace.end : Number(slider.value);
     const states = trace.statesAt(time);
     view.draw(time, states, Object.fromEntries(Object.entries(layers).map(([name, box]) => [name, box.checked])));
     robotRows.forEach((update, index) => update(states[index]));
     curves.forEach((update) => update(time));
     const latest = scene.events.findLastIndex(([when]) => when <= time);
     eventRows.forEach((row, index) => row.classList.toggle("later", index > latest));
-    byId("events").scrollTop = (eventRows[latest]?.offsetTop ?? 0) - byId("events").clientHeight / 2;
+    if (latest !== latestEvent && !byId("events").matches(":hover")) {
+      byId("events").scrollTop = (eventRows[latest]?.offsetTop ?? 0) - byId("events").clientHeight / 2;
+    }
+    latestEvent = latest;
     byId("clock").textContent = `${time.toFixed(trace.end < 1000 ? 1 : 0)} s`;
   }
 
-  function seek(time) {
-    slider.value = time;
+  function seek(to) {
+    slider.value = time = to;
     draw();
   }
+
+  // The slider spans the time in which robots move, and its last stop is the run's end.
+  const stopAt = (to) => (to >= trace.end * (1 - 1e-9) ? runEnd : to);
 
   function pause() {
     cancelAnimationFrame(playing);
@@ -72,11 +78,12 @@
   }
 
   function play() {
-    let [time, before] = [Number(slider.value) >= trace.end * (1 - 1e-9) ? 0 : Number(slider.value), performance.now()];
+    let before = performance.now();
+    if (time >= trace.end) time = 0;
     byId("play").textContent = "Pause";
     playing = requestAnimationFrame(function step(now) {
-      [time, before] = [time + (Math.max(0, now - before) / 1000) * Number(byId("speed").value), now];
-      seek(time);
+      seek(stopAt(time + (Math.max(0, now - before) / 1000) * Number(byId("speed").value)));
+      before = now;
       if (time >= trace.end) pause();
       else playing = requestAnimationFrame(step);
     });
@@ -104,11 +111,11 @@
   const outdoors = [objectsMove && "⋯ an object's course", scene.keepOuts?.length && "red area: keep-out zone"].filter(Boolean);
   const key = [...new Set(scene.places.map((place) => KEY[place.kind])), ...outdoors, "✕ stopped robot", "drag to move, or to turn with height shown"];
   byId("key").textContent = key.join(" · ");
-  if (trace.end < trace.times.at(-1)) byId("quiet").textContent = `${objectsMove ? "No robot" : "Nothing"} moves from ${quantity(trace.end, "s")} to its end at ${quantity(trace.times.at(-1), "s")}.`;
+  if (trace.end < runEnd) byId("quiet").textContent = `${objectsMove ? "No robot" : "Nothing"} moves from ${quantity(trace.end, "s")} to its end at ${quantity(runEnd, "s")}.`;
   if (scene.moreEvents) byId("events").after(element("p", { class: "note" }, `${quantity(scene.moreEvents)} more are not listed.`));
 
   slider.max = trace.end;
-  slider.oninput = () => (pause(), draw());
+  slider.oninput = () => (pause(), seek(stopAt(Number(slider.value))));
   byId("play").onclick = () => (playing === null ? play() : pause());
   byId("zoom").oninput = ({ target }) => ((view.zoom = 2 ** target.value), draw());
   view.svg.onpointerdown = (event) => view.svg.setPointerCapture(event.pointerId);
@@ -118,5 +125,5 @@
     download("replay", URL.createObjectURL(new Blob([new XMLSerializer().serializeToString(picture)], { type: "image/svg+xml" })));
   };
   window.addEventListener("resize", draw);
-  seek(trace.end); // a still of the whole run says more than one of its start
+  seek(runEnd); // a still of the whole run says more than one of its start
 })();

@@ -3,9 +3,7 @@
   const { columns, rows } = readJson("table-data");
   const table = byId("ranking");
   const percent = (share) => `${Math.round(100 * share)}`;
-  const keyOf = (cell) => (Array.isArray(cell) ? cell[0] : cell);
-  const words = rows.map((row) => row.slice(1, 4).join(" ").toLowerCase());
-  const COMPARE = { "<": (a, b) => a < b, "<=": (a, b) => a <= b, ">": (a, b) => a > b, ">=": (a, b) => a >= b, "=": (a, b) => a === b };
+  const filter = new Filter(columns, rows);
   let sorted = { column: 0, sign: 1 };
   let matching = [];
   let limit = PAGE;
@@ -32,14 +30,6 @@
     return CELLS[column.kind]?.(cell, column) ?? element("td", { class: column.kind }, cell);
   }
 
-  function testOf(term) {
-    const [, name, operator, number] = term.match(/^(.+?)(<=|>=|<|>|=)(-?[\d.,]+)$/) ?? [];
-    const column = columns.findIndex((each) => each.name.toLowerCase() === name);
-    if (column < 0) return (row, index) => words[index].includes(term);
-    const bound = Number(number.replaceAll(",", ""));
-    return (row) => row[column] !== null && COMPARE[operator](keyOf(row[column]), bound);
-  }
-
   function order(first, second) {
     const [a, b] = [keyOf(first[sorted.column]), keyOf(second[sorted.column])];
     if (a === null || b === null) return (a === null) - (b === null);
@@ -47,9 +37,9 @@
   }
 
   function select() {
-    const terms = byId("filter").value.toLowerCase().replace(/\s*([<>=]+)\s*/g, "$1").split(/\s+/).filter(Boolean);
-    const [tests, statuses] = [terms.map(testOf), byId("status").value];
-    matching = rows.filter((row, index) => (!statuses || statuses.includes(row[0][1])) && tests.every((test) => test(row, index)));
+    const [{ test, problem }, statuses] = [filter.read(byId("filter").value), byId("status").value];
+    matching = rows.filter((row, index) => (!statuses || statuses.includes(row[0][1])) && test(index));
+    byId("problem").textContent = problem;
     matching.sort(order);
     limit = PAGE;
     draw();
