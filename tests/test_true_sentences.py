@@ -41,15 +41,17 @@ def test_no_condition_is_blamed_if_designs_miss_under_all():
 
 def test_a_mishap_outlasts_a_full_log():
     body = """
-    world { sites spots { a at (1, 0) m   b at (2, 0) m } }
-    robot ada at (0, 0) m { drive { speed 1 m/s } }
-    goal round = patrol(spots) { every 1 h }
+    world { charger dock at (0, 0) m { rate 400 W } }
+    robot ada at (0, 0) m { drive { speed 1 m/s }   battery { capacity 1 kWh }   power { idle 200 W } }
     fault wear { fail ada at 900 s for 5 s }
-    require ada.distance < 1 m
+    require ada.energy > 2 kWh
     """
-    code = "def on_start(self):\n    for _ in range(600):\n        for site in self.sites: self.robots[0].visit(site)"
+    code = """
+    def on_start(self): self.on_charged(None)
+    def on_charged(self, event): self.robots[0].wait(1), self.robots[0].charge()
+    """
     events = " ".join(explained(body, code, "1000 s").failures[0].events)
-    assert "The log was full" in events and "ada failed at 900 s" in events and "No robot failed" not in events
+    assert "The log was full at 25" in events and "ada failed at 900 s" in events and "No robot failed" not in events
 
 
 SIZES = """
@@ -64,6 +66,12 @@ minimize cost
 def test_a_complete_study_without_chance_is_never_too_thin():
     [finding] = explained(SIZES % "robot unit[1..6] in yard { cost 100 }", "").causes[0].findings
     assert "3" in finding.traits[0] and "4 of 4 such designs meet it, against 0 of 2 others" in str(finding)
+
+
+def test_a_pair_of_choices_that_decides_is_found_in_a_small_complete_study():
+    fleet = "param grade in 1..2   robot unit[1..3] in yard { cost 100 }   require fine: reach * grade >= 6 m"
+    [finding] = explained(SIZES % fleet, "").causes[0].findings
+    assert len(finding.traits) == 2 and "1 of 1 such designs meet it, against 0 of 5 others" in str(finding)
 
 
 def test_a_constraint_on_a_fleet_hides_no_change_of_its_size():

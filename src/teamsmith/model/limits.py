@@ -29,6 +29,7 @@ EVENTS_AT_ONE_TIME = 100_000
 COMMANDS_PER_EVENT = 200_000
 LOGGED_EVENTS = 500
 LOGGED_ROUTINE = 100  # loads, unloads and lift rides among them
+LOGGED_MISHAPS = 100  # after those
 WAITING_PLACES = 100  # that a run keeps
 REPEATS = 100_000
 FINAL_REPEATS = 100_000

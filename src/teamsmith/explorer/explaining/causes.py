@@ -63,7 +63,7 @@ class Causes(Frozen):
         if self.findings or (self.passes is not None and not_missed in (0, self.designs)):
             return list(map(str, self.findings[:_MOST_TOLD]))
         if self.is_certain:
-            return ["No simple rule sets the designs apart. The single changes show what each choice does."]
+            return ["No rule was found. Chance plays no part, so the single changes show what each choice does."]
         fewest = self.designs // 3 if self.passes is None else min(not_missed, self.designs - not_missed)
         if fewest < _FEW_ON_A_SIDE:
             return ["The sample is too thin to tell a cause from chance."]
@@ -144,8 +144,7 @@ class Inquiry:
         rules = find_rules(question, self._results.factors, self._algorithms)
         levers = find_levers(question, self._contrasts, self._algorithms)
         if question.is_requirement and self._is_certain and not rules:  # a rule without exception is then a fact
-            every = find_rules(replace(question, most_chance=math.inf), self._results.factors, self._algorithms)
-            rules = [rule for rule in every if rule.is_exact and not rule.among]
+            rules = find_rules(replace(question, most_chance=math.inf), self._results.factors, self._algorithms)
         if question.is_requirement:
             levers = [lever for lever in levers if not self._is_covered(lever, rules)]
         else:  # a lever says by how much, which a rule can only hint at

@@ -67,7 +67,10 @@ def _splits(factor: Factor, among: Mask) -> Iterator[tuple[str, str, Mask]]:
 
 
 def best_split(traits: Sequence[Trait], outcome: Column, most_chance: float) -> Split | None:
-    """A pair counts only if each of its traits matters among the designs that have the other."""
+    """A pair counts only if each of its traits matters among the designs that have the other.
+
+    If `most_chance` is infinite, only a split without any exception counts, by one trait rather than two.
+    """
     if not traits or outcome.min() == outcome.max():
         return None
     table, scores = np.array([trait.has for trait in traits], np.float32), _scores(outcome)
@@ -86,6 +89,9 @@ def best_split(traits: Sequence[Trait], outcome: Column, most_chance: float) -> 
         if all(ways * chance <= most_chance for chance in parts):
             both = first.has & second.has
             pairs.append(Split((first, second), both, 2 * ways * ways * chance_of(both, outcome)))
+    if math.isinf(most_chance):
+        exact = (each for each in (*singles, *pairs) if abs(outcome - each.has).sum() in (0, len(outcome)))
+        return next(exact, None)
     best = min((*singles, *pairs), key=lambda split: split.chance)
     return best if best.chance <= most_chance else None
 

@@ -12,14 +12,17 @@ class EventLog:
     def __init__(self, events: EventQueue, *, is_whole: bool) -> None:
         self.entries: list[LogEntry] = []
         self._events, self._is_whole = events, is_whole
-        self._routine = 0
+        self._routine = self._late_mishaps = 0
 
     def note(self, subject: str, event: str, detail: str = "") -> None:
+        entry = LogEntry(self._events.time, subject, event, detail)
         if len(self.entries) <= limits.LOGGED_EVENTS or self._is_whole:
-            entry = LogEntry(self._events.time, subject, event, detail)
             self._routine += entry.is_routine
             if self._is_whole or not entry.is_routine or self._routine <= limits.LOGGED_ROUTINE + 1:
                 self.entries.append(entry)
+        elif entry.is_a_mishap and self._late_mishaps < limits.LOGGED_MISHAPS:
+            self._late_mishaps += 1
+            self.entries.append(entry)
 
     def in_order(self) -> list[LogEntry]:
         """Goals that follow the track learn of things late, so their entries are sorted in."""

@@ -15,7 +15,7 @@ from teamsmith.model.run import LogEntry
 from teamsmith.support.errors import InputError
 
 _THINNED = "loads, unloads and lift rides are not listed from here on"
-_CUT = f"only goals and the next {limits.LOGGED_ROUTINE} mishaps are listed from here on"
+_CUT = f"only goals and the next {limits.LOGGED_MISHAPS} mishaps are listed from here on"
 
 
 def stored_log(entries: Sequence[LogEntry], goals: Container[str]) -> tuple[LogEntry, ...]:
@@ -25,7 +25,7 @@ def stored_log(entries: Sequence[LogEntry], goals: Container[str]) -> tuple[LogE
         entries = [mark if entry is surplus[0] else entry for entry in entries if id(entry) not in left_out]
     kept, rest = entries[: limits.LOGGED_EVENTS], entries[limits.LOGGED_EVENTS :]
     cut = [LogEntry(rest[0].time, "log", "full", _CUT)] if rest else []
-    mishaps = {id(entry) for entry in [each for each in rest if each.is_a_mishap][: limits.LOGGED_ROUTINE]}
+    mishaps = {id(entry) for entry in [each for each in rest if each.is_a_mishap][: limits.LOGGED_MISHAPS]}
     return (*kept, *cut, *(entry for entry in rest if entry.subject in goals or id(entry) in mishaps))
 
 
