@@ -242,3 +242,25 @@ def test_every_column_fits_on_a4(hospital, visit):
     page = visit(hospital, 718)  # 210 mm less the usual margins
     page.emulate_media(media="print")
     assert page.locator(".scroller").evaluate_all("all => all.every((each) => each.scrollWidth <= each.clientWidth)")
+
+
+def test_the_tornado_has_the_ends_that_sensitivity_found_until_the_study_changes(visit):
+    body = """
+    const pace = 1 m/s   const price = 900   param boost in {1, 2}
+    world { sites spots { far at (20, 0) m } }
+    robot one at (0, 0) m { cost price * boost   drive { speed pace * boost } }
+    goal trip = visit(spots)
+    require in_time: trip.time <= 25 s
+    minimize cost
+    """
+    mission = load(body, GO)
+    study = mission.explore(workers=1)
+    study.sensitivity(workers=1)
+    study.report("m.html")
+    plot = visit("m.html").locator("[data-kind=tornado] .js-plotly-plot")
+    closed, still_open = plot.evaluate("plot => plot.data.map(({ x, y }) => ({ x, y }))")
+    assert closed == {"x": [pytest.approx(-0.2, abs=0.005)], "y": ["pace"]}
+    assert still_open == {"x": [1, -0.75, 1], "y": ["pace", "price", "price"]}
+
+    load(body.replace("25 s", "15 s"), GO).explore(workers=1).report("m.html")
+    assert visit("m.html").locator("#sensitivity").count() == 0

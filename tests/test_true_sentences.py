@@ -35,6 +35,13 @@ def test_the_condition_that_blocks_is_named_and_its_story_told():
     assert "by 25 s in the worst of its 2 runs." in told.advice.nearest_miss.summary
 
 
+def test_the_nearest_cheaper_design_says_why_it_misses():
+    advice = explained((FIELD % "pace").replace("<= 15 s", "<= 6 s")).advice
+    assert advice.cheaper_miss.design.parameters == {"pace": 2}
+    assert "by 4 s in the worst of its 2 runs. It would save 200." in advice.cheaper_miss.summary
+    assert explained((FIELD % "pace").replace("<= 15 s", "<= 25 s")).advice.cheaper_miss is None
+
+
 def test_no_condition_is_blamed_if_designs_miss_under_all():
     assert "What blocks" not in explained(FIELD % "if(ground == mud, 0.5 m/s, pace / 4)").advice.headline
 

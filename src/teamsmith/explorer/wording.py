@@ -2,7 +2,7 @@
 
 from teamsmith.explorer.assessment import NEVER, WORKED_ON_RETRY
 from teamsmith.explorer.formulas import Formula
-from teamsmith.explorer.ranking import Contender, Miss, Ranking
+from teamsmith.explorer.ranking import Contender, Miss, RankedDesign, Ranking
 from teamsmith.explorer.verdicts import LONGEST_FORECAST
 from teamsmith.model.criteria import Criteria
 from teamsmith.model.describing import describe
@@ -83,10 +83,11 @@ def contenders(ranking: Ranking) -> list[str]:
     return [f"{opening} {again}:", *lines] if lines else []
 
 
-def misses(miss: Miss, ranking: Ranking) -> list[str]:
-    """Of the nearest miss. The figures beside it are means, so a margin says where it comes from."""
+def misses(miss: Miss, ranking: Ranking, entry: RankedDesign | None = None) -> list[str]:
+    """By default of the first entry. The figures beside it are means, so a margin says where it comes from."""
+    entry = entry or (ranking.entries[0] if ranking.entries else None)
     requirements, sentences = {each.name: each for each in ranking.criteria.requirements}, []
-    runs, seeds = (ranking.entries[0].runs, ranking.entries[0].seeds) if ranking.entries else (0, 0)
+    runs, seeds = (entry.runs, entry.seeds) if entry else (0, 0)
     for name, margin in miss.missed.items():
         requirement, where = requirements[name], ""
         if requirement.needs_run and runs > 1 and Formula(requirement.expression).reads_single_runs:

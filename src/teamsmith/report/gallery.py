@@ -12,6 +12,7 @@ from teamsmith.model.describing import as_settings
 from teamsmith.model.values import Scalar
 from teamsmith.report import design_plots, effect_plots
 from teamsmith.report.plotting import Figure
+from teamsmith.report.tornado import tornado
 
 _MOST_MEASURES = 16
 _MOST_PANELS = 6
@@ -50,6 +51,7 @@ def galleries(whole: Results, confirmations: Sequence[Confirmation]) -> dict[str
             if any(row.ranked.half_widths.get(name) for row in repeated)
         },
         "progress": {name: design_plots.progress(results, name) for name in objectives or measures[:1]},
+        "tornado": {"all constants": tornado(whole.sensitivity)} if whole.sensitivity else {},
         "agreement": {
             f"{name} on {each.simulators[1]}": design_plots.agreement(each, name)
             for each in confirmations

@@ -1,11 +1,13 @@
 """The answer: which design to take, the cheapest that would do, or else the nearest miss."""
 
+import math
 from functools import partial
 from operator import itemgetter
 from typing import Any
 
 from teamsmith.explorer.explaining.blocking import Blocker, blockers
 from teamsmith.explorer.explaining.results import Results, Row
+from teamsmith.explorer.ranking import Miss
 from teamsmith.explorer.wording import FEW_SEEDS, about_the_best, contenders, headline, misses, notice
 from teamsmith.model.criteria import COST
 from teamsmith.model.design import Design
@@ -37,6 +39,7 @@ class Advice(Frozen):
     best: Candidate | None = None
     cheapest: Candidate | None = None  # of those that are met; None also if the model has no prices
     nearest_miss: Candidate | None = None
+    cheaper_miss: Candidate | None = None  # of those that cost less than any that is met, the one that misses by least
     blockers: tuple[Blocker, ...]
     headline: str
     stale: bool
@@ -55,7 +58,8 @@ def advice_from(results: Results) -> Advice:
         contenders=tuple(contenders(ranking)),
     )
     if ranking.best:
-        return advice(best=_candidate(results, rows[0], about_the_best(ranking)), cheapest=_cheapest(results))
+        best, cheapest = _candidate(results, rows[0], about_the_best(ranking)), _cheapest(results)
+        return advice(best=best, cheapest=cheapest, cheaper_miss=cheapest and _cheaper_miss(results, cheapest))
     if not (miss := ranking.nearest_miss):
         return advice()
     remarks, description = misses(miss, ranking), results.describe(miss.design)
@@ -79,6 +83,15 @@ def _cheapest(results: Results) -> Candidate | None:
     if untested := sum(cost < least and other.entry.verdict == "undecided" for cost, other in priced):
         remarks.append(f"{counted(untested, 'cheaper design')} not yet decided may pass too.")
     return _candidate(results, row, remarks)
+
+
+def _cheaper_miss(results: Results, cheapest: Candidate) -> Candidate | None:
+    price = results.criteria.price
+    for row in (each for each in results.sound.rows if each.entry.verdict == "missed"):
+        if (saving := cheapest.values[price] - row.ranked.values.get(price, math.inf)) > 0:
+            why = misses(Miss.of(row.design, row.entry.requirements), results.ranking, row.entry)
+            return _candidate(results, row, [*why, f"It would save {format_quantity(saving)}."])
+    return None
 
 
 def _candidate(results: Results, row: Row, remarks: list[str]) -> Candidate:

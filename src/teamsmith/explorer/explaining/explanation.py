@@ -41,7 +41,7 @@ class Explanation:
         return "" if self.changes else "No valid design is one change away."
 
     def to_json(self) -> dict[str, Any]:
-        candidates = {name: getattr(self.advice, name) for name in ("best", "cheapest", "nearest_miss")}
+        candidates = {name: getattr(self.advice, name) for name in ("best", "cheapest", "cheaper_miss", "nearest_miss")}
         return {
             "headline": self.advice.headline,
             "stale": self.advice.stale,
@@ -70,6 +70,7 @@ class Explanation:
         titled = (
             ("Best, and the cheapest shown to pass" if is_cheapest else "Best", advice.best),
             ("Cheapest shown to pass", None if is_cheapest else advice.cheapest),
+            ("Nearest cheaper design", advice.cheaper_miss),
             ("Nearest miss", advice.nearest_miss),
         )
         yield from ((f"{title}: {each}", [each.summary] if each.summary else []) for title, each in titled if each)

@@ -12,6 +12,7 @@ from teamsmith.explorer.explaining.factors import Factor, factors_of
 from teamsmith.explorer.history import HISTORY, History
 from teamsmith.explorer.judging import Judge
 from teamsmith.explorer.ranking import RankedDesign, Ranking
+from teamsmith.explorer.sensitivity.results import SENSITIVITY, Sensitivity
 from teamsmith.explorer.store import CHOICE_TREE, MISSION, Includes, Store
 from teamsmith.explorer.trial import Trial
 from teamsmith.model.choice_tree import ChoiceTree
@@ -53,6 +54,7 @@ class Results:
     choices: ChoiceTree
     history: History
     includes: Includes
+    sensitivity: Sensitivity | None  # of the best design, unless the study has changed since
 
     @classmethod
     @no_collection()
@@ -77,6 +79,7 @@ class Results:
             shared_seeds=shared,
             choices=store[CHOICE_TREE],
             history=store[HISTORY],
+            sensitivity=found if (found := store[SENSITIVITY]) and found.basis == ranking.basis else None,
             includes=includes or (lambda design: True),
         )
 
