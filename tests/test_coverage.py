@@ -1,6 +1,7 @@
 """`cover` against shapely, arithmetic and fine sampling."""
 
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -134,18 +135,18 @@ def test_each_point_is_covered_as_often_as_fine_sampling_says(kind, probability,
             points = points[:-2] or [rng.uniform(0, (30, 30, 5))]
     own = path(np.linspace(0, 40, 9), points, rng.uniform(-3, 3, 9).cumsum())
     settings = sensor | {"probability": probability, "interval": interval}
-    whole, cut = (cover([box(0, 0, 30, 30)], [own], settings, world=world, cuts=rng.uniform(0, 40, n)) for n in (0, 60))
+    grids = []  # a monitor lets go of its own at the deadline
+    follow_it = partial(cover, world=world, check=lambda monitor: grids.append(monitor._coverage))
+    whole, cut = (follow_it([box(0, 0, 30, 30)], [own], settings, cuts=rng.uniform(0, 40, n)) for n in (0, 60))
     assert 0.02 < cut.covered == pytest.approx(whole.covered, abs=2e-4)
 
-    ground = cut._coverage.ground
+    ground = grids[-1].ground
     chosen = rng.choice(np.flatnonzero(ground.weights), 400)
     poses = at(own, np.arange(0, 40.001, interval or 0.01), (X, Y, Z, HEADING))
     seen = looks_at(ground.points.reshape(-1, 2)[chosen], poses, sensor, solids, tops)
     passes = (np.diff(seen.astype(int), axis=0, prepend=0) == 1).sum(axis=0)
     # Sampling overlooks the briefest glimpses.
-    assert (abs(cut._coverage.missed.ravel()[chosen] - (1 - probability) ** passes) > 1e-9).sum() <= (
-        0 if interval else 4
-    )
+    assert (abs(grids[-1].missed.ravel()[chosen] - (1 - probability) ** passes) > 1e-9).sum() <= (0 if interval else 4)
 
 
 def test_a_wall_casts_a_shadow_unless_the_sensor_sees_through_it():

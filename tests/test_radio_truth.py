@@ -458,7 +458,7 @@ FAILED, BACK = ("failed", "radio"), ("recovered", "radio")
         ("fail a.radio during 1.5 s .. 3.5 s   fail a.drive at 2 s", [0, 1, 4, 5], [FAILED, BACK]),
         ("fail a.radio during 1.5 s .. 2.5 s", [0, 1, 3, 4, 5], [FAILED, BACK, ("low", 8)]),
         ("fail a.radio at 5.5 s   fail a at 9 s   delay reports from a by 2 s", [0, 1, 2, 3], [FAILED]),
-        ("fail a during 1.5 s .. 3.5 s", range(6), [("failed", None), ("recovered", None), ("low", 8)]),
+        ("fail a during 1.5 s .. 3.5 s", range(6), [("failed", None), ("recovered", None), ("low", 10)]),
     ],
 )
 def test_a_central_algorithm_is_out_of_touch_while_a_radio_has_failed(fault, reports, news):

@@ -230,7 +230,7 @@ class Monitor:
         has_it = {spec.name for spec in specs if part in (each.name for each in spec.parts)}
         equipped = [name for name in self.participants if name in has_it]
         found = (self.context.hindrance(name, part) for name in equipped) if equipped else [f"no robot has its {part}"]
-        causes = list(filter(None, more)) or [cause for cause in found if cause and part]
+        causes = list(filter(None, more)) or list(filter(None, found if part else ()))
         return f", as {listed(list(dict.fromkeys(causes)), 3)}" if causes else ""
 
     def single_out(self, robot: str, place: Point) -> None:

@@ -133,4 +133,4 @@ def _time_at_stations(run: Run) -> Iterator[str]:
             spent[entry.event] += next_event.get(entry.subject, run.simulated_seconds) - entry.time
         next_event[entry.subject] = entry.time
     if parts := [f"{format_quantity(time, 's')} {_AT_A_STATION[event]}" for event, time in spent.items() if time]:
-        yield f"In all, robots spent {listed(parts)}.".format(" or ".join(sorted(set(stations.values()))))
+        yield f"In all, robots spent {' and '.join(parts)}.".format(" or ".join(sorted(set(stations.values()))))

@@ -8,6 +8,7 @@ from typing import Any
 
 from teamsmith.algorithm import Site
 from teamsmith.goals.metrics import Meter, Outcome, repeatable
+from teamsmith.goals.terms import Terms
 from teamsmith.middleware.messages import RobotState, Start
 from teamsmith.middleware.mirror import Mirror
 from teamsmith.middleware.recording import Header, Recording, Results, read_recording
@@ -16,7 +17,7 @@ from teamsmith.model.expressions import Reference
 from teamsmith.model.frozen import digest
 from teamsmith.model.mission import Mission
 from teamsmith.model.resolve import Choices, Resolver
-from teamsmith.model.run import Run
+from teamsmith.model.run import Run, Term
 from teamsmith.runtime.hosting.mission_code import MissionCode
 from teamsmith.runtime.observers.scoring import as_number, scored, stored_log
 from teamsmith.support.errors import InputError, RefusedError
@@ -29,12 +30,13 @@ def rescore(mission: Mission, path: Path) -> tuple[Run, bool]:
     if header.mission != mission.name:
         raise InputError(f"{path} is a recording of mission {header.mission}, not of {mission.name}")
     values: dict[str, Any] = {}
+    terms: dict[str, Term] = {}
     error = None if results.finished else results.error
     code = MissionCode(mission)
     code.check(code.uses(None))
     try:
         if results.finished:
-            values = _measure(mission, code, recording)
+            values, terms = _measure(mission, code, recording)
     except BaseException as failure:
         if isinstance(failure, RefusedError) or is_interrupt(failure):
             raise
@@ -47,6 +49,7 @@ def rescore(mission: Mission, path: Path) -> tuple[Run, bool]:
         simulated_seconds=results.time,
         noisy=results.noisy or code.drew_globally,
         progress=results.progress,
+        terms=terms,
         waits=tuple(results.waits),
         log=stored_log(results.log, {goal.name for goal in (recording.start.goals if recording.start else ())}),
         **scored(mission, header.design, values, error),
@@ -61,7 +64,7 @@ def _has_same_scenario(mission: Mission, header: Header) -> bool:
     return False
 
 
-def _measure(mission: Mission, code: MissionCode, recording: Recording) -> dict[str, Any]:
+def _measure(mission: Mission, code: MissionCode, recording: Recording) -> tuple[dict[str, Any], dict[str, Term]]:
     header, start, results = recording
     assert start
     choices, ended = Choices(header.design, header.conditions), _EndedRun(start, results)
@@ -74,7 +77,8 @@ def _measure(mission: Mission, code: MissionCode, recording: Recording) -> dict[
                 raise RefusedError(f"a metric reads '{reference.name}', which the recorded run did not have")
             return choices(reference) if reference.source in ("chosen", "variable") else ended.result(reference)
 
-        return Meter(repeatable(mission.metrics)).measure(lookup)
+        metrics = repeatable(mission.metrics)
+        return Meter(metrics).measure(lookup), Terms(metrics).measure(lookup)
 
 
 class _EndedRun(Mirror):
