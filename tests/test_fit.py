@@ -116,8 +116,13 @@ def test_a_mistake_is_named(cli, body, log, free, code, words):
 
 def test_the_plot_never_replaces_the_log():
     fit = fitted(LINE, "x,y\n0,1\n1,2\n2,3\n3,4.1")
-    with pytest.raises(teamsmith.InputError, match="destroy an input"):
+    before = Path("log.csv").read_text("utf-8")
+    with pytest.raises(teamsmith.InputError, match="would hold a web page"):
         fit.save("log.csv", force=True)
+    Path("log.html").symlink_to("log.csv")
+    with pytest.raises(teamsmith.InputError, match="destroy an input"):
+        fit.save("log.html", force=True)
+    assert Path("log.csv").read_text("utf-8") == before
     assert list(fit.plot().data[1].y) == [1, 2, 3, 4.1]
 
 

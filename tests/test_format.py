@@ -66,6 +66,7 @@ def test_formatting_a_file_is_harmless(file):
 def test_formatting_an_example_is_harmless(text):
     for page in ROOT.glob("docs/*.md"):
         for name, rows in re.findall(r"^```csv\n# (\S+)\n(.*?)^```", page.read_text("utf-8"), re.S | re.M):
+            Path(name).parent.mkdir(exist_ok=True)
             Path(name).write_text(rows, encoding="utf-8")
     assert_harmless(Path("m.mission"), text)
     if not re.search(r"^mission ", text, re.M):

@@ -47,6 +47,16 @@ def on_start(self):
     a.roam(self.regions["yard"], slowest=0.5); a.set_altitude(2); b.set_velocity((-1, 0)); b.tell("hello")
     a.patrol(self.regions["yard"]); a.climb_to(0)
 """
+SPRAYER = """
+world { supply well at (0, -2) m { fills mix   rate 1 L/s } }
+robot a at (0, 0) m { drive { speed 2 m/s }   tank mix { capacity 1 L }
+    actuator boom { width 1 m   uses 0.2 L/m of mix } }
+"""
+SPRAYING = """
+def on_start(self): self.robots[0].work("boom", [(0, 0), (10, 0)])
+def on_tank_empty(self, event): print(event.tank), event.robot.refill()
+def on_refilled(self, event): print("refilled", event.robot.levels), event.robot.switch("boom")
+"""
 EVERYTHING = """
 laps: int
 spot: Point
@@ -158,6 +168,7 @@ def test_every_event_and_command_is_the_same_and_fits_the_schema(capfd, traffic)
     run, printed = both_ways(load(BUSY, EVERYTHING, "90 s"), capfd)
     assert run.status == "ok" and "mine True" in printed
     assert both_ways(load(AIRBORNE, ROAMING, "20 s"), capfd)[0].metrics["far"] > 10
+    assert "refilled {'mix': 0.001}" in both_ways(load(SPRAYER, SPRAYING, "30 s"), capfd)[1]
     for side, sent in traffic.items():
         for message in sent:
             validator(side).validate(message)
