@@ -138,15 +138,13 @@ class _Analysis:
     def _newcomers(self, variant: Any) -> Iterator[Design]:
         """Those that a constraint or a price cap had ruled out."""
         base, is_capped = self._variants.base, self._ranking.ruled_out.count
-        if (
-            is_capped or variant.mission.constraints != base.mission.constraints
-        ) and variant.space.most <= _MOST_LISTED:
-            known = set(self._ranking.entries.ids)
-            for design in (
-                (each for each in variant.space if each.id not in known) if not variant.space.continuous else ()
-            ):
-                if design not in base.space or not _is_admitted(base, design):
-                    yield design
+        may_admit_more = is_capped or variant.mission.constraints != base.mission.constraints
+        if not may_admit_more or variant.space.most > _MOST_LISTED or variant.space.continuous:
+            return
+        known = set(self._ranking.entries.ids)
+        for design in variant.space:
+            if design.id not in known and (design not in base.space or not _is_admitted(base, design)):
+                yield design
 
     def _pace(self) -> float:
         store = self._variants.runner.store

@@ -1,6 +1,6 @@
 """The conditions that stand in the way, in a study in which nothing passes."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from teamsmith.explorer.explaining.results import Results, Row
@@ -20,7 +20,7 @@ class Blocker(NamedTuple):
 
 def blockers(results: Results) -> Iterator[Blocker]:
     """The runs so far decide, as they do for the nearest miss."""
-    rows = [row for row in results.rows if row.entry.error is None] if results.ranking.nearest_miss else []
+    rows = results.sound.rows if results.ranking.nearest_miss else []
     seen: dict[str, dict[Scalar, None]] = {}
     for name, value in (item for row in rows for trial in row.trials for item in trial.conditions.items()):
         seen.setdefault(name, {})[value] = None
@@ -29,7 +29,7 @@ def blockers(results: Results) -> Iterator[Blocker]:
             yield blocker
 
 
-def _blocker(results: Results, rows: list[Row], name: str, values: list[Scalar]) -> Blocker | None:
+def _blocker(results: Results, rows: Sequence[Row], name: str, values: list[Scalar]) -> Blocker | None:
     def missed(under: Container[Scalar]) -> Iterator[set[str]]:
         """By design, the requirements that it misses in the runs with these values."""
         for row in rows:

@@ -82,7 +82,7 @@ class Inquiry:
         self._sound = np.array([row.entry.error is None for row in results.rows], bool)
         criteria = results.criteria
         self._requirements = [each for each in criteria.requirements if each.needs_run]
-        self._objectives = [each for each in criteria.objectives if self._results.criteria.is_measured(each)]
+        self._objectives = [each for each in criteria.objectives if criteria.is_measured(each)]
         questions = len(self._requirements) + len(self._objectives) + (not self._sound.all())
         scopes = 1 + len(self._algorithms) if len(self._algorithms) > 1 else 1
         self._most_chance = FALSE_ALARMS / (max(1, questions) * scopes * _SEARCHES)
