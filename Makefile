@@ -18,6 +18,7 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	for mission in $$(dirname missions/*/algorithms.py); do MYPYPATH=$$mission $(BIN)/mypy $$mission/*.py || exit; done
 	$(BIN)/lint-imports
+	npx --yes @biomejs/biome@2.6.12 ci
 
 check-wheel: .venv/installed-dev
 	$(BIN)/python tests/installed.py

@@ -136,7 +136,7 @@ def test_each_point_is_covered_as_often_as_fine_sampling_says(kind, probability,
     own = path(np.linspace(0, 40, 9), points, rng.uniform(-3, 3, 9).cumsum())
     settings = sensor | {"probability": probability, "interval": interval}
     grids = []  # a monitor lets go of its own at the deadline
-    follow_it = partial(cover, world=world, check=lambda monitor: grids.append(monitor._coverage))
+    follow_it = partial(cover, world=world, check=lambda monitor: grids.append(monitor.coverage))
     whole, cut = (follow_it([box(0, 0, 30, 30)], [own], settings, cuts=rng.uniform(0, 40, n)) for n in (0, 60))
     assert 0.02 < cut.covered == pytest.approx(whole.covered, abs=2e-4)
 

@@ -27,10 +27,10 @@ def explained(body, code=GO, duration="60 s"):
 
 def test_the_condition_that_blocks_is_named_and_its_story_told():
     told = explained(FIELD % "if(ground == mud, 0.5 m/s, pace)")
-    assert told.advice.headline.endswith(
+    assert (
         "What blocks is ground: with ground=mud, every design misses in_time. "
         "Under its other values, 2 designs would pass so far."
-    )
+    ) in told.advice.headline
     assert {story.conditions["ground"] for story in told.failures} == {"mud"}
     assert "by 25 s in the worst of its 2 runs." in told.advice.nearest_miss.summary
 

@@ -68,6 +68,6 @@ def _untried(results: Results, row: Row, space: DesignSpace) -> list[Design]:
     return [
         other
         for other in single_changes(space, row.design)
-        if other.id not in tried and results.includes(other) and candidates.admits(other)
+        if other.id not in tried and (not results.includes or results.includes(other)) and candidates.admits(other)
         if change_between(row.design, other, results.choices, {})
     ]

@@ -25,11 +25,12 @@ from teamsmith.explorer.ranking import RULED_OUT, Contest, RuledOut
 from teamsmith.explorer.runner import Runner
 from teamsmith.explorer.search import Search
 from teamsmith.explorer.settling import Settling
-from teamsmith.explorer.store import CHOICE_TREE, CRITERIA, MISSION, SETTINGS, Includes, Store
+from teamsmith.explorer.store import CHOICE_TREE, CRITERIA, MISSION, PRICE_LISTS, SETTINGS, Includes, Store
 from teamsmith.explorer.strategies import BUILT_IN, find_strategy
 from teamsmith.model.cases import cases
 from teamsmith.model.choice_tree import ChoiceTree
 from teamsmith.model.design import Design
+from teamsmith.model.purchase import PriceList
 from teamsmith.model.run import RESULTS_VERSION
 from teamsmith.model.secrets import masked
 from teamsmith.model.values import Scalar
@@ -116,7 +117,8 @@ class Exploration:
             cause = older or "The model, a file that it reads, the simulator or a --set value has changed"
             _log.warning(f"{cause}: {counted(count, 'stored run')} kept, but no longer ranked.")
             store[FINALS] = store[FINALS].model_copy(update={"probed": []})  # edited code may draw on chance
-        store[SETTINGS] = self._settings
+        spaces = (self.model.space, self._widest_space) if self.includes else (self.model.space,)
+        store[SETTINGS], store[PRICE_LISTS] = self._settings, [PriceList.of(each.mission) for each in spaces]
         store[MISSION], store[CRITERIA], store[CHOICE_TREE] = mission.name, mission.criteria, ChoiceTree.of(mission)
         store[MODEL], store[RULED_OUT] = ModelLink.to(self.model, evaluator.code, self.overrides, path), RuledOut()
 

@@ -96,6 +96,6 @@ def data_frame(data: Any, units: Mapping[str, str], columns: list[str] | None = 
 
 
 def plotly_figure(figure: Mapping[str, Any]) -> "Figure":
-    from plotly.graph_objects import Figure
+    from teamsmith.report.offline import OfflineFigure
 
-    return Figure(figure).update_layout(template="none")
+    return OfflineFigure(figure).update_layout(template="none")

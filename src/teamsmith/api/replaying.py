@@ -2,9 +2,11 @@
 
 import html
 import logging
+import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,7 +17,7 @@ from teamsmith.api.checking import check_number
 from teamsmith.api.evaluators import SimulatorSetup, make_evaluator, simulate_apart
 from teamsmith.api.outputs import as_page, data_frame, output_file, plotly_figure, write_page
 from teamsmith.api.source_model import explored_model, lost_password
-from teamsmith.explorer.explaining.stories import worst_run
+from teamsmith.explorer.explaining.stories import missed_in, worst_run
 from teamsmith.explorer.judging import Judge
 from teamsmith.explorer.store import Store, read_store
 from teamsmith.explorer.trial import Trial
@@ -23,9 +25,11 @@ from teamsmith.model import limits
 from teamsmith.model.cases import default_case
 from teamsmith.model.describing import as_settings, written_as
 from teamsmith.model.design import Design
+from teamsmith.model.mishaps import Cause, cause_of
 from teamsmith.model.mission import Mission
 from teamsmith.model.run import Run
-from teamsmith.model.trace import RunTrace, StoredTrace
+from teamsmith.model.trace import Rerun, RunTrace, StoredTrace
+from teamsmith.model.values import Scalar
 from teamsmith.report.scene import to_store
 from teamsmith.runtime.evaluator import MissionEvaluator
 from teamsmith.simulators.registry import find_simulator
@@ -36,6 +40,7 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 _log = logging.getLogger("teamsmith")
+_MOST_CAUSES = 6
 
 
 class Replay:
@@ -54,7 +59,7 @@ class Replay:
             write_page(self._page(), file)
 
     def plot(self, what: str = "paths") -> "Figure":
-        """`paths`, `tilted` to see heights, or over time a metric, a variable, `energy` or `altitude`."""
+        """`paths`, `tilted` to see heights, `time_use`, or over time a metric, a variable, `energy` or `altitude`."""
         from teamsmith.report.trace_plots import plot_trace
 
         return plotly_figure(plot_trace(self._trace, what))
@@ -87,7 +92,7 @@ class Replay:
     def _page(self) -> str:
         from teamsmith.report.pages import replay_page
 
-        return replay_page(self._mission.name, self._stored(), self._mission.criteria.shown_units)
+        return replay_page(self._mission.name, self._stored(), self._mission.criteria)
 
     def _repr_html_(self) -> str:
         page = html.escape(self._page())
@@ -108,7 +113,7 @@ def replay(study: Path, design: Design, seed: int | None, conditions: Mapping[st
         raise InputError(f"this run left nothing to replay: {stored.error}")
     with closing(make_evaluator(mission, SimulatorSetup(simulator))) as evaluator:
         evaluator.check_reach([design])
-        trace = simulate_apart(evaluator, partial(evaluator.trace, design, case, seed))
+        trace = _traced(evaluator, design, case, seed)
     if stored and (differing := stored.differences(trace.run)):
         _log.warning(
             f"The replay differs from the stored run in {listed(differing)}. "
@@ -125,18 +130,43 @@ def keep_trace(store: Store, evaluator: MissionEvaluator, design: Design, timeou
         return
     with suppress(TeamsmithError), closing(evaluator.on(find_simulator("embedded"))) as embedded:
         embedded.check_reach([design])
-        trace = simulate_apart(embedded, partial(embedded.trace, design, run.conditions, run.seed), timeout)
+        trace = _traced(embedded, design, run.conditions, run.seed, timeout)
         store.add_trace(evaluator.identity(design, run.conditions), evaluator.simulator_hash, to_store(trace))
 
 
+def _traced(
+    evaluator: MissionEvaluator, design: Design, case: Mapping[str, Scalar], seed: int, timeout: float = math.inf
+) -> RunTrace:
+    """A run that falls short is made again without its mishaps, unless that might move a real robot."""
+    trace = simulate_apart(evaluator, partial(evaluator.trace, design, case, seed), timeout)
+    falls_short = trace.run.error or missed_in(Judge(evaluator.mission.criteria), trace.run)
+    if falls_short and evaluator.simulator_name == "embedded":
+        with suppress(TeamsmithError):  # the replay is worth having without them
+            return replace(trace, reruns=list(_reruns(evaluator, trace, timeout)))
+    return trace
+
+
+def _reruns(evaluator: MissionEvaluator, trace: RunTrace, timeout: float) -> Iterator[Rerun]:
+    """Without each of the first causes, and last without all."""
+    struck: dict[Cause, dict[str, None]] = {}
+    for entry in trace.log:
+        if cause := cause_of(entry):
+            struck.setdefault(cause, {}).update({} if entry.subject == cause.name else {entry.subject: None})
+    singly = [(cause,) for cause in struck][:_MOST_CAUSES]
+    for causes in dict.fromkeys([*singly, tuple(struck)]) if struck else ():
+        run = simulate_apart(evaluator, partial(evaluator.run_without, trace.run, causes), timeout)
+        yield Rerun(causes=causes, struck=tuple(struck[causes[0]]), run=run.model_copy(update={"log": (), "waits": ()}))
+
+
 def _run_to_show(mission: Mission, runs: Sequence[Run], fitting: Sequence[Run], seed: int | None) -> Run:
-    """Of those that fit: the worst if the design does not pass, or else the first under the default conditions."""
+    """Of those that fit: the worst if the design does not pass, or else the first that does under default conditions."""
     design, judge = runs[0].design, Judge(mission.criteria)
     default = default_case(mission, design)
     usual_first = sorted(fitting, key=lambda run: -len(run.conditions.items() & default.items()))
     with_seed = [run for run in usual_first if run.seed == seed] or usual_first
     passes = judge.score(design.parameters, [Trial.of(dict(run), run.final) for run in runs]).passes
-    return with_seed[0] if passes else worst_run(judge, with_seed)
+    usual = (run for run in with_seed if run.conditions == with_seed[0].conditions and not missed_in(judge, run))
+    return next(usual, with_seed[0]) if passes else worst_run(judge, with_seed)
 
 
 def _left_nothing(run: Run) -> bool:

@@ -152,7 +152,7 @@ class Study:
         with output_file(as_page(to), self.path, force=force) as file:
             results = self._results()
             wanted = results.rows and replay is not False
-            trace = self._trace(results.rows[0].design, bool(replay)) if wanted else "This report was made without one."
+            trace = self._trace(results, bool(replay)) if wanted else "This report was made without one."
             explanation = explanation_of(self.path, results, None)
             confirmations = self._confirmations(results)
             write_page(report_page(self.path.name, results, explanation, confirmations, trace), file)
@@ -179,7 +179,7 @@ class Study:
         where: Mapping[str, Scalar] | None = None,
         designs: Sequence[str] = (),
     ) -> "Figure":
-        """One of the report's plots: front, histogram, effects, trend, spread, progress or agreement."""
+        """One of the report's plots: front, tradeoff, histogram, effects, trend, spread, progress or agreement."""
         from teamsmith.report.choosing import plot
 
         results = self._results()
@@ -246,16 +246,15 @@ class Study:
         with read_store(self.path) as store:
             return Results.read(store, ranking, self._includes)
 
-    def _trace(self, design: Design, may_simulate: bool) -> "StoredTrace | str":
-        """Or why there is none."""
-        with read_store(self.path) as store:
-            if trace := store.trace(design):
-                return trace
+    def _trace(self, results: "Results", may_simulate: bool) -> "StoredTrace | str":
+        """Of the first design, or why there is none."""
+        if results.trace:
+            return results.trace
         if not may_simulate:
             _log.info("The study has no trace of the first design. `report --replay` runs the model's code for one.")
             return "The study has no trace of this design."
         try:
-            return self.replay(design)._stored()
+            return self.replay(results.rows[0].design)._stored()
         except TeamsmithError as error:
             _log.warning(f"The report has no replay: {error}")
             return "There is none: the model has changed or is not at hand, or the run cannot be made again."

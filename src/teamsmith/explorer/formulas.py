@@ -66,8 +66,11 @@ class Formula:
         self._in_each_case = in_each_case
         self._value, self._outcome = _reader(self.outer), _tester(self.outer)
 
+    def values(self, samples: Sequence[Sample]) -> list[float]:
+        return list(map(self._value, self.completed(samples)))
+
     def mean(self, samples: Sequence[Sample]) -> float:
-        values = list(map(self._value, self.completed(samples)))
+        values = self.values(samples)
         return apply("mean", values) if Censored in map(type, values) else sum(map(float, values)) / len(values)
 
     def outcomes(self, samples: Sequence[Sample]) -> list[Outcome]:

@@ -8,12 +8,14 @@ from statistics import fmean
 from typing import NamedTuple, TypeAlias
 
 from teamsmith.explorer.formulas import CASE, SEED, Formula, Outcome, Sample, worst
+from teamsmith.explorer.ranges import Range
 from teamsmith.explorer.score import Score
 from teamsmith.explorer.sequential import clean_runs
 from teamsmith.explorer.trial import Trial
 from teamsmith.explorer.verdicts import ALONE, Evidence, Terms, Verdict
 from teamsmith.model.censoring import Censored
 from teamsmith.model.criteria import Criteria
+from teamsmith.model.expressions import Expression
 from teamsmith.model.units import from_si, parse_unit
 from teamsmith.model.values import Scalar
 
@@ -79,7 +81,7 @@ class Judgement:
     def __init__(
         self, judge: Judge, parameters: Mapping[str, Scalar], trials: Sequence[Trial], terms: Terms = ALONE
     ) -> None:
-        self._judge, self.terms = judge, terms
+        self._judge, self._parameters, self.terms = judge, parameters, terms
         self.sound = [trial for trial in trials if trial.error is None]
         self.failed = [trial for trial in trials if trial.error is not None]
         self.samples = judge.samples(parameters, self.sound)
@@ -133,10 +135,27 @@ class Judgement:
 
     @cached_property
     def verdict(self) -> Verdict:
-        """A crash counts against the design. A timeout may be the machine's doing."""
-        if self.undefined or not all(trial.timed_out for trial in self.failed) or "missed" in self.verdicts:
+        if (own := self.verdict_by_failures) == "missed" or "missed" in self.verdicts:
             return "missed"
-        return "undecided" if self.failed or not self.terms.all_cases or "undecided" in self.verdicts else "met"
+        return "undecided" if "undecided" in self.verdicts else own
+
+    @property
+    def verdict_by_failures(self) -> Verdict:
+        """If all requirements were met. A crash counts against the design. A timeout may be the machine's doing."""
+        if self.undefined or not all(trial.timed_out for trial in self.failed):
+            return "missed"
+        return "undecided" if self.failed or not self.terms.all_cases else "met"
+
+    def by(self, judge: Judge) -> "Judgement":
+        return Judgement(judge, self._parameters, [*self.sound, *self.failed], self.terms)
+
+    def verdict_if(self, requirement: int, formula: Formula) -> Verdict:
+        """Of that requirement, if this were its formula."""
+        holds = worst(formula.outcomes(self.samples)).holds
+        return self._evidence_for(requirement, formula, holds).verdict(self.terms, *self._risks)
+
+    def ranges(self, requirement: int, formula: Formula, part: Expression) -> Iterator[list[Range]]:
+        return self._evidence_for(requirement, formula, True).ranges(part, self.terms, *self._risks)
 
     def alone(self, requirement: int) -> Iterator[bool]:
         """Whether each run, taken by itself, would pass."""
@@ -165,12 +184,12 @@ class Judgement:
 
     @cached_property
     def _evidence(self) -> list[Evidence]:
-        fresh, found = [trial.final for trial in self.sound], []
-        for index, (outcome, _) in enumerate(self.tests):
-            formula, requirement = self._judge.requirements[index], self._judge.criteria.requirements[index]
-            noisy = self.noisy_cases if requirement.needs_run else frozenset()
-            found.append(Evidence(formula, self.samples, fresh, noisy, holds=outcome.holds))
-        return found
+        tested = enumerate(zip(self._judge.requirements, self.tests, strict=False))
+        return [self._evidence_for(index, formula, test.outcome.holds) for index, (formula, test) in tested]
+
+    def _evidence_for(self, requirement: int, formula: Formula, holds: bool) -> Evidence:
+        noisy = self.noisy_cases if self._judge.criteria.requirements[requirement].needs_run else frozenset()
+        return Evidence(formula, self.samples, [trial.final for trial in self.sound], noisy, holds=holds)
 
     def _evaluate(self) -> None:
         criteria, judge = self._judge.criteria, self._judge

@@ -6,18 +6,20 @@ The verdicts hold whatever is chosen here. The choices only decide how good an a
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from heapq import nsmallest
 from itertools import chain, takewhile
 from typing import Literal, NamedTuple, TypeAlias
 
 from teamsmith.explorer.finals import Finals
 from teamsmith.explorer.judging import Judge, Judgement
 from teamsmith.explorer.ordering import Comparer, Fetch, Group, Standing, dominates, most_tested, reigning
+from teamsmith.explorer.relaxing import Relaxer
 from teamsmith.explorer.rivals import PILOT_SEEDS, WIDEST, Rivals
 from teamsmith.explorer.score import Score
 from teamsmith.explorer.sequential import clean_runs
 from teamsmith.explorer.verdicts import Terms
 
-Purpose: TypeAlias = Literal["screen", "race", "final"]
+Purpose: TypeAlias = Literal["screen", "race", "final", "relax"]
 
 _INVESTED = 16  # seeds, from which a design is seen through before another is begun
 _WASTE_PER_LEAP = 128  # seeds spent in vain, with which the leap to the next design doubles
@@ -26,6 +28,7 @@ _ROUNDS = ((0.5, _BENEFIT), (1.0, _BENEFIT), (1.0, 2 * _BENEFIT))  # each with a
 _SOONER_MISSED = 0.7  # a miss takes about half the seeds of a pass that is as far from the limit
 _LAST_LOOK = 1 / 8  # of its allowance, which any design that could be the answer gets in the end
 _EARLY = 0.25  # of all seeds; after that, a crowd of unlucky designs waits until there is an answer
+_MOST_RELAXED = 2  # stakes that may be out, since each leaves less for a later winner
 _KEPT_TO_CLEAR_UP = 0.2  # of all seeds, first for designs that are soon shown to miss
 
 
@@ -98,7 +101,8 @@ class Race:
         if step := step or self._advance(ahead, field, for_the_best=True) or self._measure(leader):
             return step
         undominated = self._undominated(field, scores) if len(self._judge.objectives) > 1 else []
-        return self._advance(undominated, field, for_the_best=False) or self._clear_up([*ahead, *undominated])
+        step = self._advance(undominated, field, for_the_best=False) or self._clear_up([*ahead, *undominated])
+        return step or self._measure_the_nearest_miss()
 
     def is_spent(self) -> bool:
         """Whether the allowance has run out, for all designs or for one that is still undecided."""
@@ -239,6 +243,26 @@ class Race:
             wanted = max(wanted, min(clean_runs(1 - criteria.confidence), self._allowance.each))
         lacking = min(wanted - best.fresh_seeds, max(len(best.seeds), _INVESTED))
         return Step("final", {best.id: lacking}) if lacking > 0 else None
+
+    def _measure_the_nearest_miss(self) -> Step | None:
+        """If none passes, one design meets as many seeds as a winner would. They show how far a limit must give way."""
+        standings = self.standings.values()
+        if any(each.passes for each in standings):
+            return None
+        nearest = nsmallest(WIDEST, standings, key=lambda each: (each.score, each.id))
+        relaxer = Relaxer(self._judge.criteria, self._judgement)
+        # One that has been a finalist is seen through, since more runs always make a design's worst one look worse.
+        least = relaxer.so_far(each.id for each in standings if each.fresh_seeds)
+        if not least and len(self._finals.holding) < _MOST_RELAXED:
+            least = relaxer.so_far(each.id for each in nearest)
+        if not least:
+            return None
+        chosen = self.standings[least.design]
+        stake = self._finals.stakes[chosen.id] if chosen.fresh_seeds else self._finals.next_stake
+        if not chosen.noisy or not (share := stake or self._terms(chosen.id).share):
+            return None
+        lacking = clean_runs(share * (1 - self._judge.criteria.confidence)) - chosen.fresh_seeds
+        return self._step("relax", {chosen.id: min(lacking, max(len(chosen.seeds), _INVESTED))})
 
     def _race(self, leader: Standing, field: Sequence[Standing]) -> Step | None:
         """Those that may beat the leader on the objectives meet more of its seeds."""

@@ -142,7 +142,7 @@ class Settling:
             standing = race.standings[id]
             each = self.runner.seconds_for(self._cases(id))
             count = count if left == math.inf or (left > 0 and not each) else min(count, int(left / (each or 1)))
-            fresh = step.purpose == "final" or (step.purpose == "screen" and bool(standing.fresh_seeds))
+            fresh = step.purpose in ("final", "relax") or (step.purpose == "screen" and bool(standing.fresh_seeds))
             if count > 0:
                 batches.append(Batch(id, list(islice(self._unmet_seeds(standing, fresh), count)), fresh))
                 left -= count * each
@@ -179,6 +179,9 @@ class Settling:
             question = f"which design passes at {confidence} confidence" if self._criteria.requirements else "the order"
             _log.info(f"Chance plays a part. Settling {question}, with up to about {cap}.")
             runner.on_progress = lambda: self.progress(now := runner.simulated + runner.reused - done, max(now, most))
+        if step.purpose == "relax" and not first.fresh_seeds:
+            name = describe(self._design(first.id), self._criteria.shown_units)
+            _log.info(f"  None passes. Fresh seeds for {name}, to tell how far a limit would have to give way.")
         if step.purpose == "final" and not first.fresh_seeds and self._announced <= _MOST_ANNOUNCED:
             self._announced += 1
             needs = f": about {counted(race.forecast(first) * cases, 'run')}" if first.verdict != "met" else ""

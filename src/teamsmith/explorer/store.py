@@ -21,9 +21,10 @@ from teamsmith.model.choice_tree import ChoiceTree
 from teamsmith.model.criteria import Criteria
 from teamsmith.model.design import Design
 from teamsmith.model.frozen import digest
+from teamsmith.model.purchase import PriceList
 from teamsmith.model.run import RESULTS_VERSION, Run
 from teamsmith.model.secrets import masked
-from teamsmith.model.trace import StoredTrace
+from teamsmith.model.trace import LAYOUT, StoredTrace
 from teamsmith.model.values import Scalar
 
 Value = TypeVar("Value")
@@ -48,6 +49,7 @@ class Fact(Generic[Value]):
 MISSION = Fact("mission", str)
 CRITERIA = Fact("criteria", Criteria, lambda: Criteria(units={}))
 CHOICE_TREE = Fact("menu", ChoiceTree)
+PRICE_LISTS = Fact("price_lists", list[PriceList])  # the first that holds for a design is its own
 SETTINGS = Fact("settings", dict[str, str])  # what `--set` has changed in the model
 _VERSION = Fact("version", str)  # of all that the standings were worked out from
 _HALF_DONE = Fact("half_done", list[tuple[str, int]])
@@ -215,7 +217,8 @@ class Store:
         """The last that was stored of its ranked runs."""
         query = f"SELECT trace FROM runs JOIN traces ON run = number WHERE design = ? AND standing = {RANKED}"
         rows = self._connection.execute(query, (design.id,)).fetchall()
-        return _typed(StoredTrace.model_validate_json, rows[-1][0]) if rows else None
+        trace = _typed(StoredTrace.model_validate_json, rows[-1][0]) if rows else None
+        return trace if trace and trace.layout == LAYOUT else None
 
     def add_trace(self, identity: str, simulator: str, trace: StoredTrace) -> None:
         """In place of the design's earlier one, since any run can be traced again."""

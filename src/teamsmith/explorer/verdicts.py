@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from operator import itemgetter
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -11,7 +11,7 @@ from teamsmith.explorer.formulas import SEED, Formula, Sample, Statistic, by_cas
 from teamsmith.explorer.ranges import ANY, Range, range_of
 from teamsmith.explorer.sequential import Bounds, clean_runs
 from teamsmith.model.censoring import limit_of
-from teamsmith.model.expressions import nearly_equal
+from teamsmith.model.expressions import Expression, nearly_equal
 
 Verdict: TypeAlias = Literal["met", "missed", "undecided"]
 
@@ -82,15 +82,16 @@ class Evidence:
             return "undecided"
         if terms.unsettled or not self._noisy_cases:
             return "met"
-        seeds, fresh_seeds = (_seeds_in(cases) for cases in (self._cases, self._fresh_cases))
-        like_fresh = self._fresh_cases if 2 * fresh_seeds >= seeds or not more_seeds else self._cases
-        ways = ((like_fresh, fresh_seeds, terms.stake), (self._cases, seeds, terms.share))
-        is_shown = any(
-            self._is_shown_met(cases, count + more_seeds, share * risk)
-            for cases, count, share in ways
-            if share and count + more_seeds
-        )
+        is_shown = any(self._is_shown_met(*way) for way in self._ways_to_be_met(terms, risk, more_seeds))
         return "met" if is_shown else "undecided"
+
+    def ranges(self, part: Expression, terms: Terms, risk: float, risk_of_a_miss: float) -> Iterator[list[Range]]:
+        """What a part of the outer formula is worth in the runs, and can be worth in each test of a verdict."""
+        yield [range_of(part, _known_in(sample).__getitem__) for sample in self._completed]
+        if self._noisy_cases and not self._is_plain:
+            yield list(self._ranges(part, self._cases, self._bounds_to_miss(risk_of_a_miss, 0)))
+            for cases, seeds, own_risk in self._ways_to_be_met(terms, risk, 0):
+                yield list(self._ranges(part, cases, self._bounds_to_meet(seeds, own_risk)))
 
     def seeds_to_decide(self, terms: Terms, risk: float, risk_of_a_miss: float) -> int:
         """If further runs go like those so far. It errs on the low side."""
@@ -114,29 +115,46 @@ class Evidence:
     def _by_case(self, samples: Iterable[Sample]) -> list[_Case]:
         return [_Case(alike, noisy=case in self._noisy_cases) for case, alike in by_case(samples).items()]
 
+    def _ways_to_be_met(self, terms: Terms, risk: float, more_seeds: int) -> list[tuple[list[_Case], int, float]]:
+        """By the fresh runs alone, or by all. Each way has its cases, seeds and risk."""
+        seeds, fresh_seeds = (_seeds_in(cases) for cases in (self._cases, self._fresh_cases))
+        like_fresh = self._fresh_cases if 2 * fresh_seeds >= seeds or not more_seeds else self._cases
+        ways = ((like_fresh, fresh_seeds + more_seeds, terms.stake), (self._cases, seeds + more_seeds, terms.share))
+        return [(cases, count, share * risk) for cases, count, share in ways if share and count]
+
     def _is_shown_met(self, cases: Sequence[_Case], seeds: int, risk: float) -> bool:
         """A design that misses does so in one case at least, so the cases need not share the risk."""
         if (self._is_plain or self._formula.reads_single_runs) and seeds < clean_runs(risk):
             return False
         if self._is_plain:
             return True
-        bounds = Bounds(risk / len(self._formula.outer_statistics), seeds, clean_runs(risk))
-        return all(truth == (True, True) for truth in self._truths(cases, bounds))
+        truths = self._ranges(self._formula.outer, cases, self._bounds_to_meet(seeds, risk))
+        return all(truth == (True, True) for truth in truths)
 
     def _is_shown_missed(self, risk: float, more_seeds: int) -> bool:
-        tests = max(1, len(self._noisy_cases)) * len(self._formula.outer_statistics)
-        bounds = Bounds(risk / tests, _seeds_in(self._cases) + more_seeds, _FEWEST_TO_MISS_A_MEAN)
-        return not self._noisy_cases or any(truth == (False, False) for truth in self._truths(self._cases, bounds))
+        if not self._noisy_cases:
+            return True
+        return (False, False) in self._ranges(self._formula.outer, self._cases, self._bounds_to_miss(risk, more_seeds))
 
-    def _truths(self, cases: Sequence[_Case], bounds: Bounds) -> Iterable[Range]:
-        """What the requirement can be worth in each case, or in each run if it reads single runs too."""
+    def _bounds_to_meet(self, seeds: int, risk: float) -> Bounds:
+        return Bounds(risk / len(self._formula.outer_statistics), seeds, clean_runs(risk))
+
+    def _bounds_to_miss(self, risk: float, more_seeds: int) -> Bounds:
+        tests = len(self._noisy_cases) * len(self._formula.outer_statistics)
+        return Bounds(risk / tests, _seeds_in(self._cases) + more_seeds, _FEWEST_TO_MISS_A_MEAN)
+
+    def _ranges(self, part: Expression, cases: Sequence[_Case], bounds: Bounds) -> Iterable[Range]:
+        """What it can be worth in each case, or in each run if the requirement reads single runs too."""
         statistics = self._formula.outer_statistics
         pooled = {name: _overall_range(cases, name, each, bounds) for name, each in statistics.items() if each.overall}
         for case in cases:
             ranges = {name: pooled.get(name) or case.range(name, each, bounds) for name, each in statistics.items()}
             for sample in case.samples if self._formula.reads_single_runs else case.samples[:1]:
-                known = {name: (limit_of(value),) * 2 for name, value in sample.items()} | ranges
-                yield range_of(self._formula.outer, known.__getitem__)
+                yield range_of(part, (_known_in(sample) | ranges).__getitem__)
+
+
+def _known_in(sample: Sample) -> dict[str, Range]:
+    return {name: (limit_of(value),) * 2 for name, value in sample.items()}
 
 
 def _overall_range(cases: Sequence[_Case], name: str, statistic: Statistic, bounds: Bounds) -> Range:

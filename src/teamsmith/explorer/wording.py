@@ -4,7 +4,7 @@ from teamsmith.explorer.assessment import NEVER, WORKED_ON_RETRY
 from teamsmith.explorer.formulas import Formula
 from teamsmith.explorer.ranking import Contender, Miss, RankedDesign, Ranking
 from teamsmith.explorer.verdicts import LONGEST_FORECAST
-from teamsmith.model.criteria import Criteria
+from teamsmith.model.criteria import Criteria, Requirement
 from teamsmith.model.describing import describe
 from teamsmith.model.design import Design
 from teamsmith.model.units import format_quantity
@@ -87,18 +87,22 @@ def misses(miss: Miss, ranking: Ranking, entry: RankedDesign | None = None) -> l
     """By default of the first entry. The figures beside it are means, so a margin says where it comes from."""
     entry = entry or (ranking.entries[0] if ranking.entries else None)
     requirements, sentences = {each.name: each for each in ranking.criteria.requirements}, []
-    runs, seeds = (entry.runs, entry.seeds) if entry else (0, 0)
     for name, margin in miss.missed.items():
-        requirement, where = requirements[name], ""
-        if requirement.needs_run and runs > 1 and Formula(requirement.expression).reads_single_runs:
-            where = f" in the worst of its {runs:,} runs"
-        elif requirement.needs_run and runs > seeds:
-            where = " in its worst case"
+        requirement = requirements[name]
+        where = where_worst(requirement, Formula(requirement.expression), entry) if entry else ""
         what = name if requirement.text == name else f"{name} ({requirement.text})"
         how = "" if margin.yes_or_no else f" by {format_quantity(abs(margin.margin), margin.unit)}{where}"
         opening = "It misses" if margin.verdict == "missed" else "So far it falls short of"
         sentences.append(f"{opening} {what}{', since a goal is never met' if margin.never else how}.")
     return sentences
+
+
+def where_worst(requirement: Requirement, formula: Formula, entry: RankedDesign) -> str:
+    """Empty where the formula has only one value for the design."""
+    if requirement.needs_run and entry.runs > 1 and formula.reads_single_runs:
+        return f" in the worst of its {entry.runs:,} runs"
+    by_case = any(not (each.overall or each.is_extreme) for each in formula.outer_statistics.values())
+    return " in its worst case" if requirement.needs_run and by_case and entry.runs > entry.seeds else ""
 
 
 def _contender(contender: Contender, criteria: Criteria) -> str:

@@ -43,7 +43,7 @@ class Cover(Monitor):
         self._covered = 0.0
         self._back_off = BackOff()
         self._finds: set[Point | str] = set()
-        self._coverage: Coverage | None = None
+        self.coverage: Coverage | None = None
 
     @property
     def covered(self) -> float:
@@ -82,16 +82,16 @@ class Cover(Monitor):
             over_rows = all(viewer.is_a_bar for viewer in viewers)
             walls = tuple(wall for wall in scenario.world.walls if not (over_rows and wall.rows))
             edges = hiding_edges(walls, scenario.world.obstacles)
-            self._coverage = Coverage(ground, edges, viewers, self.context.time)
+            self.coverage = Coverage(ground, edges, viewers, self.context.time)
 
     def on_paths(self, paths: Paths) -> None:
-        if self._coverage and self._covered < 1.0:
+        if self.coverage and self._covered < 1.0:
             parts = [(self.participants[viewer.robot], part) for viewer, part in self._viewers]
             is_in_use, needed = self.context.is_in_use, self.settings.needs
             working = [is_in_use(robot, part) and is_in_use(robot, needed) for robot, part in parts]
             wanted = self.settings.share * (1 - _ROUNDING) if self._state == "started" else math.inf
-            time = self._coverage.sweep(paths, working, wanted)
-            self._covered = self._coverage.share
+            time = self.coverage.sweep(paths, working, wanted)
+            self._covered = self.coverage.share
             if time is not None:
                 self.change("completed", time=time)
 
@@ -106,13 +106,13 @@ class Cover(Monitor):
             causes = self.hindrances(*filter(None, map(self._misfit, self._team)))
             hint = ", and its share allows no gap at all" if self.settings.share == 1 and self._covered > 0.995 else ""
             self.change("missed", f"{min(self._covered, 0.999):.1%} covered{causes}{hint}")
-        self._coverage = None  # it is large, and a goal that repeats has one for each window
+        self.coverage = None  # it is large, and a goal that repeats has one for each window
 
     def quiet_for(self) -> float:
         """The time to sweep the area that is lacking, or else the time to get near enough to so much of it."""
         import numpy as np
 
-        if not (coverage := self._coverage):
+        if not (coverage := self.coverage):
             return math.inf
         points, horizon, movers = self.context.points(), math.inf, []
         for viewer, _ in self._viewers:

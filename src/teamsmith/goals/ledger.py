@@ -79,6 +79,9 @@ class Ledger:
         self._tickets[ticket.job.name] = ticket
         self._queue(ticket.job)
 
+    def tickets(self) -> list[Ticket]:
+        return list(self._tickets.values())
+
     def ticket(self, job: str) -> Ticket:
         if job not in self._tickets:
             raise ValueError(f"no job '{job[:100]}' has been released")

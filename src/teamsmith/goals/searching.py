@@ -19,6 +19,7 @@ class Discover(Monitor):
     def prepare(self) -> None:
         self._needed: int = self.options.get("witnesses", 1)
         self._witnesses: dict[str, set[str]] = {hidden.name: set() for hidden in self.objects}
+        self.confirmed_at: dict[str, float] = {}  # when each object had its last witness
         self.missing: int = self._needed * len(self.objects)
 
     @property
@@ -57,6 +58,8 @@ class Discover(Monitor):
             if not witnesses:
                 self.places.append(event.position)
             witnesses.add(event.robot.name)
+            if len(witnesses) >= self._needed:
+                self.confirmed_at.setdefault(event.name, self.context.time)
             if self.active and not self.missing:
                 self.change("completed")
 

@@ -74,3 +74,10 @@ class Shifts:
         return (
             [*self._over, self._now] if not self._over or self._now.state not in ("pending", "started") else self._over
         )
+
+
+def windows_of(goal: "Monitor | Shifts") -> list[Monitor]:
+    """Those that have opened, or else the first. A goal that does not repeat is its own."""
+    if not isinstance(goal, Shifts):
+        return [goal]
+    return goal._over if goal._over and goal._now.state == "pending" else [*goal._over, goal._now]

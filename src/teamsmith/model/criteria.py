@@ -27,12 +27,21 @@ class Metric(Frozen):
     needs_run: bool = True
 
 
+class Threshold(Frozen):
+    """A comparison of a figure with a constant, without which its requirement cannot hold."""
+
+    place: int  # among the requirement's conjuncts
+    figure: str
+    unit: str
+
+
 class Requirement(Frozen):
     name: str
     text: str
     expression: Expression  # reads only metrics, parameters and conditions
     unit: str  # of the margin
     needs_run: bool
+    thresholds: tuple[Threshold, ...] = ()
 
 
 class Objective(Frozen):
@@ -55,6 +64,7 @@ class Criteria(Frozen):
     timed_objectives: tuple[str, ...] = ()  # those that read a goal's time
     price: str = COST  # the metric that says which design is the cheapest
     price_needs_run: bool = False
+    ownership: Expression | None = None  # the time that the total cost covers
 
     @property
     def shown_units(self) -> dict[str, str]:

@@ -225,6 +225,13 @@ def references(expression: Expression) -> Iterator[Reference]:
             waiting += expression.arguments[::-1]
 
 
+def conjuncts(expression: Expression) -> list[Expression]:
+    """All that is joined by `and`, or else the expression alone."""
+    if isinstance(expression, Call) and expression.function == "and":
+        return [each for argument in expression.arguments for each in conjuncts(argument)]
+    return [expression]
+
+
 def as_function(expression: Expression) -> Callable[[Lookup], Any]:
     """Does what `evaluate` does, several times faster, for an expression that is needed again and again."""
     if isinstance(expression, Constant):

@@ -1,18 +1,21 @@
 """Plots with a point or a count for each design."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
-from operator import attrgetter
-from textwrap import wrap
+from typing import TypeVar
 
 import numpy as np
 
 from teamsmith.explorer.agreement import Confirmation
-from teamsmith.explorer.explaining.results import Figures, Results, Row
+from teamsmith.explorer.explaining.results import Results, Row
+from teamsmith.report.crowds import Dot, hover_layer
 from teamsmith.report.plotting import INK, Figure, Trace, colour, figure, numbers, scatter, text, titled
 from teamsmith.support.errors import InputError
 
+Item = TypeVar("Item")
+
 MOST_POINTS = 1_500
+STAR = {"size": 24, "symbol": "star-open", "color": INK}
 _BINS = 24
 _MOST_BOXES = 8
 # With their opacities. Those that are met are drawn last, and so on top.
@@ -21,13 +24,13 @@ _SYMBOLS = {"missed": ("x-thin-open", 0.6), "undecided": ("diamond-open", 0.7), 
 
 def front(results: Results, x: str, y: str) -> Figure:
     rows = [row for row in results.rows if x in row.ranked.values and y in row.ranked.values]
-    traces = _points(results, _thinned(rows), attrgetter("ranked"), lambda row: row.ranked.values[x], y)
+    traces = _points(results, [Dot(row, row.ranked.values[x], row.ranked.values[y]) for row in rows])
     if best := sorted((row for row in rows if row.entry.pareto), key=lambda row: row.ranked.values[x]):
         ring = {"size": 17, "symbol": "circle-open", "color": INK}
-        traces.append(_marks("Pareto front", _thinned(best), x, y, ring))
+        traces.append(_marks("Pareto front", thinned(best), x, y, ring))
     if rows and rows[0].entry is results.ranking.best:
         name = "best, but refuted" if results.ranking.refutations else "best"
-        traces.append(_marks(name, rows[:1], x, y, {"size": 24, "symbol": "star-open", "color": INK}))
+        traces.append(_marks(name, rows[:1], x, y, STAR))
     return figure(traces, titled(x, results.units[x]), titled(y, results.units[y]))
 
 
@@ -35,7 +38,7 @@ def progress(results: Results, y: str) -> Figure:
     """On the seeds that the search saw."""
     rows = sorted((row for row in results.rows if y in row.shared.values), key=lambda row: row.order)
     places = {row.order: place for place, row in enumerate(sorted(results.rows, key=lambda row: row.order), 1)}
-    traces = _points(results, _thinned(rows), attrgetter("shared"), lambda row: places[row.order], y)
+    traces = _points(results, [Dot(row, places[row.order], row.shared.values[y]) for row in rows])
     senses = {each.text: each.sense for each in results.criteria.objectives}
     if y in senses and (passing := [row for row in rows if row.entry.feasible]):
         records = accumulate((row.shared.values[y] for row in passing), min if senses[y] == "minimize" else max)
@@ -109,8 +112,8 @@ def agreement(confirmation: Confirmation, y: str) -> Figure:
     return figure(traces, *(titled(f"{y} on {name}", unit) for name in confirmation.simulators))
 
 
-def _thinned(rows: Sequence[Row]) -> Sequence[Row]:
-    return rows[:: 1 + (len(rows) - 1) // MOST_POINTS] if rows else rows
+def thinned(items: Sequence[Item]) -> Sequence[Item]:
+    return items[:: 1 + (len(items) - 1) // MOST_POINTS] if items else items
 
 
 def _marks(name: str, rows: Sequence[Row], x: str, y: str, marker: Trace) -> Trace:
@@ -118,22 +121,14 @@ def _marks(name: str, rows: Sequence[Row], x: str, y: str, marker: Trace) -> Tra
     return scatter("markers", name, xs, ys, marker=marker, hoverinfo="skip")
 
 
-def _points(
-    results: Results, rows: Sequence[Row], result: Callable[[Row], Figures], x: Callable[[Row], float], y: str
-) -> list[Trace]:
-    traces = []
+def _points(results: Results, dots: Sequence[Dot]) -> list[Trace]:
+    traces, drawn = [], thinned(dots)
     for verdict, (symbol, opacity) in _SYMBOLS.items():
         for index, algorithm in enumerate(results.by_algorithm):
-            own = [row for row in rows if (row.design.algorithm or "", row.entry.verdict) == (algorithm, verdict)]
             size = max(6, 10 - 4 * index)  # so that the first shows round another with the same result
             marker = {"symbol": symbol, "size": size, "opacity": opacity, "color": colour(index)}
-            name = text(algorithm) if verdict == "met" else f"{text(algorithm)}, {verdict}"
-            xs, ys, captions = map(x, own), (result(row).values[y] for row in own), [_caption(results, r) for r in own]
-            if own:
-                traces.append(scatter("markers", name, xs, ys, marker=marker, hovertext=captions, hoverinfo="x+y+text"))
-    return traces
-
-
-def _caption(results: Results, row: Row) -> str:
-    lines = wrap(results.describe(row.design), 44, max_lines=4)
-    return "<br>".join([f"#{row.entry.rank} {row.design.id}", *map(text, lines)])
+            if own := [e for e in drawn if (e.row.design.algorithm or "", e.row.entry.verdict) == (algorithm, verdict)]:
+                _, xs, ys = zip(*own, strict=True)
+                name = f"{text(algorithm)}, {verdict}"
+                traces.append(scatter("markers", name, xs, ys, marker=marker, hoverinfo="skip"))
+    return [*traces, hover_layer(results, dots)]

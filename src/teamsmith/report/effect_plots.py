@@ -22,6 +22,7 @@ _MOST_JOINED = 30  # values on an axis; more are not joined by lines
 
 def effects(results: Results, x: str | None) -> Figure:
     """The choices with the largest effects first. Without `x`, on the share of designs that pass so far."""
+    results = results.sound if x else results  # only that share counts designs with a failed run
     outcomes = [row.shared.values.get(x, np.nan) if x else row.entry.passes_so_far for row in results.rows]
     values = np.array(outcomes, float)
     known = np.isfinite(values)

@@ -1,7 +1,7 @@
 """Which plots a report offers. Each gallery shows one view at a time, and a view has one or more panels."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations, product
+from itertools import combinations, islice, product
 from math import prod
 from typing import NamedTuple, TypeAlias
 
@@ -13,6 +13,7 @@ from teamsmith.model.values import Scalar
 from teamsmith.report import design_plots, effect_plots
 from teamsmith.report.plotting import Figure
 from teamsmith.report.tornado import tornado
+from teamsmith.report.tradeoff import tradeoff, tradeoffs
 
 _MOST_MEASURES = 16
 _MOST_PANELS = 6
@@ -28,7 +29,7 @@ Gallery: TypeAlias = dict[str, list[Panel]]  # by the name of the view
 
 
 def galleries(whole: Results, confirmations: Sequence[Confirmation]) -> dict[str, Gallery]:
-    """Those with nothing to show are empty. Only the share that passes counts designs with a failed run."""
+    """Those with nothing to show are empty."""
     results = whole.sound
     varying = [name for name in results.units if _varies(results, name)][:_MOST_MEASURES]
     objectives = [each.text for each in results.criteria.objectives if each.text in varying]
@@ -40,11 +41,10 @@ def galleries(whole: Results, confirmations: Sequence[Confirmation]) -> dict[str
         effects.insert(0 if 10 * rarer > len(whole.rows) else 1, ("designs that pass", None))
     repeated = design_plots.repeated(results)
     single = {
+        "tradeoff": {e.name: tradeoff(whole, e.limit, e.against) for e in islice(tradeoffs(whole), _MOST_MEASURES)},
         "front": {f"{y} against {x}": design_plots.front(results, x, y) for y, x in dict.fromkeys(pairs)},
         "histogram": {name: design_plots.histogram(results, name) for name in measures},
-        "effects": {
-            view: effect_plots.effects(of, name) for view, name in effects if (of := results if name else whole).factors
-        },
+        "effects": {view: effect_plots.effects(whole, name) for view, name in effects if whole.factors},
         "spread": {
             name: design_plots.spread(results, name, repeated)
             for name in list(results.units)[:_MOST_MEASURES]

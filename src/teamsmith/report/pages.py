@@ -5,21 +5,30 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
+import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from teamsmith.explorer.agreement import Confirmation
+from teamsmith.explorer.assessment import NEVER
 from teamsmith.explorer.explaining.advice import advice_from
 from teamsmith.explorer.explaining.explanation import Explanation
+from teamsmith.explorer.explaining.mattering import blames
 from teamsmith.explorer.explaining.results import Results
+from teamsmith.explorer.explaining.stories import missed_in, verdict_on
+from teamsmith.explorer.judging import Judge
 from teamsmith.explorer.wording import NEVER_NOTE
+from teamsmith.model.criteria import Criteria
 from teamsmith.model.describing import as_settings, describe
+from teamsmith.model.purchase import money
 from teamsmith.model.trace import StoredTrace
 from teamsmith.model.units import format_quantity
 from teamsmith.report.design_plots import MOST_POINTS
 from teamsmith.report.fit_plots import Comparison, fit_figure
-from teamsmith.report.gallery import galleries
+from teamsmith.report.gallery import Panel, galleries
+from teamsmith.report.movable import movable_thresholds
 from teamsmith.report.tables import design_table
+from teamsmith.report.time_use import team_shares, time_use
 from teamsmith.support.errors import counted
 
 _ROWS_IN_A_NOTEBOOK = 10
@@ -33,7 +42,12 @@ def report_page(
     trace: StoredTrace | str,
 ) -> str:
     """In place of a trace there may be the reason why there is none."""
-    plots = galleries(results, confirmations)
+    plots, replay = galleries(results, confirmations), None
+    if isinstance(trace, StoredTrace):
+        replay, seconds = _replay(trace, results.criteria), np.array(trace.scene["timeUse"])
+        replay["shares"] = team_shares(seconds) if seconds.any() else {}
+        names = [robot["name"] for robot in trace.scene["robots"]]
+        plots["time"] = {"by robot": [Panel("", time_use(names, seconds))]} if seconds.any() else {}
     return _render(
         "report.html.j2",
         study=study,
@@ -43,15 +57,16 @@ def report_page(
         runs=sum(len(row.trials) for row in results.rows),
         thinned_to=MOST_POINTS if len(results.rows) > MOST_POINTS else None,
         table=design_table(results),
+        thresholds=movable_thresholds(results),
         plots=plots,
         plotly=_plotly() if any(plots.values()) else "",
-        replay=_replay(trace, results.criteria.shown_units) if isinstance(trace, StoredTrace) else None,
+        replay=replay,
         no_replay=trace if isinstance(trace, str) else "",
     )
 
 
-def replay_page(mission: str, trace: StoredTrace, units: dict[str, str]) -> str:
-    return _render("replay.html.j2", mission=mission, replay=_replay(trace, units))
+def replay_page(mission: str, trace: StoredTrace, criteria: Criteria) -> str:
+    return _render("replay.html.j2", mission=mission, replay=_replay(trace, criteria))
 
 
 def fit_page(mission: str, summary: str, metrics: Mapping[str, Comparison]) -> str:
@@ -65,12 +80,20 @@ def notebook_summary(results: Results) -> str:
     )
 
 
-def _replay(trace: StoredTrace, units: dict[str, str]) -> dict[str, Any]:
+def _replay(trace: StoredTrace, criteria: Criteria) -> dict[str, Any]:
+    run, judge, units = trace.run, Judge(criteria), criteria.shown_units
+    blamed = blames(judge, run, trace.reruns)
     return {
-        "run": trace.run,
-        "description": describe(trace.run.design, units),
-        "settings": as_settings(trace.run.conditions, units),
-        "scene": trace.scene,
+        "run": run,
+        "description": describe(run.design, units),
+        "settings": as_settings(run.conditions, units),
+        "passes": not (run.error or missed_in(judge, run)),
+        "verdict": [*(verdict_on(judge, run) if criteria.requirements else ()), *(each.sentence for each in blamed)],
+        "figures": {
+            name: format_quantity(value, run.units.get(name, "")) + (f" {NEVER}" if name in run.censored else "")
+            for name, value in run.metrics.items()
+        },
+        "scene": trace.scene | {"blamed": [str(cause) for each in blamed for cause in each.causes]},
     }
 
 
@@ -92,5 +115,5 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    environment.globals |= {"counted": counted, "quantity": format_quantity, "never_note": NEVER_NOTE}
+    environment.globals |= {"counted": counted, "quantity": format_quantity, "money": money, "never_note": NEVER_NOTE}
     return environment

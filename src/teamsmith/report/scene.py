@@ -2,6 +2,7 @@
 
 import base64
 import math
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,8 @@ from teamsmith.model.design import kind_of
 from teamsmith.model.drifting import Course, courses_in
 from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.hardware import Footprint
-from teamsmith.model.trace import RunTrace, Series, StoredTrace
+from teamsmith.model.mishaps import cause_of
+from teamsmith.model.trace import LAYOUT, Activity, CoveredGround, RunTrace, Series, StoredTrace
 from teamsmith.model.track import Floats
 from teamsmith.model.world import Flow
 from teamsmith.report.plotting import COLOURS, colour, numbers
@@ -18,18 +20,19 @@ from teamsmith.report.plotting import COLOURS, colour, numbers
 _MOST_EVENTS = 2_000
 _MOST_CURVES = 12
 _ROOMY = 3  # what is this many times wider than the action is left out of the first view
-_ENDLESS = 1e12  # m; JSON has no infinity
+_ENDLESS = 1e12  # JSON has no infinity
 _LEVELS = 65_535
 
 
 def to_store(trace: RunTrace) -> StoredTrace:
-    return StoredTrace(run=trace.run, scene=_scene_of(trace))
+    return StoredTrace(run=trace.run, scene=_scene_of(trace), layout=LAYOUT, reruns=tuple(trace.reruns))
 
 
 def _scene_of(trace: RunTrace) -> dict[str, Any]:
     world, robots = trace.scenario.world, trace.scenario.robots
     capacities = np.array([robot.capacity if robot.batteries else 1.0 for robot in robots])
     done = _done_at(trace)
+    confirmed = done | {name: numbers([time])[0] if time < math.inf else None for name, time in trace.confirmed.items()}
     marked: dict[str, Any] = {
         "site": world.sites,
         "object": world.objects,
@@ -37,7 +40,8 @@ def _scene_of(trace: RunTrace) -> dict[str, Any]:
         "supply": world.supplies,
     }
     mishaps = [entry for entry in trace.log if entry.is_a_mishap][:_MOST_EVENTS]
-    shown = {*map(id, mishaps), *map(id, trace.log[: _MOST_EVENTS - len(mishaps)])}
+    others = sorted((entry for entry in trace.log if not entry.is_a_mishap), key=attrgetter("is_routine"))
+    shown = {*map(id, mishaps), *map(id, others[: _MOST_EVENTS - len(mishaps)])}
     return {
         "times": numbers(trace.times),
         "end": numbers([trace.busy_until])[0],
@@ -52,7 +56,8 @@ def _scene_of(trace: RunTrace) -> dict[str, Any]:
         "doors": [door.outline.corners for door in world.doors],
         "lanes": [{"corners": lane.outline.corners, "oneWay": lane.one_way} for lane in world.lanes],
         "places": [
-            {"name": place.name, "kind": kind, "at": place.position, "done": done.get(place.name)}
+            {"name": place.name, "kind": kind, "at": place.position, "done": confirmed.get(place.name)}
+            | ({"seen": done.get(place.name)} if kind == "object" else {})
             for kind, places in marked.items()
             for place in places
         ]
@@ -78,9 +83,20 @@ def _scene_of(trace: RunTrace) -> dict[str, Any]:
             "charge": _packed(np.minimum(trace.energies / capacities, 1.0)),
             "working": _packed(trace.working),
             "range": _packed(trace.radio_ranges),
+            "activity": _packed(trace.activities),
         },
         "links": trace.fixed_links,
-        "events": [[entry.time, entry.text, entry.is_a_mishap] for entry in trace.log if id(entry) in shown],
+        "activities": [each.text for each in Activity],
+        "timeUse": list(map(numbers, trace.time_use)),
+        "waits": {"traffic": trace.run.waits, "queues": list(map(numbers, trace.queues))},
+        "queued": [[*numbers([e.time]), e.subject, e.detail] for e in trace.log if e.event == "queued"],
+        "jobs": _jobs(trace),
+        "grounds": [_ground(each, trace.times[-1]) for each in trace.grounds],
+        "events": [
+            [*numbers([entry.time]), entry.text, entry.is_a_mishap, str(cause_of(entry) or "")]
+            for entry in trace.log
+            if id(entry) in shown
+        ],
         "moreEvents": len(trace.log) - len(shown),
         "series": [_curves(name, series) for name, series in trace.series.items() if _is_a_curve(series)],
     }
@@ -139,10 +155,27 @@ def _flow(name: str, flow: Flow) -> dict[str, Any]:
     return {"text": f"{name} {flow.speed:.3g} m/s{gusts}", "course": flow.course}
 
 
-def _done_at(trace: RunTrace) -> dict[str, float]:
+def _jobs(trace: RunTrace) -> list[list[Any]]:
+    """Each with its pickup and its last carrier, and when it came in, was begun and was done."""
+    carriers = {entry.detail.partition(" at ")[0]: entry.subject for entry in trace.log if entry.event == "loaded"}
+    return [
+        [ticket.job.pickup.name, ticket.carrier or carriers.get(ticket.job.name), *numbers(np.minimum(times, _ENDLESS))]
+        for ticket in trace.jobs
+        if (times := (ticket.job.released, ticket.started, ticket.finished))
+    ]
+
+
+def _ground(ground: CoveredGround, end: float) -> dict[str, Any]:
+    """A cell that is never reached is so after the end, and one without ground has a negative share missed."""
+    reached, missed = np.minimum(ground.reached, 2 * end + 1), np.nan_to_num(ground.missed, nan=-1.0)
+    rows, columns = missed.shape
+    return ground._asdict() | {"rows": rows, "columns": columns, "reached": _packed(reached), "missed": _packed(missed)}
+
+
+def _done_at(trace: RunTrace) -> dict[str, float | None]:
     """When each place was first served or seen."""
     entries = (entry for entry in reversed(trace.log) if entry.event in ("task done", "detected"))
-    return {entry.detail.partition(",")[0]: entry.time for entry in entries}
+    return {entry.detail.partition(",")[0]: numbers([entry.time])[0] for entry in entries}
 
 
 def _footprint(footprint: Footprint) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from teamsmith.explorer.explaining.results import Results, Row
 from teamsmith.explorer.export import Table, as_table
 from teamsmith.model.describing import members
 from teamsmith.model.design import Design
+from teamsmith.model.purchase import Line
 from teamsmith.model.run import USAGE_PREFIX, Run
 from teamsmith.model.values import tidy
 from teamsmith.report.plotting import numbers
@@ -48,7 +49,10 @@ def design_table(results: Results) -> dict[str, Any]:
             *(_figure(row, name) for name in others),
         ]
 
-    return {"columns": columns, "rows": list(map(cells, results.rows))}
+    lines: dict[Line, int] = {}
+    bills = [[lines.setdefault(line, len(lines)) for line in results.bill(row)] for row in results.rows]
+    rows = list(map(cells, results.rows))
+    return {"columns": columns, "rows": rows, "price": criteria.price, "lines": list(lines), "bills": bills}
 
 
 def _figure(row: Row, name: str) -> Any:

@@ -11,6 +11,7 @@ from teamsmith.model.track import Floats
 from teamsmith.model.world import Area
 from teamsmith.report.plotting import INK, Figure, Trace, colour, figure, scatter, text, titled
 from teamsmith.report.scene import bounds_of, courses_shown, kinds_of, outlines_of
+from teamsmith.report.time_use import time_use
 from teamsmith.support.errors import InputError, suggest
 
 _MAPS = ("paths", "tilted")
@@ -28,8 +29,10 @@ def plot_trace(trace: RunTrace, what: str) -> Figure:
     followed = series_in(trace)
     if what in followed:
         return _over_time(trace, what, followed[what])
+    if what == "time_use":
+        return time_use([robot.name for robot in trace.scenario.robots], trace.time_use)
     if what not in _MAPS:
-        raise InputError(f"there is no '{what}' to plot. {suggest(what, [*_MAPS, *followed])}")
+        raise InputError(f"there is no '{what}' to plot. {suggest(what, [*_MAPS, 'time_use', *followed])}")
     square = {"yaxis": {"scaleanchor": "x"}, "height": 520}
     if what == "paths":
         return figure(_map(trace, lambda points: points[..., :2]), "x (m)", "y (m)", **square)

@@ -5,6 +5,7 @@ from functools import partial
 
 from teamsmith.model import limits
 from teamsmith.model.hardware import Reliability, Robot
+from teamsmith.model.mishaps import BREAKDOWN
 from teamsmith.runtime.core.events import FAULTS, EventQueue
 from teamsmith.runtime.core.randomness import RandomStreams
 from teamsmith.runtime.core.state import State
@@ -53,7 +54,7 @@ class Breakdowns:
             return
         # Without its drive or a battery, a robot is taken out of service. So it is not flat when it is mended.
         is_vital = mode.part in (each.name for each in (robot.drive, *robot.batteries) if each)
-        cause = f"a breakdown of its {mode.part}" if is_vital else "a breakdown"
+        cause = f"{BREAKDOWN} of its {mode.part}" if is_vital else BREAKDOWN
         self._catch_up()
         self._broken.add(key)
         self._state.broken_down[robot.name] += (is_whole := is_vital or not mode.part)

@@ -1,7 +1,7 @@
 """A mission on a simulator: turns a design, conditions and a seed into a run."""
 
 import inspect
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from copy import copy
 from functools import cached_property, partial
@@ -14,6 +14,7 @@ from teamsmith.model.cases import default_case
 from teamsmith.model.design import Design
 from teamsmith.model.expressions import Reference
 from teamsmith.model.frozen import digest
+from teamsmith.model.mishaps import Cause, without
 from teamsmith.model.mission import Mission
 from teamsmith.model.resolve import Choices, Resolver
 from teamsmith.model.run import RESULTS_VERSION, Run
@@ -200,6 +201,10 @@ class MissionEvaluator:
 
     def observe(self, design: Design, conditions: Mapping[str, Scalar], seed: int, observer: "Observer") -> Run:
         return self._run(self._resolver.scenario(design, conditions), design, conditions, seed, False, None, observer)
+
+    def run_without(self, run: Run, causes: Collection[Cause]) -> Run:
+        scenario = without(self._resolver.scenario(run.design, run.conditions), causes)
+        return self._run(scenario, run.design, run.conditions, run.seed, False, None)
 
     def trace(self, design: Design, conditions: Mapping[str, Scalar], seed: int) -> "RunTrace":
         from teamsmith.runtime.observers.tracing import TraceRecorder

@@ -115,6 +115,7 @@ class Simulation:
             if self._tracer:
                 self._tracer.start(self._state, self.events, self._goals, self._central.values)
                 self._opened.callback(self._tracer.stop)
+                self.log.listener = self._tracer.hear
             if self._recorder:
                 self._recorder.start(self._algorithm, self._seed)
             if self._remote and reach:
@@ -201,6 +202,11 @@ class Simulation:
                 state.run_out_if_empty(spec.name)
         self._executors = [robot._executor for robot in robots.values()]
         state.meters |= {"traffic_wait": state.physics.waited, "queue_wait": lambda n: self._executors[n].queue_wait}
+        state.activities = lambda: (
+            (number, each.activity)
+            for number, each in enumerate(self._executors)
+            if each.orders and state.working[number]
+        )
         start_gusts(state, events, streams)
         if self._simulator.has_driver and scenario.world.keep_outs:
             from teamsmith.runtime.observers.trespass import guard_keep_outs

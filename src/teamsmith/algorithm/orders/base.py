@@ -39,6 +39,7 @@ class Order(Sendable):
     needs: ClassVar[tuple[str, ...]] = ()  # what a design must have for a generated interface to offer it
     takes_over: ClassVar[bool] = True  # from a velocity command
     is_work: ClassVar[bool] = True  # while it stands, for a time between failures `of work`
+    activity: ClassVar[str] = ""  # what standing counts as in a report, if it is neither work nor idling
     is_sent: ClassVar[bool] = True  # as a message, which faults can touch
 
     def __init_subclass__(cls, kind: str = "") -> None:

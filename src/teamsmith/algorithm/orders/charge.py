@@ -28,7 +28,7 @@ class Charge(Order):
     """Charge or swap its battery, by default at the nearest charger and until full."""
 
     needs = ("battery", "chargers")
-    is_work = False
+    is_work, activity = False, "charging"
     charger: Charger | None = None
     until: float | None = None
 
@@ -94,7 +94,7 @@ class Refill(Order):
     """Fill a tank up, by default at the nearest supply for its emptiest one."""
 
     needs = ("tank", "supplies")
-    is_work = False
+    is_work, activity = False, "refilling"
     supply: Site | None = None
 
     def check(self, robot: Robot) -> None:

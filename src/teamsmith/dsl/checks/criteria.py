@@ -25,7 +25,7 @@ from teamsmith.dsl.syntax.nodes import (
 from teamsmith.dsl.syntax.problems import MistakeError
 from teamsmith.dsl.syntax.source import Span
 from teamsmith.dsl.syntax.vocabulary import EXAMPLES, JUDGEMENTS
-from teamsmith.model.criteria import COST, TOTAL_COST, Criteria, Metric, Objective, Requirement
+from teamsmith.model.criteria import COST, TOTAL_COST, Criteria, Metric, Objective, Requirement, Threshold
 from teamsmith.model.expressions import (
     AGGREGATES,
     COMPARISONS,
@@ -34,6 +34,7 @@ from teamsmith.model.expressions import (
     Constant,
     Expression,
     Reference,
+    conjuncts,
     references,
 )
 from teamsmith.model.mission import GoalPlan
@@ -95,6 +96,7 @@ class CriteriaChecker(Compiler):
             goals={each.name: goals for each in judged if (goals := self._goals_behind([each.expression]))},
             price=TOTAL_COST if self.scope.years_owned else COST,
             price_needs_run=bool(total and total.needs_run),
+            ownership=self.scope.ownership,
             tolerated_goals=self._goals_behind(tolerant),
             timed_objectives=tuple(
                 each.name for each in objectives if any(read.field == "time" for read in self._results(each.expression))
@@ -263,8 +265,28 @@ class CriteriaChecker(Compiler):
             top = top.items[0]
         if isinstance(top, Operation) and top.operator.text in COMPARISONS:
             unit = self._unit_of(self.operands(top.operands))
-        needs_run = "run" in dependencies(self.scope, typed.expression)
-        return Requirement(name=name, text=spelled(node), expression=typed.expression, unit=unit, needs_run=needs_run)
+        return Requirement(
+            name=name,
+            text=spelled(node),
+            expression=typed.expression,
+            unit=unit,
+            needs_run="run" in dependencies(self.scope, typed.expression),
+            thresholds=tuple(self._thresholds(node, conjuncts(typed.expression))),
+        )
+
+    def _thresholds(self, node: Node, parts: list[Expression]) -> Iterator[Threshold]:
+        if isinstance(node, Brackets) or (isinstance(node, Operation) and node.operator.text == "and"):
+            for inner in node.items if isinstance(node, Brackets) else node.operands:
+                yield from self._thresholds(inner, parts)
+        elif isinstance(node, Operation) and node.operator.text in COMPARISONS.keys() - {"!="}:
+            sides, comparison = self.operands(node.operands), self.check(node).expression
+            if comparison not in parts or any(each.sort != "number" or each.many for each in sides):
+                return
+            for (figure, own), (written, other) in permutations(zip(node.operands, sides, strict=True)):
+                if isinstance(other.expression, Constant) and not isinstance(own.expression, Constant):
+                    is_a_share = isinstance(written, Number) and written.unit and written.unit.text == "%"
+                    unit = self._unit_of(sides) or ("%" if is_a_share else "")
+                    yield Threshold(place=parts.index(comparison), figure=spelled(figure), unit=unit)
 
     def _objective(self, name: str, node: Node, minimized: bool) -> Objective:
         self._worst_is_highest[node.span] = minimized

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from teamsmith.dsl.expressions.compiler import EVERYTHING, Compiler, dependencies
-from teamsmith.dsl.expressions.names import RATE
+from teamsmith.dsl.expressions.names import ADD_AN_OWNERSHIP, RATE
 from teamsmith.dsl.expressions.scope import Scope, Typed
 from teamsmith.dsl.syntax.nodes import Statement
 from teamsmith.dsl.syntax.problems import MistakeError
@@ -12,13 +12,12 @@ from teamsmith.dsl.syntax.vocabulary import EXAMPLES
 from teamsmith.model.expressions import Constant, Expression, call
 from teamsmith.model.units import PLAIN, UNITS
 
-_ADD_IT = "Say in the mission how long the team is kept: ownership 5 year"
-
 
 def check_ownership(scope: Scope, time: Expression | None, rate: Expression | None, spans: Mapping[str, Span]) -> None:
     """With a discount, costs count as paid at the end of each year, as a spreadsheet's PV has them."""
     if rate and "ownership" not in spans:
-        scope.problems.error(spans["discount"], "a discount needs an 'ownership'", _ADD_IT)
+        scope.problems.error(spans["discount"], "a discount needs an 'ownership'", ADD_AN_OWNERSHIP)
+    scope.ownership = time
     zero, one, year = (Constant(value=float(each)) for each in (0, 1, UNITS["year"].factor))
     if time and rate:
         left = call("^", call("+", one, rate), call("negate", call("/", time, year)))
@@ -30,7 +29,8 @@ def check_ownership(scope: Scope, time: Expression | None, rate: Expression | No
 def check_expense(scope: Scope, statement: Statement) -> Typed:
     assert statement.value
     if not scope.years_owned:
-        raise MistakeError(statement.span, "an expense is a part of total_cost, which needs an 'ownership'", _ADD_IT)
+        message = "an expense is a part of total_cost, which needs an 'ownership'"
+        raise MistakeError(statement.span, message, ADD_AN_OWNERSHIP)
     typed, span = Compiler(scope, EVERYTHING).check_single(statement.value), statement.value.span
     if typed.sort != "number" or typed.dimension not in (PLAIN, RATE):
         message = f"an expense is a price, or a price for each time, but this is {typed.description}"

@@ -18,6 +18,7 @@ TOTALS = {"cost": PLAIN, "mass": MASS}
 BUILT_IN = ("team", *TOTALS)
 _VALUE_KINDS = ("const", "param", "condition", "metric", "expense")
 RATE = PLAIN.times(TIME, -1)
+ADD_AN_OWNERSHIP = "Say in the mission how long the team is kept: ownership 5 year"
 
 
 def find_symbol(scope: Scope, word: Word, name: str) -> Symbol:
@@ -28,7 +29,7 @@ def find_symbol(scope: Scope, word: Word, name: str) -> Symbol:
         words = [value for values in scope.listed.values() for value in values if isinstance(value, str)]
         hint = f"Did you mean '{match}'?" if (match := closest(name, [*scope.symbols, *BUILT_IN, *words])) else ""
         if name == TOTAL_COST:
-            hint = "Say in the mission how long the team is kept: ownership 5 year"
+            hint = ADD_AN_OWNERSHIP
         elif name in UNITS:
             hint = "A unit goes directly after its number."
         elif word.span.source.text[word.span.start - 1] == "/" and not match and (meant := unit_meant(name)):

@@ -131,6 +131,7 @@ class Scope:
     origin: LatLon | None = None
     largest_parts: dict[str, Draft] = field(default_factory=dict)  # of regions that a file gives in several parts
     passwords: dict[str, str] = field(default_factory=dict)  # as in a `Mission`
+    ownership: Expression | None = None
     years_owned: Expression | None = None  # in seconds: what a cost for each time is multiplied by
     counts_charge: bool = False  # batteries have a charge and no voltage, so all energy is charge
 

@@ -5,13 +5,20 @@ from functools import partial
 from operator import itemgetter
 from typing import Any
 
-from teamsmith.explorer.explaining.blocking import Blocker, blockers
+from pydantic import InstanceOf
+
+from teamsmith.explorer.explaining.blocking import Obstacles, obstacles_in
+from teamsmith.explorer.explaining.grounds import Check, assumptions_of, checks_of
 from teamsmith.explorer.explaining.results import Results, Row
 from teamsmith.explorer.ranking import Miss
 from teamsmith.explorer.wording import FEW_SEEDS, about_the_best, contenders, headline, misses, notice
-from teamsmith.model.criteria import COST
+from teamsmith.model.criteria import COST, TOTAL_COST
+from teamsmith.model.describing import in_unit
 from teamsmith.model.design import Design
+from teamsmith.model.expressions import evaluate
 from teamsmith.model.frozen import Frozen
+from teamsmith.model.purchase import Line
+from teamsmith.model.resolve import Choices
 from teamsmith.model.units import format_quantity
 from teamsmith.support.errors import counted, listed
 
@@ -22,6 +29,10 @@ class Candidate(Frozen):
     figures: dict[str, str]  # of the objectives and the cost, for people
     values: dict[str, float]
     remarks: tuple[str, ...]
+    bill: tuple[Line, ...] = ()
+    owned_for: str = ""  # the time that its total cost covers
+    setup: str = ""  # its algorithm, its parameters and its other choices, as a sentence
+    checks: tuple[Check, ...] = ()
 
     def __str__(self) -> str:
         return f"{self.description}  (design {self.design.id})"
@@ -31,8 +42,20 @@ class Candidate(Frozen):
         figures = ", ".join(f"{name} {figure}" for name, figure in self.figures.items())
         return " ".join((f"{figures}.", *self.remarks) if figures else self.remarks)
 
+    @property
+    def total(self) -> float | None:
+        """Of the bill, if anything on it has a price."""
+        return math.fsum(line.amount for line in self.bill) if any(line.unit_price for line in self.bill) else None
+
     def to_json(self) -> dict[str, Any]:
-        return {**self.design.to_json(), "values": self.values, "text": self.summary}
+        return {
+            **self.design.to_json(),
+            "values": self.values,
+            "text": self.summary,
+            "items": [line._asdict() for line in self.bill],
+            "total": self.total,
+            "requirements": [check._asdict() for check in self.checks],
+        }
 
 
 class Advice(Frozen):
@@ -40,19 +63,25 @@ class Advice(Frozen):
     cheapest: Candidate | None = None  # of those that are met; None also if the model has no prices
     nearest_miss: Candidate | None = None
     cheaper_miss: Candidate | None = None  # of those that cost less than any that is met, the one that misses by least
-    blockers: tuple[Blocker, ...]
-    headline: str
+    obstacles: InstanceOf[Obstacles]
+    tally: str  # how many designs pass
+    assumptions: tuple[str, ...]
     stale: bool
     notice: str
     contenders: tuple[str, ...]  # an opening sentence, and one for each undecided design that may be the answer
 
+    @property
+    def headline(self) -> str:
+        return " ".join((self.tally, *self.obstacles.sentences))
+
 
 def advice_from(results: Results) -> Advice:
-    ranking, rows, blocking = results.ranking, results.rows, tuple(blockers(results))
+    ranking, rows = results.ranking, results.rows
     advice = partial(
         Advice,
-        blockers=blocking,
-        headline=" ".join([headline(ranking), *(each.sentence for each in blocking)]),
+        obstacles=obstacles_in(results),
+        tally=headline(ranking),
+        assumptions=tuple(assumptions_of(results)),
         stale=ranking.stale,
         notice=notice(ranking),
         contenders=tuple(contenders(ranking)),
@@ -90,15 +119,18 @@ def _cheaper_miss(results: Results, cheapest: Candidate) -> Candidate | None:
     for row in (each for each in results.sound.rows if each.entry.verdict == "missed"):
         if (saving := cheapest.values[price] - row.ranked.values.get(price, math.inf)) > 0:
             why = misses(Miss.of(row.design, row.entry.requirements), results.ranking, row.entry)
+            unsized = {name for name, margin in row.entry.requirements.items() if margin.yes_or_no and not margin.holds}
+            why += [check.margin for check in checks_of(results, row) if check.name in unsized]
             return _candidate(results, row, [*why, f"It would save {format_quantity(saving)}."])
     return None
 
 
 def _candidate(results: Results, row: Row, remarks: list[str]) -> Candidate:
-    result = row.ranked
+    result, bill, criteria = row.ranked, results.bill(row), results.criteria
     cases = [trial.conditions for trial in row.trials]
     if varied := [name for name, value in cases[0].items() if any(case.get(name) != value for case in cases)]:
-        means = [name for name in results.stakes if name != COST and results.is_a_mean(name)]
+        fixed = (COST,) if criteria.price_needs_run else (COST, criteria.price)
+        means = [name for name in results.stakes if name not in fixed and results.is_a_mean(name)]
         remarks = [*remarks, f"For {listed(means)}, all values of {listed(varied)} are averaged."] if means else remarks
     return Candidate(
         design=row.design,
@@ -106,4 +138,21 @@ def _candidate(results: Results, row: Row, remarks: list[str]) -> Candidate:
         figures={name: results.figure(result, name) for name in results.stakes if name in result.values},
         values=result.values,
         remarks=tuple(remarks),
+        bill=tuple(line for line in bill if line.is_bought),
+        owned_for=_owned_for(results, row),
+        setup=_setup(results, row.design, [line.item for line in bill if not line.is_bought]),
+        checks=tuple(checks_of(results, row)),
     )
+
+
+def _owned_for(results: Results, row: Row) -> str:
+    if not (ownership := results.criteria.ownership) or TOTAL_COST not in row.ranked.values:
+        return ""
+    years = in_unit(evaluate(ownership, Choices(row.design, row.trials[0].conditions)), "year")
+    return years if years == "1 year" else f"{years}s"
+
+
+def _setup(results: Results, design: Design, chosen: list[str]) -> str:
+    units = results.criteria.shown_units
+    values = chosen + [f"{name} = {in_unit(value, units.get(name, ''))}" for name, value in design.parameters.items()]
+    return f"It runs the algorithm {design.algorithm}{', with ' if values else ''}{listed(values, len(values))}."

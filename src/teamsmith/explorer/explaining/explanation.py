@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from teamsmith.explorer.explaining.advice import Advice, advice_from
+from teamsmith.explorer.explaining.advice import Advice, Candidate, advice_from
 from teamsmith.explorer.explaining.algorithms import AlgorithmComparison, compare_algorithms
 from teamsmith.explorer.explaining.causes import Causes, Inquiry
 from teamsmith.explorer.explaining.changes import Change, changes_to
@@ -47,6 +47,8 @@ class Explanation:
             "stale": self.advice.stale,
             "notice": self.advice.notice or None,
             **{name: candidate and candidate.to_json() for name, candidate in candidates.items()},
+            "relaxations": self.advice.obstacles.relaxations_json(),
+            "assumptions": list(self.advice.assumptions),
             "contenders": list(self.advice.contenders[1:]),
             "causes": [each.to_json() for each in self.causes],
             "subject": self.subject and self.subject.id,
@@ -73,7 +75,11 @@ class Explanation:
             ("Nearest cheaper design", advice.cheaper_miss),
             ("Nearest miss", advice.nearest_miss),
         )
-        yield from ((f"{title}: {each}", [each.summary] if each.summary else []) for title, each in titled if each)
+        for title, each in ((title, each) for title, each in titled if each):
+            details = _details(each) if each in (advice.best, advice.nearest_miss) else []
+            yield f"{title}: {each}", [*filter(None, [each.summary]), *details]
+        if advice.assumptions:
+            yield "What this assumes", advice.assumptions
         if self.backlogs:
             yield "Overload", self.backlogs
         if advice.contenders:
@@ -102,9 +108,8 @@ def explain(
 
     def run_to_tell(row: Row) -> Run:
         runs = runs_of(row.design)
-        blocked = [
-            r for r in runs if r.error or any(r.conditions.get(b.condition) in b.values for b in advice.blockers)
-        ]
+        blockers = advice.obstacles.blockers
+        blocked = [r for r in runs if r.error or any(r.conditions.get(b.condition) in b.values for b in blockers)]
         return worst_run(results.judge, blocked or runs)
 
     return Explanation(
@@ -114,7 +119,7 @@ def explain(
         changes=changes_to(results, row) if row else [],
         untried_changes=untried_changes,
         algorithms=list(compare_algorithms(results)),
-        failures=[story_of(results, run_to_tell(each)) for each in told],
+        failures=[story_of(results.judge, run_to_tell(each)) for each in told],
         backlogs=[
             sentence
             for each in named
@@ -125,6 +130,11 @@ def explain(
         ],
         sample=sample,
     )
+
+
+def _details(candidate: Candidate) -> list[str]:
+    items = [f"It consists of {'; '.join(map(str, candidate.bill))}."] if candidate.bill else []
+    return [*items, *map(str, candidate.checks)]
 
 
 def _typical_failures(results: Results) -> list[Row]:

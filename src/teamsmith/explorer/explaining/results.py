@@ -10,16 +10,19 @@ from typing import NamedTuple
 from teamsmith.explorer.assessment import NEVER, Assessment, assess, reported_trials
 from teamsmith.explorer.explaining.factors import Factor, factors_of
 from teamsmith.explorer.history import HISTORY, History
-from teamsmith.explorer.judging import Judge
+from teamsmith.explorer.judging import Judge, Judgement
 from teamsmith.explorer.ranking import RankedDesign, Ranking
 from teamsmith.explorer.sensitivity.results import SENSITIVITY, Sensitivity
-from teamsmith.explorer.store import CHOICE_TREE, MISSION, Includes, Store
+from teamsmith.explorer.store import CHOICE_TREE, MISSION, PRICE_LISTS, Includes, Store
+from teamsmith.explorer.thresholds import Limit, limits_of
 from teamsmith.explorer.trial import Trial
 from teamsmith.model.choice_tree import ChoiceTree
 from teamsmith.model.criteria import COST, Criteria
 from teamsmith.model.describing import describe, with_doubt
 from teamsmith.model.design import Design, only_design
+from teamsmith.model.purchase import Line, PriceList
 from teamsmith.model.run import USAGE, USAGE_PREFIX
+from teamsmith.model.trace import StoredTrace
 from teamsmith.support.errors import InputError, suggest
 from teamsmith.support.garbage import no_collection
 
@@ -53,7 +56,9 @@ class Results:
     shared_seeds: frozenset[int]
     choices: ChoiceTree
     history: History
-    includes: Includes
+    includes: Includes | None  # which designs have what was picked and set
+    price_lists: Sequence[PriceList]
+    trace: StoredTrace | None  # of the first design
     sensitivity: Sensitivity | None  # of the best design, unless the study has changed since
 
     @classmethod
@@ -80,7 +85,9 @@ class Results:
             choices=store[CHOICE_TREE],
             history=store[HISTORY],
             sensitivity=found if (found := store[SENSITIVITY]) and found.basis == ranking.basis else None,
-            includes=includes or (lambda design: True),
+            includes=includes,
+            price_lists=store[PRICE_LISTS],
+            trace=store.trace(rows[0].design) if rows else None,
         )
 
     @property
@@ -90,6 +97,10 @@ class Results:
     @cached_property
     def judge(self) -> Judge:
         return Judge(self.criteria)
+
+    @cached_property
+    def limits(self) -> list[Limit]:
+        return limits_of(self.criteria)
 
     @cached_property
     def units(self) -> dict[str, str]:
@@ -129,6 +140,20 @@ class Results:
     def row(self, id_start: str) -> Row:
         found = {row.design: row for row in self.rows if row.design.id.startswith(id_start.lower())}
         return found[only_design(list(found), id_start)]
+
+    def judgement(self, row: Row) -> Judgement:
+        return Judgement(self.judge, row.design.parameters, row.trials, self.ranking.entries.terms(row.design.id))
+
+    def bill(self, row: Row) -> list[Line]:
+        """Empty if the study has no price list."""
+        prices = self._price_list(row.design)
+        return prices.bill(row.design, row.trials[0].conditions, self.criteria.shown_units) if prices else []
+
+    def fleet_size(self, row: Row) -> int | None:
+        return prices.fleet_size(row.design) if (prices := self._price_list(row.design)) else None
+
+    def _price_list(self, design: Design) -> PriceList | None:
+        return next((each for each in self.price_lists if each.holds_for.items() <= design.parameters.items()), None)
 
     def measure(self, name: str | None) -> str:
         """The name itself if designs have values for it. By default the first objective."""

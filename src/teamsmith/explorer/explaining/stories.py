@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from teamsmith.explorer.explaining.results import Results
 from teamsmith.explorer.judging import Judge, Judgement
 from teamsmith.explorer.trial import Trial
-from teamsmith.model.describing import as_settings
+from teamsmith.model.describing import as_settings, describe
 from teamsmith.model.expressions import references
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.run import GROWING_BACKLOG, LogEntry, Run
@@ -63,32 +62,41 @@ def worst_run(judge: Judge, runs: Sequence[Run]) -> Run:
     return max(runs, key=lambda run: (run.error is not None, sum(missed_in(judge, run).values())))
 
 
-def story_of(results: Results, run: Run) -> Story:
-    missed, units = missed_in(results.judge, run), results.criteria.shown_units
+def story_of(judge: Judge, run: Run) -> Story:
+    missed, units = missed_in(judge, run), judge.criteria.shown_units
     events = [*_chain(run), *_time_at_stations(run)]
     if run.error:
         at = f" at {format_quantity(run.simulated_seconds, 's')}" if run.simulated_seconds else ""
         events.append(f"The run {'timed out' if run.status == 'timeout' else 'failed'}{at}: {run.error}")
     elif missed and not any(entry.is_a_mishap or entry.event == "full" for entry in run.log):
         events.append("No robot failed, ran out of energy or was blocked.")
-    for requirement in (each for each in results.criteria.requirements if each.name in missed):
-        values = run.metrics | run.readings
+    under = "".join(f", {setting}" for setting in as_settings(run.conditions, units))
+    return Story(
+        design=run.design.id,
+        description=describe(run.design, units),
+        seed=run.seed,
+        conditions=run.conditions,
+        heading=f"design {run.design.id}, seed {run.seed}{under}",
+        events=(*events, *verdict_on(judge, run)),
+        missed=tuple(missed),
+        error=run.error,
+    )
+
+
+def verdict_on(judge: Judge, run: Run) -> Iterator[str]:
+    """Taken by itself. There is none on a run that failed."""
+    missed, units, values = missed_in(judge, run), judge.criteria.shown_units, run.metrics | run.readings
+    formulas = zip(judge.criteria.requirements, judge.requirements, strict=True)
+    for requirement, formula in (pair for pair in formulas if pair[0].name in missed):
         read = {each.name: values[each.name] for each in references(requirement.expression) if each.name in values}
         shown = {name: f"is {format_quantity(value, units.get(name, ''))}" for name, value in read.items()}
         shown |= dict.fromkeys(run.censored.keys() & shown.keys(), "rests on a goal that was never met")
         facts = listed([f"{name} {words}" for name, words in shown.items()])
-        events.append(f"This run misses {requirement.name}{f': {facts}' if facts else ''}.")
-    under = "".join(f", {setting}" for setting in as_settings(run.conditions, units))
-    return Story(
-        design=run.design.id,
-        description=results.describe(run.design),
-        seed=run.seed,
-        conditions=run.conditions,
-        heading=f"design {run.design.id}, seed {run.seed}{under}",
-        events=tuple(events) if missed or run.error else (*events, "This run meets every requirement."),
-        missed=tuple(missed),
-        error=run.error,
-    )
+        yield f"This run misses {requirement.name}{f': {facts}' if facts else ''}."
+        if not (formula.reads_single_runs or all(each.is_extreme for each in formula.statistics.values())):
+            yield f"One run does not decide {requirement.name}, which is about all of a design's runs together."
+    if not (missed or run.error):
+        yield "This run meets every requirement."
 
 
 def growing_backlogs(design: str, runs: Sequence[Run]) -> Iterator[str]:

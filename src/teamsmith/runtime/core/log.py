@@ -1,5 +1,6 @@
 """What has happened in a run, for people to read."""
 
+from collections.abc import Callable
 from operator import attrgetter
 
 from teamsmith.model import limits
@@ -12,10 +13,13 @@ class EventLog:
     def __init__(self, events: EventQueue, *, is_whole: bool) -> None:
         self.entries: list[LogEntry] = []
         self._events, self._is_whole = events, is_whole
+        self.listener: Callable[[LogEntry], None] | None = None
         self._routine = self._late_mishaps = 0
 
     def note(self, subject: str, event: str, detail: str = "") -> None:
         entry = LogEntry(self._events.time, subject, event, detail)
+        if self.listener:
+            self.listener(entry)
         if len(self.entries) <= limits.LOGGED_EVENTS or self._is_whole:
             self._routine += entry.is_routine
             if self._is_whole or not entry.is_routine or self._routine <= limits.LOGGED_ROUTINE + 1:

@@ -1,7 +1,7 @@
 """How the team stands: where its robots are, what works, and what they have counted."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -42,6 +42,7 @@ class State:
         self.speed_listeners: list[Callable[[], None]] = []  # each is told when any speed limit has changed
         self.disturbances: list[Disturbance] = []
         self.meters: dict[str, Callable[[int], float]] = {}  # for results that grow between events
+        self.activities: Callable[[], Iterable[tuple[int, int]]] = tuple  # of the robots that have orders
         self.fixed_links: list[tuple[int, int]] = []  # of a Mesh
         self.stores: list[dict[Item, int]] = [{} for _ in specs]
         self.item_hooks: list[Callable[[Item], None] | None] = [None for _ in specs]

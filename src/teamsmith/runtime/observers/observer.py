@@ -19,5 +19,8 @@ class Observer:
     def start(self, state: State, events: EventQueue, goals: Goals, variables: Mapping[tuple[str, Any], Any]) -> None:
         """Before anything has moved."""
 
+    def hear(self, entry: LogEntry) -> None:
+        """Of what has just happened to a robot."""
+
     def stop(self) -> None:
         """However the run has ended, but before its simulator is closed."""

@@ -21,6 +21,7 @@ from teamsmith.algorithm.orders.context import (
     WaitForGoals,
 )
 from teamsmith.model.scenario import instant
+from teamsmith.model.trace import Activity
 from teamsmith.runtime.comms.dispatch import Dispatcher
 from teamsmith.runtime.core.events import EventQueue, Scheduled
 from teamsmith.runtime.core.state import State
@@ -71,6 +72,18 @@ class OrderExecutor:
         now, step = self._state.physics.state(self._number), self._step if self._steps and self._under_way else None
         has_task = isinstance(step, Wait) and not step.is_queueing and self.orders[0].is_work
         return bool(has_task or self.drivetrain.is_driving or now.speed or now.z)
+
+    @property
+    def activity(self) -> Activity:
+        """While it works and has an order."""
+        step, order = self._step if self._steps and self._under_way else None, self.orders[0]
+        if self._queued_at or (isinstance(step, Wait) and step.is_queueing):
+            return Activity.QUEUEING
+        if self.drivetrain.is_driving:
+            return Activity.DRIVING
+        if not isinstance(step, Wait):
+            return Activity.OUT_OF_ACTION if self.drivetrain.is_broken else Activity.IDLE
+        return Activity.__members__.get(order.activity.upper(), Activity.WORKING if order.is_work else Activity.IDLE)
 
     def receive(self, order: Order) -> None:
         self._state.revision += 1

@@ -149,6 +149,10 @@ class Physics:
         """[robot, (x, y, z)], in a new array."""
         return self._all_states().take(_POINT, axis=1)
 
+    def speeds(self) -> Floats:
+        """Good until the next `advance`."""
+        return self._all_states()[:, RobotState._fields.index("speed")]
+
     def planner(self, robot: int) -> Planner:
         """The one that its own trips are planned with."""
         if (size := int(self._robots[robot]["size_row"])) not in self._planners:

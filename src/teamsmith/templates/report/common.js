@@ -12,7 +12,8 @@ const element = (tag, attributes = {}, ...children) => filled(document.createEle
 const shape = (tag, attributes = {}, ...children) => filled(document.createElementNS(SVG, tag), attributes, children);
 
 function quantity(value, unit = "", digits = 4) {
-  const style = Math.abs(value) >= 1000 && digits > 2 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: digits };
+  const style =
+    Math.abs(value) >= 1000 && digits > 2 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: digits };
   const isTiny = value !== 0 && Math.abs(value) < 1e-4;
   return `${isTiny ? value.toExponential(2) : (value + 0).toLocaleString("en-US", style)} ${unit}`.trim();
 }

@@ -39,7 +39,11 @@ class Filter {
   }
 
   read(text) {
-    const terms = text.toLowerCase().replace(/\s*([<>=!]+)\s*/g, "$1").split(/\s+/).filter(Boolean);
+    const terms = text
+      .toLowerCase()
+      .replace(/\s*([<>=!]+)\s*/g, "$1")
+      .split(/\s+/)
+      .filter(Boolean);
     const tests = [];
     try {
       for (let place = 0; place < terms.length; place++) {
@@ -70,7 +74,8 @@ class Filter {
       if (/[<>]/.test(sign)) throw Error(`Compare "${name}" with = or !=, as it holds words.`);
       return { test: (index) => cells[index] && signs.includes(Number(cells[index].text !== wanted.text)) };
     }
-    if (wanted.number === undefined || (wanted.unit && wanted.unit !== unit)) throw Error(`Give "${name}" as a number${unit ? ` in ${unit}` : ""}, as it is shown.`);
+    if (wanted.number === undefined || (wanted.unit && wanted.unit !== unit))
+      throw Error(`Give "${name}" as a number${unit ? ` in ${unit}` : ""}, as it is shown.`);
     return { unit, test: (index) => cells[index] && signs.includes(Math.sign(cells[index].number - wanted.number)) };
   }
 }

@@ -1,72 +1,73 @@
+// The table of all designs, with its filter and its order.
 (() => {
   const PAGE = 10;
-  const { columns, rows } = readJson("table-data");
-  const table = byId("ranking");
-  const percent = (share) => `${Math.round(100 * share)}`;
+  const MOST_PRINTED_ACROSS = 12;
+  const { columns, rows } = designs;
+  const [table, sort] = [byId("ranking"), byId("sort")];
   const filter = new Filter(columns, rows);
-  let sorted = { column: 0, sign: 1 };
   let matching = [];
   let limit = PAGE;
 
-  const CELLS = {
-    rank: ([rank, status, error]) =>
-      status === "failed"
-        ? element("td", { class: "rank missed", title: error }, `${rank} failed`)
-        : element("td", { class: "rank" }, `${rank}${status === "front" ? " ★" : ""}`),
-    figure: (cell, { unit }) => {
-      const [value, half, mark = ""] = [cell].flat();
-      return element("td", {}, `${quantity(value)}${half ? ` ±${quantity(half, "", 2)}` : ""} ${unit} ${mark}`.trimEnd());
-    },
-    margin: ([margin, verdict, hasSize, chance, low, high], { unit }) => {
-      const size = hasSize && margin ? ` ${margin > 0 ? "+" : ""}${quantity(margin, unit)}` : "";
-      const odds = low < high ? [element("small", {}, `${percent(chance)}% (${percent(low)}–${percent(high)})`)] : [];
-      return element("td", { class: verdict }, `${verdict}${size}`, ...odds);
-    },
-  };
-
-  function cellOf(cell, index) {
-    const column = columns[index];
-    if (cell === null) return element("td");
-    return CELLS[column.kind]?.(cell, column) ?? element("td", { class: column.kind }, cell);
-  }
-
-  function order(first, second) {
-    const [a, b] = [keyOf(first[sorted.column]), keyOf(second[sorted.column])];
-    if (a === null || b === null) return (a === null) - (b === null);
-    return sorted.sign * ((a > b) - (a < b));
-  }
+  const sorting = () => ({ place: Math.abs(sort.value) - 1, sign: Math.sign(sort.value) });
 
   function select() {
     const [{ test, problem }, statuses] = [filter.read(byId("filter").value), byId("status").value];
+    const { place, sign } = sorting();
     matching = rows.filter((row, index) => (!statuses || statuses.includes(row[0][1])) && test(index));
+    matching.sort((first, second) => {
+      const [a, b] = [keyOf(first[place]), keyOf(second[place])];
+      return a === null || b === null ? (a === null) - (b === null) : sign * ((a > b) - (a < b));
+    });
     byId("problem").textContent = problem;
-    matching.sort(order);
     limit = PAGE;
     draw();
   }
 
+  function rowOf(row) {
+    const cells = row.map((cell, place) =>
+      filled(designs.cellOf(cell, place), { "data-label": columns[place].name }, []),
+    );
+    if (rows.length > 1) {
+      const button = element("button", { title: "Compare it side by side" }, row[1]);
+      button.onclick = () => compareWith(row[1]);
+      cells[1].replaceChildren(button);
+    }
+    return element("tr", {}, ...cells);
+  }
+
   function draw() {
-    table.tBodies[0].replaceChildren(...matching.slice(0, limit).map((row) => element("tr", { tabindex: 0 }, ...row.map(cellOf))));
+    const { place, sign } = sorting();
+    table.tBodies[0].replaceChildren(...matching.slice(0, limit).map(rowOf));
     byId("matches").textContent = `${quantity(matching.length)} of ${quantity(rows.length)} designs`;
-    byId("more").hidden = limit >= matching.length;
+    byId("more").hidden = byId("left-out").hidden = limit >= matching.length;
+    byId("left-out").textContent = `The first ${quantity(limit)} are shown.`;
     headings.forEach((heading, index) => {
-      heading.ariaSort = index !== sorted.column ? null : sorted.sign > 0 ? "ascending" : "descending";
+      heading.ariaSort = index !== place ? null : sign > 0 ? "ascending" : "descending";
     });
   }
 
-  const headings = columns.map((column, index) => {
+  const headings = columns.map((column, place) => {
     const button = element("button", { title: column.about ?? "" }, column.name);
-    button.onclick = () => {
-      sorted = { column: index, sign: sorted.column === index ? -sorted.sign : 1 };
-      select();
-    };
+    button.onclick = () => link.set(sort, Number(sort.value) === place + 1 ? -place - 1 : place + 1);
+    sort.append(
+      new Option(`By ${column.name}, rising`, place + 1),
+      new Option(`By ${column.name}, falling`, -place - 1),
+    );
     return element("th", { class: column.kind, scope: "col" }, button);
   });
   table.tHead.append(element("tr", {}, ...headings));
-  byId("filter").oninput = byId("status").onchange = select;
   byId("more").onclick = () => {
     limit += Math.min(3 * limit, 500);
     draw();
   };
-  select();
+  link.bind({ filter: byId("filter"), show: byId("status"), sort }, select);
+  designs.changes.addEventListener("verdicts", select);
+
+  // Where the columns would not fit side by side, each design gets a block of its own.
+  const phone = matchMedia("screen and (max-width: 600px)");
+  const stack = (isStacked) => table.classList.toggle("stacked", isStacked);
+  phone.onchange = () => stack(phone.matches);
+  addEventListener("beforeprint", () => stack(columns.length > MOST_PRINTED_ACROSS));
+  addEventListener("afterprint", phone.onchange);
+  stack(phone.matches);
 })();
