@@ -1,9 +1,10 @@
-"""How often `explain` finds a planted cause or invents one, and what a report of 100,000 runs takes."""
+"""How often `explain` finds a planted cause or invents one, and what a report of a large study takes."""
 
 import logging
 import shutil
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 from reporting import chosen
@@ -46,27 +47,46 @@ def false_alarms(folder):
 
 
 def large(folder):
+    for paces in (63, 625):
+        model = Path(folder) / str(paces) / "planted"
+        shutil.copytree(PLANTED, model)
+        text = (model / "planted.mission").read_text()
+        (model / "planted.mission").write_text(text.replace("pace in 1..6", f"pace in 1..{paces}"))
+        study = teamsmith.load(model, set={"cause": 2}).explore(model / "large.study", strategy="exhaustive")
+        print(f"{len(study.rank().entries):,} designs")
+        timed("explain", study.explain)
+        timed("report", partial(study.report, model / "large.html"))
+        print(f"  the page has {(model / 'large.html').stat().st_size / 1e6:.0f} MB")
+        read(model / "large.html")
+
+
+def read(file):
     from playwright.sync_api import sync_playwright
 
-    model, page_file = Path(folder) / "planted", Path(folder) / "large.html"
-    shutil.copytree(PLANTED, model)
-    text = (model / "planted.mission").read_text()
-    (model / "planted.mission").write_text(text.replace("pace in 1..6", "pace in 1..625"))
-    study = teamsmith.load(model, set={"cause": 2}).explore(Path(folder) / "large.study", strategy="exhaustive")
-
-    def timed(label, action):
-        started = time.perf_counter()
-        action()
-        print(f"{label}: {time.perf_counter() - started:.2f} s")
-
-    timed("explain", study.explain)
-    timed("report", lambda: study.report(page_file))
-    print(f"{len(study.rank().entries):,} designs with a run each, {page_file.stat().st_size / 1e6:.0f} MB")
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        timed("opening", lambda: page.goto(page_file.as_uri()))
-        timed("sorting", page.get_by_role("button", name="score", exact=True).click)
-        timed("filtering", lambda: page.fill("#filter", "ada.large score>2"))
+        firefox = shutil.which("firefox") or shutil.which("firefox-esr")
+        for launch in (
+            partial(playwright.chromium.launch, executable_path=shutil.which("chromium")),
+            partial(playwright.firefox.launch, executable_path=firefox, channel="moz-firefox"),
+        ):
+            page, name = (browser := launch()).new_page(), browser.browser_type.name
+            time.sleep(5)  # a browser that has just started is busy with itself
+            timed(f"{name}: opening, with every plot drawn", partial(painted, page, file))
+            timed(f"{name}: sorting", page.get_by_role("button", name="score", exact=True).click)
+            timed(f"{name}: filtering", partial(page.fill, "#filter", "ada.large score>2"))
+            timed(f"{name}: moving a threshold", partial(page.locator(".limit [type=range]").press, "PageUp"))
+            browser.close()
+
+
+def painted(page, file):
+    page.goto(file.as_uri())
+    page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+
+
+def timed(label, action):
+    started = time.perf_counter()
+    action()
+    print(f"  {label}: {time.perf_counter() - started:.2f} s")
 
 
 PARTS = {"recovery": recovery, "noise": false_alarms, "large": large}

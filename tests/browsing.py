@@ -115,3 +115,18 @@ def squeezed(text):
 
 def column(page, name):
     return page.locator(f"#ranking td[data-label='{name}']").all_inner_texts()
+
+
+def type_in(box, text):
+    """Playwright's `fill` does not clear a number in Firefox."""
+    box.press("ControlOrMeta+a")
+    box.press_sequentially(text)
+
+
+def move_to(page, time):
+    page.locator("#time").evaluate("(slider, time) => { slider.value = time; slider.oninput(); }", time)
+
+
+def drawn(page, selector):
+    """How many marks the paths of a map hold."""
+    return sum(path.get_attribute("d").count("M") for path in page.locator(selector).all())

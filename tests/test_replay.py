@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from browsing import saved_svg
+from browsing import drawn, move_to, saved_svg
 from support import load
 
 import teamsmith
@@ -32,10 +32,6 @@ def on_start(self):
 """
 
 
-def move_to(page, time):
-    page.locator("#time").evaluate("(slider, time) => { slider.value = time; slider.oninput(); }", time)
-
-
 @pytest.mark.parametrize("width", [1280, 375])
 def test_it_plays_and_shows_links_batteries_heights_and_events(cli, visit, width):
     load(PATROL, GO).explore(workers=1)
@@ -43,21 +39,24 @@ def test_it_plays_and_shows_links_batteries_heights_and_events(cli, visit, width
     page = visit("run.html", width)
     assert "Nothing moves from 20" in page.inner_text("#quiet")
 
-    def drawn(kind):
-        return sum(len(path.get_attribute("d").split("M")) - 1 for path in page.locator(f"#map .{kind}").all())
-
     move_to(page, 4)
     assert page.locator("#robots output").all_inner_texts() == ["90%", "↑ 4.00 m"]
-    assert [drawn(kind) for kind in ("robots", "links", "sensors", "stalks", "stopped")] == [2, 1, 1, 1, 0]
+    assert [drawn(page, f"#map .{kind}") for kind in ("robots", "links", "sensors", "stalks", "stopped")] == [
+        2,
+        1,
+        1,
+        1,
+        0,
+    ]
     assert "later" in page.locator("#events li", has_text="bird failed").get_attribute("class")
     move_to(page, 10)
-    assert drawn("links") == 0
+    assert drawn(page, "#map .links") == 0
     page.get_by_text("bird failed").click()
     assert page.inner_text("#clock") == "15.0 s"
     move_to(page, 16)
-    assert drawn("stopped") == 1
+    assert drawn(page, "#map .stopped") == 1
     page.uncheck("#show-sensors")
-    assert drawn("sensors") == 0 and "<path" in saved_svg(page, page.locator("#save-map"))
+    assert drawn(page, "#map .sensors") == 0 and "<path" in saved_svg(page, page.locator("#save-map"))
 
     move_to(page, 0)
     page.select_option("#speed", "10")

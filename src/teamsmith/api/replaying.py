@@ -159,7 +159,7 @@ def _reruns(evaluator: MissionEvaluator, trace: RunTrace, timeout: float) -> Ite
 
 
 def _run_to_show(mission: Mission, runs: Sequence[Run], fitting: Sequence[Run], seed: int | None) -> Run:
-    """Of those that fit: the worst if the design does not pass, or else the first that does under default conditions."""
+    """Of those that fit: the worst if the design does not pass, or else the first that passes in the default case."""
     design, judge = runs[0].design, Judge(mission.criteria)
     default = default_case(mission, design)
     usual_first = sorted(fitting, key=lambda run: -len(run.conditions.items() & default.items()))

@@ -68,7 +68,7 @@ def _against(limit: Limit, reading: float, row: Row) -> str:
 def _confidence(results: Results, row: Row, index: int) -> str:
     requirement, entry = results.criteria.requirements[index], row.entry
     verdict, seeds = entry.requirements[requirement.name].verdict, counted(entry.seeds, "seed")
-    is_plain = not results.judge.requirements[index].statistics
+    is_plain = all(each.is_extreme for each in results.judge.requirements[index].statistics.values())
     if not requirement.needs_run:
         return "That is known without a run."
     if verdict == "met" and not results.ranking.settled:

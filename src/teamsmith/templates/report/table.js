@@ -65,9 +65,11 @@
 
   // Where the columns would not fit side by side, each design gets a block of its own.
   const phone = matchMedia("screen and (max-width: 600px)");
-  const stack = (isStacked) => table.classList.toggle("stacked", isStacked);
-  phone.onchange = () => stack(phone.matches);
-  addEventListener("beforeprint", () => stack(columns.length > MOST_PRINTED_ACROSS));
+  function stackIf(test) {
+    for (const each of document.querySelectorAll(".scroller table")) each.classList.toggle("stacked", test(each));
+  }
+  phone.onchange = () => stackIf(() => phone.matches);
+  addEventListener("beforeprint", () => stackIf((each) => each.rows[0].cells.length > MOST_PRINTED_ACROSS));
   addEventListener("afterprint", phone.onchange);
-  stack(phone.matches);
+  phone.onchange();
 })();
