@@ -12,6 +12,7 @@ from support import write
 import teamsmith
 
 SIGNS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+INNER = "the threshold within the probability"
 CODE = """
 pause = 0.0
 def on_start(self):
@@ -27,11 +28,16 @@ class Bound(NamedTuple):
     value: float
     unit: str = ""
     is_mirrored: bool = False
+    inner: float = 14  # s, within a probability
 
     def __str__(self):
         number = f"{self.value:.10g} {self.unit}".rstrip()
         mirrored = self.sign.translate(str.maketrans("<>", "><"))
-        return f"{number} {mirrored} {self.figure}" if self.is_mirrored else f"{self.figure} {self.sign} {number}"
+        figure = self.figure.replace("14 s", f"{self.inner:.10g} s")
+        return f"{number} {mirrored} {figure}" if self.is_mirrored else f"{figure} {self.sign} {number}"
+
+    def edited(self, values):
+        return self._replace(value=values.get(self.figure, self.value), inner=values.get(INNER, 14))
 
     def reading(self, runs):
         """In the worst run or case."""
@@ -43,7 +49,7 @@ class Bound(NamedTuple):
             "mean(time)": list(map(fmean, times)),
             "overall(mean(time))": [fmean(time for case in times for time in case)],
             "percentile(time, 80 %)": [case[math.ceil(0.8 * len(case) - 1e-9) - 1] for case in times],
-            "probability(time <= 14 s)": [100 * fmean(time <= 14 for time in case) for case in times],
+            "probability(time <= 14 s)": [100 * fmean(time <= self.inner + 1e-8 for time in case) for case in times],
             "score": [run["metrics"]["score"] for run in runs],
         }[self.figure]
         return max(values) if "<" in self.sign else min(values)
@@ -63,7 +69,7 @@ class RandomStudy:
         self.requirements = luck.choice([{"timely": [timely], "enough": [enough]}, {"both": [timely, enough]}])
         self.is_static = enough.value <= 6 and luck.random() < 0.6  # then `enough` rules designs out without a run
         self.price, self.objective = luck.choice([100, 999.99]), luck.choice(["cost", "time"])
-        self._noise, self._mud = luck.choice(["", "speed_noise 10 %"]), luck.choice([1, 2])
+        self.noise, self._mud = luck.choice(["", "speed_noise 10 %"]), luck.choice([1, 2])
         self._code = CODE.format(crashing=luck.choice([0, 0, 4]))
         self.options = luck.choice([{}, {}, {"pick": "eager"}, {"set": {"way": "15 m"}}, {"set": {"b": 2}}])
         search = luck.choice([{"strategy": "exhaustive"}] * 3 + [{"strategy": "random", "budget": 20}])
@@ -79,7 +85,7 @@ class RandomStudy:
         world {{ sites spots {{ far at (way, 0 m) }}   region depot = rectangle((-2, -2) m, (2, 2) m) }}
         robot cart[1..3] in depot {{
           cost {self.price} * a   battery {{ capacity 1 kJ   cost 7.25 * b }}   power {{ idle 0 W }}
-          drive {{ speed a * 1 m/s / if(ground == mud, {self._mud}, 1)   {self._noise} }}
+          drive {{ speed a * 1 m/s / if(ground == mud, {self._mud}, 1)   {self.noise} }}
         }}
         choose 1 {{ algorithm eager = "logic.py:Only"   algorithm lazy = "logic.py:Only" {{ pause 3 }} }}
         goal trip = visit(spots)
@@ -92,12 +98,7 @@ class RandomStudy:
 
     def ranking_with(self, values):
         """As `rank` gives it after these thresholds have been edited, by their figures."""
-        self.rewrite(
-            {
-                name: [each._replace(value=values.get(each.figure, each.value)) for each in bounds]
-                for name, bounds in self.requirements.items()
-            }
-        )
+        self.rewrite({name: [each.edited(values) for each in bounds] for name, bounds in self.requirements.items()})
         ranking = self.study.rank().to_json()
         self.rewrite(self.requirements)
         assert not ranking["stale"]

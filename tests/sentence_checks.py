@@ -4,7 +4,7 @@ import re
 from statistics import fmean
 
 import pytest
-from random_studies import SIGNS
+from random_studies import INNER, SIGNS
 
 N = r"([-+]?[\d,.]+(?:e[-+]\d+)?)"
 ID = r"([a-f][0-9a-f]{11})"
@@ -64,7 +64,7 @@ def _(facts, sound, names):
     return all(set(names.split(", ")) <= set(facts.missed(facts.runs[id])) for id in ids)
 
 
-@claim(r"Each requirement holds for some design, but no simulated design.*? passes all of [\w, ]+\.")
+@claim(r"Each requirement holds so far for some design, but no simulated design.*? passes all of [\w, ]+\.")
 def _(facts):
     missed = [facts.missed(facts.runs[id]) for id in facts.sound]
     return all(missed) and all(any(name not in each for each in missed) for name in facts.drawn.requirements)
@@ -83,34 +83,45 @@ def _(facts, ground, names, passing):
     return all(each and named <= set(each) for each in missed(True)) and missed(False).count([]) == int(passing)
 
 
-@claim(rf"That leaves out {N} designs? that a requirement rules out without a run\.")
-def _(facts, count):
-    return facts.drawn.is_static and int(count) == facts.ranking["ruled_out"]
+@claim(
+    rf"A smaller step may do: {N} designs? \w+ ruled out without a run, and the nearest "
+    rf"\(\w+: (\d)\*cart a=(\d) b=(\d)\) misses enough(?: by {N})?\. Relax that.*"
+)
+def _(facts, count, carts, a, b, gap):
+    is_as_near = facts.bound("score").value - int(a) * int(b) - int(carts) == int(gap or 0)
+    return is_as_near and int(count) == facts.ranking["ruled_out"]
+
+
+@claim(r"No threshold was found that could be moved so as to let a simulated design through\.")
+def _(facts):
+    return not facts.sound
 
 
 def _edits(facts, text):
-    edits = re.findall(r"`(.+?) [<>]=? ([\d.]+)(?: \S+)?` in place of `.+? [<>]=? ([\d.]+)(?: \S+)?`", text)
-    assert edits and all(float(old) == facts.bound(figure).value for figure, _, old in edits)
-    return {figure: float(new) for figure, new, _ in edits}
+    edits = re.findall(r"`([^`]+) [<>]=? ([\d.]+)(?: [s%])?` in place of `([^`]+)`", text)
+    assert edits and all(any(old in str(each) for each in facts.drawn.bounds) for _, _, old in edits)
+    return {INNER if old == "time <= 14 s" else figure: float(new) for figure, new, old in edits}
 
 
-@claim(rf"The least relaxation that is shown to let a design through is (.+?): design {ID} \((.+?)\) is then met\.")
+@claim(
+    r"The least relaxation that is shown to let a simulated design through "
+    rf"is (.+?): design {ID} \((.+?)\) is then met\."
+)
 def _(facts, text, id, description):
     def verdict(values):
         return next(e["verdict"] for e in facts.drawn.ranking_with(values)["ranking"] if e["design"] == id)
 
     edits = _edits(facts, text)
-    tighter = [
-        edits | {name: value * (0.998 if "<" in facts.bound(name).sign else 1.002) + 1e-3 * (not value)}
-        for name, value in edits.items()
-    ]
+    steps = {name: 1 if name == "score" else 0.002 * value for name, value in edits.items()}
+    is_upper = {name: name == INNER or "<" in facts.bound(name).sign for name in edits}
+    tighter = [edits | {name: edits[name] + (-step if is_upper[name] else step)} for name, step in steps.items()]
     return description == facts.described(id) and verdict(edits) == "met" and "met" not in map(verdict, tighter)
 
 
 @claim(rf"With (`.+?), design {ID} \(.+?\) passes its {N} runs so far, but that is too few to show that it is met\.")
 def _(facts, text, id, runs):
     edits = _edits(facts, text)
-    bounds = [each._replace(value=edits.get(each.figure, each.value)) for each in facts.drawn.bounds]
+    bounds = [each.edited(edits) for each in facts.drawn.bounds]
     verdicts = {entry["design"]: entry["verdict"] for entry in facts.drawn.ranking_with(edits)["ranking"]}
     return (
         int(runs) == len(facts.runs[id])
@@ -203,7 +214,7 @@ def _(facts, saving):
     return facts.cost(facts.ranking["best"]) - facts.cost(facts.design) == shown(saving)
 
 
-@claim(rf"It would save {N}\.(?= |$)")
+@claim(rf"It would save {N}(?: against the cheapest that passes)?\.(?= |$)")
 def _(facts, saving):
     least = min(facts.cost(id) for id, entry in facts.entries.items() if entry["verdict"] == "met")
     return least - facts.cost(facts.design) == shown(saving)
@@ -216,13 +227,14 @@ def _(facts, count):
 
 
 @claim(
-    rf"(It misses|So far it falls short of) (timely|enough|both) \(.+?\)(?: by {N}(?: s)?(?: in the worst of its "
+    rf"(It misses|So far it falls short of) (timely|enough|both) \(.+?\)(?: (?:by {N}(?: s| %)?|just at its limit)"
+    rf"(?: in the worst of its "
     rf"{N} runs| in its worst case)?)?\.(?= |$)"
 )
 def _(facts, opening, name, gap, runs):
     own, [bound, *_] = facts.runs[facts.design], facts.drawn.requirements[name]
     assert (opening == "It misses") == (facts.entries[facts.design]["requirements"][name]["verdict"] == "missed")
-    assert gap is None or abs(bound.reading(own) - bound.value) / (100 if bound.unit == "%" else 1) == shown(gap)
+    assert gap is None or abs(bound.reading(own) - bound.value) == shown(gap)
     facts.requirement = name
     return name in facts.missed(own) and int(runs or len(own)) == len(own)
 

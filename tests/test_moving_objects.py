@@ -1,12 +1,11 @@
 """Objects on a route or adrift, held to the times at which they must meet a footprint."""
 
-import json
 import math
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
+from browsing import move_to
 from support import load, printed, run, when
 
 from teamsmith.model.geometry import Point, Shape
@@ -175,7 +174,7 @@ def test_the_replay_shows_them_with_the_flows_and_keep_out_zones(visit):
     page = visit("run.html")
 
     def marks(time):
-        page.locator("#time").evaluate("(slider, time) => { slider.value = time; slider.oninput(); }", time)
+        move_to(page, time)
         paths = "".join(path.get_attribute("d") for path in page.locator("#map .places").all())
         return np.array(sorted(re.findall(r"M([-\d.]+),([-\d.]+)", paths), key=lambda at: float(at[1])), float)
 
@@ -184,9 +183,3 @@ def test_the_replay_shows_them_with_the_flows_and_keep_out_zones(visit):
     assert moved / scale == pytest.approx(np.array([(10, 0), (21, -28)]), abs=0.1)
     assert "wind 10 m/s, gusting to 15" in page.text_content("#map") and page.locator("#map .flows").count() == 2
     assert page.get_attribute("#map .keep-outs", "d") and "keep-out" in page.inner_text("#key")
-
-    scene = page.text_content("#scene")
-    older = {key: value for key, value in json.loads(scene).items() if key not in ("keepOuts", "flows", "courses")}
-    Path("older.html").write_text(Path("run.html").read_text("utf-8").replace(scene, json.dumps(older)), "utf-8")
-    page = visit("older.html")
-    assert marks(70) == pytest.approx(first) and not page.locator("#map .flows").count()

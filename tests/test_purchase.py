@@ -92,13 +92,20 @@ def test_what_was_set_and_picked_is_an_assumption_until_all_has_been_searched():
         ("5 s > trip.time", "trip.time < 6.667 s"),
         ("pace * trip.time < 5 m", "pace * trip.time < 20.01 m"),
         ("trip.met and way / trip.time >= 4 m/s", "way / trip.time >= 2.999 m/s"),
+        ("trip.time <= 5 s or pace > 30 m/s", "trip.time <= 6.667 s"),
+        ("probability(trip.time <= 5 s) >= 90 %", "trip.time <= 6.667 s"),
+        ("trip.completed > 3", None),
+        ("trip.completed + 2 > 3", "trip.completed + 2 > 2"),
     ],
 )
 def test_the_least_relaxation_really_lets_a_design_through(cli, written, relaxed):
     headline = explained(TRIP % ("", written)).advice.headline
-    offered = re.search("is `(.+?)` in place of", headline)[1]
+    if not relaxed:
+        assert "No threshold was found" in headline  # a lower bound of 0 would ask for nothing
+        return
+    offered, replaced = re.search("is `(.+?)` in place of `(.+?)`", headline).groups()
     assert offered in (relaxed, relaxed.replace("2.999", "3"))
-    load(TRIP % ("", offered), GO)
+    load(TRIP % ("", written.replace(replaced, offered)), GO)
     assert cli("rank", "m.study").code == 0
 
 
@@ -114,7 +121,7 @@ def test_under_noise_the_relaxation_rests_on_as_many_seeds_as_a_winner_has(cli):
 
 def test_no_relaxation_is_offered_where_a_goal_is_never_met():
     told = explained(TRIP % ("speed_noise 10 %", "trip.time <= 2 s"), duration="3 s")
-    assert "No threshold could be moved" in told.advice.headline and not told.to_json()["relaxations"]
+    assert "No threshold was found" in told.advice.headline and not told.to_json()["relaxations"]
     assert not any(run.final for run in teamsmith.open_study("m.study").runs())
 
 
@@ -155,3 +162,18 @@ def test_no_mishap_is_blamed_if_the_run_misses_without_it(tmp_path):
     assert "mattered" not in study.explain().advice.headline
     study.report("m.html")
     assert "without the fault crash, which struck ada, the run still misses." in Path("m.html").read_text()
+
+
+def test_a_mishap_that_costs_a_goal_is_named_though_the_run_would_miss_without_it():
+    body = (PAIR % ("", "", "fault crash { fail ada at 5 s }")).replace("trip.met", "trip.time < 9 s")
+    assert "which struck ada: simulated again without that, the goal trip is met" in explained(body).advice.headline
+
+
+def test_a_budget_that_is_only_just_missed_is_named():
+    headline = explained(TRIP % ("", "trip.time <= 9 s   require budget: cost <= 290")).advice.headline
+    assert "1 design is ruled out without a run, and the nearest (only: pace=3m/s) misses budget by 10." in headline
+
+
+def test_where_every_probability_is_zero_the_nearest_miss_is_the_one_nearest_to_the_event():
+    miss = explained(TRIP % ("", "probability(trip.time <= 5 s) >= 90 %")).advice.nearest_miss
+    assert miss.design.parameters == {"pace": 3} and "by 90 %" in miss.summary

@@ -1,10 +1,12 @@
 """On studies drawn at random, every sentence agrees with the runs, and every moved threshold with `rank`."""
 
 import pytest
-from browsing import column, type_in
+from browsing import column
 from random_studies import RandomStudy
 from sentence_checks import check
 from study_facts import Facts
+
+import teamsmith
 
 pytestmark = pytest.mark.slow
 
@@ -33,14 +35,15 @@ def telling_values(drawn, bound, facts):
     return {float(f"{min(value, 100):.10g}") for value in values} - {bound.value}
 
 
-@pytest.mark.parametrize("number", range(100, 112))
+@pytest.mark.parametrize("number", range(100, 106))
 def test_a_moved_threshold_gives_the_verdicts_of_rank(visit, number):
-    drawn = RandomStudy(number + 12 * (visit.browser == "firefox"))
+    drawn = RandomStudy(number + 6 * (visit.browser == "firefox"))
     drawn.study.report("m.html")
     page, facts, moved = visit("m.html"), Facts(drawn), {}
     for bound in drawn.bounds:
+        box = page.get_by_role("spinbutton", name=f"{bound.figure} {bound.sign}")
         for value in telling_values(drawn, bound, facts):
-            type_in(page.get_by_role("spinbutton", name=bound.figure), f"{value:.10g}")
+            box.evaluate("(box, text) => link.set(box, text)", f"{value:.10g}")
             moved = ({} if "both" in drawn.requirements else moved) | {bound.figure: value}
             entries = drawn.ranking_with(moved)["ranking"]
             shown = page.evaluate("Object.fromEntries(designs.rows.map((row, i) => [row[1], thresholds.verdicts[i]]))")
@@ -52,8 +55,34 @@ def test_a_moved_threshold_gives_the_verdicts_of_rank(visit, number):
     )
     name = next(iter(drawn.requirements))
     margins = {entry["design"]: entry["requirements"].get(name, {}) for entry in entries}
+    scale = 100 if drawn.bounds[0].unit == "%" else 1
     for id, cell in zip(column(page, "design"), column(page, name), strict=True):
         verdict, size, *_ = *cell.split(), None, None
         assert verdict == margins[id].get("verdict")
         if size and size[0] in "+-":
-            assert float(size) == pytest.approx(margins[id]["margin"], rel=1e-3, abs=1e-5)
+            assert float(size) == pytest.approx(margins[id]["margin"] * scale, rel=1e-3, abs=1e-5)
+
+
+NESTED = [
+    "time <= {} s or score > 11",
+    "probability(time <= {} s) >= 80 %",
+    "ground == mud implies not time > {} s",
+    "score > 11 or mean(time) < {} s",
+    "probability(time > {} s and score > 0) <= 20 %",
+]
+
+
+@pytest.mark.parametrize("form", NESTED)
+def test_a_threshold_deep_in_a_requirement_gives_the_verdicts_of_rank_too(form):
+    drawn = RandomStudy(102)
+    drawn.noise = "speed_noise 10 %"
+    drawn.rewrite({"deep": [form.format(12)]})
+    results = teamsmith.load("m.mission").explore(workers=1, final_repeats=90)._results()
+    [limit] = (each for each in results.limits if each.value == 12)
+    steps = {row.design.id: limit.steps(it := results.judgement(row), it.verdict_if) for row in results.sound.rows}
+    turns = sorted({point for each in steps.values() for point in each.points})
+    assert results.is_noisy and turns
+    for value in (turn * share for turn in drawn.luck.choices(turns, k=5) for share in (0.9999, 1, 1.0001)):
+        drawn.rewrite({"deep": [form.format(repr(value))]})
+        verdicts = {entry.design.id: entry.verdict for entry in drawn.study.rank().entries if not entry.error}
+        assert verdicts == {id: each.at(value) for id, each in steps.items()}

@@ -1,5 +1,7 @@
 """A replay shows the stored run, and plays in a browser."""
 
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -170,3 +172,12 @@ def test_a_click_on_an_event_shows_that_moment_even_while_playing_or_after_all_m
     assert page.locator("#robots output").all_inner_texts() == ["0% stopped", ""]
     page.get_by_text("bob failed").click()
     assert page.inner_text("#clock") == "50.0 s" and page.locator("#robots output").last.inner_text() == "stopped"
+
+
+def test_a_trace_of_an_earlier_layout_is_made_again(cli):
+    load(PATROL, GO).explore(workers=1)
+    with closing(sqlite3.connect("m.study")) as study, study:
+        study.execute("UPDATE traces SET trace = json_remove(trace, '$.layout', '$.scene.timeUse')")
+    assert "has no trace" in cli("report", "m.study").err
+    load(PATROL, GO).explore(workers=1)
+    assert "has no trace" not in cli("report", "m.study").err and "Where time goes" in Path("m.html").read_text()

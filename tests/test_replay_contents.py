@@ -22,15 +22,15 @@ def test_time_is_shared_out_as_it_was_spent():
     world { sites spots { far at (20, 0) m }   charger dock at (20, 10) m { rate 1 W } }
     robot ada at (0, 0) m { drive { speed 1 m/s }   battery { capacity 100 J }   power { travel 1 J/m } }
     robot bob at (0, 50) m { drive { speed 1 m/s } }
-    fault crash { fail bob at 20 s for 30 s }
+    fault crash { fail bob at 20 s for 30 s }   fault late { fail bob at 150 s }
     goal trip = visit(spots) { dwell 15 s }
     """
     code = """
     def on_start(self):
         ada = self.robots[0]
-        ada.visit(self.sites[0]), ada.charge(), ada.wait(15), ada.go_to((20, 30))
+        ada.visit(self.sites[0]), ada.charge(), ada.wait(15), ada.go_to((20, 19.5))
     """
-    shares = shares_of(load(body, code, "100 s").explore(workers=1).replay())
+    shares = shares_of(load(body, code, "200 s").explore(workers=1).replay())
     expected = {"driving": [0.4, 0], "working": [0.15, 0], "charging": [0.3, 0], "idle": [0.15, 0.7]}
     assert shares == {
         name: pytest.approx(own, abs=0.003) for name, own in (expected | {"out of action": [0, 0.3]}).items()
@@ -126,8 +126,8 @@ def test_a_robot_s_floor_is_named(visit):
     page, ride = visit("run.html"), next(entry for entry in replay.run.log if entry.event == "rode")
     *_, first, _, last = ride.detail.split()
     row = page.locator("#robots div", has_text=ride.subject)
-    move_to(page, ride.time)
-    assert row.inner_text().endswith(f"on {first}")
+    move_to(page, ride.time + 2)
+    assert row.inner_text().endswith(f"driving, on {first}")
     later = next(entry for entry in replay.run.log if entry.subject == ride.subject and entry.time > ride.time)
     move_to(page, later.time)
     assert row.inner_text().endswith(f"on {last}")

@@ -54,7 +54,12 @@ def test_the_first_screen_and_the_first_printed_page_say_what_the_json_says(visi
     assert [each["unit_price"] for each in best["items"]] == [3000, 12.5] and best["total"] == 3012.5
     assert best["values"]["total_cost"] == pytest.approx(3162.5)
     [check] = best["requirements"]
-    expected = ["Total to buy 3,012.50", "3,162 cost of owning for 3 years", "met in_time: time <= 20 s"]
+    expected = [
+        "Total to buy 3,012.50",
+        "3,162 cost of owning for 3 years",
+        "after any discount 150",
+        "met in_time: time <= 20 s",
+    ]
     expected += [check["margin"], check["confidence"], *told["assumptions"], cheaper["design"], "It misses in_time"]
     assert "--set way=24 m" in told["assumptions"][0]
     box = page.locator("#answer").bounding_box()
@@ -150,7 +155,7 @@ def test_two_designs_side_by_side(visit):
     page = visit("m.html")
     lines = {name: rest for name, *rest in cells(page, "#pair tbody tr")}
     assert lines["design"][:2] == [told["best"]["design"], told["cheaper_miss"]["design"]]
-    assert lines["cost"] == ["3,013", "2,013", "-1,000"]
+    assert lines["cost"] == ["3,012", "2,012", "-1,000"]
     assert lines["robot cart_with_a_very_long_name"][:2] == ["1 × 3,000", "1 × 2,000"]
     page.get_by_role("button", name=entries[7]["design"]).click()
     assert page.input_value("#second") == entries[7]["design"] and entries[7]["design"] in page.inner_text("#pair")

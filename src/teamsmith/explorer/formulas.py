@@ -10,6 +10,7 @@ from teamsmith.model.censoring import Censored, censored, limit_of
 from teamsmith.model.criteria import STATISTICS
 from teamsmith.model.expressions import (
     COMPARISONS,
+    LOGIC,
     Call,
     Constant,
     Expression,
@@ -58,6 +59,7 @@ class Formula:
     def __init__(self, expression: Expression, *, in_each_case: bool = False) -> None:
         """With `in_each_case`, a mean, probability or percentile is taken over the seeds of one case at a time."""
         self.statistics: dict[str, Statistic] = {}  # inner ones first
+        self._events: list[Callable[[Sample], Outcome]] = []  # whose probabilities it reads
         self.outer = self._without_statistics(expression)
         read = {each.name for each in references(self.outer) if each.source != "variable"}
         self.outer_statistics = {name: each for name, each in self.statistics.items() if name in read}
@@ -79,6 +81,14 @@ class Formula:
             return list(map(self._outcome, completed))
         in_case = {case: self._outcome(alike[0]) for case, alike in by_case(completed).items()}
         return [in_case[sample[CASE]] for sample in completed]
+
+    def way_to_a_change(self, samples: Sequence[Sample]) -> float:
+        """Of a probability whose event is alike in all runs: how far they are from the other outcome, from 0 to 1."""
+        for event in self._events:
+            outcomes = list(map(event, self.completed(samples)))
+            if len({each.holds for each in outcomes}) == 1:
+                return sum(abs(each.relative) for each in outcomes) / len(outcomes)
+        return 0.0
 
     def has_estimates(self, samples: Sequence[Sample]) -> bool:
         """Whether it has statistics, and each of them has a value."""
@@ -105,6 +115,8 @@ class Formula:
                 self.statistics[one.name].limits.append(other.value)
         if expression.function not in STATISTICS:
             return Call(function=expression.function, arguments=arguments)
+        if isinstance(arguments[0], Call) and arguments[0].function in COMPARISONS | LOGIC:
+            self._events.append(_tester(arguments[0]))
         name, last = f"#{len(self.statistics)}", arguments[-1]
         share = last.value if isinstance(last, Constant) and isinstance(last.value, float) else 0.0
         overall = (function := expression.function.removesuffix("_of_runs")) == "overall"

@@ -21,6 +21,7 @@ from teamsmith.model.values import Scalar
 
 BySeed: TypeAlias = dict[int, float]
 
+_TIE_BREAK = 1e-3  # among designs that all have a probability of 0
 _UNFINISHED = 1e12  # added to an objective that holds the time of a goal that was never met
 
 
@@ -81,7 +82,7 @@ class Judgement:
     def __init__(
         self, judge: Judge, parameters: Mapping[str, Scalar], trials: Sequence[Trial], terms: Terms = ALONE
     ) -> None:
-        self._judge, self._parameters, self.terms = judge, parameters, terms
+        self._judge, self.terms = judge, terms
         self.sound = [trial for trial in trials if trial.error is None]
         self.failed = [trial for trial in trials if trial.error is not None]
         self.samples = judge.samples(parameters, self.sound)
@@ -146,13 +147,12 @@ class Judgement:
             return "missed"
         return "undecided" if self.failed or not self.terms.all_cases else "met"
 
-    def by(self, judge: Judge) -> "Judgement":
-        return Judgement(judge, self._parameters, [*self.sound, *self.failed], self.terms)
+    def holds_if(self, formula: Formula) -> bool:
+        return worst(formula.outcomes(self.samples)).holds
 
     def verdict_if(self, requirement: int, formula: Formula) -> Verdict:
         """Of that requirement, if this were its formula."""
-        holds = worst(formula.outcomes(self.samples)).holds
-        return self._evidence_for(requirement, formula, holds).verdict(self.terms, *self._risks)
+        return self._evidence_for(requirement, formula, self.holds_if(formula)).verdict(self.terms, *self._risks)
 
     def ranges(self, requirement: int, formula: Formula, part: Expression) -> Iterator[list[Range]]:
         return self._evidence_for(requirement, formula, True).ranges(part, self.terms, *self._risks)
@@ -216,9 +216,10 @@ class Judgement:
         if math.isnan(deciding.margin) and self._may_yet_have_a_value(formula, len(shortfalls)):
             deciding = Outcome(False, -1.0, -1.0, yes_or_no=True)
             outcomes = [deciding] * len(outcomes)
+        tie_break = 0.0 if deciding.holds else _TIE_BREAK * formula.way_to_a_change(self.samples)
         for trial, outcome in zip(self.sound, outcomes, strict=True):
             if not outcome.holds:
-                shortfall = max(-outcome.relative, 1e-9) + _left_undone(trial, goals)
+                shortfall = max(-outcome.relative, 1e-9) + _left_undone(trial, goals) + tie_break
                 shortfalls[trial.seed] = max(shortfalls[trial.seed], shortfall)
         return Test(deciding, sum(shortfalls.values()) / len(shortfalls))
 

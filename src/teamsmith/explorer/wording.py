@@ -1,13 +1,13 @@
 """A ranking's answer in sentences, the same in the terminal and in a report."""
 
-from teamsmith.explorer.assessment import NEVER, WORKED_ON_RETRY
+from teamsmith.explorer.assessment import NEVER, WORKED_ON_RETRY, Margin
 from teamsmith.explorer.formulas import Formula
 from teamsmith.explorer.ranking import Contender, Miss, RankedDesign, Ranking
 from teamsmith.explorer.verdicts import LONGEST_FORECAST
 from teamsmith.model.criteria import Criteria, Requirement
 from teamsmith.model.describing import describe
 from teamsmith.model.design import Design
-from teamsmith.model.units import format_quantity
+from teamsmith.model.units import format_quantity, from_si
 from teamsmith.support.errors import counted, listed
 
 FEW_SEEDS = 10  # with fewer, a noisy design's figures are worth a warning
@@ -91,10 +91,16 @@ def misses(miss: Miss, ranking: Ranking, entry: RankedDesign | None = None) -> l
         requirement = requirements[name]
         where = where_worst(requirement, Formula(requirement.expression), entry) if entry else ""
         what = name if requirement.text == name else f"{name} ({requirement.text})"
-        how = "" if margin.yes_or_no else f" by {format_quantity(abs(margin.margin), margin.unit)}{where}"
+        gap = f" by {margin_in_words(requirement, margin)}" if margin.margin else " just at its limit"
+        how = "" if margin.yes_or_no else gap + where
         opening = "It misses" if margin.verdict == "missed" else "So far it falls short of"
         sentences.append(f"{opening} {what}{', since a goal is never met' if margin.never else how}.")
     return sentences
+
+
+def margin_in_words(requirement: Requirement, margin: Margin) -> str:
+    unit = requirement.shown_unit
+    return format_quantity(abs(margin.margin) * from_si(1.0, unit) / from_si(1.0, margin.unit), unit)
 
 
 def where_worst(requirement: Requirement, formula: Formula, entry: RankedDesign) -> str:

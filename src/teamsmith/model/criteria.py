@@ -28,9 +28,10 @@ class Metric(Frozen):
 
 
 class Threshold(Frozen):
-    """A comparison of a figure with a constant, without which its requirement cannot hold."""
+    """A comparison of a figure with a constant, within a requirement."""
 
-    place: int  # among the requirement's conjuncts
+    path: tuple[int, ...]  # of arguments, from the requirement's expression
+    written: str
     figure: str
     unit: str
 
@@ -42,6 +43,11 @@ class Requirement(Frozen):
     unit: str  # of the margin
     needs_run: bool
     thresholds: tuple[Threshold, ...] = ()
+
+    @property
+    def shown_unit(self) -> str:
+        """Of the margin, for people: a share that is compared with a percentage is one too."""
+        return next((each.unit for each in self.thresholds if not each.path), self.unit)
 
 
 class Objective(Frozen):

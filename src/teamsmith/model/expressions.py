@@ -225,11 +225,12 @@ def references(expression: Expression) -> Iterator[Reference]:
             waiting += expression.arguments[::-1]
 
 
-def conjuncts(expression: Expression) -> list[Expression]:
-    """All that is joined by `and`, or else the expression alone."""
-    if isinstance(expression, Call) and expression.function == "and":
-        return [each for argument in expression.arguments for each in conjuncts(argument)]
-    return [expression]
+def paths_to(part: Expression, expression: Expression) -> Iterator[tuple[int, ...]]:
+    """Each is the places of the arguments that lead to it."""
+    if part == expression:
+        yield ()
+    for place, argument in enumerate(expression.arguments if isinstance(expression, Call) else ()):
+        yield from ((place, *path) for path in paths_to(part, argument))
 
 
 def as_function(expression: Expression) -> Callable[[Lookup], Any]:

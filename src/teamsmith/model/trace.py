@@ -71,7 +71,7 @@ class RunTrace:
     fixed_links: Sequence[tuple[int, int]]  # of robots that talk to nobody else
     series: Mapping[str, Series]  # metrics as they stood, and variables
     log: Sequence[LogEntry]
-    time_use: Floats  # [robot, activity] in seconds, until `busy_until`
+    time_use: Floats  # [robot, activity] in seconds, until the last robot is done
     queues: Sequence[Wait]
     jobs: Sequence[Ticket]
     grounds: Sequence[CoveredGround]

@@ -6,6 +6,7 @@ from statistics import fmean
 
 import numpy as np
 
+from teamsmith.explorer.explaining.coverage import coverage_of
 from teamsmith.explorer.explaining.factors import Column, Factor, Mask
 from teamsmith.explorer.explaining.results import Results
 from teamsmith.explorer.uncertainty import half_width, share_interval
@@ -30,6 +31,7 @@ def effects(results: Results, x: str | None) -> Figure:
     grouped = [(factor, list(_groups(factor, known))) for factor in plain]
     grouped = [(factor, groups) for factor, groups in grouped if len(groups) > 1]
     grouped.sort(key=lambda each: -_explained(values[known], [rows[known] for _, rows in each[1]]))
+    is_exact = not results.is_noisy and coverage_of(results).complete  # nothing is left to estimate
     traces, headings, labels = [], [], list[str]()
     for index, (factor, groups) in enumerate(grouped):
         if len(labels) >= _MOST_LINES:
@@ -37,7 +39,7 @@ def effects(results: Results, x: str | None) -> Figure:
         headings.append({"text": f"<b>{text(factor.name)}</b>", "y": len(labels), **_HEADING})
         labels.append("")  # its line
         means, lows, highs = np.array([_mean_and_interval(values[rows], is_share=not x) for _, rows in groups]).T
-        bars = error_bars((highs - means).tolist()) | {"arrayminus": numbers(means - lows), "visible": True}
+        bars = error_bars((highs - means).tolist()) | {"arrayminus": numbers(means - lows), "visible": not is_exact}
         places, marker = range(len(labels), len(labels) + len(groups)), {"color": colour(index % 2), "size": 8}
         hover = {"hovertext": [f"{rows.sum():,} designs" for _, rows in groups], "hoverinfo": "x+text"}
         traces.append(scatter("markers", text(factor.name), means, places, error_x=bars, marker=marker, **hover))

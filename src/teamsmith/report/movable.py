@@ -28,8 +28,7 @@ def movable_thresholds(results: Results) -> dict[str, Any]:
             "sign": limit.sign,
             "unit": limit.unit,
             "value": _shown(limit, limit.value),
-            "loosens": limit.loosens,
-            "marginFactor": from_si(1.0, limit.requirement.unit) / from_si(1.0, limit.unit),
+            "movesMargin": limit.loosens * limit.is_necessary,
             "slider": _slider(limit, [point for each in own if each for point in each[1:]]),
             "steps": own,
         }
@@ -40,10 +39,8 @@ def movable_thresholds(results: Results) -> dict[str, Any]:
 
 def _steps(limit: Limit, judgement: Judgement) -> list[Any]:
     """The verdicts as digits, and then the points at which they change."""
-    points, verdicts = limit.steps(judgement)
-    turns = [place for place in range(len(points)) if len(set(verdicts[2 * place : 2 * place + 3])) > 1]
-    kept = [verdicts[0], *(each for place in turns for each in verdicts[2 * place + 1 : 2 * place + 3])]
-    return ["".join(_CODES[each] for each in kept), *(_shown(limit, points[place]) for place in turns)]
+    points, verdicts = limit.steps(judgement, judgement.verdict_if)
+    return ["".join(_CODES[each] for each in verdicts), *(_shown(limit, point) for point in points)]
 
 
 def _shown(limit: Limit, value: float) -> float:
@@ -55,7 +52,7 @@ def _slider(limit: Limit, points: list[float]) -> dict[str, str]:
     value = _shown(limit, limit.value)
     nearest = min((abs(point - value) for point in points), default=0.0)
     reach = 2 * max(abs(value), nearest) or math.inf
-    near = [value, *(point for point in points if abs(point - value) <= reach)]
+    near = [0.75 * value, 1.25 * value, *(point for point in points if abs(point - value) <= reach)]
     span = (max(near) - min(near)) or abs(value) or 1.0
     step = 10.0 ** math.floor(math.log10(span / _NOTCHES))
     low, high = math.floor((min(near) - span / 10) / step) * step, math.ceil((max(near) + span / 10) / step) * step

@@ -6,10 +6,12 @@ from typing import Any
 from teamsmith.explorer.assessment import NEVER
 from teamsmith.explorer.explaining.results import Results, Row
 from teamsmith.explorer.export import Table, as_table
+from teamsmith.model.criteria import Requirement
 from teamsmith.model.describing import members
 from teamsmith.model.design import Design
 from teamsmith.model.purchase import Line
 from teamsmith.model.run import USAGE_PREFIX, Run
+from teamsmith.model.units import from_si
 from teamsmith.model.values import tidy
 from teamsmith.report.plotting import numbers
 
@@ -28,7 +30,7 @@ def design_table(results: Results) -> dict[str, Any]:
         {"name": "team", "kind": "team" if has_teams else "none"},
         *({"name": name, "kind": "figure", "unit": results.units[name]} for name in stakes),
         *(
-            {"name": each.name, "kind": "margin", "unit": each.unit, "about": each.text}
+            {"name": each.name, "kind": "margin", "unit": each.shown_unit, "about": each.text}
             for each in criteria.requirements
         ),
         {"name": "seeds", "kind": "figure", "unit": ""},
@@ -44,7 +46,7 @@ def design_table(results: Results) -> dict[str, Any]:
             row.design.algorithm,
             members(row.design, criteria.shown_units),
             *(_figure(row, name) for name in stakes),
-            *(_margin(row, each.name) for each in criteria.requirements),
+            *(_margin(row, each) for each in criteria.requirements),
             entry.seeds,
             *(_figure(row, name) for name in others),
         ]
@@ -65,12 +67,13 @@ def _figure(row: Row, name: str) -> Any:
     return numbers((value, half)) if half > 1e-9 * abs(value) else numbers([value])[0]
 
 
-def _margin(row: Row, name: str) -> list[Any] | None:
+def _margin(row: Row, requirement: Requirement) -> list[Any] | None:
     """The margin, the verdict, whether the margin is worth showing, and the chance to pass with its interval."""
-    if (margin := row.entry.requirements.get(name)) is None:
+    if (margin := row.entry.requirements.get(requirement.name)) is None:
         return None
     chances = (round(chance, 3) for chance in (margin.probability, *margin.interval))
-    return [*numbers([margin.margin]), margin.verdict, int(not margin.yes_or_no), *chances]
+    size = margin.margin * from_si(1.0, requirement.shown_unit) / from_si(1.0, requirement.unit)
+    return [*numbers([size]), margin.verdict, int(not margin.yes_or_no), *chances]
 
 
 def flat_runs(runs: Iterable[Run]) -> Table:

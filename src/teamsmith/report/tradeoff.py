@@ -1,6 +1,7 @@
 """The figure that a requirement limits, against what a design costs or how many robots it has."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -32,7 +33,8 @@ def tradeoffs(results: Results) -> Iterator[Tradeoff]:
     rows = results.sound.rows
     axes = [name for name in (results.criteria.price, FLEET_SIZE) if len({_x(results, row, name) for row in rows}) > 1]
     measured = (each for each in results.limits if each.requirement.needs_run)
-    for limit in sorted(measured, key=lambda e: -sum(e.requirement.name in (row.ranked.broken or ()) for row in rows)):
+    misses = Counter(name for row in rows for name in row.ranked.broken or ())
+    for limit in sorted(measured, key=lambda each: (not each.is_necessary, -misses[each.requirement.name])):
         yield from (Tradeoff(f"{limit.text()} against {name}", limit, name) for name in axes)
 
 

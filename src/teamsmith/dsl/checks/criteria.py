@@ -34,7 +34,7 @@ from teamsmith.model.expressions import (
     Constant,
     Expression,
     Reference,
-    conjuncts,
+    paths_to,
     references,
 )
 from teamsmith.model.mission import GoalPlan
@@ -43,6 +43,7 @@ from teamsmith.model.units import PLAIN, describe, parse_unit, si_symbol
 from teamsmith.support.errors import suggest
 
 _OVER_RUNS = {"mean": "mean_of_runs", "min": "min_of_runs", "max": "max_of_runs", "probability": "mean_of_runs"}
+_ONE_WAY = ("and", "or", "not", "implies", "<", "<=", ">", ">=")
 
 
 class CriteriaChecker(Compiler):
@@ -271,22 +272,26 @@ class CriteriaChecker(Compiler):
             expression=typed.expression,
             unit=unit,
             needs_run="run" in dependencies(self.scope, typed.expression),
-            thresholds=tuple(self._thresholds(node, conjuncts(typed.expression))),
+            thresholds=tuple(self._thresholds(node, typed.expression)),
         )
 
-    def _thresholds(self, node: Node, parts: list[Expression]) -> Iterator[Threshold]:
-        if isinstance(node, Brackets) or (isinstance(node, Operation) and node.operator.text == "and"):
-            for inner in node.items if isinstance(node, Brackets) else node.operands:
-                yield from self._thresholds(inner, parts)
-        elif isinstance(node, Operation) and node.operator.text in COMPARISONS.keys() - {"!="}:
-            sides, comparison = self.operands(node.operands), self.check(node).expression
-            if comparison not in parts or any(each.sort != "number" or each.many for each in sides):
-                return
-            for (figure, own), (written, other) in permutations(zip(node.operands, sides, strict=True)):
-                if isinstance(other.expression, Constant) and not isinstance(own.expression, Constant):
-                    is_a_share = isinstance(written, Number) and written.unit and written.unit.text == "%"
+    def _thresholds(self, node: Node, whole: Expression) -> Iterator[Threshold]:
+        """It goes only where a threshold that is moved one way can only help, or only harm."""
+        inner: Sequence[Node] = node.items if isinstance(node, Brackets) else ()
+        if isinstance(node, Application) and node.function.text in ("probability", "overall"):
+            inner = node.arguments
+        elif isinstance(node, Operation) and node.operator.text in _ONE_WAY:
+            inner = node.operands
+        if isinstance(node, Operation) and node.operator.text in COMPARISONS.keys() - {"!="}:
+            sides, paths = self.operands(node.operands), list(paths_to(self.check(node).expressions[0], whole))
+            is_plain = len(paths) == 1 and all(each.sort == "number" and not each.many for each in sides)
+            for (figure, own), (value, other) in permutations(zip(node.operands, sides, strict=True)):
+                if is_plain and isinstance(other.expression, Constant) and not isinstance(own.expression, Constant):
+                    is_a_share = isinstance(value, Number) and value.unit and value.unit.text == "%"
                     unit = self._unit_of(sides) or ("%" if is_a_share else "")
-                    yield Threshold(place=parts.index(comparison), figure=spelled(figure), unit=unit)
+                    yield Threshold(path=paths[0], written=spelled(node), figure=spelled(figure), unit=unit)
+        for each in inner:
+            yield from self._thresholds(each, whole)
 
     def _objective(self, name: str, node: Node, minimized: bool) -> Objective:
         self._worst_is_highest[node.span] = minimized

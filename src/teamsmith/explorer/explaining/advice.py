@@ -1,6 +1,7 @@
 """The answer: which design to take, the cheapest that would do, or else the nearest miss."""
 
 import math
+from collections.abc import Iterator
 from functools import partial
 from operator import itemgetter
 from typing import Any
@@ -118,11 +119,17 @@ def _cheaper_miss(results: Results, cheapest: Candidate) -> Candidate | None:
     price = results.criteria.price
     for row in (each for each in results.sound.rows if each.entry.verdict == "missed"):
         if (saving := cheapest.values[price] - row.ranked.values.get(price, math.inf)) > 0:
-            why = misses(Miss.of(row.design, row.entry.requirements), results.ranking, row.entry)
-            unsized = {name for name, margin in row.entry.requirements.items() if margin.yes_or_no and not margin.holds}
-            why += [check.margin for check in checks_of(results, row) if check.name in unsized]
-            return _candidate(results, row, [*why, f"It would save {format_quantity(saving)}."])
+            against = "" if cheapest.design == results.rows[0].design else " against the cheapest that passes"
+            return _candidate(results, row, [*_why(results, row), f"It would save {format_quantity(saving)}{against}."])
     return None
+
+
+def _why(results: Results, row: Row) -> Iterator[str]:
+    """A miss that has no size is followed by the figures that its requirement reads."""
+    miss, checks = Miss.of(row.design, row.entry.requirements), {each.name: each for each in checks_of(results, row)}
+    with_figures = {each.requirement.name for each in results.limits}
+    for (name, margin), sentence in zip(miss.missed.items(), misses(miss, results.ranking, row.entry), strict=True):
+        yield from (sentence, checks[name].margin) if margin.yes_or_no and name in with_figures else (sentence,)
 
 
 def _candidate(results: Results, row: Row, remarks: list[str]) -> Candidate:

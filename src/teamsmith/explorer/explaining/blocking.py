@@ -7,6 +7,7 @@ from teamsmith.explorer.explaining.mattering import blames
 from teamsmith.explorer.explaining.results import Results, Row
 from teamsmith.explorer.judging import Judgement
 from teamsmith.explorer.relaxing import Relaxation, Relaxer
+from teamsmith.explorer.wording import is_or_are, margin_in_words
 from teamsmith.model.describing import as_settings
 from teamsmith.model.resolve import VICTIM_SEPARATOR
 from teamsmith.model.units import from_si
@@ -49,6 +50,7 @@ def obstacles_in(results: Results) -> Obstacles:
         *(each.sentence for each in blockers),
         *_mishaps_to_blame(results),
         *_relaxations(results, shown, so_far),
+        *_ruled_out(results),
     )
     return Obstacles(sentences, blockers, shown, so_far)
 
@@ -59,7 +61,9 @@ def _requirements_missed(results: Results, rows: Sequence[Row]) -> str:
     if always := [name for name in names if all(name in each for each in broken)]:
         return f"Every simulated {designs} falls short of {listed(always)}."
     sometimes = [name for name in names if any(name in each for each in broken)]
-    return f"Each requirement holds for some design, but no simulated {designs} passes all of {listed(sometimes)}."
+    return (
+        f"Each requirement holds so far for some design, but no simulated {designs} passes all of {listed(sometimes)}."
+    )
 
 
 def _blockers(results: Results, rows: Sequence[Row]) -> Iterator[Blocker]:
@@ -107,19 +111,32 @@ def _mishaps_to_blame(results: Results) -> Iterator[str]:
 def _relaxations(results: Results, shown: Relaxation | None, so_far: Relaxation | None) -> Iterator[str]:
     def told(relaxation: Relaxation) -> tuple[str, str, str]:
         row, edits = results.row(relaxation.design), relaxation.values.items()
-        changes = " and ".join(f"`{limit.text(value)}` in place of `{limit.text()}`" for limit, value in edits)
+        changes = " and ".join(f"`{limit.text(value)}` in place of `{limit.written}`" for limit, value in edits)
         return changes, f"design {row.design.id} ({results.describe(row.design)})", counted(row.entry.runs, "run")
 
     if shown:
         changes, design, _ = told(shown)
-        yield f"The least relaxation that is shown to let a design through is {changes}: {design} is then met."
+        least = "The least relaxation that is shown to let a simulated design through"
+        yield f"{least} is {changes}: {design} is then met."
     if so_far:
         changes, design, runs = told(so_far)
         yield f"With {changes}, {design} passes its {runs} so far, but that is too few to show that it is met."
     if not (shown or so_far):
-        yield "No threshold could be moved so as to let a simulated design through."
-    if count := results.ranking.ruled_out.count:
-        yield f"That leaves out {counted(count, 'design')} that a requirement rules out without a run."
+        yield "No threshold was found that could be moved so as to let a simulated design through."
+
+
+def _ruled_out(results: Results) -> Iterator[str]:
+    """They have no runs, so nobody can tell whether a small step there would do."""
+    count, miss = results.ranking.ruled_out.count, results.ranking.ruled_out.nearest
+    if miss:
+        requirements = {each.name: each for each in results.criteria.requirements}
+        sized = ((name, margin) for name, margin in miss.missed.items() if margin.margin and not margin.yes_or_no)
+        gaps = {name: f" by {margin_in_words(requirements[name], margin)}" for name, margin in sized}
+        yield (
+            f"A smaller step may do: {counted(count, 'design')} {is_or_are(count)} ruled out without a run, and the "
+            f"nearest ({results.describe(miss.design)}) misses {listed([n + gaps.get(n, '') for n in miss.missed])}. "
+            "Relax that, and explore again to have it simulated."
+        )
 
 
 def _json(relaxation: Relaxation, is_shown: bool) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from teamsmith.explorer.judging import Judgement
 from teamsmith.explorer.sequential import RELIABILITY
 from teamsmith.explorer.thresholds import Limit
 from teamsmith.explorer.verdicts import Verdict
-from teamsmith.explorer.wording import percent, where_worst
+from teamsmith.explorer.wording import margin_in_words, percent, where_worst
 from teamsmith.model.censoring import Censored
 from teamsmith.model.describing import in_unit
 from teamsmith.model.units import format_quantity, from_si
@@ -40,13 +40,14 @@ def checks_of(results: Results, row: Row) -> Iterator[Check]:
 
 def _margins(results: Results, row: Row, judgement: Judgement, index: int) -> Iterator[str]:
     requirement, formula = results.criteria.requirements[index], results.judge.requirements[index]
-    margin, limits = row.entry.requirements[requirement.name], [each for each in results.limits if each.index == index]
+    margin = row.entry.requirements[requirement.name]
+    limits = [each for each in results.limits if each.index == index and not each.is_in_a_statistic]
     if margin.yes_or_no and not formula.statistics and requirement.needs_run and row.entry.runs > 1:
         yield f"It holds in {sum(judgement.alone(index)):,} of {row.entry.runs:,} runs."
-    elif margin.yes_or_no and not limits:
+    elif margin.yes_or_no and not (limits and all(each.is_necessary for each in limits)):
         yield "It holds." if margin.holds else "It does not hold."
     elif not limits:
-        size, where = format_quantity(abs(margin.margin), margin.unit), where_worst(requirement, formula, row.entry)
+        size, where = margin_in_words(requirement, margin), where_worst(requirement, formula, row.entry)
         yield f"It has {size} to spare{where}." if margin.holds else f"It falls short by {size}{where}."
     yield from (_against(each, each.reading(judgement), row) for each in limits)
 
@@ -58,6 +59,8 @@ def _against(limit: Limit, reading: float, row: Row) -> str:
     value, gap = (
         format_quantity(from_si(each, limit.unit), limit.unit) for each in (reading, abs(limit.room(reading)))
     )
+    if not limit.is_necessary:  # whether more or less would be better depends on the rest
+        return f"{limit.figure} {'reaches' if where else 'is'} {value}."
     if not limit.room(reading):
         outcome = "just at the limit" if limit.loosens else "as required"
     else:
@@ -77,7 +80,7 @@ def _confidence(results: Results, row: Row, index: int) -> str:
         return "Chance plays no part in its runs."
     if verdict == "undecided":
         return f"A verdict takes more than its {seeds}."
-    if verdict == "missed" and is_plain:
+    if verdict == "missed" and (is_plain or entry.requirements[requirement.name].never):
         return "One such run is enough to miss it."
     claim = f" that it holds in {percent(RELIABILITY)} of all runs" if is_plain else ""
     return f"The confidence{claim} is {percent(results.criteria.confidence)}, on {seeds}."

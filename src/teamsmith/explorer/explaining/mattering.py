@@ -25,8 +25,14 @@ def blames(judge: Judge, run: Run, reruns: Sequence[Rerun]) -> list[Blame]:
     if not reruns or not (run.error or missed_in(judge, run)):
         return []
     found = list(_mending(judge, run, reruns[:-1])) or list(_mending(judge, run, reruns[-1:]))
+    if found:
+        return found
+    for rerun in (each for each in reruns if not each.run.error):
+        if goals := [name for name in run.progress if name not in rerun.run.progress]:
+            outcome = f"the goal {listed(goals)} is met, though the run still misses"
+            return [Blame(rerun.causes, f"what mattered is {_named(rerun)}: simulated again without that, {outcome}")]
     still = "still fails" if reruns[-1].run.error else "still misses"
-    return found or [Blame((), f"simulated again without {_named(reruns[-1])}, the run {still}")]
+    return [Blame((), f"simulated again without {_named(reruns[-1])}, the run {still}")]
 
 
 def _mending(judge: Judge, run: Run, reruns: Sequence[Rerun]) -> Iterator[Blame]:

@@ -93,7 +93,8 @@ def verdict_on(judge: Judge, run: Run) -> Iterator[str]:
         shown |= dict.fromkeys(run.censored.keys() & shown.keys(), "rests on a goal that was never met")
         facts = listed([f"{name} {words}" for name, words in shown.items()])
         yield f"This run misses {requirement.name}{f': {facts}' if facts else ''}."
-        if not (formula.reads_single_runs or all(each.is_extreme for each in formula.statistics.values())):
+        is_decided = formula.reads_single_runs or all(each.is_extreme for each in formula.statistics.values())
+        if not is_decided and run.censored.keys().isdisjoint(read):
             yield f"One run does not decide {requirement.name}, which is about all of a design's runs together."
     if not (missed or run.error):
         yield "This run meets every requirement."

@@ -40,9 +40,11 @@ class TimeUse:
         is_held_up = np.diff(self._held_up, axis=0, append=self._held_up[-1:]) > self._spans / 2
         return np.where(is_held_up & (self._seen == Activity.DRIVING), Activity.WAITING_FOR_TRAFFIC, self._seen)
 
-    def seconds(self, frames: int) -> Floats:
-        """[robot, activity], over so many frames. The time lost to traffic is the simulator's own count."""
-        spans, seen = self._spans[: frames - 1], self._seen[: frames - 1]
+    def seconds(self) -> Floats:
+        """[robot, activity], until the last robot is done. The time lost to traffic is the simulator's own count."""
+        active = np.flatnonzero((self._seen < Activity.IDLE).any(axis=1))
+        frames = active[-1] + 1 if len(active) else len(self._seen)
+        spans, seen = self._spans[:frames], self._seen[:frames]
         seconds = np.column_stack([(spans * (seen == each)).sum(axis=0) for each in Activity])
         seconds[:, Activity.WAITING_FOR_TRAFFIC] = np.minimum(self._held_up[-1], seconds[:, Activity.DRIVING])
         seconds[:, Activity.DRIVING] -= seconds[:, Activity.WAITING_FOR_TRAFFIC]

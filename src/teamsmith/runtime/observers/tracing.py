@@ -90,7 +90,7 @@ class TraceRecorder(Observer):
             series={name: self._series(name, values) for name, values in self._readings.items()},
             log=log,
             activities=time_use.activities()[kept],
-            time_use=time_use.seconds(count),
+            time_use=time_use.seconds(),
             queues=time_use.queues(),
             jobs=self._goals.ledger.tickets(),
             grounds=self._ground.grounds(),

@@ -79,7 +79,7 @@ class OrderExecutor:
         step, order = self._step if self._steps and self._under_way else None, self.orders[0]
         if self._queued_at or (isinstance(step, Wait) and step.is_queueing):
             return Activity.QUEUEING
-        if self.drivetrain.is_driving:
+        if self.drivetrain.is_driving or (self._rider and self._rider.is_in_a_car):
             return Activity.DRIVING
         if not isinstance(step, Wait):
             return Activity.OUT_OF_ACTION if self.drivetrain.is_broken else Activity.IDLE

@@ -74,6 +74,7 @@ class Lifts:
 class Rider:
     def __init__(self, context: OrderContext, itineraries: Itineraries, lifts: Lifts) -> None:
         self._context, self._itineraries, self._lifts = context, itineraries, lifts
+        self.is_in_a_car = False
 
     def with_lifts(self, steps: Generator[Step, None, None]) -> Steps:
         """These steps, with each drive in as many parts as it needs."""
@@ -116,6 +117,7 @@ class Rider:
             try:
                 yield from self._ride(ride, speed, pace)
             finally:
+                self.is_in_a_car = False
                 self._context.release(resource_of(ride.lift))
 
     def _ride(self, ride: Ride, speed: float | None, pace: float) -> Steps:
@@ -131,6 +133,7 @@ class Rider:
         yield Wait(max(0.0, is_open_at - context.time - to_its_doors), is_queueing=True)
         patience = robot.drive.patience if robot.drive else 0.0
         yield from get_onto(context, way._replace(insists=True), patience, may_stand_beside=False)
+        self.is_in_a_car = True
         context.log("rode", f"{lift.name} from {ride.first.level.name} to {ride.last.level.name}")
         yield Wait(ride.seconds)
         gives_up_at = context.time + patience

@@ -15,7 +15,7 @@ function quantity(value, unit = "", digits = 4) {
   const style =
     Math.abs(value) >= 1000 && digits > 2 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: digits };
   const isTiny = value !== 0 && Math.abs(value) < 1e-4;
-  return `${isTiny ? value.toExponential(2) : (value + 0).toLocaleString("en-US", style)} ${unit}`.trim();
+  return `${isTiny ? value.toExponential(2) : (value + 0).toLocaleString("en-US", { ...style, roundingMode: "halfEven" })} ${unit}`.trim();
 }
 
 function download(name, address) {

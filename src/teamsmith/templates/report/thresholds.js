@@ -20,8 +20,9 @@ const thresholds = (() => {
     const row = [...original[index]];
     for (const limit of moved.filter(({ steps }) => steps[index])) {
       const [margin, , hasSize] = row[limit.place];
-      const shift = hasSize * limit.loosens * (limit.box.valueAsNumber - limit.value) * limit.marginFactor;
-      row[limit.place] = [margin + shift, verdictAt(limit.steps[index], limit.box.valueAsNumber), hasSize];
+      const [value, isKnown] = [limit.box.valueAsNumber, hasSize && limit.movesMargin];
+      const shift = isKnown && limit.movesMargin * (value - limit.value);
+      row[limit.place] = [margin + shift, verdictAt(limit.steps[index], value), isKnown];
     }
     const code = Math.max(floors[index], ...places.map((place) => VERDICTS.indexOf(row[place]?.[1])));
     if (row[0][1] !== "failed") row[0] = [row[0][0], STATUSES[code]];
@@ -40,12 +41,12 @@ const thresholds = (() => {
 
   function update(event) {
     const changed = limits.find(({ box }) => box === event?.target);
-    const moved = limits.filter(({ box, value }) => Number.isFinite(box.valueAsNumber) && box.valueAsNumber !== value);
+    const moved = limits.filter(({ box }) => box.value && box.valueAsNumber !== Number(box.defaultValue));
     // A requirement's verdicts are known for one moved threshold at a time.
     const isOusted = (limit) =>
       limit !== changed && moved.some((other) => other !== limit && other.place === limit.place);
     const ousted = moved.find(isOusted);
-    if (ousted) return link.set(ousted.box, ousted.value);
+    if (ousted) return link.set(ousted.box, ousted.box.defaultValue);
     for (const { box, slider } of limits) slider.value = box.value;
     state.values = new Map(moved.map(({ number, box }) => [number, box.valueAsNumber]));
     state.verdicts = [];
@@ -70,7 +71,7 @@ const thresholds = (() => {
   }
   if (limits.length) {
     byId("reset").onclick = () => {
-      for (const { box, value } of limits) link.set(box, value);
+      for (const { box } of limits) link.set(box, box.defaultValue);
     };
     link.bind(Object.fromEntries(limits.map(({ number, box }) => [`limit${number}`, box])), update);
   }
