@@ -16,6 +16,7 @@ from teamsmith.support.errors import InputError, suggest
 
 _log = logging.getLogger("teamsmith")
 _EXHAUSTIVE_UP_TO = 1_000
+_LARGE_FLEET = 40  # sizes; it is searched even in a small space
 _DEFAULT_BUDGET = 100
 _SETTLING = Allowance(each=1_000, in_all=5_000, for_the_best=20)
 _ANNEALING_LIMITS = {"temperature": 1e100, "cooling": 1, "neighbourhood": 1e100}
@@ -45,7 +46,7 @@ class SearchRequest(NamedTuple):
         strategy, designs = self._strategy_and_designs(space)
         flags: dict[str, object] = {
             "strategy": strategy,
-            "budget": designs if self.time is None else self.budget,
+            "budget": designs if self.time is None and not self._may_stop(strategy) else self.budget,
             "time": self.time,
             "repeats": self.repeats,
             "final-repeats": self.final_repeats,
@@ -59,15 +60,28 @@ class SearchRequest(NamedTuple):
         strategy, budget, timed = self.strategy, self.budget, self.time is not None
         size = math.inf if space.continuous else space.most
         if budget is None:
-            everything = strategy == "exhaustive" or (strategy == "auto" and size <= _EXHAUSTIVE_UP_TO and not timed)
+            everything = strategy == "exhaustive" or (
+                strategy in ("auto", "cheapest") and size <= _EXHAUSTIVE_UP_TO and not timed
+            )
             if everything and not timed and limits.LISTED_DESIGNS < size < math.inf:
                 raise InputError(
                     f"{space.size:,} designs are too many to simulate them all. Give a --budget, or --pick some."
                 )
             budget = limits.LISTED_DESIGNS if everything or timed else _DEFAULT_BUDGET
         check_number("the budget", budget, 1)
+        mission = space.mission
+        if strategy == "cheapest" and not mission.seeks_the_cheapest:
+            raise InputError(
+                "the strategy 'cheapest' needs one objective that is known without a run, such as the cost, "
+                "and a requirement that needs one"
+            )
         if strategy == "auto":
-            strategy = "exhaustive" if budget >= size and not timed else "guided"
+            sizes = (group.maximum - group.minimum for group in mission.groups if group.members[0].endswith("]"))
+            is_worth_a_search = (
+                self.budget is None and mission.seeks_the_cheapest and max(sizes, default=0) >= _LARGE_FLEET
+            )
+            searching = "cheapest" if mission.seeks_the_cheapest else "guided"
+            strategy = "exhaustive" if budget >= size and not (timed or is_worth_a_search) else searching
         return strategy, min(budget, space.most) if size < math.inf else budget
 
     def _options(self, strategy: str) -> SearchOptions:
@@ -79,7 +93,10 @@ class SearchRequest(NamedTuple):
             check_number(f"the {name}", value, 0, _ANNEALING_LIMITS[name], whole=False)
             if strategy in BUILT_IN and strategy != "anneal" and (strategy != "guided" or name == "neighbourhood"):
                 _log.warning(f"The {name} option has no effect on the strategy '{strategy}'.")
-        return SearchOptions(seed=self.seed, batch=self.batch, **self.anneal)
+        return SearchOptions(seed=self.seed, batch=self.batch, may_stop=self._may_stop(strategy), **self.anneal)
+
+    def _may_stop(self, strategy: str) -> bool:
+        return strategy == "cheapest" and self.budget is None
 
     def _budget(self, designs: int) -> Budget:
         check_number("repeats", self.repeats, 1, limits.REPEATS)

@@ -69,6 +69,15 @@ class Candidates:
             self._nearest = shortfall, design
         return shortfall
 
+    def price(self, design: Design) -> float:
+        """Its first objective, which must be known without a run. Lower is better."""
+        return self._pricer.values(design.parameters, self._without_run(design))[0]
+
+    @cached_property
+    def _pricer(self) -> Judge:
+        criteria = self.space.mission.criteria
+        return Judge(criteria.model_copy(update={"objectives": criteria.objectives[:1]}))
+
     @cached_property
     def neighbours(self) -> Neighbours:
         return Neighbours(self.space)

@@ -36,8 +36,9 @@ class LocalExecutor:
         if jobs and not self._warm:
             self._evaluator.warm_up(self._notify)
             self._warm = True
-        waiting, done, given_back = deque(range(len(jobs))), dict[int, Record](), 0
+        waiting, done, known, given_back = deque[int](), dict[int, Record](), 0, 0
         while given_back < len(jobs):
+            waiting.extend(range(known, known := len(jobs)))
             self._hand_out(jobs, waiting)
             self._collect(jobs, waiting, done)
             self._hand_out(jobs, waiting)

@@ -65,6 +65,7 @@ class Formula:
         self.outer_statistics = {name: each for name, each in self.statistics.items() if name in read}
         self.reads_single_runs = bool(read - self.statistics.keys())
         self.is_a_mean = all(each.function == "mean" for each in self.statistics.values())
+        self.reads_only_means = self.is_a_mean and not (self.reads_single_runs or self._events)
         self._in_each_case = in_each_case
         self._value, self._outcome = _reader(self.outer), _tester(self.outer)
 

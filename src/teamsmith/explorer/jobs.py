@@ -85,7 +85,10 @@ class Executor(Protocol):
     def workers(self) -> int: ...
 
     def run(self, jobs: Sequence[Job]) -> Iterator[list[Record]]:
-        """In the order given, some at a time. A job that crashes or overruns gets a record too."""
+        """In the order given, some at a time. A job that crashes or overruns gets a record too.
+
+        Whenever it has given some, more jobs may be appended.
+        """
 
     def close(self) -> None: ...
 

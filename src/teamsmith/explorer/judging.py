@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 from teamsmith.explorer.formulas import CASE, SEED, Formula, Outcome, Sample, worst
 from teamsmith.explorer.ranges import Range
-from teamsmith.explorer.score import Score
+from teamsmith.explorer.score import Feedback, Score
 from teamsmith.explorer.sequential import clean_runs
 from teamsmith.explorer.trial import Trial
 from teamsmith.explorer.verdicts import ALONE, Evidence, Terms, Verdict
@@ -104,6 +104,21 @@ class Judgement:
         signed = (sign * value for sign, value in zip(self._judge.signs, self.values, strict=True))
         objectives = (rounded(value) + penalty for value, penalty in zip(signed, self.penalties, strict=True))
         return Score((float(shortfall > 0), rounded(shortfall), *objectives))
+
+    @property
+    def feedback(self) -> Feedback:
+        feedback, rooms = Feedback(self.score), []
+        for requirement, formula, test in zip(
+            self._judge.criteria.requirements, self._judge.requirements, self.tests, strict=False
+        ):
+            if requirement.needs_run:
+                way = formula.way_to_a_change(self.samples)  # a probability says little, from a few runs
+                rooms.append((way or test.outcome.relative) if test.outcome.holds else -(way or test.shortfall))
+        feedback.room, feedback.is_noisy = (
+            -1.0 if self.score.has_failed else min(rooms, default=1.0),
+            bool(self.noisy_cases),
+        )
+        return feedback
 
     @cached_property
     def penalties(self) -> tuple[float, ...]:

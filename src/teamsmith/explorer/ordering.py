@@ -186,3 +186,22 @@ def most_tested(standings: Iterable[Standing]) -> Standing:
 def dominates(score: Score, other: Score) -> bool:
     """Whether it is at least as good on every objective."""
     return all(map(le, score.objectives, other.objectives))
+
+
+class Front:
+    """Scores that come roughly in order. With two objectives, testing another then takes one step."""
+
+    def __init__(self) -> None:
+        self._scores: dict[Score, None] = {}
+        self._lowest: tuple[float, ...] = ()
+
+    def __contains__(self, score: Score) -> bool:
+        return score in self._scores
+
+    def add(self, score: Score) -> None:
+        self._lowest = tuple(map(min, self._lowest, score.objectives)) if self._scores else score.objectives
+        self._scores[score] = None
+
+    def dominates(self, score: Score) -> bool:
+        sets_no_record = all(map(le, self._lowest, score.objectives))
+        return sets_no_record and any(dominates(each, score) for each in reversed(self._scores))

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from teamsmith.explorer.finals import Finals
 from teamsmith.explorer.judging import Judge, Judgement
-from teamsmith.explorer.ordering import Comparer, Fetch, Group, Standing, dominates, most_tested, reigning
+from teamsmith.explorer.ordering import Comparer, Fetch, Front, Group, Standing, most_tested, reigning
 from teamsmith.explorer.relaxing import Relaxer
 from teamsmith.explorer.rivals import PILOT_SEEDS, WIDEST, Rivals
 from teamsmith.explorer.score import Score
@@ -129,12 +129,11 @@ class Race:
         return standing.verdict == "met" or (not self._room(standing) and self._judgement(standing.id).is_clean)
 
     def _undominated(self, field: Sequence[Standing], scores: Mapping[str, Score]) -> list[Standing]:
-        front: list[Score] = []
-        found = []
+        front, found = Front(), []
         for standing in field:
-            if not any(dominates(other, scores[standing.id]) for other in reversed(front)):
+            if not front.dominates(scores[standing.id]):
                 if self._holds_its_place(standing):
-                    front.append(scores[standing.id])
+                    front.add(scores[standing.id])
                 else:
                     found.append(standing)
         return found

@@ -15,9 +15,9 @@ from teamsmith.explorer.ordering import (
     FEWEST_SEEDS_FOR_A_TIE,
     Comparer,
     Fetch,
+    Front,
     Group,
     Standing,
-    dominates,
     judge_all,
     most_tested,
     reigning,
@@ -303,12 +303,12 @@ def _behind(criteria: Criteria, ordered: Sequence[Standing], scores: Mapping[str
 
 def _front(met: Iterable[Standing], scores: Mapping[str, Score]) -> set[str]:
     """Only an earlier design can put a later one off the front, so a winner that has kept its place is on it."""
-    front: dict[Score, list[str]] = {}
+    front, ids = Front(), set()
     for standing in met:
-        score = scores[standing.id]
-        if score in front or not any(dominates(other, score) for other in reversed(front)):
-            front.setdefault(score, []).append(standing.id)
-    return {id for ids in front.values() for id in ids}
+        if (score := scores[standing.id]) in front or not front.dominates(score):
+            front.add(score)
+            ids.add(standing.id)
+    return ids
 
 
 def _forecast(contest: Contest, standings: Sequence[Standing]) -> list[Contender]:

@@ -2,9 +2,9 @@
 
 import math
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 from statistics import median
 
 from pydantic_core import from_json
@@ -42,20 +42,20 @@ class Runner:
         return runs * median(self._timings or [0.0]) / min(self.executor.workers, at_a_time)
 
     def measure(self, wanted: Sequence[tuple[Design, Sequence[int]]], *, final: bool = False) -> Iterator[list[Trial]]:
-        """Each design's runs with those seeds, in every case."""
-        keyed, counts = [], []
-        for design, seeds in wanted:
-            keyed += (own := self._jobs(design, seeds))
-            counts.append(len(own))
-        stored = [self._stored(identity, job.seed, final) for identity, job in keyed]
-        missing = [each for each, trial in zip(keyed, stored, strict=True) if trial is None]
-        self.reused += len(stored) - len(missing)
-        new = iter(self._simulate(missing, final))
-        trials = (trial or next(new) for trial in stored)
-        for count in counts:
-            own_trials = list(islice(trials, count))
-            self.noisy = self.noisy or any(trial.noisy for trial in own_trials)
-            yield own_trials
+        """Each design's runs with those seeds, in every case. Whenever it has given some, more may be appended."""
+        identities, jobs, stored = list[str](), list[Job](), deque[list[Trial | None]]()
+        new, given = self._simulate(identities, jobs, final), 0
+        while given < len(wanted):
+            for design, seeds in wanted[given + len(stored) :]:
+                stored.append([])
+                for identity, job in self._jobs(design, seeds):
+                    stored[-1].append(trial := self._stored(identity, job.seed, final))
+                    self.reused += trial is not None
+                    identities += [] if trial else [identity]
+                    jobs += [] if trial else [job]
+            trials, given = [trial or next(new) for trial in stored.popleft()], given + 1
+            self.noisy = self.noisy or any(trial.noisy for trial in trials)
+            yield trials
 
     def varies(self, design: Design, seeds: Sequence[int], seconds: float) -> bool:
         """Whether further seeds change its results. It tries one and as many as fit the time, and keeps them if so."""
@@ -84,13 +84,12 @@ class Runner:
         run = self.store.find(identity, self.evaluator.simulator_hash, seed)
         return Trial.of(run, final) if run and (run["error"] is None or (identity, seed) in self._failures) else None
 
-    def _simulate(self, jobs: Sequence[tuple[str, Job]], final: bool) -> list[Trial]:
-        trials: list[Trial] = []
-        for records in self.executor.run([job for _, job in jobs]):
-            end = len(trials) + len(records)
-            runs = [(*job, record) for job, record in zip(jobs[len(trials) : end], records, strict=True)]
-            trials += self._keep(runs, final=final, up_next=jobs[end][1] if end < len(jobs) else None)
-        return trials
+    def _simulate(self, identities: Sequence[str], jobs: Sequence[Job], final: bool) -> Iterator[Trial]:
+        end = 0
+        for records in self.executor.run(jobs):
+            start, end = end, end + len(records)
+            runs = list(zip(identities[start:end], jobs[start:end], records, strict=True))
+            yield from self._keep(runs, final=final, up_next=jobs[end] if end < len(jobs) else None)
 
     def _keep(self, runs: Sequence[tuple[str, Job, Record]], *, final: bool, up_next: Job | None = None) -> list[Trial]:
         self.store.add(runs, self.evaluator.simulator_hash, final=final, standing=self.standing, up_next=up_next)

@@ -23,3 +23,10 @@ class Score(tuple[float, ...]):
     def objectives(self) -> tuple[float, ...]:
         """With the signs that make lower better. There are none if a run has failed."""
         return self[2:]
+
+
+class Feedback(Score):
+    """What a strategy is told."""
+
+    room: float  # in the tightest requirement that needs a run, relative to its figures; negative if it falls short
+    is_noisy: bool

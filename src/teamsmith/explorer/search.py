@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from teamsmith.explorer.candidates import Candidates
-from teamsmith.explorer.judging import Judge
+from teamsmith.explorer.judging import Judge, Judgement
 from teamsmith.explorer.racing import Allowance
 from teamsmith.explorer.runner import Runner
 from teamsmith.explorer.strategies.contract import Strategy
@@ -55,18 +55,25 @@ class Search:
         runner.on_progress = self._show_progress
 
     def explore(self, strategy: Strategy, *, trusted: bool) -> None:
-        self._at_a_time = getattr(strategy, "batch", math.inf)
-        while most := self._next_batch_size():
-            asked_at = time.monotonic()
-            designs = list(strategy.ask(most))
-            self._choosing = (time.monotonic() - asked_at) / max(1, len(designs)) if self.tried else None
-            if not designs:
-                return
-            for design in designs:
-                self._admit(design, len(designs) <= most, trusted)
-            measured = self._runner.measure([(design, self._budget.seeds) for design in designs])
-            for design, trials in zip(designs, measured, strict=True):
-                strategy.tell(design, self._judge.score(design.parameters, trials))
+        """A built-in strategy may be asked while some of its designs are in flight, however many workers there are."""
+        ahead = getattr(strategy, "ahead", 0) if trusted else 0
+        self._at_a_time = getattr(strategy, "batch", math.inf) + ahead
+        while wanted := self._ask(strategy, trusted):
+            for told, trials in enumerate(self._runner.measure(wanted), 1):
+                design = wanted[told - 1][0]
+                strategy.tell(design, Judgement(self._judge, design.parameters, trials).feedback)
+                while ahead and len(wanted) - told <= ahead and (more := self._ask(strategy, trusted)):
+                    wanted += more
+
+    def _ask(self, strategy: Strategy, trusted: bool) -> list[tuple[Design, range]]:
+        if not (most := self._next_batch_size()):
+            return []
+        asked_at = time.monotonic()
+        designs = list(strategy.ask(most))
+        self._choosing = (time.monotonic() - asked_at) / max(1, len(designs)) if self.tried else None
+        for design in designs:
+            self._admit(design, len(designs) <= most, trusted)
+        return [(design, self._budget.seeds) for design in designs]
 
     def _admit(self, design: Design, fits_batch: bool, trusted: bool) -> None:
         if not trusted and not (isinstance(design, Design) and design in self._candidates.space):

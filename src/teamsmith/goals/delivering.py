@@ -137,8 +137,7 @@ class Deliver(Monitor):
 
     def _add_dropoffs(self) -> tuple[Any, ...]:
         """To its sites. Returns them."""
-        names, sites = set(self.goal.destinations), self.context.scenario.world.sites
-        dropoffs = tuple(site for site in sites if site.name in names or site.group in names)
+        dropoffs = tuple(self.context.sites.named(self.goal.destinations))
         self.sites = tuple(dict.fromkeys((*self.sites, *dropoffs)))
         return dropoffs
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol
 
 from teamsmith.algorithm import Detection, Item, Job, Robot
 from teamsmith.algorithm.goal import GoalState
+from teamsmith.goals.directory import Directory
 from teamsmith.goals.ledger import Ledger
 from teamsmith.model.censoring import Censored
 from teamsmith.model.design import name_order
@@ -43,6 +44,8 @@ class GoalContext(Protocol):
     """What a monitor can ask of the run."""
 
     scenario: Scenario
+    sites: Directory[Site]
+    objects: Directory[HiddenObject]
     monitors: dict[str, "Monitor"]
     robots: dict[str, Robot]
     number_of: dict[str, int]
@@ -261,16 +264,17 @@ class Monitor:
         """What this robot has to do at this site for this goal."""
         return None
 
+    def is_left(self, site: Site) -> bool:
+        """Whether it is among the `remaining`."""
+        return site in self.remaining
+
     def _select(self, regions: Sequence[Shape]) -> None:
-        world, targets = self.context.scenario.world, set(self.goal.targets)
-
         def counts(place: Site | HiddenObject) -> bool:
-            named = place.name in targets or place.group in targets
-            return named and (not self.goal.confined or any(shape.contains(place.position) for shape in regions))
+            return not self.goal.confined or any(shape.contains(place.position) for shape in regions)
 
-        self.regions = tuple(regions)
-        self.sites = tuple(filter(counts, world.sites)) if self.target_kind != "object" else ()
-        self.objects = tuple(filter(counts, world.objects))
+        self.regions, context, targets = tuple(regions), self.context, self.goal.targets
+        self.sites = tuple(filter(counts, context.sites.named(targets))) if self.target_kind != "object" else ()
+        self.objects = tuple(filter(counts, context.objects.named(targets)))
 
     def _cast(self) -> tuple[str, ...]:
         casting, earlier = self.goal.casting, self.context.monitors

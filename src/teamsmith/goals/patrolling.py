@@ -35,6 +35,7 @@ class Patrol(Monitor):
     def prepare(self) -> None:
         self.longest_gap = 0.0
         self._passes: Counter[Site] = Counter()
+        self._finished = 0  # sites that have had all their passes
         self._near: dict[str, set[Site]] = defaultdict(set)  # by robot
         self._attendants: dict[Site, set[str]] = defaultdict(set)
         self._alone_since: dict[Site, float] = {}
@@ -92,6 +93,7 @@ class Patrol(Monitor):
             if site in self._alone_since:
                 self._end_gap(site)
                 self._passes[site] += is_a_pass
+                self._finished += is_a_pass and self._passes[site] == self.settings.laps
                 self.single_out(robot, site.position)
                 self._complete_if_done()
         elif robot in attendants:
@@ -125,5 +127,5 @@ class Patrol(Monitor):
         return [math.inf] if self._started_at is None else self._lapses[site] + self._open_lapse(site)
 
     def _complete_if_done(self) -> None:
-        if not self.settings.every and not self.remaining:
+        if not self.settings.every and (self._finished >= len(self.sites) or not self.settings.laps):
             self.change("completed")

@@ -45,6 +45,9 @@ class Visit(Monitor):
     def remaining(self) -> tuple[Site, ...]:
         return tuple(site for site in self.sites if site.name not in self._done)
 
+    def is_left(self, site: Site) -> bool:
+        return site.name in self._names and site.name not in self._done
+
     def on_start(self) -> None:
         self.prepare()
         if not self.sites:

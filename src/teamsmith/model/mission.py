@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from teamsmith.model import hardware, world
 from teamsmith.model.criteria import Criteria, Metric
-from teamsmith.model.expressions import Constant, Expression
+from teamsmith.model.expressions import Constant, Expression, references
 from teamsmith.model.faults import FaultPlan
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.geography import LatLon
@@ -170,6 +170,13 @@ class Mission(Frozen):
         )
         least = 1 if any(map(self.of_kind, world.TRAFFIC_RULES)) else 2
         return self.traffic != Constant(value=LOCAL) and len({each.owner for each in drives}) >= least
+
+    @property
+    def seeks_the_cheapest(self) -> bool:
+        """Whether runs are needed only to tell which designs pass."""
+        objectives, unknown = self.criteria.objectives, {metric.name for metric in self.metrics if metric.needs_run}
+        is_known = len(objectives) == 1 and all(e.name not in unknown for e in references(objectives[0].expression))
+        return is_known and any(each.needs_run for each in self.criteria.requirements)
 
     def of_kind(self, kind: str) -> list[Element]:
         return [element for element in self.elements if element.kind == kind]

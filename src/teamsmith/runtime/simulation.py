@@ -284,7 +284,7 @@ class Simulation:
         end = instant(self._scenario.clock.duration)
         deadline = -1.0
         while deadline < end:
-            self._run_until(deadline := self._goals.next_deadline(after=deadline))
+            self._run_until(deadline := self._goals.next_deadline())
             self._goals.close(at_end=deadline == end)
 
     def _run_until(self, deadline: float) -> None:

@@ -6,7 +6,8 @@ from itertools import islice
 from oxidd.util import DDMemoryError
 
 from teamsmith.model.expressions import Expression, references
-from teamsmith.space.encoding import Decision, Encoding
+from teamsmith.space.decisions import Decision
+from teamsmith.space.encoding import Encoding
 
 
 def forbidden_cases(encoding: Encoding, constraint: Expression, most: int) -> list[dict[Decision, bool]] | None:

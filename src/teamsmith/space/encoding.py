@@ -1,20 +1,21 @@
 """Writes a mission's choices and rules as a binary decision diagram."""
 
 import os
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, reduce
 from itertools import pairwise, product
 from math import prod
-from operator import and_
+from operator import add, and_
 from typing import Any, TypeAlias
 
 from oxidd.bdd import BDDFunction, BDDManager
 from oxidd.util import DDMemoryError
 
 from teamsmith.model import limits
-from teamsmith.model.expressions import AGGREGATES, Constant, Expression, Reference, apply, references
+from teamsmith.model.expressions import AGGREGATES, Constant, Expression, Reference, apply, nearly_equal, references
 from teamsmith.model.mission import Group, Mission
-from teamsmith.model.values import Scalar
+from teamsmith.space.decisions import Decision, decisions_in_order
 from teamsmith.support.errors import InputError
 
 # By default each diagram reserves 1 GB of stack, which counts against a cluster's memory limit.
@@ -22,8 +23,6 @@ os.environ.setdefault("OXIDD_STACK_SIZE", str(64 << 20))
 
 _BATCH_NODES = 200
 
-# A yes-or-no decision: a member's path, or a parameter with one of its values.
-Decision: TypeAlias = str | tuple[str, Scalar]
 # Each value that an expression can have, with the designs in which it has it.
 Outcomes: TypeAlias = dict[Any, BDDFunction]
 
@@ -41,11 +40,9 @@ class Encoding:
 
     def __init__(self, mission: Mission) -> None:
         self.mission = mission
-        # The order of writing keeps a robot's parts next to it, which keeps the diagram small.
-        self.decisions: list[Decision] = [element.path for element in mission.elements if element.is_choice]
         self.stepped = [each for each in mission.parameters if not each.continuous]
         self.continuous = [each for each in mission.parameters if each.continuous]
-        self.decisions += [(each.name, value) for each in self.stepped for value in each.values]
+        self.decisions = decisions_in_order(mission)
         self.level = {decision: level for level, decision in enumerate(self.decisions)}
         cache = 1 << (20 if len(mission.constraints) > 16 else 16)  # a large one takes time to set up
         self._manager = BDDManager(2 * limits.DIAGRAM_NODES, cache, 1)
@@ -165,7 +162,11 @@ class Encoding:
             if values is None:
                 raise TooIntricateError  # it is continuous
             return {value: self.taken((expression.name, value)) for value in values}
+        if expression.function == "count":
+            return self._count(expression.arguments)
         function, parts = expression.function, [self._outcomes(argument) for argument in expression.arguments]
+        if function == "==" and all(isinstance(each, float | int) and each == each for part in parts for each in part):
+            return self._equality(*parts)
         if function == "when":
             return self._combine(lambda present, value: value if present else None, *parts)
         if function == "mean":
@@ -175,6 +176,27 @@ class Encoding:
         if function in AGGREGATES:
             return self._aggregate(function, parts)
         return self._combine(lambda *values: apply(function, values), *parts)
+
+    def _count(self, flags: Sequence[Expression]) -> Outcomes:
+        """Copies are in order, so the last that is there tells their number."""
+        others, parts = list(flags), []
+        for fleet in self.mission.fleets:
+            copies = {Reference(source="chosen", name=copy) for copy in fleet.copies}
+            rest = [each for each in others if not (isinstance(each, Reference) and each in copies)]
+            if len(others) - len(rest) == len(copies) == len(copies.intersection(others)):
+                others, there = rest, pairwise((self.always, *map(self.taken, fleet.copies), self.never))
+                parts.append({count: last & ~further for count, (last, further) in enumerate(there)})
+        parts += [self._aggregate("count", list(map(self._outcomes, others)))] if others or not parts else []
+        return reduce(lambda total, part: self._combine(add, part, total), reversed(parts))
+
+    def _equality(self, left: Outcomes, right: Outcomes) -> Outcomes:
+        """Without trying every pair of values."""
+        values, equal = sorted(right), self.never
+        for value in sorted(left, reverse=True):
+            place = bisect_left(values, value)
+            for other in (each for each in values[max(0, place - 1) : place + 1] if nearly_equal(value, each)):
+                equal |= left[value] & right[other]
+        return {True: equal, False: ~equal}
 
     def _aggregate(self, function: str, parts: Sequence[Outcomes]) -> Outcomes:
         def include(value: Any, rest: Any) -> Any:

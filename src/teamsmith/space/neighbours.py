@@ -8,7 +8,7 @@ from itertools import compress, product
 from teamsmith.model.design import Design, kind_of, place_of
 from teamsmith.model.mission import Group, Range
 from teamsmith.model.values import Scalar
-from teamsmith.space.encoding import Decision
+from teamsmith.space.decisions import Decision
 from teamsmith.space.space import DesignSpace
 
 _STEP = 0.1  # of a continuous parameter's range

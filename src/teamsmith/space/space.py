@@ -16,8 +16,9 @@ from teamsmith.model.expressions import as_function
 from teamsmith.model.randomness import stream
 from teamsmith.model.resolve import Choices
 from teamsmith.model.values import Scalar
+from teamsmith.space.decisions import Decision
 from teamsmith.space.diagram import CountedDiagram, Strata
-from teamsmith.space.encoding import Decision, Encoding
+from teamsmith.space.encoding import Encoding
 from teamsmith.support.errors import InputError, suggest
 
 _ENOUGH_HITS = 1_000  # for an estimate within about 6 %
@@ -230,8 +231,9 @@ class DesignSpace:
     def _design(self, levels: Iterable[int], continuous: Mapping[str, Scalar]) -> Design:
         decisions = [self.encoding.decisions[level] for level in levels]
         paths = [decision for decision in decisions if isinstance(decision, str)]
+        values = dict(decision for decision in decisions if not isinstance(decision, str))
         return Design(
             algorithm=next((path for path in paths if path in self._algorithms), self._fixed_algorithm),
             selected=tuple(sorted(path for path in paths if path not in self._algorithms)),
-            parameters={**dict(decision for decision in decisions if not isinstance(decision, str)), **continuous},
+            parameters={**{each.name: values[each.name] for each in self.encoding.stepped}, **continuous},
         )

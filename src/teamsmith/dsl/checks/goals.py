@@ -133,12 +133,13 @@ def _check_item_size(scope: Scope, statement: Statement, size: Typed, robots: Se
 
 
 def _earlier_goals(scope: Scope, clause: Phrase | None) -> tuple[str, ...]:
-    goals, found = scope.names_of("goal"), []
+    found = []
     for node in clause.values if clause else ():
         name = node.span.text
-        if name in goals:
+        if name in scope.symbols and scope.symbols[name].kind == "goal":
             found.append(name)
         else:
+            goals = scope.names_of("goal")
             hint = suggest(name, goals) if isinstance(node, Word) else "For times, write: during 10 s .. 5 min"
             scope.problems.error(node.span, f"there is no goal '{name}' to wait for", hint)
     return tuple(found)

@@ -20,7 +20,9 @@ def warn_of_idle_plans(scope: Scope, mission: Mission) -> None:
 def _about_goal(scope: Scope, mission: Mission, goal: GoalPlan) -> Iterator[str]:
     if goal.window and _is_too_late(mission, goal.window[0]):
         yield "this goal starts when the mission is over"
-    for earlier in (each for each in mission.goals if each.name in goal.after and not each.window):
+    for earlier in (
+        each for each in (mission.goals if goal.after else ()) if each.name in goal.after and not each.window
+    ):
         if earlier.action in ACTIONS and ACTIONS[earlier.action].follows_track and earlier.action != "cover":
             yield f"this goal waits for {earlier.name}, which has no 'during' and so lasts until the mission is over"
     if (

@@ -16,6 +16,7 @@ BUILT_IN = {
     "random": "listing:random_order",
     "anneal": "anneal:Anneal",
     "guided": "guided:Guided",
+    "cheapest": "cheapest:Cheapest",
     "pareto": "guided:Pareto",
     "tpe": "tpe:Tpe",
 }

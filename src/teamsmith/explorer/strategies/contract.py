@@ -15,6 +15,7 @@ class SearchOptions:
 
     seed: int = 0
     batch: int = 1
+    may_stop: bool = False  # no budget was given, so a strategy that knows the answer need not go on
     temperature: float = 0.05
     cooling: float = 0.9
     neighbourhood: float = 20.0

@@ -1,7 +1,7 @@
 """The annealer, with its candidates screened by a surrogate; and the same for several objectives at once."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
@@ -28,6 +28,8 @@ _REFIT_EVERY = 3
 
 
 class Guided(Anneal):
+    ahead = 2
+
     def __init__(self, candidates: Candidates, options: SearchOptions) -> None:
         super().__init__(candidates, options)
         self._measures = Measures(candidates.space.mission)
@@ -50,11 +52,13 @@ class Guided(Anneal):
         best_first = sorted(keys, key=keys.__getitem__)
         latest = [design for design in list(keys)[-_REMEMBERED:] if design not in best_first[: _REMEMBERED // 2]]
         known = best_first[: _REMEMBERED // 2] + latest[-_REMEMBERED // 2 :] if len(keys) > _REMEMBERED else best_first
-        gains: dict[Design, float] = {}
+        gains: dict[Design, Any] = {}
         # The matrices are small, and the other cores belong to the simulations.
         with self._threads.limit(limits=1):
             refit = self._steps % _REFIT_EVERY == 0 and len(keys) > 1
-            self._surrogate.learn(self._points(known, keep=True), _normal_scores([keys[d] for d in known]), refit=refit)
+            self._surrogate.learn(self._points(known, keep=True), self.outcomes(known, keys), refit=refit)
+            if pending := sorted(self.proposed.difference(self.scores), key=lambda each: each.id):
+                self._surrogate.suppose(self._points(pending, keep=True))
             self._steps += 1
             self._screen(self._strangers if self.listed is None else self.listed, gains, keep=True)
             parents = [*self.own_parents(), *best_first[:_PARENTS]]
@@ -69,6 +73,14 @@ class Guided(Anneal):
         """Lower is better."""
         return self.scores
 
+    def outcomes(self, known: Sequence[Design], keys: Mapping[Design, Any]) -> Floats:
+        """What the surrogate learns."""
+        return _normal_scores([keys[design] for design in known])
+
+    def gains(self, designs: Sequence[Design], points: Points) -> Iterable[Any]:
+        """Higher is better."""
+        return map(float, self._surrogate.expected_improvement(points))
+
     def own_parents(self) -> list[Design]:
         return [self.reference] if self.reference else []
 
@@ -78,11 +90,11 @@ class Guided(Anneal):
             child = self.candidates.neighbours.crossed(self.rng.choice(good[:2]), self.rng.choice(good), self.rng)
             yield self.candidates.trimmed(child, self.rng)
 
-    def _screen(self, designs: Iterable[Design | None], gains: dict[Design, float], *, keep: bool = False) -> None:
+    def _screen(self, designs: Iterable[Design | None], gains: dict[Design, Any], *, keep: bool = False) -> None:
         new = {each: None for each in designs if each and each not in self.proposed and each not in gains}
         if new:
             points = self._points(list(new), keep=keep)
-            gains.update(zip(new, self._surrogate.expected_improvement(points).tolist(), strict=True))
+            gains.update(zip(new, self.gains(list(new), points), strict=True))
 
     def _points(self, designs: Sequence[Design], *, keep: bool) -> Points:
         rows = [

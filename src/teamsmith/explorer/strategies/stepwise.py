@@ -15,6 +15,8 @@ _WIDEST_BATCH = 32
 class Stepwise:
     """A batch is drawn up whole, so a budget that ends inside it does not change it."""
 
+    ahead = 0  # designs that may still be in flight when it is asked for more
+
     def __init__(self, candidates: Candidates, options: SearchOptions) -> None:
         self.candidates = candidates
         self.options = options
@@ -35,6 +37,11 @@ class Stepwise:
             self.proposed.update(self._waiting)
         asked, self._waiting = self._waiting[:most], self._waiting[most:]
         return asked
+
+    def take_back(self, asked: Sequence[Design]) -> None:
+        """With the rest of their batch."""
+        self.proposed.difference_update(asked, self._waiting)
+        self._waiting = []
 
     def tell(self, design: Design, score: Score) -> None:
         self.scores[design] = score

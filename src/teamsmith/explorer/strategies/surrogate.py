@@ -49,16 +49,30 @@ class Surrogate:
         self._factor = cho_factor(covariance, lower=True, check_finite=False)
         self._coefficients = cho_solve(self._factor, values, check_finite=False)
 
+    @property
+    def noise(self) -> float:
+        """The deviation of what it cannot explain by the measures."""
+        return math.sqrt(math.exp(self._logs[1]) / 2 + math.exp(self._logs[3]))
+
+    def suppose(self, pending: Points) -> None:
+        """That these will come out as predicted, so that the next choice looks elsewhere."""
+        both = Points(*map(np.concatenate, zip(self._known, pending, strict=True)))
+        self.learn(both, np.concatenate((self._values, self.predict(pending)[0])), refit=False)
+
     def expected_improvement(self, points: Points) -> Floats:
         """On the lowest value so far."""
+        mean, doubt = self.predict(points)
+        gain = (self._values.min() - mean) / doubt
+        improvement: Floats = doubt * (gain * ndtr(gain) + np.exp(-(gain**2) / 2) / math.sqrt(math.tau))
+        return improvement
+
+    def predict(self, points: Points) -> tuple[Floats, Floats]:
+        """Means and standard deviations."""
         cross = self._covariance(points, _similarities(points, self._known))
         near, alike, trend, _ = np.exp(self._logs[:4])
         prior = near + alike + trend * (points.measures**2).mean(axis=1)
         explained = solve_triangular(self._factor[0], cross.T, lower=True, check_finite=False)
-        doubt = np.sqrt(np.maximum(prior - (explained**2).sum(axis=0), 1e-9))
-        gain = (self._values.min() - cross @ self._coefficients) / doubt
-        improvement: Floats = doubt * (gain * ndtr(gain) + np.exp(-(gain**2) / 2) / math.sqrt(math.tau))
-        return improvement
+        return cross @ self._coefficients, np.sqrt(np.maximum(prior - (explained**2).sum(axis=0), 1e-9))
 
     def _covariance(self, points: Points, alike: Floats) -> Floats:
         variances, weights, known = np.exp(self._logs[:3]), np.exp(self._logs[4:]), self._known.measures

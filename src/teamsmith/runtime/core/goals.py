@@ -1,5 +1,6 @@
 """Starts and closes a run's goals, and is what their monitors see of it."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
@@ -11,6 +12,7 @@ from teamsmith.algorithm.goal import GoalState
 from teamsmith.algorithm.orders.context import Task
 from teamsmith.goals.actions import ACTIONS
 from teamsmith.goals.custom import CustomMonitor
+from teamsmith.goals.directory import Directory
 from teamsmith.goals.ledger import Ledger
 from teamsmith.goals.monitor import Monitor, ToolChange
 from teamsmith.goals.shifts import Shifts
@@ -18,6 +20,7 @@ from teamsmith.model.run import LogEntry
 from teamsmith.model.scenario import Goal, instant
 from teamsmith.model.track import Paths
 from teamsmith.runtime.core.events import EventQueue, Scheduled
+from teamsmith.runtime.core.goal_index import GoalIndex
 from teamsmith.runtime.core.log import EventLog
 from teamsmith.runtime.core.randomness import RandomStreams
 from teamsmith.runtime.core.state import State
@@ -54,7 +57,8 @@ class Goals:
         self._caught_up_at, self._awaited = 0.0, list[Monitor]()
         self.after_changes: list[Callable[[], None]] = []
         self._next_news, self._next_look = Scheduled(None), Scheduled(None)
-        self.ledger = Ledger(self)
+        self.ledger, world = Ledger(self), self.scenario.world
+        self.sites, self.objects = Directory(world.sites), Directory(world.objects)
 
         def monitor_for(goal: Goal) -> Monitor:
             is_own = goal.action not in ACTIONS
@@ -64,7 +68,7 @@ class Goals:
             goal.name: cast(Monitor, Shifts(goal, monitor_for)) if goal.period else monitor_for(goal)
             for goal in self.scenario.goals
         }
-        self._by_deadline = sorted(self.monitors.values(), key=lambda monitor: (monitor.goal.latest, monitor.name))
+        self._index = GoalIndex(self.monitors)
         self._trackers = [monitor for monitor in self.monitors.values() if monitor.follows_track]
         self._path_listener: Callable[[Paths], None] | None = None
         if self._trackers:
@@ -84,9 +88,8 @@ class Goals:
         for monitor in self.monitors.values():
             self._schedule(monitor)
 
-    def next_deadline(self, after: float) -> float:
-        later = (deadline for each in self.monitors.values() if (deadline := instant(each.goal.latest)) > after)
-        return min((instant(self.scenario.clock.duration), *later))
+    def next_deadline(self) -> float:
+        return min(instant(self.scenario.clock.duration), self._index.next_deadline)
 
     def keep_current_if_awaited(self, *, by_algorithm: bool) -> None:
         """Paths are cheapest in long stretches, but somebody may be waiting for a verdict."""
@@ -99,23 +102,24 @@ class Goals:
         """Settle those whose time is up."""
         if self._trackers or self._path_listener:
             self.take_paths()
-        for monitor in self.monitors.values():
-            if at_end or self.time >= instant(monitor.goal.latest):
-                self._start_if_ready(monitor)
-                monitor.close()
-                if isinstance(shifts := cast(object, monitor), Shifts) and not at_end and shifts.go_on():
+        for monitor in self._index.take_due(math.inf if at_end else self.time):
+            self._start_if_ready(monitor)
+            monitor.close()
+            if isinstance(shifts := cast(object, monitor), Shifts) and not at_end:
+                if shifts.go_on():
                     self._schedule(monitor)
+                self._index.note_deadline(monitor)
 
     def tell(self, robot: str | None, event: Event | ToolChange) -> None:
-        for monitor in self.monitors.values():
+        for monitor in self._index.hearing(event):
             is_early = monitor.listens_early and monitor.state == "pending"
             if is_early or (monitor.watching and (robot is None or robot in monitor.participants)):
                 monitor.on_event(event)
 
     def task_at(self, robot: str, site: Site) -> Task | None:
         """Of the goals that still need the site, the first that is due. None while one that has not started might."""
-        offers = [(goal, task) for goal in self._by_deadline if (task := goal.task_at(robot, site))]
-        needed = [(goal, task) for goal, task in offers if goal.active and site in goal.remaining]
+        offers = [(goal, task) for goal in self._index.visiting(site) if (task := goal.task_at(robot, site))]
+        needed = [(goal, task) for goal, task in offers if goal.active and goal.is_left(site)]
         if not needed and any(goal.state == "pending" for goal, _ in offers):
             return None
         if not offers:
@@ -178,9 +182,8 @@ class Goals:
         self.waiting.clear()
         if state == "started" and monitor in self._awaited:
             events.soon(self._keep_current)
-        for later in self.monitors.values():
-            if monitor.name in later.goal.after:
-                events.soon(partial(self._start_if_ready, later))
+        for later in self._index.waiting_for[monitor.name]:
+            events.soon(partial(self._start_if_ready, later))
 
     def _schedule(self, monitor: Monitor) -> None:
         if monitor.goal.earliest > self.time:

@@ -165,6 +165,7 @@ class Physics:
             self._opened(robot)["next_watch"] = 0.0
         added = [_watch_row(watch, number) for number, watch in enumerate(watches, len(self._arena.watches))]
         records = np.concatenate((self._arena.watches, np.array(added, layout.WATCH)))
+        records["block_check"] = 0.0
         counts = np.bincount(records["robot"], minlength=len(self._robots))
         self._robots["last_watch"] = np.cumsum(counts)
         self._robots["first_watch"] = self._robots["last_watch"] - counts
@@ -348,7 +349,7 @@ def _room_for_signals(robots: int, watches: int) -> Array:
 
 
 def _watch_row(watch: Watch, number: int) -> tuple[Any, ...]:
-    return (*watch.point, *watch.footprint, 0.0, 0.0, math.inf, watch.robot, number, 0)
+    return (*watch.point, *watch.footprint, 0.0, 0.0, math.inf, 0.0, 0.0, watch.robot, number, 0)
 
 
 def size_of(robot: Robot) -> Size:

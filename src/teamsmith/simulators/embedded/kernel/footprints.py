@@ -11,7 +11,7 @@ from teamsmith.navigation.rays import length
 from teamsmith.navigation.sight import SLACK, in_footprint, is_hidden, next_root, next_shadow_edge
 from teamsmith.simulators.embedded.kernel.compiling import entry_point
 from teamsmith.simulators.embedded.kernel.interface import SignalKind
-from teamsmith.simulators.embedded.kernel.layout import DUE, Arena
+from teamsmith.simulators.embedded.kernel.layout import BLOCK, DUE, Arena
 from teamsmith.simulators.embedded.kernel.moves import catch_up, covered, instant, place, time_for
 from teamsmith.simulators.embedded.kernel.signals import signal
 from teamsmith.support.compiling import compiled, compiled_apart
@@ -35,18 +35,21 @@ def plan_watches(arena: Arena, robot: Record) -> None:
 @compiled_apart
 def _plan_watches(arena: Arena, robot: Record, rolled_by_then: float) -> None:
     walls, robot.next_watch = arena.terrain.walls, math.inf
-    for number in range(robot.first_watch, robot.last_watch):
-        watch = arena.watches[number]
-        watch.flips_at = math.inf
-        if rolled_by_then >= watch.next_check:
-            if not arena.frame[0].plain:
-                watch.next_check = robot.rolled + _way_to_edge(walls, robot, watch) - 1e-6
-            if rolled_by_then >= watch.next_check:
-                _find_flip(walls, robot, watch, 0.0)
-        robot.next_watch, robot.next_flip = (
-            min(robot.next_watch, watch.next_check),
-            min(robot.next_flip, watch.flips_at),
-        )
+    for first in range(robot.first_watch, robot.last_watch, BLOCK):
+        block = arena.watches[first]
+        if rolled_by_then >= block.block_check or block.block_flip < math.inf:
+            block.block_check = block.block_flip = math.inf
+            for number in range(first, min(first + BLOCK, robot.last_watch)):
+                watch = arena.watches[number]
+                watch.flips_at = math.inf
+                if rolled_by_then >= watch.next_check and not arena.frame[0].plain:
+                    watch.next_check = robot.rolled + _way_to_edge(walls, robot, watch) - 1e-6
+                if rolled_by_then >= watch.next_check:
+                    _find_flip(walls, robot, watch, 0.0)
+                block.block_check = min(block.block_check, watch.next_check)
+                block.block_flip = min(block.block_flip, watch.flips_at)
+        robot.next_watch = min(robot.next_watch, block.block_check)
+        robot.next_flip = min(robot.next_flip, block.block_flip)
 
 
 @entry_point
@@ -60,6 +63,7 @@ def move_watches(arrays: Arena, rows: Array, points: Array) -> float:
         robot.next_flip = math.inf
         for number in range(robot.first_watch, robot.last_watch):
             watch = arena.watches[number]
+            watch.block_check = watch.block_flip = 0.0
             if watch.number < len(rows) and rows[watch.number] >= 0:
                 watch.x, watch.y = points[rows[watch.number], 0], points[rows[watch.number], 1]
                 way = 0.0 if frame.plain else _way_to_edge(walls, robot, watch) - 1e-6
@@ -75,18 +79,29 @@ def move_watches(arrays: Arena, rows: Array, points: Array) -> float:
 @compiled_apart
 def flip_watches(arena: Arena, robot: Record, index: int) -> None:
     time, robot.next_flip, latest = arena.frame[0].time, math.inf, 0.0
-    for number in range(robot.first_watch, robot.last_watch):
-        watch = arena.watches[number]
-        was_inside, flips = watch.inside, 0
-        while watch.flips_at <= time + _FLICKER * (flips > 0):
-            watch.inside, latest, flips = 1 - watch.inside, max(latest, watch.flips_after), flips + 1
-            _find_flip(arena.terrain.walls, robot, watch, watch.flips_after)
-        if flips and not was_inside:
-            signal(arena, SignalKind.ENTERED, index, watch.number)
-        if flips and not watch.inside:
-            signal(arena, SignalKind.LEFT, index, watch.number)
-        robot.next_flip = min(robot.next_flip, watch.flips_at)
+    for first in range(robot.first_watch, robot.last_watch, BLOCK):
+        block = arena.watches[first]
+        if block.block_flip <= time:
+            block.block_flip = math.inf
+            for number in range(first, min(first + BLOCK, robot.last_watch)):
+                latest = max(latest, _flip(arena, robot, index, arena.watches[number]))
+                block.block_flip = min(block.block_flip, arena.watches[number].flips_at)
+        robot.next_flip = min(robot.next_flip, block.block_flip)
     place(robot, latest, time)
+
+
+@compiled
+def _flip(arena: Arena, robot: Record, index: int, watch: Record) -> float:
+    """If it is due. Returns how far into the move that is."""
+    was_inside, flips, latest = watch.inside, 0, 0.0
+    while watch.flips_at <= arena.frame[0].time + _FLICKER * (flips > 0):
+        watch.inside, latest, flips = 1 - watch.inside, max(latest, watch.flips_after), flips + 1
+        _find_flip(arena.terrain.walls, robot, watch, watch.flips_after)
+    if flips and not was_inside:
+        signal(arena, SignalKind.ENTERED, index, watch.number)
+    if flips and not watch.inside:
+        signal(arena, SignalKind.LEFT, index, watch.number)
+    return latest
 
 
 @compiled

@@ -11,7 +11,7 @@ NO_ALTITUDE = -1.0  # to hold
 NOBODY = -1
 PLANNED_CORNERS = 24  # a longer way is planned again when these are used up
 BEAT = 0.1  # s; how often a robot that has to steer decides anew, whatever the time step
-BLOCK = 16  # robots that share a row of the schedule
+BLOCK = 16  # robots that share a row of the schedule, and likewise watches
 DUE, PACE = range(2)  # a row of the schedule: when the first of its robots is due, and the speed of the fastest
 
 _STATE = "x y heading speed energy z energy_used distance vx vy "  # a RobotState
@@ -46,7 +46,10 @@ ROBOT = record_of(
     "needs_plan off_course arrived waypoint waypoints corner corners plan_complete escapes blocker luck "
     "size_row first_watch last_watch filed cell_x cell_y next_in_bucket",
 )
-WATCH = record_of(f"x y {FOOTPRINT_FIELDS} next_check flips_after flips_at", "robot number inside")
+# The first of each BLOCK of a robot's watches has the least `next_check` and `flips_at` among them.
+WATCH = record_of(
+    f"x y {FOOTPRINT_FIELDS} next_check flips_after flips_at block_check block_flip", "robot number inside"
+)
 WAIT = record_of("column row seconds")
 FRAME = record_of(
     "time horizon fastest widest neighbourhood longest_beat "
