@@ -10,6 +10,7 @@ import math
 import pickle
 import random
 import tempfile
+from collections import deque
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 from itertools import combinations
@@ -57,10 +58,11 @@ def search(name, strategy_name, seed, most, good_enough=(), at_least=0):
     mission, score = problem(name)
     candidates = Candidates(mission._space, mission._evaluator("embedded"))
     strategy, scores = find_strategy(strategy_name)(candidates, SearchOptions(seed=seed)), []
-    reached = False
+    reached, in_flight = False, deque()
     while len(scores) < (at_least if reached else most):
-        (design,) = strategy.ask(1)
-        scores.append(score(design))
+        while len(in_flight) <= getattr(strategy, "ahead", 0):
+            in_flight += strategy.ask(1)
+        scores.append(score(design := in_flight.popleft()))
         strategy.tell(design, Score(scores[-1]))
         reached = reached or scores[-1] <= good_enough
     return scores
