@@ -25,6 +25,8 @@ check-wheel: .venv/installed-dev
 
 bench: .venv/installed-bench bytecode
 	$(BIN)/python benchmarks/simulator.py
+	$(BIN)/python benchmarks/growth.py
+	$(BIN)/python benchmarks/cheapest.py
 	$(BIN)/python benchmarks/commands.py
 	$(BIN)/python benchmarks/importing.py
 	$(BIN)/python benchmarks/search.py

@@ -3,8 +3,10 @@
 Ours is timed through the public API, with set-up, algorithm, goals and metrics. A peer's set-up is left out.
 """
 
+import csv
 import logging
 import os
+import random
 import sys
 import tempfile
 import time
@@ -20,6 +22,9 @@ import teamsmith
 from teamsmith.algorithm import Point, Shape, lawnmower
 
 HERE = Path(__file__).parent
+sys.path.insert(0, str(HERE.parent / "tests"))
+from job_worlds import published_warehouse  # noqa: E402
+
 CROWD = HERE / "spaces" / "crowd.mission"
 ROUNDS = 3
 SQUARES = [[(home + east, home + north) for east, north in ((0, 0), *CORNERS)] for home in (5, 15, 25, 35)]
@@ -88,6 +93,25 @@ def study():
     compare(ours, peers)
 
 
+def traffic():
+    print("50 robots under managed traffic at 1,800 jobs an hour, and in ir-sim 50 that drive between the stations:")
+    floor = HERE.parent.parent / "shared" / "studies" / "mapd"
+    with (floor / "stations.csv").open() as file:
+        stations = [(float(row["x"]), float(row["y"])) for row in csv.DictReader(file)]
+    routes = [random.Random(robot).sample(stations, 8) for robot in range(50)]
+    drive = {"radius": 0.35, "speed": 1, "turn_rate": 6, "tolerance": 0.3, "behaviour": {"name": "dash"}}
+    with tempfile.TemporaryDirectory() as folder:
+        mission = published_warehouse(folder, floor, 50, "rate 1800 /h   load 15 s   unload 15 s")
+        mission.run()
+
+        def ours():
+            started, run = cpu_seconds(), mission.run()
+            done = f"{run.metrics['done'] / run.metrics['released']:.0%} of the jobs done"
+            return 50 * run.simulated_seconds / (cpu_seconds() - started), done
+
+        compare(ours, {"ir-sim, ignoring others": lambda: irsim_rate(routes, 60, 0.1, **drive)})
+
+
 def growth():
     print("Robots that roam at one density for 600 s:")
     for robots, runs in ((100, 30), (1000, 3), (10_000, 1)):
@@ -110,7 +134,7 @@ def fleet():
         print(f"  {busy:3} are busy: {1e6 * cost:.3f} us a robot-second; they drove {runs[0].metrics['driven']:,.0f} m")
 
 
-PARTS = {"waypoints": waypoints, "study": study, "growth": growth, "fleet": fleet}
+PARTS = {"waypoints": waypoints, "study": study, "traffic": traffic, "growth": growth, "fleet": fleet}
 
 if __name__ == "__main__":
     logging.getLogger("teamsmith").setLevel(logging.ERROR)

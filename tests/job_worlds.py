@@ -41,6 +41,8 @@ def erlang_c(count, per_hour, mean):
 
 
 def published_warehouse(folder, study, robots, jobs, algorithm='"stock:Assignment"'):
+    """`jobs` is a list's file, or the goal's settings as text."""
+    work = jobs if isinstance(jobs, str) else f'jobs "{jobs}"'
     with (study / "starts.csv").open() as file:
         starts = [row for row in csv.DictReader(file) if int(row["robots"]) == robots]
     team = "\n".join(f"robot r{n} : Unit at ({row['x']}, {row['y']}) m" for n, row in enumerate(starts))
@@ -48,8 +50,9 @@ def published_warehouse(folder, study, robots, jobs, algorithm='"stock:Assignmen
 type Unit {{ radius 0.35 m   {NIMBLE} }}
 {team}
 algorithm dispatcher = {algorithm}
-goal moves = deliver(stations) {{ jobs "{jobs}" }}
-metric done = moves.completed   metric lead = moves.mean_lead_time   metric late = percentile(moves.lead_times, 95 %)"""
+goal moves = deliver(stations) {{ {work} }}
+metric done = moves.completed   metric released = moves.total
+metric lead = moves.mean_lead_time   metric late = percentile(moves.lead_times, 95 %)"""
     return loaded(folder, body, "3000 s")
 
 

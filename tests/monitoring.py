@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from teamsmith.goals.actions import ACTIONS
+from teamsmith.goals.directory import Directory
 from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.track import HEADING, SPEED, TIME, TURNED, Paths, X, Y, Z
 from teamsmith.model.world import Area, World
@@ -59,6 +60,8 @@ def follow(action, robots, paths, *, regions=(), world=None, cuts=(), start=0.0,
         robots={robot.name: robot for robot in robots},
         number_of={name: number for number, name in enumerate(names)},
         monitors={},
+        sites=Directory(world.sites),
+        objects=Directory(world.objects),
         time=start,
         changes={},
         catch_up=lambda: None,

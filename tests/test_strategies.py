@@ -54,7 +54,7 @@ def scrambled(design):
 @pytest.mark.parametrize("space", SPACES)
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_designs_are_valid_and_new_and_a_larger_budget_goes_on(name, space):
-    mission = load(SPACES[space])
+    mission = load(SPACES[space] + "   minimize cost" * (name == "cheapest"))
     if (name, space) == ("exhaustive", "continuous"):
         with pytest.raises(teamsmith.InputError, match="continuous"):
             search(mission, name, 30, scrambled)

@@ -175,6 +175,11 @@ class Exploration:
             _log.info("The space is exhausted: there is no other design to try.")
         elif search.out_of_time:
             _log.info("The time budget is spent. The same command goes on from here.")
+        elif search.ended_early and strategy == "cheapest":
+            _log.info(
+                "The search has stopped, as the cheaper designs that it tried all missed. "
+                "It may have passed over a lone one that passes; --strategy exhaustive tries them all."
+            )
 
     def _is_current(self, design: Design, conditions: dict[str, Scalar], identity: str) -> bool:
         mission = self.space.mission

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-STRATEGIES = ("auto", "exhaustive", "random", "anneal", "guided", "pareto", "tpe")
+STRATEGIES = ("auto", "exhaustive", "random", "anneal", "guided", "cheapest", "pareto", "tpe")
 _SIMULATORS_TARGETS = ("gazebo", "moos", "ros", "ros2", "webots", "argos", "ns2")
 TARGETS = ("python", "middleware", *_SIMULATORS_TARGETS, "geojson", "qgc", "uvl", "templates")
 

@@ -65,6 +65,10 @@ class Search:
                 while ahead and len(wanted) - told <= ahead and (more := self._ask(strategy, trusted)):
                     wanted += more
 
+    @property
+    def ended_early(self) -> bool:
+        return len(self.tried) < self._budget.designs
+
     def _ask(self, strategy: Strategy, trusted: bool) -> list[tuple[Design, range]]:
         if not (most := self._next_batch_size()):
             return []

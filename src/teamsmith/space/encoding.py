@@ -128,7 +128,7 @@ class Encoding:
         return earlier | same
 
     def _top_level(self, constraint: Expression) -> int:
-        """Parameters come after all members."""
+        """Parameters count as coming after all members."""
         last = len(self.decisions)
         return min((self.level.get(reference.name, last) for reference in references(constraint)), default=last)
 
@@ -184,8 +184,10 @@ class Encoding:
             copies = {Reference(source="chosen", name=copy) for copy in fleet.copies}
             rest = [each for each in others if not (isinstance(each, Reference) and each in copies)]
             if len(others) - len(rest) == len(copies) == len(copies.intersection(others)):
-                others, there = rest, pairwise((self.always, *map(self.taken, fleet.copies), self.never))
-                parts.append({count: last & ~further for count, (last, further) in enumerate(there)})
+                others, counts, none_further = rest, {}, self.always
+                for count, copy in reversed(list(enumerate(map(self.taken, fleet.copies), 1))):
+                    counts[count], none_further = copy & none_further, ~copy & none_further
+                parts.append(counts | {0: none_further})
         parts += [self._aggregate("count", list(map(self._outcomes, others)))] if others or not parts else []
         return reduce(lambda total, part: self._combine(add, part, total), reversed(parts))
 

@@ -58,18 +58,22 @@ class Trips:
         order, stops = list(sites), [start, *(site.position for site in sites), end]
         for _ in range(_MOST_PASSES):
             before = list(order)
+            places = np.array(stops)
             for first in range(1, len(stops) - 2):
-                if last := self._stretch_to_turn(robot, stops, first):
+                if last := self._stretch_to_turn(robot, stops, places, first):
+                    places[first : last + 1] = places[first : last + 1][::-1].copy()
                     stops[first : last + 1] = stops[first : last + 1][::-1]
                     order[first - 1 : last] = order[first - 1 : last][::-1]
             if order == before:
                 break
         return order
 
-    def _stretch_to_turn(self, robot: Robot, stops: list[Point], first: int, tries: int = 30) -> int:
+    def _stretch_to_turn(
+        self, robot: Robot, stops: list[Point], places: NDArray[np.float64], first: int, tries: int = 30
+    ) -> int:
         """The end of one that begins there, or 0. Its new first leg is tried only to the nearest few places."""
         saved = self.time(robot, stops[first - 1], stops[first])
-        least = self.at_least(robot, stops[first - 1], stops[first + 1 : -1])
+        least = self.at_least(robot, stops[first - 1], places[first + 1 : -1])
         for last in (first + 1 + np.argsort(least, kind="stable")[:tries]).tolist():
             old = saved + self.time(robot, stops[last], stops[last + 1])
             new = self.time(robot, stops[first - 1], stops[last]) + self.time(robot, stops[first], stops[last + 1])

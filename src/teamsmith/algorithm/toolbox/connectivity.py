@@ -1,6 +1,7 @@
 """Links between robots, and how well they hold the team together."""
 
 import math
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from teamsmith.algorithm.toolbox.batches import Array, as_graphs, as_points, compiled, for_each_robot
 
+_SMALL = 16  # robots; for more it pays to find only the modes that are needed
 _EQUAL = 1e-9  # eigenvalues that are nearer than this are one, and one that is smaller is 0
 
 
@@ -26,7 +28,9 @@ def algebraic_connectivity(weights: ArrayLike, present: ArrayLike | None = None)
     """λ₂, the second smallest eigenvalue of the Laplacian: 0 if the team is split, or has fewer than two robots."""
     graphs, shape = as_graphs(weights)
     there = for_each_robot(present, shape, bool)
-    return _second(np.linalg.eigvalsh(_laplacians(graphs, there)), there).reshape(shape[:-1])[()]
+    laplacians = _laplacians(graphs, there)
+    values = np.linalg.eigvalsh(laplacians) if shape[-1] <= _SMALL else _lowest_modes(laplacians, False)[0]
+    return _second(values, there).reshape(shape[:-1])[()]
 
 
 def connectivity_gradient(
@@ -40,10 +44,36 @@ def connectivity_gradient(
     if shape != other_shape or not (width or 0) > 0:
         raise ValueError("the weights must be those that link_weights gives for these positions and a width above 0")
     there = for_each_robot(present, shape, bool)
-    values, vectors = np.linalg.eigh(_laplacians(graphs, there))
+    laplacians = _laplacians(graphs, there)
+    values, vectors = np.linalg.eigh(laplacians) if shape[-1] <= _SMALL else _lowest_modes(laplacians, True)
     second = _second(values, there)
     gradients = _gradients(points, graphs, there, second, values, np.ascontiguousarray(vectors)) / width**2
     return second.reshape(shape[:-1])[()], gradients.reshape(*shape, points.shape[2])
+
+
+def _lowest_modes(laplacians: Array, with_vectors: bool) -> tuple[Array, Array]:
+    """The first eigenvalues and their vectors, as far as the second is repeated. The others are infinite."""
+    from scipy.linalg.lapack import dsyevr
+
+    teams, count, _ = laplacians.shape
+    values, vectors = np.full((teams, count), np.inf), np.zeros((teams, count, count if with_vectors else 0))
+    with _threads().limit(limits=1):  # threads only get in each other's way on matrices of this size
+        for team, laplacian in enumerate(laplacians):
+            for wanted in (3, count):
+                own, modes, found, _, failure = dsyevr(laplacian.T, compute_v=with_vectors, range="I", iu=wanted)
+                if not failure and (not with_vectors or own[1] <= _EQUAL or own[2] - own[1] >= _EQUAL):
+                    break
+            values[team, :found] = own[:found]
+            if with_vectors:
+                vectors[team, :, :found] = modes[:, :found]
+    return values, vectors
+
+
+@cache
+def _threads() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 @compiled

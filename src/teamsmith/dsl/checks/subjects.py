@@ -110,7 +110,7 @@ def _paths(scope: Scope, word: Word, kinds: Sequence[str]) -> dict[str, list[str
 def _goal_behind(scope: Scope, word: Word) -> str | None:
     """The goal in `GOAL.robots`."""
     goal, _, result = word.text.partition(".")
-    if goal not in scope.names_of("goal"):
+    if goal not in scope.symbols or scope.symbols[goal].kind != "goal":
         return None
     if result != "robots":
         raise MistakeError(word.span, f"'{word.text}' is not a set of robots", f"Write {goal}.robots.")

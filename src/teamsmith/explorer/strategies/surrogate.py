@@ -56,7 +56,7 @@ class Surrogate:
 
     def suppose(self, pending: Points) -> None:
         """That these will come out as predicted, so that the next choice looks elsewhere."""
-        both = Points(*map(np.concatenate, zip(self._known, pending, strict=True)))
+        both = Points(*(np.concatenate(pair) for pair in zip(self._known, pending, strict=True)))
         self.learn(both, np.concatenate((self._values, self.predict(pending)[0])), refit=False)
 
     def expected_improvement(self, points: Points) -> Floats:

@@ -5,7 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from teamsmith.model.track import Floats
+from teamsmith.model.track import Floats, Numbers
+from teamsmith.support.compiling import compiled_into
+from teamsmith.support.files import cache_folder
 
 
 class Round(NamedTuple):
@@ -35,9 +37,7 @@ class Pictures:
     def take(self, arrived: Round) -> None:
         """For each robot, the newest word wins."""
         rows = self._rows
-        offered = np.where(arrived.heard[:, None, :], arrived.stamps.T, -np.inf)  # [receiver, robot, sender]
-        source = offered.argmax(axis=2)
-        stamps = offered[rows[:, None], rows, source]
+        source, stamps = _newest(np.ascontiguousarray(arrived.heard), arrived.stamps)
         places = arrived.places[source, rows]
         if arrived.senders is not None:
             turns = 1 if arrived.turns is None else arrived.turns[rows[:, None], source]
@@ -45,3 +45,15 @@ class Pictures:
         newer = stamps > self.stamps
         np.copyto(self.places, places, where=newer)
         np.copyto(self.stamps, stamps, where=newer)
+
+
+@compiled_into(cache_folder("runtime"))
+def _newest(heard: NDArray[np.bool_], offered: Floats) -> tuple[Numbers, Floats]:
+    """[receiver, robot]: the first sender with the newest word, and its stamp."""
+    sources, stamps = np.zeros(offered.shape, np.intp), np.full(offered.shape, -np.inf)
+    for receiver in range(len(heard)):
+        for sender in range(len(heard)):
+            for robot in range(len(heard) if heard[receiver, sender] else 0):
+                if offered[sender, robot] > stamps[receiver, robot]:
+                    sources[receiver, robot], stamps[receiver, robot] = sender, offered[sender, robot]
+    return sources, stamps
