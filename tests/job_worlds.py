@@ -51,7 +51,7 @@ type Unit {{ radius 0.35 m   {NIMBLE} }}
 {team}
 algorithm dispatcher = {algorithm}
 goal moves = deliver(stations) {{ {work} }}
-metric done = moves.completed   metric released = moves.total
+metric done = moves.completed   metric released = moves.released
 metric lead = moves.mean_lead_time   metric late = percentile(moves.lead_times, 95 %)"""
     return loaded(folder, body, "3000 s")
 

@@ -1,7 +1,7 @@
 """What the stock algorithms share: they charge in time, and give work only to robots that can do it."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Annotated, Any
 
 from teamsmith.algorithm import Algorithm, Arrival, Blocked, Failure, Goal, Point, Recovery, Robot, Site, Supply
@@ -162,7 +162,7 @@ class Crew(Algorithm):
             for robot in self._batteries.in_the_way(_PERIODS_AHEAD * self.period):
                 robot.stop()
                 self._sent_at.pop(robot, None)
-        free = [robot for robot in self.robots if self._is_done(robot) and self.is_in_service(robot)]
+        free = list(filter(self.is_in_service, self._done(self.robots)))
         for robot in [each for each in self.charging if each in free or not self.is_in_service(each)]:
             self._batteries.cancel(robot)
         powered = sorted((robot for robot in free if robot.capacity < math.inf), key=lambda robot: robot.energy)
@@ -177,13 +177,14 @@ class Crew(Algorithm):
             if all(each.energy >= each.capacity / 2 + _RESTING * self.period * each.idle_power for each in self.robots):
                 self.set_timer("dispatch", _RESTING * self.period)
         self.dispatch(free)
-        for robot in filter(self._is_done, powered):
+        for robot in self._done(powered):
             if not self.can_afford(robot, rest := Task(seconds=self.period)) and not self._charge(robot, rest):
                 self.send_home(robot)
 
-    def _is_done(self, robot: Robot) -> bool:
-        """An order may be late in reaching it, and a report may be lost."""
-        return self.time >= self._sent_at.get(robot, -math.inf) + self.period - 1e-6 and not robot.busy
+    def _done(self, robots: Iterable[Robot]) -> list[Robot]:
+        """An order may be late in reaching a robot, and a report may be lost."""
+        now, sent_at, period = self.time, self._sent_at.get, self.period
+        return [robot for robot in robots if now >= sent_at(robot, -math.inf) + period - 1e-6 and not robot.busy]
 
     def _charge(self, robot: Robot, task: Task, *, may_queue: bool = True) -> bool:
         if booking := self._batteries.book(robot, task, self.time, may_queue=may_queue):

@@ -1,7 +1,7 @@
 """Algorithms that give the jobs of `deliver` goals to robots. The most urgent jobs always go first."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from heapq import merge
 from itertools import islice
@@ -37,16 +37,21 @@ class Dispatcher(Crew):
         raise NotImplementedError
 
     def dispatch(self, free: list[Robot]) -> None:
-        self.fetching = {r: job for r, job in self.fetching.items() if r not in free and self.is_in_service(r)}
-        self.free_at = {r: end for r, end in self.free_at.items() if r not in free and self.is_in_service(r)}
+        at_work = set(filter(self.is_in_service, (self.fetching.keys() | self.free_at.keys()).difference(free)))
+        self.fetching = {robot: job for robot, job in self.fetching.items() if robot in at_work}
+        self.free_at = {robot: end for robot, end in self.free_at.items() if robot in at_work}
         for robot in (each for each in free if each.carried):
             self._carry_on(robot)
         idle = [robot for robot in free if not robot.carried]
-        for robot, job in self.pairs(idle) if idle and any(goal.waiting_jobs for goal in self._goals) else ():
+        for robot, job in self.pairs(idle) if idle and self._has_open_jobs() else ():
             if not self._fetch(robot, job):
                 self._too_far[robot].add((job.pickup, job.dropoff))
             if robot not in self.fetching:
                 self.wake()
+
+    def _has_open_jobs(self) -> bool:
+        taken = {job.name for job in self.fetching.values()}
+        return any(job.name not in taken for goal in self._goals for job in goal.waiting_jobs)
 
     def jobs_for(self, robot: Robot, most: int | None = None) -> list[Job]:
         """Those that it can do and that nobody is fetching, the most urgent first and then the oldest."""
@@ -63,8 +68,14 @@ class Dispatcher(Crew):
 
     def sort_of(self, robot: Robot) -> object:
         """Robots of one sort can do the same jobs, in the same times."""
-        goals = tuple(bool(robot.max_jobs) and self.can_work_for(robot, goal) for goal in self._goals)
+        goals = tuple([self.can_work_for(robot, goal) for goal in self._goals]) if robot.max_jobs else ()
         return robot if self._too_far[robot] else (self.trips.like[robot], robot.max_load, goals)
+
+    def offers_to(self, robots: Iterable[Robot], most: int | None = None) -> dict[Robot, list[Job]]:
+        """The `jobs_for` each. Robots of one sort share one list."""
+        sorts = {robot: self.sort_of(robot) for robot in robots}
+        jobs = {sort: self.jobs_for(robot, most) for sort, robot in {s: r for r, s in sorts.items()}.items()}
+        return {robot: jobs[sort] for robot, sort in sorts.items()}
 
     def carrying_time(self, robot: Robot, job: Job) -> float:
         return self.trips.measure(robot, job.pickup.position, job.dropoff.position)[1] + sum(self._times[job.goal])
@@ -119,7 +130,7 @@ class FirstCome(Dispatcher):
             robot, job = pair
             return -job.priority, job.released, round(self.trips.time(robot, robot.position, job.pickup.position), 6)
 
-        while offers := [(robot, job) for robot in idle for job in self.jobs_for(robot, 1)]:
+        while offers := [(robot, job) for robot, jobs in self.offers_to(idle, 1).items() for job in jobs]:
             robot, job = min(offers, key=order)
             idle.remove(robot)
             yield robot, job
@@ -129,16 +140,15 @@ class Nearest(Dispatcher):
     """The idle robot and the job that are nearest to each other go together."""
 
     def pairs(self, idle: list[Robot]) -> Iterator[tuple[Robot, Job]]:
-        while offers := [offer for robot in idle if (offer := self._offer(robot))]:
+        while offers := [self._offer(robot, jobs) for robot, jobs in self.offers_to(idle).items() if jobs]:
             _, robot, job = min(offers, key=lambda offer: offer[0])
             idle.remove(robot)
             yield robot, job
 
-    def _offer(self, robot: Robot) -> tuple[tuple[float, ...], Robot, Job] | None:
-        jobs = self.jobs_for(robot)
+    def _offer(self, robot: Robot, jobs: list[Job]) -> tuple[tuple[float, ...], Robot, Job]:
         jobs = [job for job in jobs if job.priority == jobs[0].priority]
         time, index = self.trips.nearest(robot, robot.position, [job.pickup.position for job in jobs])
-        return ((-jobs[index].priority, time, jobs[index].released), robot, jobs[index]) if jobs else None
+        return (-jobs[index].priority, time, jobs[index].released), robot, jobs[index]
 
 
 class Assignment(Dispatcher):
@@ -169,13 +179,17 @@ class Assignment(Dispatcher):
         from scipy.optimize import linear_sum_assignment
 
         jobs = list({job.name: job for own in offers.values() for job in own if job.priority == priority}.values())
-        robots, pickups, carrying = list(starts), np.array([job.pickup.position for job in jobs]), {}
-        for sort, robot in {sorts[robot]: robot for robot in robots}.items():
-            own = {job.name for job in offers[sort]}
-            carrying[sort] = np.array([self.carrying_time(robot, job) if job.name in own else math.inf for job in jobs])
-        # A robot that is overdue may well be as late again.
-        besides = np.array([carrying[sorts[robot]] + abs(starts[robot][0] - self.time) for robot in robots])
-        fetching = np.array([self.trips.at_least(robot, starts[robot][1], pickups) for robot in robots])
+        robots, pickups = list(starts), np.array([job.pickup.position for job in jobs])
+        table = np.array([(time, place.x, place.y) for time, place in starts.values()])
+        rows_of: dict[object, list[int]] = {}
+        for row, robot in enumerate(robots):
+            rows_of.setdefault(sorts[robot], []).append(row)
+        besides, fetching = np.empty((2, len(robots), len(jobs)))
+        for sort, rows in rows_of.items():
+            robot, own = robots[rows[0]], {job.name for job in offers[sort]}
+            besides[rows] = [self.carrying_time(robot, job) if job.name in own else math.inf for job in jobs]
+            fetching[rows] = self.trips.at_least(robot, table[rows, None, 1:], pickups)
+        besides += abs(table[:, :1] - self.time)  # a robot that is overdue may well be as late again
         ages, exact = np.array([self.time - job.released for job in jobs]), set[tuple[int, int]]()
         while True:
             costs = np.minimum(besides + fetching - self.ageing * ages, _NO_WAY).round(3)

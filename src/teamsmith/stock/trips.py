@@ -46,6 +46,8 @@ class Trips:
 
     def nearest(self, robot: Robot, start: Point, places: NDArray[np.float64] | Sequence[Point]) -> tuple[float, int]:
         """The time to the nearest, and its index. Of two that are as near, the first."""
+        if len(places) == 1:
+            return round(self.time(robot, start, Point(*map(float, places[0]))), 6), 0
         best, least = (math.inf, 0), self.at_least(robot, start, places) if len(places) else np.empty(0)
         for index in map(int, np.argsort(least, kind="stable")):
             if least[index] > best[0]:
