@@ -5,6 +5,7 @@ import gc
 import logging
 import os
 import sys
+from contextlib import nullcontext
 from typing import Annotated
 
 import typer
@@ -32,6 +33,7 @@ from teamsmith.cli import (
     sensitivity,
     space,
 )
+from teamsmith.cli.heartbeat import signs_of_life
 from teamsmith.cli.options import Exit
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -79,6 +81,7 @@ class _ToStandardError(logging.Handler):
 
 
 def main(arguments: list[str] | None = None) -> None:
+    is_watched = arguments is None and sys.argv[1:2] != ["lsp"]
     if arguments is None:
         arguments = sys.argv[1:]
         atexit.register(gc.freeze)  # or Python spends a fifth of a short command on its last collection
@@ -93,7 +96,8 @@ def main(arguments: list[str] | None = None) -> None:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
     try:
-        app([argument for argument in arguments if argument != "--debug"], prog_name="teamsmith")
+        with signs_of_life() if is_watched else nullcontext():
+            app([argument for argument in arguments if argument != "--debug"], prog_name="teamsmith")
     except KeyboardInterrupt:
         sys.exit(Exit.INTERRUPTED)
     except BrokenPipeError:
