@@ -118,6 +118,11 @@ KINDS = {
     "sites": (500, sites, run),
     "patrol sites": (300, lambda n: sites(n, "goal watch = patrol(all)"), run),
     "sites of stock:Tour": (200, lambda n: sites(n).replace("code.py:InTurn", "stock:Tour"), run),
+    "sites of stock:Patrol": (
+        200,
+        lambda n: sites(n, "goal w = patrol(all)").replace("code.py:InTurn", "stock:Patrol"),
+        run,
+    ),
     "goals": (200, goals, run),
     "jobs": (2_000, jobs, run),
     "obstacles": (400, obstacles, run),

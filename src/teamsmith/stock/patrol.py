@@ -5,9 +5,41 @@ from bisect import bisect_left
 from functools import cache, partial
 from itertools import accumulate
 
+import numpy as np
+
 from teamsmith.algorithm import Actuator, Arrival, Goal, Robot, Site
 from teamsmith.stock.charging import Task
 from teamsmith.stock.crew import Crew
+from teamsmith.stock.trips import Trips
+
+
+class _Round:
+    """The sites that some robots patrol, in the order of driving."""
+
+    def __init__(self, trips: Trips, sites: tuple[Site, ...]) -> None:
+        self._trips, self._sites = trips, sites
+        self.size = len(sites)
+        self.stops: list[Site] = []
+        self.number_of: dict[Site, int] = {}
+        self.times = cache(self._times)
+
+    def lay_out(self, robot: Robot) -> None:
+        """Once, from where the first robot is that needs it."""
+        if self.stops:
+            return
+        left, places, here = list(self._sites), np.array([site.position for site in self._sites]), robot.position
+        while left:
+            index = self._trips.nearest(robot, here, places)[1]
+            self.stops.append(left.pop(index))
+            here, places = self.stops[-1].position, np.delete(places, index, axis=0)
+        first = self.stops[0].position
+        self.stops[1:] = self._trips.untangled(robot, first, self.stops[1:], first)
+        self.number_of = {site: number for number, site in enumerate(self.stops)}
+
+    def _times(self, robot: Robot) -> list[float]:
+        """From the first stop to each, and last for the whole lap."""
+        places = [site.position for site in (*self.stops, self.stops[0])]
+        return list(accumulate(map(partial(self._trips.time, robot), places, places[1:]), initial=0.0))
 
 
 class Patrol(Crew):
@@ -15,8 +47,7 @@ class Patrol(Crew):
 
     def __init__(self) -> None:
         super().__init__()
-        self._rounds: dict[tuple[Site, ...], list[Site]] = {}  # by its sites
-        self._lap_time, self._beat = cache(self.trips.time), cache(self._sites_of)
+        self._round_through, self._round_of = cache(partial(_Round, self.trips)), cache(self._round_for)
         self._heading_for: dict[Robot, Site] = {}
         self._left: dict[Site, tuple[float, Robot]] = {}  # when it was last, and by whom
 
@@ -25,16 +56,21 @@ class Patrol(Crew):
         if event.robot not in self.charging:
             self.reported(event)
 
+    def on_goal(self, event: object = None) -> None:
+        self._round_of.cache_clear()  # a goal settles its sites as it starts
+        self.wake()
+
     def dispatch(self, free: list[Robot]) -> None:
         crew = [robot for robot in self.robots if self.is_in_service(robot) and robot not in self.charging]
         goals = [goal for goal in self.goals.values() if self._is_on(goal)] if free else []
-        own = {robot: [goal.sites for goal in goals if self.can_work_for(robot, goal)] for robot in crew if free}
-        beats = {robot: self._beat(robot, *sites) for robot, sites in own.items()}
+        own = {robot: [goal.name for goal in goals if self.can_work_for(robot, goal)] for robot in crew if free}
+        rounds = {robot: self._round_of(robot, *names) for robot, names in own.items()}
         self._heading_for = {robot: site for robot, site in self._heading_for.items() if robot in crew}
         for robot in free:
-            mates = [each for each in crew if beats[each] == beats[robot]][: len(beats[robot])]
+            mates = [each for each in crew if rounds[each] is rounds[robot]][: rounds[robot].size]
             if robot in mates:
-                self._go_on(robot, self._round(robot, beats[robot]), mates, goals)
+                rounds[robot].lay_out(robot)
+                self._go_on(robot, rounds[robot], mates, goals)
             else:
                 self.send_home(robot)
 
@@ -45,32 +81,20 @@ class Patrol(Crew):
         is_recalled = any(each.action == "return_home" and each.state != "pending" for each in self.goals.values())
         return goal.state != "completed" or not (goal.options["every"] or is_recalled)
 
-    def _sites_of(self, robot: Robot, *groups: tuple[Site, ...]) -> tuple[Site, ...]:
-        sites = dict.fromkeys(site for group in groups for site in group)
-        return tuple(site for site in sites if self.trips.time(robot, robot.home, site.position) < math.inf)
+    def _round_for(self, robot: Robot, *goals: str) -> _Round:
+        sites = dict.fromkeys(site for goal in goals for site in self.goals[goal].sites)
+        in_reach = (site for site in sites if self.trips.time(robot, robot.home, site.position) < math.inf)
+        return self._round_through(tuple(in_reach))
 
-    def _round(self, robot: Robot, sites: tuple[Site, ...]) -> list[Site]:
-        if sites not in self._rounds:
-            left, order = list(sites), list[Site]()
-            while left:
-                here = order[-1].position if order else robot.position
-                order.append(left.pop(self.trips.nearest(robot, here, [site.position for site in left])[1]))
-            self._rounds[sites] = [
-                order[0],
-                *self.trips.untangled(robot, order[0].position, order[1:], order[0].position),
-            ]
-        return self._rounds[sites]
-
-    def _go_on(self, robot: Robot, stops: list[Site], mates: list[Robot], goals: list[Goal]) -> None:
+    def _go_on(self, robot: Robot, own: _Round, mates: list[Robot], goals: list[Goal]) -> None:
         needed = {goal.options["needs"] for goal in goals if self.can_work_for(robot, goal)}
         tools = [each for each in robot.actuators if each.is_tool and each.name in needed]
-        wants_laps = any(goal.remaining for goal in goals)
-        places, here = [site.position for site in (*stops, stops[0])], self._heading_for.get(robot)
-        if here not in stops:
-            ahead = self._place_to_join(robot, stops, mates)
-        elif len(mates) == len(stops) and not wants_laps:  # each keeps to a site of its own
+        stops, here = own.stops, self._heading_for.get(robot)
+        if here is None or here not in own.number_of:
+            ahead = self._place_to_join(robot, own, mates)
+        elif len(mates) == len(stops) and not any(goal.remaining for goal in goals):  # each keeps to a site of its own
             others = {self._heading_for.get(each) for each in mates if each is not robot}
-            ahead = stops.index(next(site for site in (here, *stops) if site not in others))
+            ahead = own.number_of[next(site for site in (here, *stops) if site not in others)]
             if stops[ahead] is here and robot.distance_to(here) < robot.radius / 4:
                 self._refills_for(robot, here, tools)
                 return
@@ -79,13 +103,13 @@ class Patrol(Crew):
             self.send_home(robot)
             return
         else:
-            headway = 1 / sum(1 / (self._lap_time(each, *places) or 1.0) for each in mates)
+            headway = 1 / sum(1 / (own.times(each)[-1] or 1.0) for each in mates)
             left_at, by = self._left.get(here, (-math.inf, robot))
             if by is not robot and (hold := left_at + headway - self.time) > 1e-3:
                 self.set_timer(f"{robot.name} goes on", hold)
                 return
-            ahead, self._left[here] = stops.index(here) + 1, (self.time, robot)
-        for site in filter(self.is_open, (*stops[ahead:], *stops[:ahead])):
+            ahead, self._left[here] = own.number_of[here] + 1, (self.time, robot)
+        for site in filter(self.is_open, (stops[(ahead + step) % own.size] for step in range(own.size))):
             if self._refills_for(robot, site, tools):
                 break
             draw = sum(each.working_draw for each in tools)
@@ -108,13 +132,13 @@ class Patrol(Crew):
                 return self.refill(robot, tool.uses_of)
         return False
 
-    def _place_to_join(self, robot: Robot, stops: list[Site], mates: list[Robot]) -> int:
+    def _place_to_join(self, robot: Robot, own: _Round, mates: list[Robot]) -> int:
         """Of evenly spaced places on the round, the one that is furthest from the others."""
-        taken = [stops.index(site) for each in mates if (site := self._heading_for.get(each)) in stops]
+        stops, headings = own.stops, (self._heading_for[each] for each in mates if each in self._heading_for)
+        taken = [own.number_of[site] for site in headings if site in own.number_of]
         if not taken:
             return self.trips.nearest(robot, robot.position, [site.position for site in stops])[1]
-        places = [site.position for site in (*stops, stops[0])]
-        *times, lap = accumulate(map(partial(self.trips.time, robot), places, places[1:]), initial=0.0)
+        *times, lap = own.times(robot)
         marks = ((times[taken[0]] + lap * n / len(mates) - 1e-6) % (lap or 1.0) for n in range(1, len(mates)))
         posts = [post for mark in marks if (post := bisect_left(times, mark) % len(stops)) not in taken]
 

@@ -1,12 +1,13 @@
 """The algorithm that does the sites of `visit` goals."""
 
 import math
+from collections import deque
 from functools import partial
 from typing import Annotated
 
 import numpy as np
 
-from teamsmith.algorithm import Goal, Point, Robot, Site
+from teamsmith.algorithm import Goal, Point, Robot, Site, TaskDone
 from teamsmith.stock.charging import Task
 from teamsmith.stock.crew import Crew
 
@@ -18,39 +19,69 @@ class Tour(Crew):
 
     def __init__(self) -> None:
         super().__init__()
-        self._routes: dict[Robot, list[Site]] = {}
+        self._routes: dict[Robot, deque[Site]] = {}
         self._heading_for: dict[Robot, Site] = {}
         self._too_far: set[tuple[Robot, Site]] = set()  # for its battery
         self._shared_for: object = None
         self._unshared: set[Site] = set()  # that no robot could be given then
+        self._goals_at: dict[Site, list[Goal]] = {}  # that still need it, as of the last look
+        self._goes_to_plan = False  # since then, so that the sites need no other look
+
+    def on_goal(self, event: object = None) -> None:
+        self._goes_to_plan = False
+        self.wake()
+
+    def on_task_done(self, event: TaskDone) -> None:
+        if self._heading_for.get(event.robot) == event.site and self._goals_at.get(event.site) == [event.goal]:
+            del self._heading_for[event.robot]
+        else:
+            self._goes_to_plan = False
+        self.reported(event)
 
     def dispatch(self, free: list[Robot]) -> None:
         crew = [robot for robot in self.robots if self.is_in_service(robot) and robot not in self.charging]
-        self._heading_for = {r: site for r, site in self._heading_for.items() if r in crew and r not in free}
-        goals = [goal for goal in self.goals.values() if goal.action == "visit" and goal.state == "started"]
-        work = [(goal, [robot for robot in crew if self.can_work_for(robot, goal)]) for goal in goals]
-        left = {site for goal in goals for site in goal.remaining if self.is_open(site)} - {*self._heading_for.values()}
-        has_run_out = any(self._routes.get(robot) == [] for robot in free)
-        situation = [(goal.name, robots) for goal, robots in work], len(self._too_far)
-        if free and (
-            has_run_out or situation != self._shared_for or left.difference(self._unshared, *self._routes.values())
-        ):
-            self._routes, self._shared_for = self._share(crew, work, left), situation
-            self._unshared = left.difference(*self._routes.values())
+        heading_for = {r: site for r, site in self._heading_for.items() if r in crew and r not in free}
+        self._goes_to_plan &= len(heading_for) == len(self._heading_for) and all(map(self.is_in_service, self.robots))
+        self._heading_for = heading_for
+        if free:
+            self._update_routes(crew, has_run_out=any(not self._routes.get(robot, True) for robot in free))
         for robot in free:
-            if route := [site for site in self._routes.pop(robot, ()) if site in left]:
-                self._visit(robot, route, next(goal for goal in goals if route[0] in goal.remaining))
+            if self._routes.get(robot):
+                self._visit(robot, self._routes[robot].popleft())
             else:
+                self._routes.pop(robot, None)
                 self.send_home(robot)
 
-    def _visit(self, robot: Robot, route: list[Site], goal: Goal) -> None:
-        site, self._routes[robot] = route[0], route[1:]
-        task = Task((site.position,), goal.options["dwell"], goal.options["energy"])
-        if not self.send(robot, task, partial(robot.visit, site)):
+    def _update_routes(self, crew: list[Robot], *, has_run_out: bool) -> None:
+        goals = [goal for goal in self.goals.values() if goal.action == "visit" and goal.state == "started"]
+        work = [(goal, [robot for robot in crew if self.can_work_for(robot, goal)]) for goal in goals]
+        situation = [(goal.name, robots) for goal, robots in work], len(self._too_far)
+        is_new = has_run_out or situation != self._shared_for
+        if self._goes_to_plan and not is_new:
+            return
+        self._goals_at = {}
+        for goal in goals:
+            for site in goal.remaining:
+                self._goals_at.setdefault(site, []).append(goal)
+        left = set(filter(self.is_open, self._goals_at))
+        self._goes_to_plan = len(left) == len(self._goals_at)
+        left.difference_update(self._heading_for.values())
+        if is_new or left.difference(self._unshared, *self._routes.values()):
+            self._routes = {robot: deque(route) for robot, route in self._share(crew, work, left).items()}
+            self._shared_for, self._unshared = situation, left.difference(*self._routes.values())
+        else:
+            self._routes = {robot: deque(filter(left.__contains__, route)) for robot, route in self._routes.items()}
+
+    def _visit(self, robot: Robot, site: Site) -> None:
+        options = self._goals_at[site][0].options
+        if not self.send(
+            robot, Task((site.position,), options["dwell"], options["energy"]), partial(robot.visit, site)
+        ):
             self._too_far.add((robot, site))
         elif robot not in self.charging:
             self._heading_for[robot] = site
             return
+        self._goes_to_plan = False
         self.wake()
 
     def _share(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 
 import numpy as np
@@ -12,6 +12,7 @@ from teamsmith.algorithm import Point, Robot, Site
 
 _REMEMBERED = 200_000
 _MOST_PASSES = 8
+_TRIES = 30
 
 
 def _estimate(robot: Robot, start: Point, end: Point) -> tuple[float, float]:
@@ -46,41 +47,62 @@ class Trips:
 
     def nearest(self, robot: Robot, start: Point, places: NDArray[np.float64] | Sequence[Point]) -> tuple[float, int]:
         """The time to the nearest, and its index. Of two that are as near, the first."""
-        if len(places) == 1:
-            return round(self.time(robot, start, Point(*map(float, places[0]))), 6), 0
-        best, least = (math.inf, 0), self.at_least(robot, start, places) if len(places) else np.empty(0)
-        for index in map(int, np.argsort(least, kind="stable")):
+
+        def trip_to(index: int) -> tuple[float, int]:
+            return round(self.time(robot, start, Point(*map(float, places[index]))), 6), index
+
+        if len(places) < 2:
+            return trip_to(0) if len(places) else (math.inf, 0)
+        least = self.at_least(robot, start, places)
+        best = min((math.inf, 0), trip_to(int(least.argmin())))
+        rivals = np.flatnonzero(least <= best[0])
+        for index in rivals[np.argsort(least[rivals], kind="stable")].tolist():
             if least[index] > best[0]:
                 break
-            best = min(best, (round(self.time(robot, start, Point(*map(float, places[index]))), 6), index))
+            best = min(best, trip_to(index))
         return best
 
     def untangled(self, robot: Robot, start: Point, sites: Sequence[Site], end: Point) -> list[Site]:
         """By 2-opt: a stretch of the route is turned round for as long as that saves time."""
-        order, stops = list(sites), [start, *(site.position for site in sites), end]
+        route = _Route(self, robot, [start, *(site.position for site in sites), end])
         for _ in range(_MOST_PASSES):
-            before = list(order)
-            places = np.array(stops)
-            for first in range(1, len(stops) - 2):
-                if last := self._stretch_to_turn(robot, stops, places, first):
-                    places[first : last + 1] = places[first : last + 1][::-1].copy()
-                    stops[first : last + 1] = stops[first : last + 1][::-1]
-                    order[first - 1 : last] = order[first - 1 : last][::-1]
-            if order == before:
+            if not sum(map(route.turn_from, range(1, len(sites)))):
                 break
-        return order
+        return [sites[stop - 1] for stop in route.order[1:-1]]
 
-    def _stretch_to_turn(
-        self, robot: Robot, stops: list[Point], places: NDArray[np.float64], first: int, tries: int = 30
-    ) -> int:
-        """The end of one that begins there, or 0. Its new first leg is tried only to the nearest few places."""
-        saved = self.time(robot, stops[first - 1], stops[first])
-        least = self.at_least(robot, stops[first - 1], places[first + 1 : -1])
-        for last in (first + 1 + np.argsort(least, kind="stable")[:tries]).tolist():
-            old = saved + self.time(robot, stops[last], stops[last + 1])
-            new = self.time(robot, stops[first - 1], stops[last]) + self.time(robot, stops[first], stops[last + 1])
-            if new < old - 1e-6:
-                stretch = stops[first : last + 1]  # one-way lanes may make it longer backwards
-                if new + self.time(robot, *stretch[::-1]) < old + self.time(robot, *stretch) - 1e-6:
-                    return int(last)
-        return 0
+
+class _Route:
+    def __init__(self, trips: Trips, robot: Robot, stops: list[Point]) -> None:
+        self._stops, self._time, self._at_least = stops, partial(trips.time, robot), partial(trips.at_least, robot)
+        self.order, self._places = np.arange(len(stops)), np.array(stops)
+        self._forth = np.array([self._time(*leg) for leg in pairwise(stops)])
+        self._back = np.full(len(stops) - 1, math.nan)  # found when needed: one-way lanes may make a leg longer so
+
+    def turn_from(self, first: int) -> bool:
+        """Turns a stretch that begins there, if that pays. Its new first leg goes to one of the nearest few places."""
+        places, forth, back = self._places, self._forth, self._back
+        least = self._at_least(places[first - 1], places[first + 1 : -1])
+        near = np.flatnonzero(least <= np.partition(least, tries := min(_TRIES, len(least)) - 1)[tries])
+        near = near[np.argsort(least[near], kind="stable")[:_TRIES]]
+        lasts = first + 1 + near
+        olds = forth[first - 1] + forth[lasts]
+        may_pay = least[near] + self._at_least(places[first], places[lasts + 1]) < olds
+        for last, old in zip(lasts[may_pay].tolist(), olds[may_pay].tolist(), strict=True):
+            new = self._leg(first - 1, last), self._leg(first, last + 1)
+            if sum(new) < old - 1e-6:
+                for leg in (first + np.flatnonzero(np.isnan(back[first:last]))).tolist():
+                    back[leg] = self._leg(leg + 1, leg)
+                if sum(new) + back[first:last].sum() < old + forth[first:last].sum() - 1e-6:
+                    self._turn(first, last, new)
+                    return True
+        return False
+
+    def _turn(self, first: int, last: int, new_legs: tuple[float, float]) -> None:
+        for each in (self.order, self._places):
+            each[first : last + 1] = each[first : last + 1][::-1].copy()
+        forth, back = self._forth, self._back
+        forth[first:last], back[first:last] = back[first:last][::-1].copy(), forth[first:last][::-1].copy()
+        forth[[first - 1, last]], back[[first - 1, last]] = new_legs, math.nan
+
+    def _leg(self, start: int, end: int) -> float:
+        return self._time(self._stops[self.order[start]], self._stops[self.order[end]])

@@ -56,7 +56,8 @@ class Surrogate:
 
     def suppose(self, pending: Points) -> None:
         """That these will come out as predicted, so that the next choice looks elsewhere."""
-        both = Points(*(np.concatenate(pair) for pair in zip(self._known, pending, strict=True)))
+        measures = np.concatenate((self._known.measures, pending.measures))
+        both = Points(measures, np.concatenate((self._known.signatures, pending.signatures)))
         self.learn(both, np.concatenate((self._values, self.predict(pending)[0])), refit=False)
 
     def expected_improvement(self, points: Points) -> Floats:
