@@ -42,30 +42,30 @@ def compare(ours, peers):
     for name in peers:
         ratios = [own[0] / theirs[name][0] for own, theirs in rounds]
         rate, driven = median(theirs[name][0] for _, theirs in rounds), rounds[0][1][name][1]
-        print(f"  {name:34} {rate:12,.0f}  we are {median(ratios):,.1f} times that ({span(ratios)}); {driven}")
+        print(f"  {name:34} {rate:12,.0f}  we are {median(ratios):,.2f} times that ({span(ratios, '.2f')}); {driven}")
 
 
 def waypoints():
-    print("Four robots drive round squares for 600 s (VMAS's batches for 60 s):")
-    mission = teamsmith.load(HERE / "waypoints")
-    design = mission.run().design
+    print("Four robots drive round squares for 600 s (VMAS's batches for 60 s), with traffic local:")
 
-    hour = teamsmith.load(HERE / "waypoints", set={"length": "1 h"})
-
-    def ours(mission=mission):
-        started = cpu_seconds()
+    def ours(manner, length="600 s"):
+        mission = teamsmith.load(HERE / "waypoints", set={"manner": manner, "length": length})
+        design, started = mission.run().design, cpu_seconds()
         runs = [mission.run(design, seed=seed) for seed in range(500)]
         simulated = sum(4 * run.simulated_seconds for run in runs)
         return simulated / (cpu_seconds() - started), f"{runs[0].metrics['driven']:,.0f} m"
 
     def vmas(worlds):
-        return lambda: vmas_rate(SQUARES, 600 if worlds == 1 else 60, 0.1, worlds=worlds, speed=1, tolerance=0.1)
+        return lambda: vmas_rate(SQUARES, 60, 0.1, worlds=worlds, speed=1, tolerance=0.1)
 
     drive = {"radius": 0.2, "speed": 1, "turn_rate": 1, "tolerance": 0.1, "behaviour": {"name": "dash"}}
     peers = {f"ir-sim {version('ir-sim')}": lambda: irsim_rate(SQUARES, 600, 0.1, **drive)}
-    compare(ours, peers | {f"VMAS {version('vmas')}, {n:,} worlds": vmas(n) for n in (1, 16384, 65536, 262144)})
+    batches = {f"VMAS {version('vmas')}, {n:,} worlds": vmas(n) for n in (16384, 65536, 262144)}
+    compare(lambda: ours("local"), peers | batches)
     print("The same for an hour, over which our set-up counts for less:")
-    compare(lambda: ours(hour), {"VMAS, 65,536 worlds": vmas(65536)})
+    compare(lambda: ours("local", "1 h"), {"VMAS, 65,536 worlds": vmas(65536)})
+    print("For 600 s under managed traffic, which is the default, and which neither peer has:")
+    compare(lambda: ours("managed"), peers | {"VMAS, 65,536 worlds": vmas(65536)})
 
 
 def study():

@@ -3,6 +3,7 @@
 import logging
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from itertools import pairwise, starmap
 
 import numpy as np
@@ -34,13 +35,18 @@ class Planner(ABC):
         return sum(starmap(math.dist, pairwise(route))) if (route := self.route(start, goal)) else math.inf
 
 
+_loaded: list[Callable[..., tuple[int, float, float]]] = []
+
+
 class RoadmapPlanner(Planner):
     def __init__(self, terrain: Terrain, size: int) -> None:
         """`size` is a row of the terrain's sizes."""
         self._terrain, self._size = terrain, size
         self._corners = np.empty(len(terrain.roadmap.nodes), np.int64)
-        with compile_notice("the planner", CACHE, logging.getLogger("teamsmith").info):
-            self._plan = bare(routes.plan, terrain, size, 0.0, 0.0, 0.0, 0.0, self._corners)
+        if not _loaded:
+            with compile_notice("the planner", CACHE, logging.getLogger("teamsmith").info):
+                _loaded.append(bare(routes.plan, terrain, size, 0.0, 0.0, 0.0, 0.0, self._corners))
+        self._plan = _loaded[0]
 
     def route(self, start: Point, goal: Point) -> list[Point]:
         count, x, y = self._plan(self._terrain, self._size, *start, *goal, self._corners)

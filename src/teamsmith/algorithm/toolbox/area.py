@@ -38,7 +38,7 @@ def _areas(points: Array, radii: Array) -> Array:
 
 @compiled
 def _covered_arcs(points: Array, radii: Array, disc: int, starts: Array, ends: Array) -> int:
-    """Fills in the covered arcs of its rim, in order, from -pi to pi. Returns their number; -1 if it is hidden."""
+    """Fills in the covered arcs of its rim, in order, from -pi to pi. Returns their number; -1 if all of it is."""
     radius, count = radii[disc], 0
     for other in range(len(radii)):
         by_x, by_y = points[other, 0] - points[disc, 0], points[other, 1] - points[disc, 1]
@@ -55,12 +55,21 @@ def _covered_arcs(points: Array, radii: Array, disc: int, starts: Array, ends: A
         if abs(middle) + half > math.pi:
             wrap = -math.copysign(math.tau, middle)
             count = _insert(starts, ends, count, middle - half + wrap, middle + half + wrap)
+        if count == 1 and starts[0] <= -math.pi and ends[0] >= math.pi:
+            return -1
     return count
 
 
 @compiled
 def _insert(starts: Array, ends: Array, count: int, start: float, end: float) -> int:
-    place = count
+    """Arcs that overlap become one."""
+    place = 0
+    for arc in range(count):
+        if starts[arc] <= end and start <= ends[arc]:
+            start, end = min(start, starts[arc]), max(end, ends[arc])
+        else:
+            starts[place], ends[place], place = starts[arc], ends[arc], place + 1
+    count = place
     while place and starts[place - 1] > start:
         starts[place], ends[place] = starts[place - 1], ends[place - 1]
         place -= 1

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from teamsmith.model.geometry import Point
 from teamsmith.navigation.graphs import Graph, Size, subdivided
 from teamsmith.navigation.lanes import LanePlanner
-from teamsmith.navigation.layout import BARRIER, Array, Terrain
+from teamsmith.navigation.layout import BARRIER, Array, Roadmap, Terrain
 from teamsmith.navigation.planner import Planner
 from teamsmith.navigation.roadmaps import roadmap_of, with_sidings
 from teamsmith.navigation.traffic import search
@@ -63,6 +64,19 @@ class Way(NamedTuple):
         return float(self.legs["length"].sum())
 
 
+@lru_cache(128)  # laps and seeds come back to the same paths
+def _rails(
+    points: tuple[tuple[float, ...], ...], limits: tuple[float, ...], radius: float
+) -> tuple[Graph, Roadmap, int]:
+    """A path as a graph and as a roadmap, and the node at which it ends."""
+    places = np.array(points, float)
+    is_kept = np.hypot(*np.diff(places, axis=0).T) > 1e-8
+    places, speeds = places[np.append(True, is_kept)], np.column_stack((limits, np.zeros(len(limits))))[is_kept]
+    links = np.add.outer(np.arange(len(speeds)), (0, 1))
+    graph = subdivided(Graph(Size(radius, 0.0), places, links, limits=speeds), 1.05 * radius, _MOST_NODES)
+    return graph, roadmap_of([graph]), len(speeds)
+
+
 class Wayfinder:
     def __init__(
         self, schedule: Schedule, terrain: Terrain, planner_of: Callable[[int], Planner], has_lanes: bool
@@ -99,21 +113,15 @@ class Wayfinder:
         may_step_aside: bool = False,
     ) -> Way | None:
         """Only its timing is left to find. If nobody stands on it, that succeeds from the end of its plan."""
-        places, radius = np.array(points, float), float(self._schedule.movers["radius"][robot])
-        is_kept = np.hypot(*np.diff(places, axis=0).T) > 1e-8
-        places, speeds = places[np.append(True, is_kept)], np.column_stack((limits, np.zeros(len(limits))))[is_kept]
-        links = np.add.outer(np.arange(len(speeds)), (0, 1))
-        graph = subdivided(Graph(Size(radius, 0.0), places, links, limits=speeds), 1.05 * radius, _MOST_NODES)
+        movers, walls = self._schedule.movers, self._terrain.walls
+        graph, unused, last = _rails(tuple(map(tuple, points)), tuple(limits), float(movers["radius"][robot]))
         if may_step_aside:
-            width = _SIDING * self.spacing(robot, int(self._schedule.movers["radius"].argmax()))
-            graph = with_sidings(
-                graph,
-                width,
-                self._terrain.walls,
-                self._terrain.roadmap.sizes["berth"][self._schedule.movers["size_row"][robot]],
-            )
-        rails = Terrain(self._terrain.walls, roadmap_of([graph])), 0, len(speeds)
-        return self._search(robot, pose, Point(0.0, 0.0), short, rails, passes, THOROUGH)
+            width = _SIDING * self.spacing(robot, int(movers["radius"].argmax()))
+            berth = self._terrain.roadmap.sizes["berth"][movers["size_row"][robot]]
+            roadmap = roadmap_of([with_sidings(graph, width, walls, berth)])
+        else:
+            roadmap = Roadmap(*map(np.copy, unused))  # a search leaves its marks in one
+        return self._search(robot, pose, Point(0.0, 0.0), short, (Terrain(walls, roadmap), 0, last), passes, THOROUGH)
 
     def again(self, way: Way) -> Way | None:
         """To the same end, once its blockers have gone."""
