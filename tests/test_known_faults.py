@@ -163,7 +163,7 @@ def test_a_wall_of_no_width_is_never_crossed(step):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("budget", [60, 100])
-@pytest.mark.parametrize("strategy", ["auto", *BUILT_IN])
+@pytest.mark.parametrize("strategy", ["auto", *sorted(BUILT_IN.keys() - {"cheapest"})])  # that takes one objective
 def test_no_strategy_repeats_a_design(cli, strategy, budget):
     result = cli("explore", "healthcare", "--pick", "standard", "--strategy", strategy, "--budget", budget, "--json")
     assert "60 new runs." in result.err and "exhausted" in result.err
