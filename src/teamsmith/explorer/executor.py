@@ -38,7 +38,8 @@ class LocalExecutor:
             self._warm = True
         waiting, done, known, given_back = deque[int](), dict[int, Record](), 0, 0
         while given_back < len(jobs):
-            waiting.extend(range(known, known := len(jobs)))
+            waiting.extend(range(known, len(jobs)))
+            known = len(jobs)
             self._hand_out(jobs, waiting)
             self._collect(jobs, waiting, done)
             self._hand_out(jobs, waiting)

@@ -50,9 +50,11 @@ class Runner:
                 stored.append([])
                 for identity, job in self._jobs(design, seeds):
                     stored[-1].append(trial := self._stored(identity, job.seed, final))
-                    self.reused += trial is not None
-                    identities += [] if trial else [identity]
-                    jobs += [] if trial else [job]
+                    if trial:
+                        self.reused += 1
+                    else:
+                        identities.append(identity)
+                        jobs.append(job)
             trials, given = [trial or next(new) for trial in stored.popleft()], given + 1
             self.noisy = self.noisy or any(trial.noisy for trial in trials)
             yield trials

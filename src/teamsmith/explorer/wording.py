@@ -99,8 +99,11 @@ def misses(miss: Miss, ranking: Ranking, entry: RankedDesign | None = None) -> l
 
 
 def margin_in_words(requirement: Requirement, margin: Margin) -> str:
-    unit = requirement.shown_unit
-    return format_quantity(abs(margin.margin) * from_si(1.0, unit) / from_si(1.0, margin.unit), unit)
+    return format_quantity(abs(shown_margin(requirement, margin)), requirement.shown_unit)
+
+
+def shown_margin(requirement: Requirement, margin: Margin) -> float:
+    return margin.margin * from_si(1.0, requirement.shown_unit) / from_si(1.0, requirement.unit)
 
 
 def where_worst(requirement: Requirement, formula: Formula, entry: RankedDesign) -> str:

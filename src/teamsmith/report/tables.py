@@ -6,12 +6,12 @@ from typing import Any
 from teamsmith.explorer.assessment import NEVER
 from teamsmith.explorer.explaining.results import Results, Row
 from teamsmith.explorer.export import Table, as_table
+from teamsmith.explorer.wording import shown_margin
 from teamsmith.model.criteria import Requirement
 from teamsmith.model.describing import members
 from teamsmith.model.design import Design
 from teamsmith.model.purchase import Line
 from teamsmith.model.run import USAGE_PREFIX, Run
-from teamsmith.model.units import from_si
 from teamsmith.model.values import tidy
 from teamsmith.report.plotting import numbers
 
@@ -72,8 +72,7 @@ def _margin(row: Row, requirement: Requirement) -> list[Any] | None:
     if (margin := row.entry.requirements.get(requirement.name)) is None:
         return None
     chances = (round(chance, 3) for chance in (margin.probability, *margin.interval))
-    size = margin.margin * from_si(1.0, requirement.shown_unit) / from_si(1.0, requirement.unit)
-    return [*numbers([size]), margin.verdict, int(not margin.yes_or_no), *chances]
+    return [*numbers([shown_margin(requirement, margin)]), margin.verdict, int(not margin.yes_or_no), *chances]
 
 
 def flat_runs(runs: Iterable[Run]) -> Table:

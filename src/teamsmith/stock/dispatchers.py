@@ -74,8 +74,11 @@ class Dispatcher(Crew):
     def offers_to(self, robots: Iterable[Robot], most: int | None = None) -> dict[Robot, list[Job]]:
         """The `jobs_for` each. Robots of one sort share one list."""
         sorts = {robot: self.sort_of(robot) for robot in robots}
-        jobs = {sort: self.jobs_for(robot, most) for sort, robot in {s: r for r, s in sorts.items()}.items()}
+        jobs = self._jobs_by_sort(sorts, most)
         return {robot: jobs[sort] for robot, sort in sorts.items()}
+
+    def _jobs_by_sort(self, sorts: Mapping[Robot, object], most: int | None = None) -> dict[object, list[Job]]:
+        return {sort: self.jobs_for(robot, most) for sort, robot in {s: r for r, s in sorts.items()}.items()}
 
     def carrying_time(self, robot: Robot, job: Job) -> float:
         return self.trips.measure(robot, job.pickup.position, job.dropoff.position)[1] + sum(self._times[job.goal])
@@ -159,7 +162,7 @@ class Assignment(Dispatcher):
     def pairs(self, idle: list[Robot]) -> Iterator[tuple[Robot, Job]]:
         starts = {robot: (self.time, robot.position) for robot in idle} | self.free_at
         sorts = {robot: self.sort_of(robot) for robot in starts}
-        offers = {sort: self.jobs_for(robot) for sort, robot in {s: r for r, s in sorts.items()}.items()}
+        offers = self._jobs_by_sort(sorts)
         for priority in sorted({job.priority for jobs in offers.values() for job in jobs}, reverse=True):
             for robot, job in self._match(starts, sorts, offers, priority):
                 del starts[robot]

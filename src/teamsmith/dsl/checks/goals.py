@@ -136,7 +136,7 @@ def _earlier_goals(scope: Scope, clause: Phrase | None) -> tuple[str, ...]:
     found = []
     for node in clause.values if clause else ():
         name = node.span.text
-        if name in scope.symbols and scope.symbols[name].kind == "goal":
+        if scope.is_a_goal(name):
             found.append(name)
         else:
             goals = scope.names_of("goal")

@@ -110,7 +110,7 @@ def _paths(scope: Scope, word: Word, kinds: Sequence[str]) -> dict[str, list[str
 def _goal_behind(scope: Scope, word: Word) -> str | None:
     """The goal in `GOAL.robots`."""
     goal, _, result = word.text.partition(".")
-    if goal not in scope.symbols or scope.symbols[goal].kind != "goal":
+    if not scope.is_a_goal(goal):
         return None
     if result != "robots":
         raise MistakeError(word.span, f"'{word.text}' is not a set of robots", f"Write {goal}.robots.")
@@ -120,8 +120,7 @@ def _goal_behind(scope: Scope, word: Word) -> str | None:
 def _add_around(scope: Scope, subjects: Subjects, node: Application) -> None:
     if len(node.arguments) != 2:
         raise MistakeError(node.span, "around(...) takes a goal and a radius", "Write it like this: around(find, 30 m)")
-    goal, goals = node.arguments[0].span.text, scope.names_of("goal")
-    if goal not in goals:
-        raise MistakeError(node.arguments[0].span, f"there is no goal '{goal}'", suggest(goal, goals))
+    if not scope.is_a_goal(goal := node.arguments[0].span.text):
+        raise MistakeError(node.arguments[0].span, f"there is no goal '{goal}'", suggest(goal, scope.names_of("goal")))
     if radius := check_value(scope, "radius", node.arguments[1], _RADIUS):
         subjects.around[goal] = radius.expression

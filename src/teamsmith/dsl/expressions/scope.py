@@ -158,6 +158,9 @@ class Scope:
     def drafts_of(self, kind: str) -> list[Draft]:
         return [draft for draft in self.drafts if draft.kind == kind]
 
+    def is_a_goal(self, name: str) -> bool:
+        return name in self.symbols and self.symbols[name].kind == "goal"
+
     def names_of(self, *kinds: str) -> list[str]:
         return [name for name, symbol in self.symbols.items() if symbol.kind in kinds]
 

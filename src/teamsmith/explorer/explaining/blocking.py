@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from teamsmith.explorer.explaining.mattering import blames
-from teamsmith.explorer.explaining.results import Results, Row
+from teamsmith.explorer.explaining.results import Results, Row, conditions_in
 from teamsmith.explorer.judging import Judgement
 from teamsmith.explorer.relaxing import Relaxation, Relaxer
 from teamsmith.explorer.wording import is_or_are, margin_in_words
@@ -67,11 +67,8 @@ def _requirements_missed(results: Results, rows: Sequence[Row]) -> str:
 
 
 def _blockers(results: Results, rows: Sequence[Row]) -> Iterator[Blocker]:
-    seen: dict[str, dict[Scalar, None]] = {}
-    for name, value in (item for row in rows for trial in row.trials for item in trial.conditions.items()):
-        seen.setdefault(name, {})[value] = None
-    for name, values in seen.items():
-        if len(values) > 1 and (blocker := _blocker(results, rows, name, list(values))):
+    for name, values in conditions_in(rows).items():
+        if len(values) > 1 and (blocker := _blocker(results, rows, name, values)):
             yield blocker
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from teamsmith.explorer.explaining.results import Results, Row
+from teamsmith.explorer.explaining.results import Results, Row, conditions_in
 from teamsmith.explorer.history import SINGLE_CHANGES
 from teamsmith.explorer.judging import Judgement
 from teamsmith.explorer.sequential import RELIABILITY
@@ -14,7 +14,6 @@ from teamsmith.explorer.wording import margin_in_words, percent, where_worst
 from teamsmith.model.censoring import Censored
 from teamsmith.model.describing import in_unit
 from teamsmith.model.units import format_quantity, from_si
-from teamsmith.model.values import Scalar
 from teamsmith.support.errors import counted, listed
 
 
@@ -111,9 +110,7 @@ def _narrowings(results: Results) -> list[str]:
 
 
 def _cases(results: Results) -> Iterator[str]:
-    units, seen = results.criteria.shown_units, dict[str, dict[Scalar, None]]()
-    for name, value in (item for row in results.rows[:1] for trial in row.trials for item in trial.conditions.items()):
-        seen.setdefault(name, {})[value] = None
+    units, seen = results.criteria.shown_units, conditions_in(results.rows[:1])
     for name, values in ((name, values) for name, values in seen.items() if name not in results.ranking.settings):
         shown = listed([in_unit(value, units.get(name, "")) or "nobody" for value in values])
         yield f"It was tried with {name} = {shown}." if name in units else f"The fault {name} strikes in turn: {shown}."

@@ -23,6 +23,7 @@ from teamsmith.model.design import Design, only_design
 from teamsmith.model.purchase import Line, PriceList
 from teamsmith.model.run import USAGE, USAGE_PREFIX
 from teamsmith.model.trace import StoredTrace
+from teamsmith.model.values import Scalar
 from teamsmith.support.errors import InputError, suggest
 from teamsmith.support.garbage import no_collection
 
@@ -201,3 +202,11 @@ def _figures(judge: Judge, assessed: Assessment, trials: Sequence[Trial]) -> Fig
         frozenset(texts.get(name, name) for name in assessed.censored),
         None if assessed.error else frozenset(broken),
     )
+
+
+def conditions_in(rows: Sequence[Row]) -> dict[str, list[Scalar]]:
+    """The values that each has in these designs' runs, in the order of their first use."""
+    seen: dict[str, dict[Scalar, None]] = {}
+    for name, value in (item for row in rows for trial in row.trials for item in trial.conditions.items()):
+        seen.setdefault(name, {})[value] = None
+    return {name: list(values) for name, values in seen.items()}

@@ -34,7 +34,7 @@ class Cheapest(Guided):
         self._rooms: dict[Design, float] = {}
         self._is_noisy, self._zero = False, 0.0  # no room, on the surrogate's scale
         self._ceiling = math.inf  # the lowest price of a design that can be relied on to pass
-        self._in_doubt: set[Design] = set()
+        self._has_doubt = False  # about a design below that
         self._by_price = sorted(self.listed or (), key=self._price)
         measured = (each for each in candidates.space.mission.criteria.requirements if each.needs_run)
         is_of_means = all(Formula(each.expression).reads_only_means for each in measured)
@@ -42,7 +42,7 @@ class Cheapest(Guided):
 
     def ask(self, most: int) -> list[Design]:
         asked = super().ask(most)
-        if self._is_needless(asked):  # it may be needed after all, once those in flight are told
+        if asked and self.options.may_stop and self._is_sure:  # those in flight may yet raise a doubt
             self.take_back(asked)
             return []
         return asked
@@ -53,15 +53,10 @@ class Cheapest(Guided):
             return list(
                 dict.fromkeys(offered[round(share * (len(offered) - 1))] for share in (1, 0.5, 0.25, 0.75) if offered)
             )
-        self._in_doubt = set()
+        self._has_doubt = False
         proposed = super().propose(count)
-        if (
-            self.listed is not None
-            and self._ceiling < math.inf
-            and not self._in_doubt
-            and (check := self._spot_check())
-        ):
-            self._in_doubt.add(check)
+        if self._is_sure and (check := self._spot_check()):
+            self._has_doubt = True
             return [check]
         return proposed
 
@@ -95,7 +90,7 @@ class Cheapest(Guided):
                 yield 1, chance
             else:
                 if not self._is_noisy or mean + _SURELY * doubt >= self._zero:
-                    self._in_doubt.add(design)
+                    self._has_doubt = True
                 yield (3, -price) if chance >= -benefit else (2, chance)
 
     def _lowest_safe_price(self, noise: float) -> float:
@@ -113,7 +108,7 @@ class Cheapest(Guided):
         low, high = max(pairwise(tried), key=lambda ends: ends[1] - ends[0])
         return cheaper[(low + high) // 2] if high - low - 1 > _WIDEST_GAP * len(cheaper) else None
 
-    def _is_needless(self, asked: Sequence[Design]) -> bool:
+    @property
+    def _is_sure(self) -> bool:
         """Only in a space that is listed whole can it be sure that no cheaper design is in doubt."""
-        is_sure = self.listed is not None and self._ceiling < math.inf and not self._in_doubt
-        return self.options.may_stop and is_sure and bool(asked)
+        return self.listed is not None and self._ceiling < math.inf and not self._has_doubt
