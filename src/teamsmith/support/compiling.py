@@ -3,14 +3,19 @@
 import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from copy import copy
+from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 
 from teamsmith.support.files import cache_folder
+from teamsmith.support.garbage import count_all_as_old, no_collection
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -35,6 +40,47 @@ class _LightCache(FunctionCache):  # type: ignore[misc]
             return self._load_overload(signature, context)
 
 
+class _PartLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """Code that only runs within an entry point. numba would also link, optimise and assemble it on its own."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def finalize(self) -> None:
+        self._finalized, self._codegen = True, copy(self._codegen)
+        self._codegen.set_env = lambda *_: None  # it has no address to write that to
+
+
+class _WholeLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """Links each part once, after those that call it: the linker leaves out what nothing has called yet."""
+
+    def finalize(self) -> None:
+        callees, waiting = {}, [self]
+        while waiting:
+            if (library := waiting.pop()) not in callees:
+                is_unlinked = library is self or isinstance(library, _PartLibrary)
+                callees[library] = library._linking_libraries if is_unlinked else []
+                waiting += callees[library]
+        self._linking_libraries = [*TopologicalSorter(callees).static_order()][-2::-1]
+        super().finalize()
+        count_all_as_old()
+
+
+def _compiler_into(library: type) -> type:
+    class Pipeline(Compiler):  # type: ignore[misc]
+        def compile_extra(self, function: Any) -> Any:
+            self.state.library = library(self.state.targetctx.codegen(), function.__qualname__)
+            self.state.library.enable_object_caching()
+            with no_collection():
+                return super().compile_extra(function)
+
+    return Pipeline
+
+
+_AS_PART = {**LEAN, "pipeline_class": _compiler_into(_PartLibrary), "no_cpython_wrapper": True}
+_AS_WHOLE = {**LEAN, "pipeline_class": _compiler_into(_WholeLibrary)}
+
+
 def folder_for(name: str, *packages: Path) -> Path | None:
     """A cache named after all these sources, because numba does not notice edits to a callee in another file."""
     own = Path(__file__), Path(__file__).with_name("reference.py")
@@ -44,21 +90,20 @@ def folder_for(name: str, *packages: Path) -> Path | None:
 
 def compiled(function: Function) -> Function:
     """For a function that allocates nothing, and that only compiled functions call."""
-    return cast(Function, _once_for_all_values(numba.njit(no_cpython_wrapper=True, forceinline=True, **LEAN)(function)))
+    return _part(function, is_copied=True)
 
 
 def compiled_apart(function: Function) -> Function:
     """Likewise, but not copied into its callers: it is large, and that would make compiling slow."""
-    return cast(
-        Function, _once_for_all_values(numba.njit(no_cpython_wrapper=True, forceinline=False, **LEAN)(function))
-    )
+    return _part(function, is_copied=False)
 
 
-def _once_for_all_values(dispatcher: Any) -> Any:
-    """numba would compile it anew for each whole number that a caller writes out."""
+def _part(function: Function, *, is_copied: bool) -> Function:
+    dispatcher = numba.njit(forceinline=is_copied, **_AS_PART)(function)
+    # numba would compile it anew for each whole number that a caller writes out.
     template_for = dispatcher.get_call_template
     dispatcher.get_call_template = lambda kinds, named: template_for(tuple(map(numba.types.unliteral, kinds)), named)
-    return dispatcher
+    return cast(Function, dispatcher)
 
 
 def compiled_within(function: Function) -> Function:
@@ -75,7 +120,7 @@ def lean_into(folder: Path | None) -> Callable[[Function], Function]:
     """Like `compiled_into`, for a function that allocates nothing. It loads and runs faster."""
 
     def decorate(function: Function) -> Function:
-        lean = numba.njit(**LEAN)(function)
+        lean = numba.njit(**_AS_WHOLE)(function)
         if folder:
             with _cached_in(folder):
                 lean._cache = _LightCache(function)

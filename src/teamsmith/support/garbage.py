@@ -23,7 +23,7 @@ def rare_collection() -> Iterator[None]:
 
 @contextmanager
 def no_collection() -> Iterator[None]:
-    """For reading a model or a study, where nearly all that is made is kept."""
+    """For reading a model or a study, or compiling, where nearly all that is made is kept."""
     was_on = gc.isenabled()
     gc.disable()
     try:
@@ -31,3 +31,10 @@ def no_collection() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
+
+
+def count_all_as_old() -> None:
+    """Or else the next collection looks over all that was made meanwhile. It puts off the full ones, so do it rarely."""
+    if not gc.get_freeze_count():
+        gc.freeze()
+        gc.unfreeze()

@@ -11,7 +11,11 @@ from numba.extending import infer_getattr, intrinsic, lower_getattr_generic, mod
 class _Reference(types.Type):  # type: ignore[misc]
     def __init__(self, target: Any) -> None:
         self.target = target
-        super().__init__(f"reference to {target}")
+        super().__init__(f"reference to {target.instance_class.__qualname__}")  # its fields would fill pages of IR
+
+    @property
+    def key(self) -> Any:
+        return self.target
 
 
 @register_model(_Reference)

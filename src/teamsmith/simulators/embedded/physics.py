@@ -176,7 +176,7 @@ class Physics:
 
     def move_watches(self, rows: Numbers, points: Floats, speed: float) -> float:
         """To their `rows` of the points, if they have one. Returns how long none can signal, moving at that speed."""
-        way = self._kernel.move_watches(self._arena, rows, points)
+        way = _watch_mover()(self._arena, rows, points)
         return max(way, 0.0) / (speed + math.sqrt(2) * float(self._arena.frame[0]["fastest"]))  # ahead and up at once
 
     def keep_paths(self) -> None:
@@ -302,7 +302,6 @@ class _Kernel(NamedTuple):
     bring_up_to_date: Callable[[Array, float, int, int], None]
     open_record: Callable[[Array, Array, float, int, float], float]
     take_knots: Callable[[Arena, Array, Array], None]
-    move_watches: Callable[[Arena, Numbers, Floats], float]
 
 
 @cache
@@ -316,8 +315,14 @@ def _kernel() -> _Kernel:
         bare(commanding.bring_up_to_date, empty.robots, 0.0, 0, 0),
         bare(commanding.open_record, *first, 0.0),
         bare(signals.take_knots, empty, empty.knots, empty.by_name),
-        bare(footprints.move_watches, empty, empty.by_name, empty.knots),
     )
+
+
+@cache
+def _watch_mover() -> Callable[[Arena, Numbers, Floats], float]:
+    """Few missions have objects that move, so the others do not wait for this to be compiled."""
+    empty = empty_arena()
+    return bare(footprints.move_watches, empty, empty.by_name, empty.knots)
 
 
 def empty_arena() -> Arena:
