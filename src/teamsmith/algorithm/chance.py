@@ -3,7 +3,6 @@
 import random
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,22 +13,21 @@ from teamsmith.model.randomness import borrowed_global_random, stream_seed
 @contextmanager
 def seeded_globals(seed: int) -> Iterator[Callable[[], bool]]:
     """Seed `random` and `numpy.random` for a while. Gives a test, good for one call, of whether they were used."""
-    numpy_seed, python_seed, untouched = _global_seeds(seed)
+    numpy_seed, python_seed = stream_seed(seed, "numpy") % 2**32, stream_seed(seed, "random")
+
+    def were_used() -> bool:
+        drawn = np.random.random_sample(), random.random()
+        np.random.seed(numpy_seed)
+        random.seed(python_seed)
+        return drawn != (np.random.random_sample(), random.random())
+
     state = np.random.get_state()
     np.random.seed(numpy_seed)
     try:
         with borrowed_global_random(python_seed):
-            yield lambda: (np.random.random_sample(), random.random()) != untouched
+            yield were_used
     finally:
         np.random.set_state(state)
-
-
-@lru_cache(maxsize=256)
-def _global_seeds(seed: int) -> tuple[int, int, tuple[float, float]]:
-    """NumPy's and Python's, and the first number that each gives."""
-    numpy_seed, python_seed = stream_seed(seed, "numpy") % 2**32, stream_seed(seed, "random")
-    firsts = np.random.RandomState(numpy_seed).random_sample(), random.Random(python_seed).random()
-    return numpy_seed, python_seed, firsts
 
 
 def seeded_generator(seed: int, *names: object) -> tuple[np.random.Generator, Callable[[], bool]]:

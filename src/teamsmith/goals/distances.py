@@ -130,6 +130,11 @@ class Regions:
         return gathered(_fill_outside, paths.knots, paths.firsts, *self._tree)[0]
 
 
+@lru_cache(maxsize=32)
+def regions_of(shapes: tuple[Shape, ...]) -> Regions:
+    return Regions(shapes)
+
+
 def _along(knots: Floats, numbers: Floats) -> Floats:
     before, after = (knots[whole.astype(np.intp), : Z + 1] for whole in (np.floor(numbers), np.ceil(numbers)))
     found: Floats = before + (numbers % 1)[..., None] * (after - before)

@@ -35,9 +35,9 @@ class Rule(Monitor):
         self._in_breach_until: dict[tuple[float, float], float] = {}
 
     def on_start(self) -> None:
-        from teamsmith.goals.distances import Regions
+        from teamsmith.goals.distances import regions_of
 
-        self._regions = Regions(self.regions)
+        self._regions = regions_of(tuple(self.regions))
         self._numbers = [self.context.number_of[name] for name in self.participants]
         self._team = [self.context.scenario.robots[number] for number in self._numbers]
         self._fastest = max((robot.top_speed_in_space for robot in self._team), default=0.0)

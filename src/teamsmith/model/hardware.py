@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.geometry import Point
 from teamsmith.model.properties import Property
-from teamsmith.model.values import Noisy, Scalar
+from teamsmith.model.values import NO_PROPERTIES, Noisy, OwnProperties
 from teamsmith.model.world import RUNNING_COST, Flow
 
 MEDIA = ("auto", "ground", "air", "water")
@@ -18,7 +18,7 @@ class Component(Frozen):
     cost: Annotated[float, Property("Price, in any one currency")] = 0.0
     running_cost: Annotated[float, RUNNING_COST] = 0.0
     mass: Annotated[float, Property("Mass", "kg")] = 0.0
-    properties: dict[str, Scalar] = {}  # noqa: RUF012 - pydantic copies defaults
+    properties: OwnProperties = NO_PROPERTIES
 
 
 class Part(Component):

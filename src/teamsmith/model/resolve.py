@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from itertools import groupby
 from operator import attrgetter
 from typing import Any
@@ -21,7 +22,7 @@ from teamsmith.model.world import Plots, Site, World
 from teamsmith.support.errors import InputError
 
 VICTIM_SEPARATOR = "+"
-_KEPT_ROBOTS = 50_000
+_KEPT_ROBOTS, _KEPT_ELEMENTS = 50_000, 20_000  # the latter in all of the scenarios that are kept
 _NAME = attrgetter("name")
 
 
@@ -40,7 +41,7 @@ class Choices:
 
 
 class Resolver:
-    """Builds scenarios. Elements that are the same in every design are built once."""
+    """Builds scenarios, once for all seeds. Elements that are the same in every design are built once for all."""
 
     def __init__(self, mission: Mission) -> None:
         self.mission = mission
@@ -48,8 +49,12 @@ class Resolver:
         self._offering_batteries = {battery.owner for battery in mission.of_kind("battery")}
         self._unchanging: dict[str, Any] = {}
         self._unchanging_robots: dict[tuple[str, ...], Robot] = {}  # by their own paths and their parts'
+        self._recent = lru_cache(maxsize=1 + _KEPT_ELEMENTS // (50 + len(mission.elements)), typed=True)(self._resolve)
 
     def scenario(self, design: Design, conditions: Mapping[str, Scalar]) -> Scenario:
+        return self._recent(design, **conditions)
+
+    def _resolve(self, design: Design, /, **conditions: Any) -> Scenario:
         if real := self.mission.passwords:
             design = design.model_copy(update={"parameters": _revealed(design.parameters, real)})
             conditions = _revealed(conditions, real)

@@ -1,7 +1,9 @@
 """One design under one set of conditions, with nothing left to choose: what a simulator is given."""
 
 import math
-from typing import Annotated
+import weakref
+from collections.abc import Callable
+from typing import Annotated, TypeVar
 
 from teamsmith.model.faults import Fault
 from teamsmith.model.frozen import Frozen
@@ -16,6 +18,7 @@ TAGS = ("generic", "position", "velocity", "energy", "time", "set_velocity")
 MANAGED, LOCAL = TRAFFIC = ("managed", "local")
 _LONGEST_CONTROL_STEP = 0.1
 NEARLY_WHOLE_SECONDS = 4e-7
+Built = TypeVar("Built")
 
 
 def instant(time: float) -> float:
@@ -136,3 +139,16 @@ class Scenario(Frozen):
         """Whether a traffic manager has anything to do. With one robot to manage and no rules, it has not."""
         least = 1 if self.world.has_rules else 2
         return self.traffic == MANAGED and sum(robot.turns_on_the_spot for robot in self.robots) >= least
+
+
+def once_per_scenario(build: Callable[[Scenario], Built]) -> Callable[[Scenario], Built]:
+    """For what all seeds share. It is kept for as long as that very scenario is, and so must not refer to it."""
+    built: dict[int, Built] = {}
+
+    def get(scenario: Scenario) -> Built:
+        if id(scenario) not in built:
+            built[id(scenario)] = build(scenario)
+            weakref.finalize(scenario, built.pop, id(scenario))
+        return built[id(scenario)]
+
+    return get

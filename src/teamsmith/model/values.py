@@ -4,7 +4,9 @@ import math
 import random
 from collections.abc import Mapping
 from statistics import NormalDist
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NoReturn, TypeAlias
+
+from pydantic import AfterValidator
 
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.geometry import Point, Shape
@@ -57,7 +59,21 @@ class Listing(Frozen):
     items: tuple[float, ...]
 
 
+class _ReadOnly(dict[str, Any]):
+    """Runs share a model's elements, so what one wrote there would change the next."""
+
+    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
+        raise TypeError("a model's properties cannot be changed. Keep your own notes in `self`")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _ReadOnly, (dict(self),)
+
+
 Scalar: TypeAlias = bool | float | str
+OwnProperties: TypeAlias = Annotated[dict[str, Scalar], AfterValidator(_ReadOnly)]
+NO_PROPERTIES: OwnProperties = _ReadOnly()
 Noisy: TypeAlias = float | Distribution
 Value: TypeAlias = Scalar | Point | Shape | Distribution | Listing
 

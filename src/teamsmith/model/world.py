@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.properties import Property
-from teamsmith.model.values import Scalar
+from teamsmith.model.values import NO_PROPERTIES, OwnProperties
 
 _HEIGHT = Property("Above this it hides nothing", "m", positive=True)
 _DOOR_OPENING = Property("Time that a door adds to each passage", "s", most=3600)
@@ -24,7 +24,7 @@ class Site(Frozen):
     name: str
     position: Point
     group: str = ""
-    properties: dict[str, Scalar] = {}  # noqa: RUF012 - pydantic copies defaults
+    properties: OwnProperties = NO_PROPERTIES
     capacity: Annotated[int, Property("Robots that it serves at a time", form="whole", least=1)] = 1
     level: str = ""  # that it lies on, if the world has any
 
@@ -76,7 +76,7 @@ class HiddenObject(Frozen):
     loop: Annotated[bool, Property("It goes back to its place after the route, and starts again", form="flag")] = False
     adrift: Annotated[bool, Property("The current carries it", form="flag")] = False
     leeway: Annotated[float, Property("Share of the wind's speed that it also has when adrift", most=1)] = 0.0
-    properties: dict[str, Scalar] = {}  # noqa: RUF012 - pydantic copies defaults
+    properties: OwnProperties = NO_PROPERTIES
 
 
 class Area(Frozen):

@@ -43,6 +43,8 @@ class _LightCache(FunctionCache):  # type: ignore[misc]
 class _PartLibrary(JITCodeLibrary):  # type: ignore[misc]
     """Code that only runs within an entry point. numba would also link, optimise and assemble it on its own."""
 
+    _codegen: Any
+
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
@@ -53,6 +55,8 @@ class _PartLibrary(JITCodeLibrary):  # type: ignore[misc]
 
 class _WholeLibrary(JITCodeLibrary):  # type: ignore[misc]
     """Links each part once, after those that call it: the linker leaves out what nothing has called yet."""
+
+    _linking_libraries: list[Any]
 
     def finalize(self) -> None:
         callees, waiting = {}, [self]
@@ -78,7 +82,7 @@ def _compiler_into(library: type) -> type:
 
 
 _AS_PART = {**LEAN, "pipeline_class": _compiler_into(_PartLibrary), "no_cpython_wrapper": True}
-_AS_WHOLE = {**LEAN, "pipeline_class": _compiler_into(_WholeLibrary)}
+_AS_WHOLE = {"error_model": "numpy", "pipeline_class": _compiler_into(_WholeLibrary)}
 
 
 def folder_for(name: str, *packages: Path) -> Path | None:
@@ -120,7 +124,7 @@ def lean_into(folder: Path | None) -> Callable[[Function], Function]:
     """Like `compiled_into`, for a function that allocates nothing. It loads and runs faster."""
 
     def decorate(function: Function) -> Function:
-        lean = numba.njit(**_AS_WHOLE)(function)
+        lean = numba.njit(**LEAN | _AS_WHOLE)(function)
         if folder:
             with _cached_in(folder):
                 lean._cache = _LightCache(function)
@@ -134,7 +138,7 @@ def compiled_into(folder: Path | None) -> Callable[[Function], Function]:
 
     def decorate(function: Function) -> Function:
         with _cached_in(folder):
-            return cast(Function, numba.njit(cache=folder is not None, error_model="numpy")(function))
+            return cast(Function, numba.njit(cache=folder is not None, **_AS_WHOLE)(function))
 
     return decorate
 

@@ -34,7 +34,7 @@ def no_collection() -> Iterator[None]:
 
 
 def count_all_as_old() -> None:
-    """Or else the next collection looks over all that was made meanwhile. It puts off the full ones, so do it rarely."""
+    """Or else the next collection looks over all that is new. This puts off the full ones, so do it rarely."""
     if not gc.get_freeze_count():
         gc.freeze()
         gc.unfreeze()

@@ -43,6 +43,7 @@ class Importer:
         self._ownership = ownership
         self._libraries = {"__main__", "__mp_main__"}  # names of modules
         self._with_only_libraries = 0, ""
+        self._named: list[str] = []  # the modules of the files that the model names
         self._lasting: dict[Path, str] = {}  # the files of own packages that cannot be imported twice, with hashes
 
     @contextmanager
@@ -54,7 +55,7 @@ class Importer:
         self._scopes = {path: _Scope([folder, *host.path], lent) for path, folder in folders.items()}
         self._scope, self._depth = _Scope(host.path), 0
         self._executed: dict[tuple[str, str], ModuleType] = {}
-        self._named: list[str] = []
+        self._named = []
         sys.meta_path.insert(0, self)
         try:
             with password_withheld(), self._imports_by_caller(), self._code_from_snapshot():
@@ -175,7 +176,7 @@ class Importer:
 
     def _taken_modules(self) -> dict[str, ModuleType]:
         """Takes the user's own out of `sys.modules`."""
-        if _state_of_modules() == self._with_only_libraries:
+        if self._state_of_modules() == self._with_only_libraries:
             return {}
         specs = {name: _spec_of(sys.modules.get(name)) for name in sys.modules.keys() - self._libraries}
         own = {name: spec for name, spec in specs.items() if spec and self._is_own(spec)}
@@ -185,8 +186,13 @@ class Importer:
             self._lasting[path] = hash_of_file(path)
         self._libraries |= specs.keys() - own.keys()
         taken = {name: sys.modules.pop(name) for name in own}
-        self._with_only_libraries = _state_of_modules()
+        self._with_only_libraries = self._state_of_modules()
         return taken
+
+    def _state_of_modules(self) -> tuple[int, str]:
+        """It changes with any import, and is far quicker to look at than the modules are."""
+        named = sys.modules.keys() & self._named
+        return len(sys.modules) - len(named), next(name for name in reversed(sys.modules) if name not in named)
 
     def _is_own(self, spec: ModuleSpec) -> bool:
         places = [spec.origin] if spec.origin else [each + os.sep for each in spec.submodule_search_locations or ()]
@@ -215,11 +221,6 @@ def _lent(modules: dict[str, ModuleType], folders: list[str]) -> dict[str, Modul
     if multiprocessing.parent_process():
         return {}
     return {name: each for name, each in modules.items() if not PathFinder.find_spec(name.partition(".")[0], folders)}
-
-
-def _state_of_modules() -> tuple[int, str]:
-    """It changes with any import, and is far quicker to look at than the modules are."""
-    return len(sys.modules), next(reversed(sys.modules))
 
 
 def _spec_of(module: object) -> ModuleSpec | None:

@@ -15,12 +15,13 @@ from teamsmith.model.hardware import Robot
 from teamsmith.model.scenario import Scenario, instant
 from teamsmith.model.track import Floats
 from teamsmith.simulators.contract import Driver, Feedback, Move, Pose, Twist
+from teamsmith.simulators.embedded.arenas import empty_arena
 from teamsmith.simulators.embedded.kernel import layout
 from teamsmith.simulators.embedded.kernel.compiling import CACHE
 from teamsmith.simulators.embedded.kernel.controlling import control
 from teamsmith.simulators.embedded.kernel.following import follow
 from teamsmith.simulators.embedded.kernel.interface import RobotState, Signal
-from teamsmith.simulators.embedded.physics import Physics, empty_arena
+from teamsmith.simulators.embedded.physics import Physics
 from teamsmith.support.compiling import compile_notice
 from teamsmith.support.errors import ProgramError, RefusedError, counted
 

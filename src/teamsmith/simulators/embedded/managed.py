@@ -18,9 +18,10 @@ from teamsmith.navigation.traffic.journeys import FreeJourney, Journey, PathJour
 from teamsmith.navigation.traffic.manager import TrafficManager
 from teamsmith.navigation.traffic.schedule import Pose, Schedule
 from teamsmith.navigation.traffic.ways import Wayfinder
+from teamsmith.simulators.embedded.arenas import size_of
 from teamsmith.simulators.embedded.kernel import layout
 from teamsmith.simulators.embedded.kernel.interface import Signal, SignalKind, Trip
-from teamsmith.simulators.embedded.physics import Physics, size_of
+from teamsmith.simulators.embedded.physics import Physics
 
 _SIGNALS = {Outcome.NO_ROUTE: SignalKind.NO_ROUTE, Outcome.STUCK: SignalKind.STUCK}
 

@@ -6,45 +6,28 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import chain
-from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from teamsmith.model import limits
-from teamsmith.model.design import name_order
 from teamsmith.model.geometry import Point
-from teamsmith.model.hardware import Drive, Robot
-from teamsmith.model.randomness import stream_seed
 from teamsmith.model.run import Wait
 from teamsmith.model.scenario import Scenario
 from teamsmith.model.track import ENERGY, Floats, Numbers, Paths
-from teamsmith.model.world import World
-from teamsmith.navigation.graphs import Size
-from teamsmith.navigation.layout import LEG, Array, Record, Terrain
+from teamsmith.navigation.layout import Array, Record
 from teamsmith.navigation.planner import Planner, RoadmapPlanner
 from teamsmith.navigation.rays import gap_to_walls
-from teamsmith.navigation.terrain import build_terrain
+from teamsmith.simulators.embedded.arenas import arena_for, empty_arena, room_for_signals
 from teamsmith.simulators.embedded.kernel import commanding, footprints, layout, signals, stepping
 from teamsmith.simulators.embedded.kernel.compiling import CACHE
-from teamsmith.simulators.embedded.kernel.crowd import PERSONAL_SPACE
-from teamsmith.simulators.embedded.kernel.deadlock import LUCK_MODULUS
 from teamsmith.simulators.embedded.kernel.interface import RobotState, Signal, Trip, Watch
 from teamsmith.simulators.embedded.kernel.layout import Arena
 from teamsmith.support.compiling import bare, compile_notice
 
-_FEW = 24  # robots; up to here it is quicker to try them all than to file them in cells
-_MOST_BEATS = 5  # between two decisions of a robot whose steering lags; a tenth of that lag is often enough
 _STATE_FIELDS = len(RobotState._fields)
-_FIRST_WAYPOINTS = 4  # room for more is made when it is needed
 _KNOTS, _KNOTS_PER_ROBOT = 1 << 15, 64  # in a stretch of the paths
-_WAITS_PER_ROBOT, _MOST_WAITS = 256, 1 << 16  # squares
 _POINT = np.array([RobotState._fields.index(axis) for axis in "xyz"])
-_BLANK = dict.fromkeys(layout.ROBOT.names or (), 0)
-_as_record = itemgetter(*_BLANK)
-# These go into a robot's record as they are.
-_FROM_DRIVE = "clearance separation climb velocity_lag steering_lag lead slip turn_rate turn_speed tolerance patience"
-_NO_DRIVE = Drive(name="", speed=0)
 
 
 class Physics:
@@ -55,33 +38,16 @@ class Physics:
 
     def __init__(self, scenario: Scenario, seed: int) -> None:
         self.news: list[tuple[str, int | None, Any]] = []  # of variables, from a driver
-        sizes = sorted(set(map(size_of, scenario.robots)))
-        terrain = build_terrain(scenario.world, tuple(sizes))
         self._clock, self._kernel = scenario.clock, _kernel()
         self._planners: dict[int, Planner] = {}
-        rows = [_robot_row(robot, sizes, seed) for robot in scenario.robots]
-        self.by_name = sorted(range(len(rows)), key=lambda number: name_order(scenario.robots[number].name))
-        for rank, number in enumerate(self.by_name):
-            rows[number]["block"] = rank // layout.BLOCK
-        self._robots = np.array([_as_record(_BLANK | row) for row in rows], layout.ROBOT)
-        self._states = self._robots.view(np.float64).reshape(len(rows), layout.ROBOT.itemsize // 8)
+        self._arena = arena_for(scenario, seed, is_plain=self.plans_plainly)
+        self._robots, self._schedule = self._arena.robots, self._arena.schedule
+        self.by_name: list[int] = self._arena.by_name.tolist()
+        self._states = self._robots.view(np.float64).reshape(len(self._robots), layout.ROBOT.itemsize // 8)
         self._time = self._all_known_at = self._paths_start = 0.0
         # These are read for most orders, and far faster through a view than through a record.
         self._known_at, self._modes = self._robots["known_at"].data, self._robots["mode"].data
         self._xs, self._ys, self._arrived = (self._robots[name].data for name in ("x", "y", "arrived"))
-        self._arena = _arena(terrain, self._robots, self.by_name)
-        self._schedule = self._arena.schedule
-        spaces = (row["sight"] + (PERSONAL_SPACE * row["radius"] + row["separation"]) for row in rows)
-        for name, value in {
-            "horizon": 2 * scenario.clock.duration + 1,
-            "plain": self.plans_plainly,
-            "has_cells": len(rows) > _FEW and not self.plans_plainly,
-            "fastest": max((max(row["cruise"] + row["peak_flow"], row["climb"]) for row in rows), default=0.0),
-            "widest": max((row["radius"] for row in rows), default=0.0),
-            "longest_beat": max((row["beat"] for row in rows), default=0.0),
-            "neighbourhood": 2 * max(spaces, default=0.0),
-        }.items():
-            self._arena.frame[name] = value
 
     @property
     def time(self) -> float:
@@ -116,6 +82,8 @@ class Physics:
         """The squares in which they have been held up the longest."""
         self._all_states()
         robots, squares = self._robots, self._arena.waits
+        if not robots["waited"].any():
+            return []
         seconds = Counter({(column, row): time for column, row, time in squares[squares["seconds"] > 0].tolist()})
         for x, y, now, before in robots[robots["waited"] > robots["from_waited"]][
             ["x", "y", "waited", "from_waited"]
@@ -171,7 +139,7 @@ class Physics:
         self._robots["first_watch"] = self._robots["last_watch"] - counts
         self._arena = self._arena._replace(
             watches=records[np.argsort(records["robot"], kind="stable")],
-            signals=_room_for_signals(len(self._robots), len(records)),
+            signals=room_for_signals(len(self._robots), len(records)),
         )
 
     def move_watches(self, rows: Numbers, points: Floats, speed: float) -> float:
@@ -325,82 +293,8 @@ def _watch_mover() -> Callable[[Arena, Numbers, Floats], float]:
     return bare(footprints.move_watches, empty, empty.by_name, empty.knots)
 
 
-def empty_arena() -> Arena:
-    return _arena(build_terrain(World(), ()), np.zeros(0, layout.ROBOT), [])
-
-
-def _arena(terrain: Terrain, robots: Array, by_name: Sequence[int]) -> Arena:
-    count = len(robots)
-    return Arena(
-        terrain=terrain,
-        frame=np.zeros(1, layout.FRAME),
-        robots=robots,
-        by_name=np.array(by_name, np.int64),
-        schedule=np.zeros((math.ceil(count / layout.BLOCK), 2)),
-        waypoints=np.zeros((count, _FIRST_WAYPOINTS, 2)),
-        planned=np.zeros((count, layout.PLANNED_CORNERS), np.int64),
-        legs=np.zeros((0, 0), LEG),
-        waits=np.zeros(min(_WAITS_PER_ROBOT * count + 1, _MOST_WAITS), layout.WAIT),
-        watches=np.zeros(0, layout.WATCH),
-        signals=_room_for_signals(count, 0),
-        knots=np.zeros((0, 0)),
-        buckets=np.full(1 << (2 * count).bit_length(), layout.NOBODY, np.int64),
-        neighbours=np.zeros(count, np.int64),
-    )
-
-
-def _room_for_signals(robots: int, watches: int) -> Array:
-    return np.empty((1 + 2 * robots + 2 * watches, 3), np.int64)
-
-
 def _watch_row(watch: Watch, number: int) -> tuple[Any, ...]:
     return (*watch.point, *watch.footprint, 0.0, 0.0, math.inf, 0.0, 0.0, watch.robot, number, 0)
-
-
-def size_of(robot: Robot) -> Size:
-    return Size(robot.radius, (robot.drive or _NO_DRIVE).clearance)
-
-
-def _robot_row(robot: Robot, sizes: Sequence[Size], seed: int) -> dict[str, Any]:
-    drive = robot.drive or _NO_DRIVE
-    deceleration = drive.deceleration or drive.acceleration or math.inf
-    fastest = drive.speed + robot.peak_flow
-    seconds_ahead = max(2.0, 2 * drive.steering_lag, fastest / deceleration)
-    return {
-        **{name: getattr(drive, name) for name in _FROM_DRIVE.split()},
-        "x": robot.home.x,
-        "y": robot.home.y,
-        "z": robot.altitude,
-        "aim_z": layout.NO_ALTITUDE,
-        "heading": robot.heading,
-        "along_x": math.cos(robot.heading),
-        "along_y": math.sin(robot.heading),
-        "energy": robot.start_energy,
-        "idle_power": robot.idle_power,
-        "travel_energy": robot.travel_energy,
-        "radius": robot.radius,
-        "capacity": robot.capacity,
-        # So that a level which is met exactly does not hang on how the moves were summed.
-        "rounding": 1e-11 * robot.capacity if robot.capacity < math.inf else 0.0,
-        "berth": size_of(robot).berth,
-        **dict.fromkeys(("cruise", "asked", "top_speed"), drive.speed),
-        "hover_power": robot.hover_power,
-        "ascent_energy": robot.power.ascent,
-        **dict(zip(("flow_x", "flow_y"), robot.flow.velocity if robot.flow else (0.0, 0.0), strict=True)),
-        "peak_flow": robot.peak_flow,
-        "in_flow": bool(robot.flow),
-        "gusty": bool(robot.flow and (robot.flow.gust or 0.0) > robot.flow.speed),
-        "holonomic": drive.holonomic or robot.flies,
-        "inert": bool(drive.acceleration or drive.deceleration),
-        "acceleration": drive.acceleration or math.inf,
-        "deceleration": deceleration,
-        "sight": max(5 * robot.radius, fastest * seconds_ahead, drive.lookahead),
-        "luck": 1 + stream_seed(seed, "deadlock", robot.name) % (LUCK_MODULUS - 1),
-        "size_row": sizes.index(size_of(robot)),
-        "beat": layout.BEAT * min(max(1, math.floor(drive.steering_lag)), _MOST_BEATS),
-        "logged_energy": robot.start_energy,
-        "ended_at": -1.0,
-    }
 
 
 def load_kernel(notify: Callable[[str], None]) -> None:
