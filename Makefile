@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-fast lint check-wheel bench bytecode generated lock
+.PHONY: demo test test-fast lint check-wheel bench bench-speed bytecode generated lock
 
 demo: .venv/installed
 	$(BIN)/teamsmith explore healthcare
@@ -23,11 +23,16 @@ lint: .venv/installed-dev
 check-wheel: .venv/installed-dev
 	$(BIN)/python tests/installed.py
 
-bench: .venv/installed-bench bytecode
+bench-speed: .venv/installed-bench bytecode
 	$(BIN)/python benchmarks/simulator.py
+	$(BIN)/python benchmarks/network.py speed
+	$(BIN)/python benchmarks/commands.py
+	$(BIN)/python benchmarks/gains.py
+	$(BIN)/python benchmarks/limits.py swarm
 	$(BIN)/python benchmarks/growth.py
 	$(BIN)/python benchmarks/cheapest.py
-	$(BIN)/python benchmarks/commands.py
+
+bench: bench-speed
 	$(BIN)/python benchmarks/importing.py
 	$(BIN)/python benchmarks/search.py
 	$(BIN)/python benchmarks/studies.py
@@ -40,9 +45,8 @@ bench: .venv/installed-bench bytecode
 	$(BIN)/python benchmarks/strategies.py
 	$(BIN)/python benchmarks/adapter.py
 	$(BIN)/python benchmarks/agreement.py
-	$(BIN)/python benchmarks/gains.py
 	$(BIN)/python benchmarks/connectivity.py
-	$(BIN)/python benchmarks/network.py
+	$(BIN)/python benchmarks/network.py size growth agreement
 	$(BIN)/python benchmarks/survivability.py
 	$(BIN)/python benchmarks/formation.py
 	$(BIN)/python benchmarks/service.py

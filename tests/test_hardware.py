@@ -177,6 +177,27 @@ def test_steering_lag_closes_the_heading_exponentially(capfd):
     assert list(map(float, printed(capfd))) == pytest.approx([math.pi / 2 / math.e**n for n in (1, 2)], rel=0.01)
 
 
+def test_a_gentle_lagging_turn_is_as_exact_in_long_moves(capfd):
+    code = """
+        def on_start(self): self.robots[0].go_to((1e6, 2e5)); self.set_timer("look", 12)
+        def on_timer(self, event): print(self.robots[0].position.y)
+    """
+    run("robot a : Rover at (0, 0) m { drive { speed 1 m/s   steering_lag 8 s   turn_speed 1 } }", code, "13 s")
+    times = [(step + 0.5) / 1000 for step in range(12_000)]
+    north = sum(math.sin(math.atan(0.2) * (1 - math.exp(-time / 8))) for time in times) / 1000
+    assert float(printed(capfd)[0]) == pytest.approx(north, abs=0.02)
+
+
+@pytest.mark.parametrize("north", range(5, 40, 3))
+def test_a_lap_that_lies_within_its_tolerance_is_not_driven_again(north, capfd):
+    code = f"""
+        def on_start(self): self.robots[0].follow([(30, {north}), (30.5, {north})], repeat=True)
+        def on_arrival(self, event): print(self.time)
+    """
+    run("robot a : Rover at (0, 0) m { drive { steering_lag 20 s   turn_speed 1   tolerance 9 m } }", code, "200 s")
+    assert len(printed(capfd)) == 1
+
+
 @pytest.mark.parametrize(("lead", "least", "most"), [(0, 1.5, 9), (4, 0, 0.2)])
 def test_a_lead_brings_it_back_to_the_line_between_waypoints(lead, least, most, capfd):
     code = """

@@ -11,8 +11,8 @@ from teamsmith.model.scenario import once_per_scenario
 
 YARD = """
 condition wind_off in {1, 2}
-world { sites spots { post at (9, 0) m { weight 3 * wind_off }   well at (0, 9) m } }
-robot one : Rover at (0, 0) m { sensor eye { range 1 m   pixels 4 } }
+world { sites spots { post at (9, 0) m { property weight = 3 * wind_off }   well at (0, 9) m } }
+robot one : Rover at (0, 0) m { sensor eye { range 1 m   property pixels = 4 } }
 robot two : Rover at (2, 2) m
 metric driven = sum(team.distance)
 """
@@ -37,7 +37,7 @@ def test_a_scenario_is_kept_for_its_own_conditions_and_what_is_built_from_it_goe
         pass
 
     mission = load(YARD, "")
-    resolver, design, build = Resolver(mission._mission), mission.design(), once_per_scenario(lambda _: Built())
+    resolver, design, build = Resolver(mission._checked.mission), mission.design(), once_per_scenario(lambda _: Built())
     calm, windy, again = (resolver.scenario(design, {"wind_off": each}) for each in (1.0, 2.0, 1.0))
     assert [each.world.sites[0].properties for each in (calm, windy)] == [{"weight": 3}, {"weight": 6}]
     assert build(calm) is build(again) is not build(windy) and pickle.loads(pickle.dumps(calm)) == calm

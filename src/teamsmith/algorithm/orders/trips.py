@@ -23,6 +23,7 @@ from teamsmith.algorithm.robot import Robot
 from teamsmith.model.geometry import Point
 from teamsmith.model.world import Site
 
+_ROUNDING = 1e-6  # m; no less than the simulator allows an arrival
 _AT_A_TIME = 200  # places of a route with gaps, or each gap would copy all the rest
 
 
@@ -122,7 +123,7 @@ def _drive_what_it_can(context: OrderContext, lap: Drive) -> Generator[Step, Non
 def _leads_anywhere(points: Sequence[Point], context: OrderContext) -> bool:
     """If not, it would end lap after lap without moving."""
     here, tolerance = context.robot.position, context.spec.drive.tolerance if context.spec.drive else 0.0
-    return any(math.dist(here, point) > tolerance + 1e-9 for point in points)
+    return any(math.dist(here, point) > tolerance + _ROUNDING for point in points)
 
 
 def _point(place: Any) -> Point:

@@ -34,6 +34,7 @@ class Cheapest(Guided):
         self._rooms: dict[Design, float] = {}
         self._is_noisy, self._zero = False, 0.0  # no room, on the surrogate's scale
         self._ceiling = math.inf  # the lowest price of a design that can be relied on to pass
+        self._newly_fitted: Sequence[Design] | None = None  # from which that is yet to be worked out
         self._has_doubt = False  # about a design below that
         self._by_price = sorted(self.listed or (), key=self._price)
         measured = (each for each in candidates.space.mission.criteria.requirements if each.needs_run)
@@ -71,15 +72,15 @@ class Cheapest(Guided):
     def outcomes(self, known: Sequence[Design], keys: Mapping[Design, Any]) -> Floats:
         rooms = np.array([self._rooms[design] for design in known])
         spread = rooms.std() or 1.0
-        self._zero, self._known, self._ceiling = -rooms.mean() / spread, known, math.nan
+        self._zero, self._newly_fitted = -rooms.mean() / spread, known
         standardised: Floats = rooms / spread + self._zero
         return standardised
 
     def gains(self, designs: Sequence[Design], points: Points) -> Iterator[tuple[int, float]]:
         """First the cheapest that is hoped to pass, then the cheaper ones by their chance, and last the others."""
         noise = self._surrogate.noise if self._is_noisy else 0.0
-        if math.isnan(self._ceiling):
-            self._ceiling = self._lowest_safe_price(noise)
+        if self._newly_fitted is not None:
+            self._ceiling, self._newly_fitted = self._lowest_safe_price(self._newly_fitted, noise), None
         aim = self._zero + noise * self._ladder[self._steps % len(self._ladder)]
         benefit = _BENEFITS[self._steps % len(_BENEFITS)] * (0.5 if self._is_noisy else 1)
         for design, mean, doubt in zip(designs, *map(np.ndarray.tolist, self._surrogate.predict(points)), strict=True):
@@ -93,8 +94,8 @@ class Cheapest(Guided):
                     self._has_doubt = True
                 yield (3, -price) if chance >= -benefit else (2, chance)
 
-    def _lowest_safe_price(self, noise: float) -> float:
-        passing = [design for design in self._known if self.scores[design].passes]
+    def _lowest_safe_price(self, known: Sequence[Design], noise: float) -> float:
+        passing = [design for design in known if self.scores[design].passes]
         if passing and noise:
             means = self._surrogate.predict(self._points(passing, keep=True))[0]
             safe = self._zero + max(self._ladder) * noise

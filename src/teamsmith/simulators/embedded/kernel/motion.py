@@ -19,6 +19,7 @@ from teamsmith.simulators.embedded.kernel.steering import (
     heading_error,
     point_along,
     share_in_turn,
+    time_to_steer,
     turn_rate_for,
     wanted_way,
 )
@@ -93,6 +94,7 @@ def _head_for_aim(arena: Arena, index: int, distance: float) -> None:
         swerve, room = steer(arena, robot, way_x, way_y, way)
     error = heading_error(robot, math.atan2(way_y, way_x) + swerve)
     is_free = is_direct and swerve == 0.0 and room == math.inf
+    seconds = time_to_steer(arena, robot, error) if room == math.inf else to_next_beat(robot)
     on_the_spot = robot.turn_speed == 0.0 and robot.steering_lag == 0.0
     if robot.inert:
         to_aim = distance - robot.tolerance if robot.early else way  # it need not brake for an early end
@@ -104,12 +106,12 @@ def _head_for_aim(arena: Arena, index: int, distance: float) -> None:
     if is_free and abs(error) < _ON_COURSE:
         robot.along_x, robot.along_y = way_x / distance, way_y / distance
         pace, gain, holds = speed_profile(robot, robot.cruise, max(to_stop, 0.0))
-        longest = to_next_beat(robot) if gain or robot.escape_until else time_unwatched(robot)
+        longest = to_next_beat(robot) if gain or robot.escape_until else max(seconds, time_unwatched(robot))
         set_motion(robot, min(holds, longest), pace, gain)
         robot.off_course = 0
     else:
         stands = is_free and on_the_spot
-        ends_on_course = _turn(robot, error, room, distance, max(to_stop, 0.0), is_free, stands)
+        ends_on_course = _turn(robot, seconds, error, room, distance, max(to_stop, 0.0), is_free, stands)
         robot.off_course = not ends_on_course
     robot.span = min(robot.span, time_for(robot, way))
     stride = covered(robot, robot.span)
@@ -135,10 +137,16 @@ def _must_halt(robot: Record, has_to_turn: bool, to_stop: float, distance: float
 
 @compiled
 def _turn(
-    robot: Record, error: float, room: float, distance: float, to_stop: float, is_free: bool, stands: bool
+    robot: Record,
+    seconds: float,
+    error: float,
+    room: float,
+    distance: float,
+    to_stop: float,
+    is_free: bool,
+    stands: bool,
 ) -> bool:
     """Turns by that angle, and drives as far as that and the room allow. Returns whether it ends up on course."""
-    seconds = to_next_beat(robot)
     rate = turn_rate_for(robot, error, seconds)
     needed = abs(error) / rate
     if stands and not (robot.inert and robot.speed > 1e-6):

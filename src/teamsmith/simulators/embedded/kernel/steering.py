@@ -6,9 +6,12 @@ from teamsmith.navigation.layout import Record
 from teamsmith.navigation.rays import in_sight, length, wrapped
 from teamsmith.navigation.timing import wind_triangle
 from teamsmith.simulators.embedded.kernel.layout import Arena
+from teamsmith.simulators.embedded.kernel.moves import to_next_beat
 from teamsmith.support.compiling import compiled
 
 _SMALL_ANGLE = 0.03  # a lagging turn keeps the rate that it has at this error, so that it comes to an end
+_LONGEST_SHARE, _GENTLE_TURN = 1 / 3, math.radians(7)  # of its lag, and about the most that it turns, in a long move
+_ROOM_FOR_LONG_MOVES = 0.5  # of its sight
 _ON_THE_LINE = 0.03  # of the lead
 _HALF_TURN_SLACK = 1e-6  # rad
 
@@ -45,6 +48,20 @@ def turn_rate_for(robot: Record, error: float, seconds: float) -> float:
     if robot.steering_lag == 0.0:
         return float(robot.turn_rate)
     return float(min(robot.turn_rate, max(abs(error), _SMALL_ANGLE) / (robot.steering_lag + seconds / 2)))
+
+
+@compiled
+def time_to_steer(arena: Arena, robot: Record, error: float) -> float:
+    """Until it next decides. One that answers its helm slowly holds a gentle turn for several beats, if it has room."""
+    seconds = to_next_beat(robot)
+    longest = robot.steering_lag * min(_LONGEST_SHARE, _GENTLE_TURN / max(abs(error), 1e-9))
+    if longest < 2.0 * robot.beat or robot.escape_until:
+        return seconds
+    for entry in range(arena.frame[0].neighbours):
+        other = arena.robots[arena.neighbours[entry]]
+        if (other.x - robot.x) ** 2 + (other.y - robot.y) ** 2 < (_ROOM_FOR_LONG_MOVES * robot.sight) ** 2:
+            return seconds
+    return float(seconds + (math.floor(longest / robot.beat) - 1) * robot.beat)
 
 
 @compiled
