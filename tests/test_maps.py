@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import shapely
 from PIL import Image, ImageDraw
-from support import run, shared
+from support import load, run, shared
 from traffic_worlds import reachable_floor
 
 from teamsmith import InputError
@@ -58,6 +58,9 @@ def two_rooms(door):
         lambda: Path("map").write_bytes(b"P5 5 1 65535\n" + (SHADES * np.uint16(257)).astype(">u2").tobytes()),
         lambda: Image.fromarray(SHADES * np.uint16(257)).save("map", "PNG"),
         lambda: Image.fromarray(SHADES).save("map", "BMP"),
+        lambda: Image.fromarray(SHADES).save("map", "TIFF", compression="tiff_lzw"),
+        lambda: Image.fromarray(SHADES * np.uint16(257)).save("map", "TIFF"),
+        lambda: Image.fromarray(SHADES).convert("RGB").save("map", "JPEG", quality=90),
         *(lambda mode=mode: Image.fromarray(SHADES).convert(mode).save("map", "PNG") for mode in ("LA", "RGBA", "P")),
     ],
 )
@@ -75,7 +78,10 @@ def test_every_format_gives_the_same_free_cells(save):
         (SHADES, {"mode": "scale"}, [0, 3, 4]),
         (SHADES, {"mode": "scale", "occupied_thresh": 0.4}, [0, 4]),
         ([[0, 100, 255, 30, 80]], {"mode": "raw"}, [0, 3]),
-        ([[(255, 255, 0), (255, 100, 255)]], {}, [1]),  # by luminance it would be the other one
+        ([[(255, 255, 0), (255, 100, 255)]], {}, [0]),  # by the mean it would be the other one
+        ([[255, 254]], {"free_thresh": 0}, [0]),
+        ([[204, 203]], {"free_thresh": 0.2}, [0]),
+        ([[0, 51, 102, 153]], {"mode": "scale", "negate": 1, "free_thresh": 0, "occupied_thresh": 0.4}, [0, 1]),
         ([[(254, 0), (254, 255), (254, 200)]], {}, [1]),
     ],
 )
@@ -88,6 +94,27 @@ def test_the_origin_is_the_lower_left_corner_and_the_map_turns_about_it():
     cells[:4, 12:] = 254
     (room,) = outlines(cells, resolution="5e-2", origin=[10, 20, math.pi / 2])
     assert set(room.corners) == {(9.7, 20.6), (9.7, 21), (9.5, 21), (9.5, 20.6)}
+
+
+def test_the_unexplored_part_of_a_jpeg_stays_solid():
+    cells = np.full((40, 60), 205, np.uint8)
+    cells[4:27, 4:33], cells[5:26, 5:32] = 0, 254
+    Image.fromarray(cells).save("map.jpg", quality=90)
+    (room,) = read_map(described("map.jpg")).outlines
+    assert room.bounds == (5, 14, 32, 35)
+
+
+def test_greys_that_are_fractions_are_refused():
+    Image.fromarray(SHADES / np.float32(255)).save("map.tif")
+    with pytest.raises(InputError, match="not whole numbers"):
+        read_map(described("map.tif"))
+
+
+@pytest.mark.parametrize("yaw", [0, -0.5])
+def test_a_yaw_that_nav2_ignores_is_warned_of(yaw):
+    outlines(SHADES, origin=[0, 0, yaw])
+    warnings = load('world { map "map.yaml" }', "").warnings
+    assert sum("AMCL ignore" in each.message for each in warnings) == bool(yaw)
 
 
 def test_a_diagonal_wall_is_straight_and_closed():

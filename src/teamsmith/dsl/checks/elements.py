@@ -291,7 +291,10 @@ class ElementChecker:
         properties, _ = check_properties(self._scope, statement, PROPERTIES["map"])
         for inner in statement.statements:
             check_form(inner, "map")
-        image, outlines = read_data_file(self._scope, node, read_map, 'map "ward.yaml"')
+        image, outlines, yaw = read_data_file(self._scope, node, read_map, 'map "ward.yaml"')
+        if abs(yaw) > 1e-4:
+            turned = f"this map is turned by its origin's yaw of {yaw:g} rad, which nav2's costmaps and AMCL ignore"
+            self._scope.problems.warning(node.span, turned, "If your places are in nav2's frame, set the yaw to 0.")
         self._scope.data_files.append(image)
         number = len(self._scope.drafts)
         for outline in outlines:

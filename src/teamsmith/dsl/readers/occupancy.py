@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 _REQUIRED = ("image", "resolution", "origin", "negate", "occupied_thresh", "free_thresh")
 _MODES = ("trinary", "scale", "raw")
 _NEGATE = {"0": False, "false": False, "no": False, "off": False, "1": True, "true": True, "yes": True, "on": True}
-_SAVED_UNKNOWN = 205
+_FORMATS = ("PPM", "PNG", "BMP", "JPEG", "TIFF")
+IMAGE_SUFFIXES = (".pgm", ".ppm", ".pbm", ".png", ".bmp", ".jpg", ".jpeg", ".tif", ".tiff")
+_SAVED_UNKNOWN, _BLUR_OF_JPEG = 205, 15
 _PAINT = "Transparent cells count as unknown, so save the image with a white floor and no transparency."
 
 
@@ -37,19 +39,30 @@ class _Settings(NamedTuple):
     mode: str
 
 
-def read_map(path: Path) -> tuple[Path, tuple[Shape, ...]]:
-    """Its image's file, and outlines in metres that never cross. A point inside an odd number of them is free."""
-    if path.suffix.lower() in (".pgm", ".png", ".bmp"):
+class _Picture(NamedTuple):
+    greys: NDArray[np.uint8]
+    opaque: Cells | None  # if there is transparency
+    blur: int  # by which compression may have changed a grey
+
+
+class Map(NamedTuple):
+    image: Path
+    outlines: tuple[Shape, ...]  # in metres. They never cross, and a point inside an odd number of them is free
+    yaw: float
+
+
+def read_map(path: Path) -> Map:
+    if path.suffix.lower() in IMAGE_SUFFIXES:
         raise InputError(f"{path} is an image, which has no scale. Name the map's YAML file instead.")
     try:
         settings = _settings(_entries(read_source(path).text))
         image = _find_image(path.parent, settings.image)
-        sums, opaque = _read_image(image)
-        if not (rings := outlines_of(_free_cells(sums, opaque, settings), settings.resolution)):
-            is_transparent = opaque is not None and not opaque.all()
+        picture = _read_image(image)
+        if not (rings := outlines_of(_free_cells(picture, settings), settings.resolution)):
+            is_transparent = picture.opaque is not None and not picture.opaque.all()
             advice = _PAINT if is_transparent else "Check negate, mode and free_thresh."
             raise MapError(f"the map has no free space. {advice}")
-        return image, tuple(_in_world(ring, settings) for ring in rings)
+        return Map(image, tuple(_in_world(ring, settings) for ring in rings), settings.yaw)
     except MapError as error:
         raise InputError(f"{path}: {error}") from None
 
@@ -126,53 +139,51 @@ def _find_image(folder: Path, written: str) -> Path:
         raise MapError(f"its image {named} does not exist, or is not a file") from None
 
 
-def _read_image(path: Path) -> tuple[NDArray[np.uint16], Cells | None]:
-    """The sum of red, green and blue in each cell, and the opaque cells if there is transparency."""
+def _read_image(path: Path) -> _Picture:
     from PIL import Image, UnidentifiedImageError
 
     too_large = f"larger than the limit of {limits.MAP_CELLS:,} cells. Crop it, or use a coarser resolution."
     try:
         with (
             warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
-            Image.open(path, formats=("PPM", "PNG", "BMP")) as image,
+            Image.open(path, formats=_FORMATS) as image,
         ):
             if image.width * image.height > limits.MAP_CELLS:
                 raise MapError(f"its image {path} ({image.width} x {image.height}) is {too_large}")
-            return _channels(image)
+            return _Picture(*_channels(image), _BLUR_OF_JPEG if image.format in ("JPEG", "MPO") else 0)
     except Image.DecompressionBombError:
         raise MapError(f"its image {path} is {too_large}") from None
     except UnidentifiedImageError:
-        raise MapError(f"its image {path} is not a PGM, PNG or BMP file") from None
+        raise MapError(f"its image {path} is not a PGM, PNG, BMP, JPEG or TIFF file") from None
     except (OSError, ValueError, SyntaxError) as error:
         raise MapError(f"its image {path} is damaged or unreadable: {error}") from None
 
 
-def _channels(image: "Image") -> tuple[NDArray[np.uint16], Cells | None]:
-    if image.mode.startswith("I"):  # 16-bit grey, which Pillow would clip rather than scale
-        deep = np.asarray(image).astype(np.uint16)
-        return 3 * (deep >> 8), deep != image.info["transparency"] if image.has_transparency_data else None
-    if image.mode == "L" and not image.has_transparency_data:
-        return 3 * np.asarray(image).astype(np.uint16), None
-    red, green, blue, alpha = (np.asarray(band) for band in image.convert("RGBA").split())
-    return red.astype(np.uint16) + green + blue, alpha == 255 if image.has_transparency_data else None
+def _channels(image: "Image") -> tuple[NDArray[np.uint8], Cells | None]:
+    if image.mode.startswith(("I", "F")):  # 16-bit grey, which Pillow would clip rather than scale
+        if (deep := np.asarray(image)).dtype.kind == "f" or deep.min() < 0 or deep.max() >> 16:
+            raise ValueError("its greys are not whole numbers of 8 or 16 bits")
+        return (deep >> 8).astype(np.uint8), deep != image.info["transparency"] if image.has_transparency_data else None
+    if not image.has_transparency_data:
+        return np.asarray(image.convert("L")), None
+    greys, alphas = map(np.asarray, image.convert("RGBA").convert("LA").split())
+    return greys, alphas == 255
 
 
-def _free_cells(sums: NDArray[np.uint16], opaque: Cells | None, settings: _Settings) -> Cells:
-    """Row 0 is the southern one."""
-    grey = np.arange(3 * 255 + 1) / 3
+def _free_cells(picture: _Picture, settings: _Settings) -> Cells:
+    """Row 0 is the southern one. A grey on a threshold goes as in nav2's map server, which has single precision."""
+    grey = np.arange(256, dtype=np.float32)
     if settings.mode == "raw":  # percentages, and unknown above 100
         passable = (grey / 100 <= settings.occupied_thresh) & (grey < 100)
     else:
-        grey = 255 - grey if settings.negate else grey
-        occupancy = (255 - grey) / 255
-        if settings.mode == "trinary":
-            passable = occupancy < settings.free_thresh
-        else:  # between the thresholds a cell is known, and only costly
-            passable = (occupancy <= settings.occupied_thresh) & (occupancy < 1)
-        if settings.mode == "trinary" or opaque is None:
+        occupancy = grey / 255 if settings.negate else 1 - grey / 255
+        passable = occupancy <= settings.free_thresh
+        if settings.mode == "scale":  # between the thresholds a cell is known, and only costly
+            passable |= occupancy < settings.occupied_thresh
+        if settings.mode == "trinary" or picture.opaque is None:
             # With nav2's free_thresh of 0.25, the thresholds alone would open everything unexplored.
-            passable &= grey != _SAVED_UNKNOWN
-    free: Cells = passable[sums] if opaque is None else passable[sums] & opaque
+            passable &= abs((255 - grey if settings.negate else grey) - _SAVED_UNKNOWN) > picture.blur
+    free: Cells = passable[picture.greys] if picture.opaque is None else passable[picture.greys] & picture.opaque
     return free[::-1]
 
 
