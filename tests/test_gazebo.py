@@ -65,6 +65,20 @@ def test_the_generated_world_starts_without_teamsmith():
     assert flight["twist"]["linear"]["z"] == pytest.approx(0.4, abs=0.01) and flight["pose"]["position"]["x"] == 7
 
 
+def test_gazebos_own_checker_accepts_the_world():
+    body = """
+        world { wall from (-2, -2) m to (9, -2) m { thickness 0.2 m }   objects things { can at (1, 1) m }
+                sites spots { floor at (4, 4) m } }
+        robot a : Rover at (0, 0) m { sensor body { range 2 m } }
+        robot kite at (7, 7) m { altitude 2.5 m   drive { speed 1 m/s   climb 1 m/s } }
+    """
+    load(body).generate("gazebo", "out")
+    prefix = find_gazebo().prefix
+    environment = {"PATH": f"{prefix}/bin:{os.environ['PATH']}", "CONDA_PREFIX": str(prefix), "HOME": str(Path.cwd())}
+    checked = subprocess.run(["gz", "sdf", "--check", "out/world.sdf"], env=environment, capture_output=True, text=True)
+    assert (checked.stdout + checked.stderr).strip() == "Valid."
+
+
 def test_the_best_hospital_team_is_confirmed(cli):
     cli("explore", "healthcare", "--pick", "tb3_0.high,tb3_1.high,tb3_2.high", "--final-repeats", "0")
     result = cli("confirm", "healthcare.study", "--simulator", "gazebo", "--top", "1", "--json")
@@ -89,7 +103,7 @@ def test_a_run_loads_none_of_gazebos_default_systems():
         open("loaded", "w").write(" ".join(files))
     """
     assert load(ROVER, code, "1 s").run(simulator="gazebo").status == "ok"
-    systems = set(re.findall(r"libgz-sim-([\w-]+)-system", Path("loaded").read_text()))
+    systems = set(re.findall(r"libgz-sim\d*-([\w-]+)-system", Path("loaded").read_text()))
     assert systems == {"physics", "python-system-loader"}
 
 

@@ -51,7 +51,7 @@ class GazeboDriver(ProgramDriver):
             "HOME": str(program.folder),  # it writes its settings and logs there
         }
         script = Path(__file__).with_name("program.py")
-        program.start([gazebo.python, script], environment=environment, isolated=can_isolate())
+        program.start([gazebo.python, script, *gazebo.bindings], environment=environment, isolated=can_isolate())
         robots = list(map(_measurements, chassis_of(self._scenario)))
         return {"world": WORLD_FILE, "control_step": self._scenario.clock.control_step, "robots": robots}
 

@@ -7,13 +7,11 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import gz.math
-import gz.sim
-import sdformat
-
+gz_sim, gz_math, sdformat = map(import_module, sys.argv[1:])  # their names differ with Gazebo's version
 _LEAST_UPRIGHT = 0.5  # the cosine of the tilt at which a robot has fallen over
 
 
@@ -35,13 +33,13 @@ def get_system() -> Doorway:
 
 
 def _model(entities: Any, name: str) -> Any:
-    return gz.sim.Model(gz.sim.World(gz.sim.world_entity(entities)).model_by_name(entities, name))
+    return gz_sim.Model(gz_sim.World(gz_sim.world_entity(entities)).model_by_name(entities, name))
 
 
 class Flyer:
     def __init__(self, entities: Any, name: str, radius: float) -> None:
         self._entities, self._radius = entities, radius
-        self._body = gz.sim.Link(_model(entities, name).link_by_name(entities, "body"))
+        self._body = gz_sim.Link(_model(entities, name).link_by_name(entities, "body"))
         self._turn_rate = 0.0
         if not self._body.valid(entities):
             raise SimulatorError(f"has no model {name} with the link body")
@@ -49,9 +47,9 @@ class Flyer:
 
     def drive(self, command: list[float]) -> None:
         ahead, turn_rate, left, up = command
-        self._body.set_linear_velocity(self._entities, gz.math.Vector3d(ahead, left, up))
+        self._body.set_linear_velocity(self._entities, gz_math.Vector3d(ahead, left, up))
         if turn_rate or self._turn_rate:
-            self._body.set_angular_velocity(self._entities, gz.math.Vector3d(0, 0, turn_rate))
+            self._body.set_angular_velocity(self._entities, gz_math.Vector3d(0, 0, turn_rate))
         self._turn_rate = turn_rate
 
     def pose(self) -> list[float]:
@@ -63,8 +61,8 @@ class Rover:
     def __init__(self, entities: Any, name: str, wheel_radius: float, track: float) -> None:
         model = _model(entities, name)
         self._entities, self._name, self._wheel_radius, self._track = entities, name, wheel_radius, track
-        self._body = gz.sim.Link(model.link_by_name(entities, "body"))
-        self._axles = [gz.sim.Joint(model.joint_by_name(entities, f"{side}_axle")) for side in ("left", "right")]
+        self._body = gz_sim.Link(model.link_by_name(entities, "body"))
+        self._axles = [gz_sim.Joint(model.joint_by_name(entities, f"{side}_axle")) for side in ("left", "right")]
         self._command: list[float] | None = None
         if not all(part.valid(entities) for part in (self._body, *self._axles)):
             raise SimulatorError(f"has no model {name} with the link body and the joints left_axle and right_axle")
@@ -76,7 +74,7 @@ class Rover:
             self._command = speed, turn_rate, _, _ = command
             for axle, side in zip(self._axles, (-1, 1), strict=True):
                 turning = (speed + side * turn_rate * self._track / 2) / self._wheel_radius
-                axle.set_velocity_limits(self._entities, [gz.math.Vector2d(turning, turning)])
+                axle.set_velocity_limits(self._entities, [gz_math.Vector2d(turning, turning)])
 
     def pose(self) -> list[float]:
         pose = self._body.world_pose(self._entities)
@@ -94,9 +92,9 @@ class Session:
         world = str(Path(setup["world"]).absolute())
         with self._in_gazebo():
             self._step = _step_of(world, setup["control_step"])
-            settings = gz.sim.ServerConfig()
+            settings = gz_sim.ServerConfig()
             settings.set_sdf_file(world)
-            self._server = gz.sim.Server(settings)
+            self._server = gz_sim.Server(settings)
         self._run(1)  # the world's systems are loaded by then
         if Doorway.entities is None:
             raise SimulatorError("did not load the PythonSystemLoader plugin, which its world must have")
