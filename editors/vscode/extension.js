@@ -7,8 +7,6 @@ exports.activate = () => {
   const server = { command: workspace.getConfiguration("teamsmith").get("path"), args: ["lsp"] };
   client = new LanguageClient("teamsmith", server, {
     documentSelector: ["file", "untitled"].map((scheme) => ({ scheme, language: "mission" })),
-    // A model's warnings depend on the files that it names.
-    synchronize: { fileEvents: workspace.createFileSystemWatcher("**/*.{mission,py,csv,yaml}") },
   });
   return client.start();
 };

@@ -44,8 +44,8 @@ def bundled_names() -> list[str]:
     return list(bundled_missions())
 
 
-def serve_editor(version: str) -> None:
-    """Speaks the Language Server Protocol on standard input and output until the editor leaves."""
+def serve_editor(version: str) -> bool:
+    """Serves an editor on standard input and output. Returns whether that asked for a shutdown before it left."""
     from teamsmith.dsl.editor.server import serve
 
-    serve(version)
+    return serve(version)

@@ -11,4 +11,5 @@ def lsp(
     """Serve an editor, over standard input and output. Runs none of a model's Python."""
     from teamsmith.api.editing import serve_editor
 
-    serve_editor(teamsmith.__version__)
+    if not serve_editor(teamsmith.__version__):
+        raise typer.Exit(1)

@@ -13,8 +13,8 @@ from teamsmith.dsl.syntax.source import Source, normalise
 class Buffer:
     """An editor counts UTF-16 units in the text as typed; the checker counts characters with accents composed."""
 
-    def __init__(self, path: Path, typed: str, codec: PositionCodec) -> None:
-        self.path = path
+    def __init__(self, path: Path, typed: str, codec: PositionCodec, uri: str = "") -> None:
+        self.path, self.uri = path, uri or path.as_uri()  # an editor knows an open file only by its own spelling
         self.typed = typed
         self._codec = codec
         self._lines = re.split("\r\n|\r|\n", typed)

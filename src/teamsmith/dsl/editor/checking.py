@@ -75,7 +75,7 @@ def _place(
     related = []
     with suppress(InputError):
         other = open_buffer(path)
-        location = types.Location(other.path.as_uri(), _range(found, other))
+        location = types.Location(other.uri, _range(found, other))
         related.append(types.DiagnosticRelatedInformation(location, found.message))
     place = buffer.range(naming[0].start, naming[0].end) if naming else buffer.range(0, 0)
     message = f"{path.name}:{found.line}:{found.column}: {message}"

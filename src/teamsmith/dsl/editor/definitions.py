@@ -22,7 +22,7 @@ def find_definition(project: Project, offset: int, open_buffer: Callable[[Path],
     if entry is None or entry.name is None:
         return None
     buffer = open_buffer(Path(entry.source.name))
-    return Location(buffer.path.as_uri(), buffer.range(entry.name.start, entry.name.end))
+    return Location(buffer.uri, buffer.range(entry.name.start, entry.name.end))
 
 
 def _named_file(token: Token, folder: Path) -> Location | None:

@@ -4,11 +4,13 @@ import asyncio
 import gc
 import os
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
+from pygls.workspace import PositionCodec
 
 from teamsmith.dsl.editor.buffers import Buffer
 from teamsmith.dsl.editor.checking import Findings, check_buffer
@@ -16,16 +18,22 @@ from teamsmith.dsl.editor.completing import complete
 from teamsmith.dsl.editor.definitions import find_definition
 from teamsmith.dsl.editor.describing import describe_token
 from teamsmith.dsl.editor.project import Project
+from teamsmith.dsl.editor.protocol import LifecycleProtocol
 from teamsmith.dsl.formatting import format_text
 from teamsmith.dsl.formatting.saving import like
+from teamsmith.dsl.readers.occupancy import IMAGE_SUFFIXES
 from teamsmith.dsl.syntax.source import read_source
 from teamsmith.support.errors import InputError, ModelError
+
+# Of the files that a model's diagnostics may depend on.
+_WATCHED = (".mission", ".py", ".csv", ".tsv", ".txt", ".yaml", ".yml", ".json", ".lif", ".geojson", ".kml", ".kmz")
 
 
 class MissionServer(LanguageServer):
     def __init__(self, version: str) -> None:
         # Whole texts, since pygls applies a partial change by lines that it also splits at a form feed.
-        super().__init__("teamsmith", version, text_document_sync_kind=types.TextDocumentSyncKind.Full)
+        whole = types.TextDocumentSyncKind.Full
+        super().__init__("teamsmith", version, text_document_sync_kind=whole, protocol_cls=LifecycleProtocol)
         self.buffers: dict[str, Buffer] = {}
         self.findings: dict[str, Findings] = {}
         self.checking: asyncio.Task[None] | None = None
@@ -38,14 +46,23 @@ class MissionServer(LanguageServer):
         for buffer in list(self.buffers.values()):
             if buffer.path.resolve() == path.resolve():
                 return buffer
-        return Buffer(path, read_source(path).text, self.workspace.position_codec)
+        return Buffer(path, read_source(path).text, self.codec)
+
+    def buffer_at(self, uri: str) -> Buffer:
+        """A request may be about a file that is not open. One that cannot be read counts as empty."""
+        with suppress(InputError):
+            return self.buffers.get(uri) or Buffer(path := _path_of(uri), read_source(path).text, self.codec, uri)
+        return Buffer(_path_of(uri), "", self.codec, uri)
+
+    @property
+    def codec(self) -> PositionCodec:
+        return self.workspace.position_codec
 
     def project(self, uri: str) -> Project:
-        return Project(self.buffers[uri].source, lambda path: self.open_buffer(path).source)
+        return Project(self.buffer_at(uri).source, lambda path: self.open_buffer(path).source)
 
     def take_text(self, uri: str) -> None:
-        path = Path(os.path.normpath(Path(to_fs_path(uri) or uri.rpartition(":")[2]).absolute()))
-        self.buffers[uri] = Buffer(path, self.workspace.get_text_document(uri).source, self.workspace.position_codec)
+        self.buffers[uri] = Buffer(_path_of(uri), self.workspace.get_text_document(uri).source, self.codec, uri)
         self.check_again(first=uri)
 
     def check_again(self, first: str = "") -> None:
@@ -77,12 +94,29 @@ class MissionServer(LanguageServer):
             self.workspace_code_lens_refresh(None)
 
 
+def _path_of(uri: str) -> Path:
+    return Path(os.path.normpath(Path(to_fs_path(uri) or uri.rpartition(":")[2]).absolute()))
+
+
+def _watch_files(ls: MissionServer, params: types.InitializedParams) -> None:
+    workspace = ls.client_capabilities.workspace
+    if workspace and workspace.did_change_watched_files and workspace.did_change_watched_files.dynamic_registration:
+        options = types.DidChangeWatchedFilesRegistrationOptions([types.FileSystemWatcher("**/*")])
+        watch = types.Registration("files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
+        ls.client_register_capability(types.RegistrationParams([watch]))
+
+
 def _take_text(ls: MissionServer, params: types.DidOpenTextDocumentParams | types.DidChangeTextDocumentParams) -> None:
     ls.take_text(params.text_document.uri)
 
 
-def _files_changed(ls: MissionServer, params: object) -> None:
+def _saved(ls: MissionServer, params: types.DidSaveTextDocumentParams) -> None:
     ls.check_again()
+
+
+def _files_changed(ls: MissionServer, params: types.DidChangeWatchedFilesParams) -> None:
+    if any(change.uri.lower().endswith(_WATCHED + IMAGE_SUFFIXES) for change in params.changes):
+        ls.check_again()
 
 
 def _closed(ls: MissionServer, params: types.DidCloseTextDocumentParams) -> None:
@@ -94,7 +128,7 @@ def _closed(ls: MissionServer, params: types.DidCloseTextDocumentParams) -> None
 
 
 def _completion(ls: MissionServer, params: types.CompletionParams) -> list[types.CompletionItem]:
-    buffer = ls.buffers[params.text_document.uri]
+    buffer = ls.buffer_at(params.text_document.uri)
     offset = buffer.offset(params.position)
     start, items = complete(ls.project(params.text_document.uri), offset)
     replaced = buffer.range(start, offset)
@@ -104,7 +138,7 @@ def _completion(ls: MissionServer, params: types.CompletionParams) -> list[types
 
 
 def _hover(ls: MissionServer, params: types.HoverParams) -> types.Hover | None:
-    buffer, project = ls.buffers[params.text_document.uri], ls.project(params.text_document.uri)
+    buffer, project = ls.buffer_at(params.text_document.uri), ls.project(params.text_document.uri)
     offset = buffer.offset(params.position)
     if (token := project.outline.token_at(offset)) and (text := describe_token(project, token, offset)):
         return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, text), buffer.range(token.start, token.end))
@@ -113,7 +147,11 @@ def _hover(ls: MissionServer, params: types.HoverParams) -> types.Hover | None:
 
 def _definition(ls: MissionServer, params: types.DefinitionParams) -> types.Location | None:
     uri = params.text_document.uri
-    return find_definition(ls.project(uri), ls.buffers[uri].offset(params.position), ls.open_buffer)
+    buffer = ls.buffer_at(uri)
+    if found := find_definition(ls.project(uri), buffer.offset(params.position), ls.open_buffer):
+        known = {each.path: each.uri for each in (*ls.buffers.values(), buffer)}
+        found.uri = known.get(_path_of(found.uri), found.uri)
+    return found
 
 
 async def _code_lens(ls: MissionServer, params: types.CodeLensParams) -> list[types.CodeLens]:
@@ -124,7 +162,7 @@ async def _code_lens(ls: MissionServer, params: types.CodeLensParams) -> list[ty
 
 
 async def _formatting(ls: MissionServer, params: types.DocumentFormattingParams) -> list[types.TextEdit]:
-    buffer = ls.buffers[params.text_document.uri]
+    buffer = ls.buffer_at(params.text_document.uri)
     try:
         text = await asyncio.wrap_future(ls.worker.submit(format_text, buffer.source))
     except ModelError:
@@ -135,11 +173,13 @@ async def _formatting(ls: MissionServer, params: types.DocumentFormattingParams)
     return [] if text == buffer.source.text else [types.TextEdit(buffer.whole, like(buffer.typed, text))]
 
 
-def serve(version: str) -> None:
+def serve(version: str) -> bool:
+    """Returns whether the editor asked for a shutdown before it left."""
     server = MissionServer(version)
+    server.feature(types.INITIALIZED)(_watch_files)
     server.feature(types.TEXT_DOCUMENT_DID_OPEN)(_take_text)
     server.feature(types.TEXT_DOCUMENT_DID_CHANGE)(_take_text)
-    server.feature(types.TEXT_DOCUMENT_DID_SAVE)(_files_changed)
+    server.feature(types.TEXT_DOCUMENT_DID_SAVE)(_saved)
     server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)(_files_changed)
     server.feature(types.TEXT_DOCUMENT_DID_CLOSE)(_closed)
     server.feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=[".", '"']))(_completion)
@@ -149,3 +189,4 @@ def serve(version: str) -> None:
     server.feature(types.TEXT_DOCUMENT_FORMATTING)(_formatting)
     gc.freeze()  # or collections during a check walk through every loaded module
     server.start_io()
+    return isinstance(server.protocol, LifecycleProtocol) and server.protocol.is_shut_down
