@@ -1,15 +1,19 @@
 """A study's SQLite file: its tables, its one writer, and what can go wrong in opening it."""
 
 import os
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePath
+from tempfile import TemporaryDirectory
 
 from teamsmith.explorer.migration import from_format_1
 from teamsmith.explorer.schema import APPLICATION_ID, FORMAT_VERSION, create_tables
 from teamsmith.support.errors import InputError, TeamsmithError
-from teamsmith.support.files import why_unwritable
+from teamsmith.support.files import is_on_local_disk, why_unwritable
+
+_LOCK_ERRORS = ("SQLITE_BUSY", "SQLITE_IOERR_LOCK", "SQLITE_IOERR_RDLOCK", "SQLITE_IOERR_CHECKRESERVEDLOCK")
 
 
 @contextmanager
@@ -41,7 +45,9 @@ def writing(path: Path) -> Iterator[sqlite3.Connection]:
                 connection.executescript(f"BEGIN; {create_tables()} COMMIT;")
             if _checked_format(connection, path) == 1:
                 from_format_1(connection, in_place=True)
-            connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
+            # A write-ahead log needs memory that all readers share, which those on other machines do not.
+            journal = "WAL" if is_on_local_disk(path) else "DELETE"
+            connection.executescript(f"PRAGMA journal_mode = {journal}; PRAGMA synchronous = NORMAL;")
             try:
                 yield connection
             finally:
@@ -75,7 +81,7 @@ def _only_writer(path: Path) -> Iterator[None]:
         try:
             connection.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
         except sqlite3.OperationalError as error:
-            if error.sqlite_errorname != "SQLITE_BUSY":
+            if error.sqlite_errorname != "SQLITE_BUSY" or not _has_locks(lock.parent):
                 raise
             raise InputError(f"another command is writing to {path}. Wait for it, or name another --study.") from None
         try:
@@ -91,13 +97,18 @@ def _connection_to(file: Path, mode: str, study: Path | None = None) -> Iterator
     if path.is_file() and not os.access(path, os.R_OK):
         raise InputError(f"cannot read the study {path}: permission denied")
     try:
-        with closing(sqlite3.connect(f"{file.resolve().as_uri()}?mode={mode}", uri=True, timeout=30)) as connection:
+        with closing(sqlite3.connect(f"{sqlite_uri(file.resolve())}?mode={mode}", uri=True, timeout=30)) as connection:
             yield connection
     except sqlite3.OperationalError as error:
         is_refused = error.sqlite_errorname.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY"))
         if is_refused and (cause := _why_read_only(path)):
             advice = "Copy it, with any -wal or -journal file beside it, to a folder that you can write to."
             raise InputError(f"{path} was left unfinished, and {cause}. {advice}") from error
+        if error.sqlite_errorname in _LOCK_ERRORS and not _has_locks(file.resolve().parent):
+            cause = "its file system cannot lock files, as with NFS without a lock service, or Lustre without flock"
+            raise InputError(f"cannot use the study {path}: {cause}. Keep the study on a local disk.") from error
+        if error.sqlite_errorname == "SQLITE_BUSY":
+            raise TeamsmithError(f"{path} is held by another program. The runs stored so far are safe.") from error
         hint = " If the disk is full, make room: the runs stored so far are safe, and the same command resumes."
         is_write = error.sqlite_errorname.startswith(("SQLITE_FULL", "SQLITE_IOERR"))
         raise TeamsmithError(f"cannot use the study {path}: {error}.{hint if is_write else ''}") from error
@@ -105,6 +116,21 @@ def _connection_to(file: Path, mode: str, study: Path | None = None) -> Iterator
         if getattr(error, "sqlite_errorname", "") == "SQLITE_NOTADB":
             raise _not_a_study(path) from None
         raise InputError(f"the study {path} is damaged: {error}") from error
+
+
+def sqlite_uri(path: PurePath) -> str:
+    """SQLite takes no host, so a Windows share must be all in the path."""
+    return re.sub("^file://(?!/)", "file:////", path.as_uri())
+
+
+def _has_locks(folder: Path) -> bool:
+    """SQLite reports a lock that cannot be had at all as one that another program holds."""
+    try:
+        with TemporaryDirectory(dir=folder) as fresh, closing(sqlite3.connect(Path(fresh, "lock"), timeout=0)) as probe:
+            probe.execute("BEGIN EXCLUSIVE")
+    except (OSError, sqlite3.OperationalError) as error:
+        return getattr(error, "sqlite_errorname", "") not in _LOCK_ERRORS
+    return True
 
 
 def _checked_format(connection: sqlite3.Connection, path: Path) -> int:

@@ -12,6 +12,8 @@ from platformdirs import user_cache_path
 
 from teamsmith.support.errors import InputError
 
+_LOCAL_FILE_SYSTEMS = "ext2 ext3 ext4 xfs btrfs zfs f2fs bcachefs tmpfs overlay apfs hfs ntfs refs"
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[TextIO]:
@@ -60,3 +62,15 @@ def is_among(path: Path, places: Iterable[Path]) -> bool:
 def way_to(path: Path, start: Path) -> str:
     """Both are absolute. The way is relative unless they are on different drives."""
     return Path(os.path.relpath(path, start) if path.anchor == start.anchor else path).as_posix()
+
+
+def is_on_local_disk(path: Path) -> bool:
+    """A kind of file system that is not known here counts as remote."""
+    import psutil
+
+    try:
+        mounts = [each for each in psutil.disk_partitions(all=True) if path.resolve().is_relative_to(each.mountpoint)]
+    except OSError:
+        return False
+    mount = max(reversed(mounts), key=lambda each: len(each.mountpoint), default=None)
+    return bool(mount and mount.fstype.lower() in _LOCAL_FILE_SYSTEMS.split() and "remote" not in mount.opts.split(","))
