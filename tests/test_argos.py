@@ -57,6 +57,15 @@ def test_a_radio_that_argos_makes_ideal_is_named(setting):
     assert any(setting.split()[0] in line and "radio of a, b, c" in line for line in omissions)
 
 
+def test_a_drone_that_argos_grounds_is_named():
+    omissions = (
+        load(f"{TRIO} robot kite at (5, 5) m {{ drive {{ speed 1 m/s   climb 1 m/s }} }}")
+        .generate("argos", "out")
+        .omissions
+    )
+    assert "flight of kite: it is a robot on the floor" in omissions
+
+
 @pytest.mark.unpackaged
 @needs_argos
 @pytest.mark.parametrize("name", ["connectivity", "healthcare", "uuv_detection"])

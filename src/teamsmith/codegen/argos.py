@@ -78,6 +78,7 @@ def _omissions(scenario: Scenario) -> tuple[str, ...]:
     whole = all(math.isclose(value, round(value)) for value in (1 / clock.time_step, clock.duration))
     inexact = () if whole else ("time_step", "duration")
     omitted = Omissions(scenario, has_radios=True)
+    omitted.add("flight of", (robot.name for robot in robots if robot.flies), "it is a robot on the floor")
     omitted.add("size of", resized, "it is an e-puck or a foot-bot, whichever is nearer")
     omitted.add("delay and noise of the radio of", unlike, "a message takes one tick, and is measured exactly")
     omitted.add("shadowing and rate of the radio of", uneven, "it reaches all in range, with 16 bytes in each tick")

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from teamsmith.codegen.naming import plain_names
 from teamsmith.codegen.rendering import Templates
 from teamsmith.codegen.target import Omissions, Output, Source, drive_settings, omission
-from teamsmith.model.geometry import Shape
+from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.hardware import Drive, Robot
 from teamsmith.model.scenario import Scenario
 
@@ -26,6 +27,7 @@ _QUICKEST_STEERING = 1.0  # s; the helm and the controller between them take a g
 _REACTION = 3.0  # s, from an alert to a spawned behaviour and a rudder that has moved
 _FASTEST_TURN = 200.0  # deg/s, at the simulator's full thrust
 _MOST_SPEED_LOST = 0.95  # a vehicle that has no speed cannot steer
+_MOST_CORNERS = 32  # of an obstacle, so that its line stays within the 2,000 characters that MOOS can read
 
 
 class Community(NamedTuple):
@@ -72,7 +74,7 @@ def mission_files(
     widest = max((robot.radius for robot in scenario.robots), default=0.0)
     vehicles = [_vehicle(*each, widest) for each in zip(scenario.robots, communities[1:], strict=True)]
     areas = (*scenario.world.obstacles, *scenario.world.keep_outs)
-    obstacles = [each.shape.corners for each in areas if _is_convex(each.shape)]
+    obstacles = [piece for each in areas if _is_convex(each.shape) for piece in _slices(each.shape.corners)]
     apps = [app for app in VEHICLE_APPS if obstacles or app != "pObstacleMgr"]
     common = {"scenario": scenario, "communities": communities, "warp": warp, "logs": logs, "obstacles": obstacles}
     files = {
@@ -147,6 +149,13 @@ def _vehicle(robot: Robot, community: Community, widest: float) -> Vehicle:
         obstacle_gap=robot.radius + max(drive.clearance, 2 * stride),
         turning_room=drive.speed * (lag + _REACTION),
     )
+
+
+def _slices(corners: Sequence[Point]) -> list[Sequence[Point]]:
+    """A convex outline, cut from its first corner into as few as MOOS can read."""
+    count = math.ceil((len(corners) - 2) / (_MOST_CORNERS - 2))
+    cuts = (1 + (len(corners) - 2) * cut // count for cut in range(count + 1))
+    return [(corners[0], *corners[first : last + 1]) for first, last in pairwise(cuts)]
 
 
 def _is_convex(shape: Shape) -> bool:
