@@ -190,6 +190,19 @@ def test_a_server_that_does_not_let_it_in(reply, said, cli, monkeypatch):
     assert result.code == 1 and said in result.err and PASSWORD not in result.err and PASSWORD.encode() in heard[0]
 
 
+def test_rabbitmq_is_refused_by_name():
+    def serve():
+        with server.accept()[0] as client:
+            client.recv(4096)
+            client.sendall(b"CONNECTED\nserver:RabbitMQ/3.10.8\nversion:1.1\n\n\0")
+            client.recv(4096)
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=serve, daemon=True).start()
+        with pytest.raises(teamsmith.TeamsmithError, match="is RabbitMQ, which lacks"):
+            Connection(Address(*server.getsockname()), 5)
+
+
 def test_a_connection_outlasts_a_silence_longer_than_its_handshake_may_take():
     def serve():
         with server.accept()[0] as client:

@@ -37,7 +37,7 @@ def broker_status() -> Status:
     if not (jar := _jar()):
         where = f"where {_SETTING} points" if os.environ.get(_SETTING) else "on PATH"
         advice = f"Install it (on Debian: apt install activemq), or set {_SETTING} to its folder."
-        return Status("activemq", False, f"there is no ActiveMQ {where}; {client} can reach other brokers", advice)
+        return Status("activemq", False, f"there is no ActiveMQ {where}; {client} can reach one elsewhere", advice)
     if not _java():
         return Status("activemq", False, "ActiveMQ needs Java", "Put java on PATH, or set JAVA_HOME.")
     return Status("activemq", True, f"ActiveMQ {_version(jar)}, {client}")

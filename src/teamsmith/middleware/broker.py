@@ -106,7 +106,9 @@ class Connection:
             self._stomp.connect(self.address.user, self.address.password)
         except self._errors:
             raise ProgramError(f"cannot reach a broker at {self.address}") from None
-        self._expect("CONNECTED")
+        if self._expect("CONNECTED").headers.get("server", "").startswith("RabbitMQ"):
+            lacks = "lacks the selectors, temporary queues and message groups of ActiveMQ, which teamsmith uses"
+            raise ProgramError(f"the broker at {self.address} is RabbitMQ, which {lacks}")
         with suppress(OSError, AttributeError):
             handle = self._stomp.transport.socket
             handle.settimeout(None)  # stomp.py 8 keeps the one for connecting, and takes a silence for a drop
@@ -118,10 +120,11 @@ class Connection:
         except self._errors:
             raise self._dropped() from None
 
-    def _expect(self, kind: str) -> None:
+    def _expect(self, kind: str) -> Any:
         seconds = min(self.patience, _HANDSHAKE_SECONDS)
         if not (frame := self._next(seconds)) or frame.cmd != kind:
             raise ProgramError(f"nothing at {self.address} has answered as a STOMP broker within {seconds:g} s")
+        return frame
 
     def _next(self, seconds: float | None) -> Any:
         try:
