@@ -3,12 +3,12 @@
 import json
 import os
 import re
-import select
 import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +17,10 @@ import psutil
 from teamsmith.model import limits
 from teamsmith.model.secrets import password_withheld
 from teamsmith.programs import supervisor
+from teamsmith.programs.pipes import Pipes
 from teamsmith.support.errors import ProgramError
 
 _LOG_LINES, _LOG_BYTES = 15, 3000
-_POLL_SECONDS = 0.25
 _CONTROLS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
 
 
@@ -58,7 +58,7 @@ class Program:
             )
         self._supervisor = psutil.Process(self._process.pid)
         assert self._process.stdin
-        os.set_blocking(self._process.stdin.fileno(), False)
+        self._pipes = Pipes(self._process.stdin.fileno())
 
     @property
     def running(self) -> bool:
@@ -68,15 +68,10 @@ class Program:
         self.send_line(json.dumps(message).encode())
 
     def send_line(self, line: bytes) -> None:
-        assert self._process and self._process.stdin
-        pipe, unsent = self._process.stdin.fileno(), memoryview(line + b"\n")
-        while unsent:
-            try:
-                unsent = unsent[os.write(pipe, unsent) :]
-            except BlockingIOError:
-                self._wait(pipe, select.POLLOUT, time.monotonic(), self.patience)
-            except BrokenPipeError:
-                return  # what it said last, or its exit code, tells more
+        unsent = memoryview(line + b"\n")
+        with suppress(OSError):  # it has gone. What it said last, or its exit code, tells more
+            while unsent:
+                unsent = unsent[self._pipes.write(unsent, self._check_on(self.patience)) :]
 
     def receive(self, patience: float | None = None) -> Any:
         line = self.receive_line(patience)
@@ -87,12 +82,11 @@ class Program:
 
     def receive_line(self, patience: float | None = None) -> bytes:
         assert self._process and self._process.stdout
-        pipe, since = self._process.stdout.fileno(), time.monotonic()
+        pipe, check = self._process.stdout.fileno(), self._check_on(patience or self.patience)
         while self._unread.find(b"\n", 0, limits.MESSAGE_BYTES + 1) < 0:
             if len(self._unread) > limits.MESSAGE_BYTES:
                 raise self.failure(f"wrote a line of more than {limits.MESSAGE_BYTES:,} bytes")
-            self._wait(pipe, select.POLLIN, since, patience or self.patience)
-            if not (more := os.read(pipe, 1 << 20)):
+            if not (more := self._pipes.read(pipe, check)):
                 raise self.ended()
             self._unread += more
         line, _, self._unread = self._unread.partition(b"\n")
@@ -120,7 +114,7 @@ class Program:
             if process:
                 with process:  # which closes its pipes and collects its exit code
                     assert process.stdin
-                    process.terminate()
+                    supervisor.ask_to_end(self._supervisor)
                     process.stdin.close()
                     supervisor.end(self._supervisor)
             if keep_in and self.folder.exists():
@@ -128,14 +122,17 @@ class Program:
         finally:
             shutil.rmtree(self.folder, ignore_errors=True)
 
-    def _wait(self, pipe: int, event: int, since: float, patience: float) -> None:
-        poller = select.poll()
-        poller.register(pipe, event)
-        while not poller.poll(1000 * _POLL_SECONDS):
+    def _check_on(self, patience: float) -> Callable[[], None]:
+        """For a wait that begins now."""
+        since = time.monotonic()
+
+        def check() -> None:
             if not self.running:
                 raise self.ended()
             if time.monotonic() - since > patience:
                 raise self.failure(f"has not answered for {patience:g} s")
+
+        return check
 
 
 def plain(text: str) -> str:

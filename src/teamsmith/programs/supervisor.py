@@ -39,11 +39,17 @@ def start(
     )
 
 
-def end(supervisor: psutil.Process) -> None:
-    """Returns once all below it has ended, even if the supervisor itself is stuck or was killed."""
+def ask_to_end(supervisor: psutil.Process) -> None:
+    """Does not wait. On Windows a supervisor gets no chance to clear up, so all below it is ended from here."""
     with suppress(psutil.Error):
         for process in (*([] if os.name == "posix" else supervisor.children(recursive=True)), supervisor):
-            process.terminate()  # on Windows a supervisor gets no chance to clear up
+            with suppress(psutil.Error):
+                process.terminate()
+
+
+def end(supervisor: psutil.Process) -> None:
+    """Returns once all below it has ended, even if the supervisor itself is stuck or was killed."""
+    ask_to_end(supervisor)
     wait_for([supervisor], GRACE_SECONDS + _LONGEST_ENDING_SECONDS)
     if os.name == "posix" and (supervisor.is_running() or not psutil.pid_exists(supervisor.pid)):
         with suppress(ProcessLookupError, PermissionError):

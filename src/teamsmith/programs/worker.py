@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from functools import partial
 from multiprocessing.connection import Connection, wait
+from types import ModuleType
 from typing import Any, Generic, TypeVar
 
 import psutil
@@ -22,7 +23,7 @@ from teamsmith.support.errors import TeamsmithError
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")
 
-_FORKS = sys.platform == "linux"  # a fork inherits the loaded simulator, and needs no main guard in the user's script
+_FORKS = sys.platform == "linux"  # a fork inherits the loaded simulator
 _LONGEST_WAIT = 3600.0  # the system takes no endless one
 
 
@@ -47,8 +48,7 @@ class Worker(Generic[Task, Answer]):
         except BaseException as error:
             self.close()
             if isinstance(error, WorkerEndedError):
-                hint = "" if _FORKS else '. A script that explores needs the guard `if __name__ == "__main__":`.'
-                raise TeamsmithError(f"a worker could not start: {error}{hint}") from None
+                raise TeamsmithError(f"a worker could not start: {error}") from None
             raise
 
     def send(self, tasks: Sequence[Task]) -> None:
@@ -76,7 +76,7 @@ class Worker(Generic[Task, Answer]):
 
     def stop(self) -> None:
         """Does not wait."""
-        self._process.terminate()
+        supervisor.ask_to_end(self._supervisor)
 
     def close(self) -> None:
         """Returns once the programs that it has started are gone too."""
@@ -96,7 +96,7 @@ def call_apart(
     function: Callable[[], Answer], timeout: float = math.inf, prepare: Callable[[], None] | None = None
 ) -> Answer:
     """Calls it in a worker of its own. With no timeout it may read standard input, as a debugger does."""
-    if timeout == math.inf and not _FORKS:  # the caller's script may have no main guard
+    if timeout == math.inf and not _FORKS:  # a spawned one would have to load everything again
         return function()
     with closing(Worker(partial(_call, function), prepare)) as worker:
         return worker.call(timeout == math.inf, timeout)
@@ -111,7 +111,13 @@ def _call(function: Callable[[], Answer], with_input: bool) -> Answer:
 def _started(target: Callable[..., None], *arguments: Any) -> multiprocessing.process.BaseProcess:
     context = multiprocessing.get_context("fork") if _FORKS else multiprocessing.get_context("spawn")
     process = context.Process(target=target, args=arguments)
-    process.start()
+    # A spawned process would first run the user's script again, though nothing that it is sent comes from there.
+    script = sys.modules["__main__"]
+    sys.modules["__main__"] = script if _FORKS else ModuleType("__main__")
+    try:
+        process.start()
+    finally:
+        sys.modules["__main__"] = script
     return process
 
 
