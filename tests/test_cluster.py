@@ -163,6 +163,24 @@ class Only(Algorithm):
     assert not cluster.copies() and not [p for p in processes if "teamsmith.explorer.cluster.node" in p.cmdline()]
 
 
+def test_a_search_without_workers_ends_with_its_time(cluster):
+    load(BODY, HOLDS)
+    search = cluster.explore("--time", "1s")
+    assert "past their time limit" in " ".join(search.communicate()[1].split()) and search.returncode == 1
+
+
+def test_a_search_ends_if_its_workers_are_not_replaced(cluster, monkeypatch):
+    def end_the_job(done, planned):
+        if done:
+            cluster.end([worker])
+
+    monkeypatch.setattr(executor, "REPLACEMENT_SECONDS", 1)
+    mission, worker = load(BODY, HOLDS), cluster.worker(HOLD=str(Path("hold").resolve()))
+    with pytest.raises(teamsmith.TeamsmithError, match="still has no workers"):
+        mission.explore("m.study", scheduler=cluster.address, progress=end_the_job)
+    assert list(teamsmith.open_study("m.study").runs())
+
+
 def test_a_stock_algorithm_needs_no_file_on_the_workers(cluster):
     model = "param p in {1 W, 2 W}   robot a at (0, 0) m { power { idle p } }   metric used = a.energy_used"
     load(f'{model}   algorithm idle = "stock:Idle"').explore("local.study", workers=1)

@@ -60,9 +60,10 @@ class Exploration:
 
     def carry_out(self, path: Path, plan: SearchPlan, setup: SimulatorSetup) -> None:
         budget, timeout = plan.budget, self.machines.seconds_for_a_run(self.evaluator, self.space.default())
-        candidates = Candidates(self.space, self.evaluator, deadline=budget.started + budget.seconds)
+        deadline = budget.started + budget.seconds
+        candidates = Candidates(self.space, self.evaluator, deadline=deadline)
         strategy = find_strategy(plan.strategy)(candidates, plan.options)
-        machines, arguments = self.machines._replace(timeout=timeout), self._arguments(plan, setup)
+        machines, arguments = self.machines._replace(timeout=timeout, deadline=deadline), self._arguments(plan, setup)
         with simulating(path, self.evaluator, machines, self.space.one_per_algorithm()) as runner:
             store = runner.store
             past = PastSearch(strategy=plan.strategy, arguments=arguments, narrowed=bool(self.includes))

@@ -1,6 +1,7 @@
 """Puts together what every command that adds runs to a study needs."""
 
 import logging
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -31,6 +32,7 @@ class Machines(NamedTuple):
     timeout: float | str | None = None
     workers: int | None = None
     scheduler: str | None = None
+    deadline: float = math.inf  # after which it waits for none, on the monotonic clock
 
     def seconds_for_a_run(self, evaluator: MissionEvaluator, design: Design) -> float:
         if self.timeout is not None:
@@ -81,6 +83,6 @@ def _executor_for(evaluator: MissionEvaluator, machines: Machines, timeout: floa
             raise InputError("--workers does not go with --scheduler: a search uses every thread of the Dask workers")
         from teamsmith.explorer.cluster.executor import DaskExecutor
 
-        return lambda: DaskExecutor(evaluator, scheduler, timeout, _log.warning)
+        return lambda: DaskExecutor(evaluator, scheduler, timeout, _log.warning, machines.deadline)
     check_number("workers", 1 if workers is None else workers, 1, limits.WORKERS)
     return lambda: LocalExecutor(evaluator, workers or most or available_cores(), timeout, _log.warning)

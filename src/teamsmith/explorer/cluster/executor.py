@@ -27,6 +27,7 @@ except ImportError:
 
 ANSWER_SECONDS = 5.0
 IDLE_SECONDS = 120.0  # after which a worker takes the client for dead
+REPLACEMENT_SECONDS = 600.0  # for which it waits once all workers have gone
 _CHUNK_SECONDS = 0.5  # Dask spends about 4 ms on a task
 _LARGEST_CHUNK = 256
 _CHUNKS_PER_THREAD = 2  # one at work, and one ready
@@ -42,7 +43,14 @@ class _Chunk(NamedTuple):
 class DaskExecutor:
     """Tasks go without the bundle. A worker that lacks it says so, and gets its chunk again with it."""
 
-    def __init__(self, evaluator: Evaluator, address: str, timeout: float, notify: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        evaluator: Evaluator,
+        address: str,
+        timeout: float,
+        notify: Callable[[str], None],
+        deadline: float = math.inf,
+    ) -> None:
         # Given no address, Dask would take one from its configuration, or start a cluster.
         if not isinstance(address, str) or not re.fullmatch(r"(\w+://)?[^\s/]+:[0-9]{1,5}", address):
             raise InputError(f"the scheduler must be an address such as tcp://HOST:8786, not {address!r}")
@@ -62,6 +70,7 @@ class DaskExecutor:
         self._landed = SimpleQueue[Any]()
         self._timings = deque[float](maxlen=64)
         self._threads, self._counted_at = -1, -math.inf
+        self._deadline, self._gives_up_at = deadline, math.inf
         self._client = _connect(address)
 
     @property
@@ -108,7 +117,19 @@ class DaskExecutor:
             threads = sum(self._client.nthreads(callback_timeout=6 * ANSWER_SECONDS).values())
             if self._threads and not threads:
                 self._notify(f"The Dask scheduler at {self._address} has no workers. Waiting for one; Ctrl-C stops.")
+                self._gives_up_at = self._end_of_patience()
+            if not threads and time.monotonic() > self._gives_up_at:
+                raise TeamsmithError(
+                    f"the Dask scheduler at {self._address} still has no workers. If they are a cluster's jobs, they "
+                    "may be queued, or past their time limit. The finished runs are kept; the same command resumes."
+                )
             self._threads, self._counted_at = threads, time.monotonic()
+
+    def _end_of_patience(self) -> float:
+        """The first workers may be queued for hours, but those that have gone are often never replaced."""
+        if self._deadline < math.inf:
+            return max(self._deadline, time.monotonic() + ANSWER_SECONDS)
+        return time.monotonic() + REPLACEMENT_SECONDS if self._threads > 0 else math.inf
 
     def _chunk_size(self, jobs: int) -> int:
         fitting = int(_CHUNK_SECONDS / max(median(self._timings), 1e-6)) if self._timings else 1
