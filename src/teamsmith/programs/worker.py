@@ -4,6 +4,7 @@ import gc
 import math
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import time
@@ -40,7 +41,8 @@ class Worker(Generic[Task, Answer]):
 
     def __init__(self, function: Callable[[Task], Answer], prepare: Callable[[], None] | None = None) -> None:
         self.connection, theirs = multiprocessing.Pipe()
-        self._process = _started(_supervise, theirs, os.getpid(), function, prepare)
+        work = (function, prepare) if _FORKS else pickle.dumps((function, prepare))  # a supervisor need not load it
+        self._process = _started(_supervise, theirs, os.getpid(), work)
         self._supervisor = psutil.Process(self._process.pid)
         theirs.close()
         try:
@@ -121,10 +123,10 @@ def _started(target: Callable[..., None], *arguments: Any) -> multiprocessing.pr
     return process
 
 
-def _supervise(connection: Connection, parent: int, *work: Any) -> None:
+def _supervise(connection: Connection, parent: int, work: Any) -> None:
     def start_worker() -> int:
         with connection:
-            return _started(_serve, connection, *work).pid or 0
+            return _started(_serve, connection, work).pid or 0
 
     gc.freeze()  # inherited objects may rely on threads that a fork does not copy
     if os.name == "posix":
@@ -132,8 +134,9 @@ def _supervise(connection: Connection, parent: int, *work: Any) -> None:
     os._exit(supervisor.supervise(start_worker, parent, grace=0))
 
 
-def _serve(connection: Connection, function: Callable[[Any], Any], prepare: Callable[[], None] | None) -> None:
+def _serve(connection: Connection, work: Any) -> None:
     supervisor.die_with_parent()
+    function, prepare = pickle.loads(work) if isinstance(work, bytes) else work
     for name in ("SIGTERM", "SIGHUP", "SIGCHLD"):  # a fork has the supervisor's handlers
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), signal.SIG_DFL)
