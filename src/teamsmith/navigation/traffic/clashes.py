@@ -6,10 +6,12 @@ from teamsmith.navigation.layout import Array, Record
 from teamsmith.navigation.rays import length, lies_aside
 from teamsmith.navigation.traffic.layout import ALL, MARGIN, MOVABLE, NOBODY, Table
 from teamsmith.navigation.traffic.runs import stand
+from teamsmith.navigation.traffic.stripes import berth_of, find_near
 from teamsmith.navigation.traffic.zones import find_full_times, may_enter, stretch_in
 from teamsmith.support.compiling import compiled, compiled_apart
 
 SLACK = 1e-7  # s and m; what only just touches does not clash
+_SPARE = 0.15  # of a window's size
 
 
 @compiled
@@ -22,24 +24,40 @@ def parking_of(table: Table, robot: int) -> Record:
     return table.legs[robot, table.movers[robot].legs - 1]
 
 
+@compiled
+def open_window(table: Table, x: float, y: float, goal_x: float, goal_y: float) -> None:
+    """Before a search from that point. It is empty until clashes are looked for."""
+    window = table.window[0]
+    window.x, window.y, window.goal_x, window.goal_y, window.number = x, y, goal_x, goal_y, window.number + 1
+    window.west, window.south, window.east, window.north = math.inf, math.inf, -math.inf, -math.inf
+
+
+@compiled
+def _take_in(table: Table, run: Array, count: int) -> None:
+    """Widens the window to these legs, with room to spare so that this is seldom needed."""
+    window, has_grown = table.window[0], False
+    for leg in run[:count]:
+        if leg.west < window.west or leg.south < window.south or leg.east > window.east or leg.north > window.north:
+            window.west, window.east = min(window.west, window.x, leg.west), max(window.east, window.x, leg.east)
+            window.south, window.north = min(window.south, window.y, leg.south), max(window.north, window.y, leg.north)
+            has_grown = True
+    if has_grown:
+        _gather(table)
+
+
 @compiled_apart
-def size_up(table: Table, x: float, y: float, goal_x: float, goal_y: float) -> None:
-    """Before a search from that point. One that stands nearer than usual to its start or goal may be passed as near."""
-    query = table.work.query[0]
-    own, boxes, count = table.movers[query.robot], table.boxes, 0
-    for robot in range(len(table.movers)):
-        mover, parking, index = table.movers[robot], parking_of(table, robot), 0
+def _gather(table: Table) -> None:
+    query, window, boxes, count = table.work.query[0], table.window[0], table.boxes, 0
+    spare = table.stripes.width + _SPARE * max(window.east - window.west, window.north - window.south)
+    window.west, window.south = window.west - spare, window.south - spare
+    window.east, window.north = window.east + spare, window.north + spare
+    near = find_near(table.stripes, window, berth_of(table.movers[query.robot]))
+    for robot in table.stripes.near[:near]:
+        mover, index = table.movers[robot], 0
         while table.legs[robot, index].arrives < query.now:
             index += 1
-        leg, touching = table.legs[robot, index], own.radius + mover.radius
-        nearest = length(parking.x - x, parking.y - y) if parking.since <= query.now else math.inf
-        for gap in (
-            length(leg.x - x, leg.y - y),
-            length(parking.x - x, parking.y - y),
-            length(parking.x - goal_x, parking.y - goal_y),
-        ):
-            nearest = min(nearest, gap) if gap >= touching - SLACK else nearest
-        mover.reach, mover.fee = min(spacing(own, mover), nearest - SLACK), mover.toll
+        if mover.sized_for != window.number:
+            _size_up(table, robot, table.legs[robot, index])
         for number in range(index, mover.legs if robot != query.robot and not mover.absent else 0):
             leg, reach = table.legs[robot, number], mover.reach
             boxes[0, count], boxes[1, count], boxes[2, count] = leg.west - reach, leg.south - reach, leg.east + reach
@@ -47,7 +65,24 @@ def size_up(table: Table, x: float, y: float, goal_x: float, goal_y: float) -> N
             table.boxed[count, 0], table.boxed[count, 1], count = robot, number, count + 1
     query.boxes = count
     if len(table.zones):
-        find_full_times(table, x, y)
+        find_full_times(table)
+    elif near == len(table.movers):
+        window.west, window.south, window.east, window.north = -math.inf, -math.inf, math.inf, math.inf
+
+
+@compiled
+def _size_up(table: Table, robot: int, leg: Record) -> None:
+    """One that stands nearer than usual to the search's start or goal may be passed as near."""
+    query, window, parking = table.work.query[0], table.window[0], parking_of(table, robot)
+    own, mover, x, y = table.movers[query.robot], table.movers[robot], window.x, window.y
+    nearest = length(parking.x - x, parking.y - y) if parking.since <= query.now else math.inf
+    for gap in (
+        length(leg.x - x, leg.y - y),
+        length(parking.x - x, parking.y - y),
+        length(parking.x - window.goal_x, parking.y - window.goal_y),
+    ):
+        nearest = min(nearest, gap) if gap >= own.radius + mover.radius - SLACK else nearest
+    mover.reach, mover.fee, mover.sized_for = min(spacing(own, mover), nearest - SLACK), mover.toll, window.number
 
 
 @compiled
@@ -116,6 +151,7 @@ def _scan(table: Table, own: Record, first: float, last: float) -> None:
 def find_clashes(table: Table, run: Array, count: int, earliest: float, latest: float) -> None:
     """Of these legs, for departures between those times."""
     work, query, start = table.work, table.work.query[0], 0.0
+    _take_in(table, run, count)
     query.clashes = 0
     for number in range(count):
         own = run[number]

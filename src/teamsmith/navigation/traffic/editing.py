@@ -4,9 +4,10 @@ import math
 
 from teamsmith.navigation.layout import Array, Terrain
 from teamsmith.navigation.rays import in_sight, length
-from teamsmith.navigation.traffic.clashes import SLACK, find_clashes, find_clashes_at, size_up, spacing
-from teamsmith.navigation.traffic.layout import NOBODY, Table, entry_point
+from teamsmith.navigation.traffic.clashes import SLACK, find_clashes, find_clashes_at, open_window, spacing
+from teamsmith.navigation.traffic.layout import NOBODY, Stripes, Table, entry_point
 from teamsmith.navigation.traffic.runs import end_of, point_leg, shift, stand, time_run
+from teamsmith.navigation.traffic.stripes import file_plan, find_near
 from teamsmith.navigation.traffic.zones import may_enter, stretch_in
 from teamsmith.support.reference import by_reference
 
@@ -15,7 +16,7 @@ _MOST_LAY_BYS = 60
 
 
 @entry_point
-def reserve(movers: Array, legs: Array, robot: int, now: float, added: Array, from_now: bool) -> bool:
+def reserve(movers: Array, legs: Array, stripes: Stripes, robot: int, now: float, added: Array, from_now: bool) -> bool:
     """These legs replace the robot's plan, or follow it. False if there is no room for them."""
     mover, first = movers[robot], 0
     while legs[robot, first].arrives < now:
@@ -23,6 +24,7 @@ def reserve(movers: Array, legs: Array, robot: int, now: float, added: Array, fr
     kept = 0 if from_now else mover.legs - 1 - first
     if kept + len(added) > legs.shape[1]:
         return False
+    file_plan(stripes, robot, mover, False)
     mover.legs, mover.west, mover.south = kept + len(added), math.inf, math.inf
     mover.east, mover.north = -math.inf, -math.inf
     for index in range(mover.legs):
@@ -30,6 +32,7 @@ def reserve(movers: Array, legs: Array, robot: int, now: float, added: Array, fr
         leg = legs[robot, index]
         mover.west, mover.east = min(mover.west, leg.west), max(mover.east, leg.east)
         mover.south, mover.north = min(mover.south, leg.south), max(mover.north, leg.north)
+    file_plan(stripes, robot, mover, True)
     return True
 
 
@@ -58,27 +61,28 @@ def brake(
 
 
 @entry_point
-def find_victims(tables: Table, robot: int, now: float, is_victim: Array) -> None:
-    """Marks those whose plans clash with this robot's, which has braked or stays longer than was expected."""
+def find_victims(tables: Table, robot: int, now: float, is_victim: Array) -> bool:
+    """Marks those whose plans clash with this robot's, which has braked or is overdue. False if there are none."""
     table = by_reference(tables)
     query, legs, count = table.work.query[0], table.legs[robot], table.movers[robot].legs
     query.robot, query.now, query.root_time, query.is_timeless = robot, now, now, 0
-    size_up(table, legs[0].x, legs[0].y, math.inf, math.inf)
+    open_window(table, legs[0].x, legs[0].y, math.inf, math.inf)
     legs[count - 1].frees = table.movers[robot].gone_by
     find_clashes(table, legs, count, 0.0, 0.0)
-    legs[count - 1].frees = math.inf
+    legs[count - 1].frees, has_any = math.inf, False
     for clash in table.work.clashes[: query.clashes]:
         if clash.first + SLACK < 0.0 and clash.robot != NOBODY:
-            is_victim[clash.robot] = True
+            is_victim[clash.robot] = has_any = True
     for zone in table.zones:  # any of those who are to enter may be the one too many
         is_inside = False
         for index in range(count):
             near, far = stretch_in(table, zone, legs[index])
             is_inside |= near <= far
-        for other in range(len(table.movers) if is_inside else 0):
-            for index in range(table.movers[other].legs - 1):
-                leg = table.legs[other, index]
-                is_victim[other] |= leg.arrives > now and may_enter(zone, leg) and other != robot
+        for other in table.stripes.near[: find_near(table.stripes, zone, 0.0) if is_inside else 0]:
+            for leg in table.legs[other, : table.movers[other].legs - 1]:
+                if leg.arrives > now and may_enter(zone, leg) and other != robot:
+                    is_victim[other] = has_any = True
+    return has_any
 
 
 @entry_point
@@ -88,7 +92,7 @@ def find_lay_by(tables: Table, terrains: Terrain, robot: int, way: Array, far: f
     query, mover = table.work.query[0], table.movers[robot]
     query.robot, reach, berth = robot, spacing(mover, mover), terrain.roadmap.sizes[mover.size_row].berth
     query.is_timeless = 0
-    size_up(table, way[0].x, way[0].y, math.inf, math.inf)
+    open_window(table, way[0].x, way[0].y, math.inf, math.inf)
     for attempt in range(2 * _MOST_LAY_BYS):
         along, side, index = far - attempt // 2 * reach, _LAY_BY * reach * (1.0 if attempt % 2 else -1.0), 0
         if along < 2.0 * reach:

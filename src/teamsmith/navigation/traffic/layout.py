@@ -20,8 +20,10 @@ MOVER = record_of(
     "gone_by "  # when it is expected to have left there. Others may count on that
     "west south east north "
     "reach fee",  # for the search under way: how far to keep from it, and its toll
-    "legs size_row absent",
+    "legs size_row absent sized_for",  # the last is the number of the window that its reach and fee are for
 )
+# The box in which a search has looked so far. Only the plans and zones that meet it are scanned.
+WINDOW = record_of("west south east north x y goal_x goal_y", "number")
 # A doorway is a zone that takes so many seconds more for each metre across it, east and north.
 ZONE = record_of("west south east north delay_x delay_y", "capacity first_side last_side first_full last_full")
 # A run may not depart between these times. They lie that far along it, and on that leg of its own and of the other's.
@@ -50,7 +52,7 @@ TRY = record_of("x y not_before time moving toll left", "kind parent node edge a
 class Workspace(NamedTuple):
     query: Array  # one QUERY
     run: Array  # the legs from one rest to the next
-    probe: Array  # one LEG
+    probe: Array  # two LEGs, of which the second is for zones
     clashes: Array
     full: Array  # the times at which zones are, as clashes
     states: Array
@@ -60,9 +62,18 @@ class Workspace(NamedTuple):
     found: Array  # the legs of the result
 
 
+class Stripes(NamedTuple):
+    width: float
+    bits: Array  # [axis, stripe, word], with a bit for each robot whose plan crosses that stripe
+    met: Array  # [axis, word]
+    near: Array  # the robots last found
+
+
 class Table(NamedTuple):
     movers: Array
     legs: Array  # [robot, index]
+    stripes: Stripes
+    window: Array  # one WINDOW
     zones: Array
     sides: Array  # of the zones, as barriers
     boxes: Array  # [(west, south, east, north, since, arrives), entry] round the others' legs, to be scanned quickly

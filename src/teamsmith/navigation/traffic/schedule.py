@@ -18,6 +18,7 @@ from teamsmith.navigation.terrain import build_terrain
 from teamsmith.navigation.timing import SLIGHT_BEND
 from teamsmith.navigation.traffic import editing, layout, search
 from teamsmith.navigation.traffic.layout import Table, Workspace
+from teamsmith.navigation.traffic.stripes import new_stripes
 from teamsmith.support.compiling import bare, compile_notice
 
 Pose = tuple[float, float, float, float]  # x, y, heading and speed
@@ -44,7 +45,7 @@ class Compiled(NamedTuple):
     search: Callable[..., Any]
     reserve: Callable[..., bool]
     brake: Callable[..., int]
-    find_victims: Callable[..., None]
+    find_victims: Callable[..., bool]
     find_lay_by: Callable[..., tuple[float, float]]
 
 
@@ -96,7 +97,8 @@ class Schedule:
 
     def victims(self, robot: int) -> list[int]:
         """Those whose plans no longer hold, after that one has braked."""
-        self.compiled.find_victims(self.table, robot, self.now, is_victim := np.zeros(len(self.movers), bool))
+        if not self.compiled.find_victims(self.table, robot, self.now, is_victim := np.zeros(len(self.movers), bool)):
+            return []
         return [other for other in np.flatnonzero(is_victim).tolist() if self.is_moving(other)]
 
     def mark(self) -> int:
@@ -117,7 +119,7 @@ class Schedule:
 
     def _write(self, robot: int, legs: Array, ends: float, from_now: bool) -> None:
         self.ends[robot] = ends
-        while not self.compiled.reserve(self.movers, self.table.legs, robot, self.now, legs, from_now):
+        while not self.compiled.reserve(*self.table[:3], robot, self.now, legs, from_now):
             wider = np.concatenate((self.table.legs, np.zeros_like(self.table.legs)), axis=1)
             self.table = self.table._replace(legs=wider, **_room_to_scan(wider.size))
 
@@ -161,6 +163,8 @@ def _table(movers: Array, world: World) -> Table:
     return Table(
         movers,
         legs,
+        new_stripes(movers),
+        np.zeros(1, layout.WINDOW),
         np.array(rows, layout.ZONE),
         sides,
         keep_off=np.zeros(0, BARRIER),
@@ -180,7 +184,7 @@ def _workspace() -> Workspace:
     return Workspace(
         query=np.zeros(1, layout.QUERY),
         run=np.zeros(4096, LEG),
-        probe=np.zeros(1, LEG),
+        probe=np.zeros(2, LEG),
         clashes=np.zeros(1 << 16, layout.CLASH),
         full=np.zeros(1 << 16, layout.CLASH),
         states=np.zeros(MOST_TRIES, layout.STATE),
@@ -198,12 +202,12 @@ def load_traffic(notify: Callable[[str], None]) -> Compiled:
     """Before any run that has traffic, so that no run's time goes into compiling."""
     if not _loaded:
         table, terrain = _table(np.zeros(0, layout.MOVER), World()), build_terrain(World(), ())
-        first, found = (table.movers, table.legs, 0, 0.0), table.work.found
+        found = table.work.found
         with compile_notice("the traffic manager", layout.CACHE, notify):
             compiled = Compiled(
                 bare(search.search, table, terrain),
-                bare(editing.reserve, *first, found, False),
-                bare(editing.brake, *first, (0.0, 0.0, 0.0, 0.0), found),
+                bare(editing.reserve, *table[:3], 0, 0.0, found, False),
+                bare(editing.brake, table.movers, table.legs, 0, 0.0, (0.0, 0.0, 0.0, 0.0), found),
                 bare(editing.find_victims, table, 0, 0.0, np.zeros(0, bool)),
                 bare(editing.find_lay_by, table, terrain, 0, found, 0.0),
             )

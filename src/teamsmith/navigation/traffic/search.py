@@ -29,8 +29,8 @@ from teamsmith.navigation.traffic.clashes import (
     first_free,
     free_until,
     is_passable,
+    open_window,
     parking_of,
-    size_up,
 )
 from teamsmith.navigation.traffic.dodges import offer_dodges
 from teamsmith.navigation.traffic.laying import lay_run, turning_time
@@ -104,7 +104,7 @@ def _begin(table: Table, terrain: Terrain) -> int:
         left = _left(terrain, x, y, aim)
     if left == math.inf:
         return WALLED_IN
-    size_up(table, x, y, query.goal_x, query.goal_y)
+    open_window(table, x, y, query.goal_x, query.goal_y)
     if not query.keep_offs and query.short < 0.5 * mover.radius and not _note_holder(table):
         return NOT_FOUND
     find_clashes_at(table, x, y, query.root_time)

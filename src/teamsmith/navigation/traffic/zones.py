@@ -4,6 +4,8 @@ import math
 
 from teamsmith.navigation.layout import Record
 from teamsmith.navigation.traffic.layout import NOBODY, Table
+from teamsmith.navigation.traffic.runs import stand
+from teamsmith.navigation.traffic.stripes import find_near
 from teamsmith.support.compiling import compiled, compiled_apart
 
 _EDGE = 1e-6  # m; a leg that only just misses a side may still pass it after rounding
@@ -33,14 +35,15 @@ def may_enter(zone: Record, box: Record) -> bool:
 
 
 @compiled_apart
-def find_full_times(table: Table, x: float, y: float) -> None:
-    """A zone that the robot is in at that point is left out if it is too full already, so that the robot can leave."""
-    work, query, count = table.work, table.work.query[0], 0
-    work.probe[0].x, work.probe[0].y, work.probe[0].along_x = x, y, 1.0
-    work.probe[0].along_y, work.probe[0].length = 0.0, 0.0
+def find_full_times(table: Table) -> None:
+    """Of the zones in the window. One that the robot starts in is left out if it is too full, so that it can leave."""
+    work, query, window, count = table.work, table.work.query[0], table.window[0], 0
+    stand(work.probe[1], window.x, window.y, 0.0, 0.0, 0.0)
     for zone in table.zones:
-        stays, zone.first_full = _stays_in(table, zone), count
-        near, far = stretch_in(table, zone, work.probe[0])
+        zone.first_full = zone.last_full = count
+        if not may_enter(zone, window):
+            continue
+        stays, (near, far) = _stays_in(table, zone), stretch_in(table, zone, work.probe[1])
         for point in range(2 * stays):
             time = work.clashes[point // 2].last if point % 2 else work.clashes[point // 2].first
             inside, until, robot = 0, math.inf, NOBODY
@@ -63,7 +66,7 @@ def find_full_times(table: Table, x: float, y: float) -> None:
 def _stays_in(table: Table, zone: Record) -> int:
     """Lists those of the others, as clashes."""
     query, stays, count = table.work.query[0], table.work.clashes, 0
-    for robot in range(len(table.movers)):
+    for robot in table.stripes.near[: find_near(table.stripes, zone, 0.0)]:
         mover = table.movers[robot]
         for index in range(mover.legs if robot != query.robot and not mover.absent and may_enter(zone, mover) else 0):
             leg = table.legs[robot, index]
