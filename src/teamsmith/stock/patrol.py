@@ -10,6 +10,7 @@ import numpy as np
 from teamsmith.algorithm import Actuator, Arrival, Goal, Robot, Site
 from teamsmith.stock.charging import Task
 from teamsmith.stock.crew import Crew
+from teamsmith.stock.routing import Pool, untangled
 from teamsmith.stock.trips import Trips
 
 
@@ -27,13 +28,13 @@ class _Round:
         """Once, from where the first robot is that needs it."""
         if self.stops:
             return
-        left, places, here = list(self._sites), np.array([site.position for site in self._sites]), robot.position
+        left = Pool(np.array([site.position for site in self._sites]), range(self.size))
         while left:
-            index = self._trips.nearest(robot, here, places)[1]
-            self.stops.append(left.pop(index))
-            here, places = self.stops[-1].position, np.delete(places, index, axis=0)
+            number = left.nearest(self._trips, robot, self.stops[-1].position if self.stops else robot.position)[1]
+            left.discard(number)
+            self.stops.append(self._sites[number])
         first = self.stops[0].position
-        self.stops[1:] = self._trips.untangled(robot, first, self.stops[1:], first)
+        self.stops[1:] = untangled(self._trips, robot, first, self.stops[1:], first)
         self.number_of = {site: number for number, site in enumerate(self.stops)}
 
     def _times(self, robot: Robot) -> list[float]:

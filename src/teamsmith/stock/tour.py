@@ -10,6 +10,7 @@ import numpy as np
 from teamsmith.algorithm import Goal, Point, Robot, Site, TaskDone
 from teamsmith.stock.charging import Task
 from teamsmith.stock.crew import Crew
+from teamsmith.stock.routing import Pool, untangled
 
 
 class Tour(Crew):
@@ -98,17 +99,21 @@ class Tour(Crew):
         starts = {r: self._heading_for[r].position if r in self._heading_for else r.position for r in crew}
         times = {r: self.trips.time(r, r.position, starts[r]) + dwell.get(self._heading_for.get(r), 0.0) for r in crew}  # type: ignore[arg-type]
         routes: dict[Robot, list[Site]] = {robot: [] for robot in crew}
+        masks = {own.tobytes(): own for own in may.values()}
+        shared = {key: Pool(places, np.flatnonzero(own).tolist()) for key, own in masks.items()}
+        pool_of = {robot: shared[own.tobytes()] for robot, own in may.items()}
 
         def offer(robot: Robot, start: Point) -> tuple[float, int]:
-            time, index = self.trips.nearest(robot, start, places[own := np.flatnonzero(may[robot])])
-            return (times[robot] + time + dwell[sites[own[index]]], own[index]) if time < math.inf else (time, -1)
+            time, number = pool_of[robot].nearest(self.trips, robot, start)
+            return (times[robot] + time + dwell[sites[number]], number) if time < math.inf else (time, -1)
 
         offers = {robot: offer(robot, starts[robot]) for robot in crew}
         while offers and offers[first := min(offers, key=offers.__getitem__)][0] < math.inf:
             times[first], taken = offers[first]
             routes[first].append(sites[taken])
+            for pool in shared.values():
+                pool.discard(taken)
             for robot in crew:
-                may[robot][taken] = False
                 if offers[robot][1] == taken:
                     offers[robot] = offer(robot, routes[robot][-1].position if routes[robot] else starts[robot])
-        return {r: self.trips.untangled(r, starts[r], route, r.home) for r, route in routes.items() if route}
+        return {r: untangled(self.trips, r, starts[r], route, r.home) for r, route in routes.items() if route}
