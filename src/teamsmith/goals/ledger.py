@@ -88,7 +88,7 @@ class Ledger:
         return self._tickets[job]
 
     def carried_by(self, robot: str) -> list[Job]:
-        return [ticket.job for ticket in self._cargo[robot] if not ticket.is_stranded]
+        return [ticket.job for ticket in cargo if not ticket.is_stranded] if (cargo := self._cargo[robot]) else []
 
     @contextmanager
     def at_work(self, robot: str, ticket: Ticket) -> Iterator[None]:

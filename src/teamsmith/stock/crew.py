@@ -34,6 +34,10 @@ class Crew(Algorithm):
         self.charging = self._batteries.bookings.keys()  # the robots that are, or are on their way to it
         self._needs = {name: goal.options.get("needs") for name, goal in self.goals.items()}
         self._failed: dict[Robot, set[str | None]] = {robot: set() for robot in self.robots}
+        self._unfit = {robot for robot in self.robots if not robot.top_speed}  # or with a failed part that is no tool
+        self.out_of_service: set[Robot] = set()  # as of the last look
+        self._powered = {robot for robot in self.robots if robot.capacity < math.inf}
+        self._work = [goal for goal in self.goals.values() if goal.action in _WORK]
         self._sent_at: dict[Robot, float] = {}  # until it reports back
         self._refilling: dict[Robot, Supply] = {}
         self._shunned: dict[Site, float] = {}
@@ -110,9 +114,7 @@ class Crew(Algorithm):
 
     def is_in_service(self, robot: Robot) -> bool:
         """A failed tool keeps it only from the goals that need that."""
-        return (
-            robot.working and robot.top_speed > 0 and not (self._failed[robot] and self._failed[robot] - _tools(robot))
-        )
+        return robot.working and robot not in self._unfit
 
     def can_work_for(self, robot: Robot, goal: Goal) -> bool:
         part = self._needs[goal.name]
@@ -146,13 +148,13 @@ class Crew(Algorithm):
         self.set_timer("retry", 1)  # not at once, or it might be refused for ever at one instant
 
     def on_failure(self, event: Failure) -> None:
-        self._failed[event.robot].add(event.part)
+        self._note_failed(event.robot, self._failed[event.robot] | {event.part})
         if not self.is_in_service(event.robot) or event.part in self._needs.values():
             event.robot.stop()
             self.reported(event)
 
     def on_recovery(self, event: Recovery) -> None:
-        self._failed[event.robot].discard(event.part)
+        self._note_failed(event.robot, self._failed[event.robot] - {event.part})
         self.wake()
 
     def on_timer(self, event: object) -> None:
@@ -162,29 +164,40 @@ class Crew(Algorithm):
             for robot in self._batteries.in_the_way(_PERIODS_AHEAD * self.period):
                 robot.stop()
                 self._sent_at.pop(robot, None)
-        free = list(filter(self.is_in_service, self._done(self.robots)))
-        for robot in [each for each in self.charging if each in free or not self.is_in_service(each)]:
-            self._batteries.cancel(robot)
-        powered = sorted((robot for robot in free if robot.capacity < math.inf), key=lambda robot: robot.energy)
-        for robot in (each for each in powered if each.energy < self.charge_below * each.capacity):
-            if not robot.carried:
-                self._charge(robot, Task(), may_queue=False)
-        self._refilling = {robot: supply for robot, supply in self._refilling.items() if robot not in free}
-        free = [robot for robot in free if robot not in self.charging]
-        states = {goal.state for goal in self.goals.values() if goal.action in _WORK}
+        self.out_of_service = self._unfit.union([robot for robot in self.robots if not robot.working])
+        free, powered = self._free_among(self.robots), []
+        if self._powered:
+            powered = sorted(filter(self._powered.__contains__, free), key=lambda robot: robot.energy)
+            self._look_after_batteries(self.out_of_service.union(free), powered)
+        if self._refilling:
+            self._refilling = {robot: supply for robot, supply in self._refilling.items() if robot not in free}
+        if self.charging:
+            free = [robot for robot in free if robot not in self.charging]
+        states = {goal.state for goal in self._work}
         if "pending" in states and not states & {"started", "violated"}:
             free = [robot for robot in free if not self._gets_ready(robot)]
             if all(each.energy >= each.capacity / 2 + _RESTING * self.period * each.idle_power for each in self.robots):
                 self.set_timer("dispatch", _RESTING * self.period)
         self.dispatch(free)
-        for robot in self._done(powered):
+        for robot in self._free_among(powered) if powered else ():
             if not self.can_afford(robot, rest := Task(seconds=self.period)) and not self._charge(robot, rest):
                 self.send_home(robot)
 
-    def _done(self, robots: Iterable[Robot]) -> list[Robot]:
+    def _free_among(self, robots: Iterable[Robot]) -> list[Robot]:
         """An order may be late in reaching a robot, and a report may be lost."""
-        now, sent_at, period = self.time, self._sent_at.get, self.period
-        return [robot for robot in robots if now >= sent_at(robot, -math.inf) + period - 1e-6 and not robot.busy]
+        sent_at, long_ago, out = self._sent_at, self.time - self.period + 1e-6, self.out_of_service
+        return [r for r in robots if (r not in sent_at or sent_at[r] <= long_ago) and r not in out and not r.busy]
+
+    def _note_failed(self, robot: Robot, parts: set[str | None]) -> None:
+        self._failed[robot] = parts
+        (self._unfit.add if parts - _tools(robot) or not robot.top_speed else self._unfit.discard)(robot)
+
+    def _look_after_batteries(self, not_charging: set[Robot], powered: list[Robot]) -> None:
+        for robot in not_charging.intersection(self.charging):
+            self._batteries.cancel(robot)
+        for robot in powered:
+            if robot.energy < self.charge_below * robot.capacity and not robot.carried:
+                self._charge(robot, Task(), may_queue=False)
 
     def _charge(self, robot: Robot, task: Task, *, may_queue: bool = True) -> bool:
         if booking := self._batteries.book(robot, task, self.time, may_queue=may_queue):

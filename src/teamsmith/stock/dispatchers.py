@@ -1,13 +1,15 @@
 """Algorithms that give the jobs of `deliver` goals to robots. The most urgent jobs always go first."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from heapq import merge
-from itertools import islice
+from itertools import chain, filterfalse, islice
+from operator import attrgetter
 from typing import Annotated
 
 import numpy as np
+from numpy.typing import NDArray
 
 from teamsmith.algorithm import Job, Point, Robot, Site
 from teamsmith.stock.charging import Task
@@ -15,6 +17,7 @@ from teamsmith.stock.crew import Crew
 
 _NO_WAY = 1e9  # s
 _LOOKED_AT_ON_THE_WAY = 30  # jobs
+_name_of = attrgetter("name")
 
 
 class Dispatcher(Crew):
@@ -28,6 +31,8 @@ class Dispatcher(Crew):
         self.free_at: dict[Robot, tuple[float, Point]] = {}  # when and where each will have unloaded its last job
         self._too_far: dict[Robot, set[tuple[Site, Site]]] = {robot: set() for robot in self.robots}  # or cut off
         self._goals = [goal for goal in self.goals.values() if goal.action == "deliver"]
+        self._sorts: dict[Robot, int] = {}
+        self._sorted_for: object = None  # the goals' participants
         self._times: dict[str, tuple[float, float]] = {
             goal.name: (goal.options["load"], goal.options["unload"]) for goal in self._goals
         }
@@ -37,56 +42,69 @@ class Dispatcher(Crew):
         raise NotImplementedError
 
     def dispatch(self, free: list[Robot]) -> None:
-        at_work = set(filter(self.is_in_service, (self.fetching.keys() | self.free_at.keys()).difference(free)))
-        self.fetching = {robot: job for robot, job in self.fetching.items() if robot in at_work}
-        self.free_at = {robot: end for robot, end in self.free_at.items() if robot in at_work}
-        for robot in (each for each in free if each.carried):
+        for robot in (self.fetching.keys() | self.free_at.keys()) & self.out_of_service.union(free):
+            self.fetching.pop(robot, None)
+            self.free_at.pop(robot, None)
+        idle = free.copy()
+        for robot in filter(attrgetter("carried"), free):
+            idle.remove(robot)
             self._carry_on(robot)
-        idle = [robot for robot in free if not robot.carried]
         for robot, job in self.pairs(idle) if idle and self._has_open_jobs() else ():
             if not self._fetch(robot, job):
                 self._too_far[robot].add((job.pickup, job.dropoff))
+                self._sorted_for = None
             if robot not in self.fetching:
                 self.wake()
 
     def _has_open_jobs(self) -> bool:
-        taken = {job.name for job in self.fetching.values()}
-        return any(job.name not in taken for goal in self._goals for job in goal.waiting_jobs)
+        taken = set(map(_name_of, self.fetching.values()))
+        return not all(taken.issuperset(map(_name_of, goal.waiting_jobs[: len(taken) + 1])) for goal in self._goals)
 
     def jobs_for(self, robot: Robot, most: int | None = None) -> list[Job]:
         """Those that it can do and that nobody is fetching, the most urgent first and then the oldest."""
-        taken, too_far = {job.name for job in self.fetching.values()}, self._too_far[robot]
+        taken, too_far = set(map(_name_of, self.fetching.values())), self._too_far[robot]
         queues = [goal.waiting_jobs for goal in self._goals if robot.max_jobs and self.can_work_for(robot, goal)]
         jobs = (
             job
-            for job in merge(*queues, key=lambda job: (-job.priority, job.released))
-            if job.weight <= robot.max_load and job.name not in taken
+            for job in (
+                queues[0] if len(queues) == 1 else merge(*queues, key=lambda job: (-job.priority, job.released))
+            )
+            if job.name not in taken and job.weight <= robot.max_load
             if self.is_open(job.pickup) and self.is_open(job.dropoff)
             if not (too_far and (job.pickup, job.dropoff) in too_far)
         )
         return list(islice(jobs, most or max(1, self.horizon)))
 
-    def sort_of(self, robot: Robot) -> object:
-        """Robots of one sort can do the same jobs, in the same times."""
-        goals = tuple([self.can_work_for(robot, goal) for goal in self._goals]) if robot.max_jobs else ()
-        return robot if self._too_far[robot] else (self.trips.like[robot], robot.max_load, goals)
+    def sorts(self) -> Mapping[Robot, int]:
+        """Robots of one sort can do the same jobs, in the same times. Sorts are numbered from 0."""
+        if (participants := [goal.participants for goal in self._goals]) != self._sorted_for:
+            self._sorted_for, numbers = participants, dict[object, int]()
+            for robot in self.robots:
+                goals = tuple(self.can_work_for(robot, goal) for goal in self._goals) if robot.max_jobs else ()
+                sort = robot if self._too_far[robot] else (self.trips.like[robot], robot.max_load, goals)
+                self._sorts[robot] = numbers.setdefault(sort, len(numbers))
+        return self._sorts
 
-    def offers_to(self, robots: Iterable[Robot], most: int | None = None) -> dict[Robot, list[Job]]:
+    def offers_to(self, robots: Sequence[Robot], most: int | None = None) -> dict[Robot, list[Job]]:
         """The `jobs_for` each. Robots of one sort share one list."""
-        sorts = {robot: self.sort_of(robot) for robot in robots}
-        jobs = self._jobs_by_sort(sorts, most)
-        return {robot: jobs[sort] for robot, sort in sorts.items()}
+        sorts = list(map(self.sorts().__getitem__, robots))
+        jobs = {sort: self.jobs_for(robot, most) for sort, robot in dict(zip(sorts, robots, strict=True)).items()}
+        return dict(zip(robots, map(jobs.__getitem__, sorts), strict=True))
 
-    def _jobs_by_sort(self, sorts: Mapping[Robot, object], most: int | None = None) -> dict[object, list[Job]]:
-        return {sort: self.jobs_for(robot, most) for sort, robot in {s: r for r, s in sorts.items()}.items()}
+    def _note_failed(self, robot: Robot, parts: set[str | None]) -> None:
+        super()._note_failed(robot, parts)
+        self._sorted_for = None
 
     def carrying_time(self, robot: Robot, job: Job) -> float:
         return self.trips.measure(robot, job.pickup.position, job.dropoff.position)[1] + sum(self._times[job.goal])
 
     def _task(self, *jobs: Job) -> Task:
         """To fetch the last, and to deliver them all."""
-        places = (jobs[-1].pickup.position, *(job.dropoff.position for job in jobs))
-        return Task(places, sum(sum(self._times[job.goal]) for job in jobs), weight=sum(job.weight for job in jobs))
+        places, seconds, weight = [jobs[-1].pickup.position], 0.0, 0.0
+        for job in jobs:
+            places.append(job.dropoff.position)
+            seconds, weight = seconds + sum(self._times[job.goal]), weight + job.weight
+        return Task(tuple(places), seconds, weight=weight)
 
     def _fetch(self, robot: Robot, job: Job) -> bool:
         task = self._task(job)
@@ -99,7 +117,8 @@ class Dispatcher(Crew):
 
     def _carry_on(self, robot: Robot) -> None:
         cargo, here = robot.carried, robot.position
-        urgent = [job for job in cargo if job.priority == max(each.priority for each in cargo)]
+        highest = max(job.priority for job in cargo)
+        urgent = [job for job in cargo if job.priority == highest]
         time, index = self.trips.nearest(robot, here, [job.dropoff.position for job in urgent])
         first = urgent[index]
         if len(cargo) < robot.max_jobs and (job := self._on_the_way(robot, first)):
@@ -159,12 +178,19 @@ class Assignment(Dispatcher):
 
     ageing: Annotated[float, ""] = 0.1  # each second that a job has waited outweighs so many of driving
 
+    def __init__(self) -> None:
+        from scipy.optimize import linear_sum_assignment
+
+        super().__init__()
+        self._assign = linear_sum_assignment
+
     def pairs(self, idle: list[Robot]) -> Iterator[tuple[Robot, Job]]:
-        starts = {robot: (self.time, robot.position) for robot in idle} | self.free_at
-        sorts = {robot: self.sort_of(robot) for robot in starts}
-        offers = self._jobs_by_sort(sorts)
-        for priority in sorted({job.priority for jobs in offers.values() for job in jobs}, reverse=True):
-            for robot, job in self._match(starts, sorts, offers, priority):
+        now, sorts = self.time, self.sorts()
+        starts = {robot: (now, robot.position) for robot in idle} | self.free_at
+        one_of = dict(zip(map(sorts.__getitem__, starts), starts, strict=True))
+        offers = {sort: (robot, self.jobs_for(robot)) for sort, robot in one_of.items()}
+        for priority in sorted({job.priority for _, jobs in offers.values() for job in jobs}, reverse=True):
+            for robot, job in self._match(starts, offers, priority):
                 del starts[robot]
                 if robot in idle:
                     yield robot, job
@@ -174,32 +200,33 @@ class Assignment(Dispatcher):
     def _match(
         self,
         starts: Mapping[Robot, tuple[float, Point]],
-        sorts: Mapping[Robot, object],
-        offers: Mapping[object, list[Job]],
+        offers: Mapping[int, tuple[Robot, list[Job]]],
         priority: float,
     ) -> list[tuple[Robot, Job]]:
         """Costs begin at the least that they can be, and only the trips that the matching wants are estimated."""
-        from scipy.optimize import linear_sum_assignment
-
-        jobs = list({job.name: job for own in offers.values() for job in own if job.priority == priority}.values())
-        robots, pickups = list(starts), np.array([job.pickup.position for job in jobs])
-        table = np.array([(time, place.x, place.y) for time, place in starts.values()])
-        rows_of: dict[object, list[int]] = {}
-        for row, robot in enumerate(robots):
-            rows_of.setdefault(sorts[robot], []).append(row)
-        besides, fetching = np.empty((2, len(robots), len(jobs)))
-        for sort, rows in rows_of.items():
-            robot, own = robots[rows[0]], {job.name for job in offers[sort]}
-            besides[rows] = [self.carrying_time(robot, job) if job.name in own else math.inf for job in jobs]
-            fetching[rows] = self.trips.at_least(robot, table[rows, None, 1:], pickups)
-        besides += abs(table[:, :1] - self.time)  # a robot that is overdue may well be as late again
-        ages, exact = np.array([self.time - job.released for job in jobs]), set[tuple[int, int]]()
+        jobs = list({job.name: job for _, own in offers.values() for job in own if job.priority == priority}.values())
+        robots, now, (times, places) = list(starts), self.time, zip(*starts.values(), strict=True)
+        by_sort = {}
+        for sort, (robot, own) in offers.items():
+            names = {job.name for job in own}
+            carrying = (self.carrying_time(robot, job) if job.name in names else math.inf for job in jobs)
+            rest = (time - self.ageing * (now - job.released) for time, job in zip(carrying, jobs, strict=True))
+            by_sort[sort] = [*self.trips.bounds[robot], *rest]
+        table = np.array([by_sort[self._sorts[robot]] for robot in robots] if len(offers) > 1 else [*by_sort.values()])
+        besides = table[:, 2:] + abs(np.array(times) - now)[:, None]  # one that is overdue may well be as late again
+        far = abs(_plane(places)[:, None] - _plane([job.pickup.position for job in jobs]))
+        costs = np.minimum(besides + np.maximum(far - table[:, :1], 0.0) * table[:, 1:2], _NO_WAY).round(3)
+        exact = set[tuple[int, int]]()
         while True:
-            costs = np.minimum(besides + fetching - self.ageing * ages, _NO_WAY).round(3)
-            matched = set(zip(*(each.tolist() for each in linear_sum_assignment(costs)), strict=True))
-            if matched <= exact:
-                return [(robots[row], jobs[column]) for row, column in sorted(matched) if costs[row, column] < _NO_WAY]
-            for row, column in matched - exact:
-                robot = robots[row]
-                fetching[row, column] = self.trips.time(robot, starts[robot][1], jobs[column].pickup.position)
-            exact |= matched
+            rows, columns = self._assign(costs)
+            matched = list(zip(rows.tolist(), columns.tolist(), strict=True))
+            if exact.issuperset(matched):
+                return [(robots[row], jobs[column]) for row, column in matched if costs[row, column] < _NO_WAY]
+            for pair in filterfalse(exact.__contains__, matched):
+                fetching = self.trips.measure(robots[pair[0]], places[pair[0]], jobs[pair[1]].pickup.position)[1]
+                costs[pair] = round(1e3 * min(besides.item(pair) + fetching, _NO_WAY)) / 1e3
+            exact.update(matched)
+
+
+def _plane(points: Sequence[Point]) -> NDArray[np.complex128]:
+    return np.fromiter(chain.from_iterable(points), float, 2 * len(points)).view(complex)

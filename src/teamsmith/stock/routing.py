@@ -44,7 +44,7 @@ class Pool:
 
     def nearest(self, trips: Trips, robot: Robot, start: Point) -> tuple[float, int]:
         """The time to it, and its number. Of two that are as near, the first."""
-        count, (slack, pace) = _NEIGHBOURS, trips.bound(robot)
+        count, (slack, pace) = _NEIGHBOURS, trips.bounds[robot]
         while True:
             near, reach = self.around(start, count)
             time, index = trips.nearest(robot, start, self._places[near])
@@ -73,7 +73,7 @@ def untangled(trips: Trips, robot: Robot, start: Point, sites: Sequence[Site], e
 
 class _Route:
     def __init__(self, trips: Trips, robot: Robot, stops: list[Point]) -> None:
-        self._stops, self._time, (self._slack, self._pace) = stops, partial(trips.time, robot), trips.bound(robot)
+        self._stops, self._time, (self._slack, self._pace) = stops, partial(trips.time, robot), trips.bounds[robot]
         self.order, self._turns = np.arange(len(stops)), np.arange(len(stops))  # each is the other's inverse
         self._pool = Pool(np.array(stops), range(len(stops)))
         self._forth = np.array([self._time(*leg) for leg in pairwise(stops)])

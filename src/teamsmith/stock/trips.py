@@ -13,9 +13,16 @@ from teamsmith.algorithm import Point, Robot, Site
 _REMEMBERED = 200_000
 
 
-def _estimate(robot: Robot, start: Point, end: Point) -> tuple[float, float]:
-    trip = robot.estimate_trip(end, start=start)
+def _estimate(robot: Robot, east: int, north: int, end: Point) -> tuple[float, float]:
+    """From so many micrometres, so that a robot that stands on a site shares its estimates."""
+    trip = robot.estimate_trip(end, start=(east / 1e6, north / 1e6))
     return trip.distance, trip.time
+
+
+def _bound(robot: Robot, is_flat: bool) -> tuple[float, float]:
+    """No trip beats a straight line that is so many metres shorter, at so many seconds a metre. A lift does."""
+    slack = robot.radius + (robot.drive.tolerance + robot.drive.clearance if robot.drive else 0.0)
+    return slack, is_flat / (robot.top_speed + math.hypot(*robot.flow) or math.inf)
 
 
 class Trips:
@@ -26,31 +33,30 @@ class Trips:
         self.like = {
             robot: builds.setdefault((robot.radius, repr((robot.drive, robot.flow))), robot) for robot in robots
         }
-        self._is_flat = len({site.level for site in sites}) < 2
+        is_flat = len({site.level for site in sites}) < 2
+        self.bounds = {robot: _bound(robot, is_flat) for robot in self.like}
         self._estimate = lru_cache(_REMEMBERED)(_estimate)
 
     def measure(self, robot: Robot, start: Point, end: Point) -> tuple[float, float]:
         """The distance and the time, which are infinite if there is no way."""
-        return self._estimate(self.like[robot], Point(round(start.x, 6), round(start.y, 6)), end)
+        return self._estimate(self.like[robot], round(1e6 * start.x), round(1e6 * start.y), end)
 
     def time(self, robot: Robot, *places: Point) -> float:
-        return sum(self.measure(robot, start, end)[1] for start, end in pairwise(places))
-
-    def bound(self, robot: Robot) -> tuple[float, float]:
-        """No trip beats a straight line that is so many metres shorter, at so many seconds a metre. A lift does."""
-        slack = robot.radius + (robot.drive.tolerance + robot.drive.clearance if robot.drive else 0.0)
-        return slack, self._is_flat / (robot.top_speed + math.hypot(*robot.flow) or math.inf)
+        time = 0.0
+        for start, end in pairwise(places):
+            time += self.measure(robot, start, end)[1]
+        return time
 
     def at_least(self, robot: Robot, starts: object, ends: object) -> NDArray[np.float64]:
         """Times that no trip beats, for arrays of points. They spare most estimates."""
-        offsets, (slack, pace) = np.subtract(np.asarray(ends), np.asarray(starts)), self.bound(robot)
+        offsets, (slack, pace) = np.subtract(np.asarray(ends), np.asarray(starts)), self.bounds[robot]
         return np.asarray(np.maximum(np.hypot(offsets[..., 0], offsets[..., 1]) - slack, 0.0) * pace)
 
     def nearest(self, robot: Robot, start: Point, places: NDArray[np.float64] | Sequence[Point]) -> tuple[float, int]:
         """The time to the nearest, and its index. Of two that are as near, the first."""
 
         def trip_to(index: int) -> tuple[float, int]:
-            return round(self.time(robot, start, Point(*map(float, places[index]))), 6), index
+            return round(self.measure(robot, start, Point(*map(float, places[index])))[1], 6), index
 
         if len(places) < 2:
             return trip_to(0) if len(places) else (math.inf, 0)

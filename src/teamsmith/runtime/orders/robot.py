@@ -51,7 +51,7 @@ class CommandedRobot(Robot):
 
     @property
     def busy(self) -> bool:
-        return self.working and bool(self._executor.orders)
+        return self._working[self._number] if self._executor.orders else False
 
     @property
     def assigned(self) -> list[Site]:
