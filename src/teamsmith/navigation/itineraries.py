@@ -44,7 +44,7 @@ class Itineraries:
     def __init__(self, world: World, robot: Robot, planner: Callable[[], "Planner"], is_managed: bool) -> None:
         """Only a traffic manager sees to doors and lifts."""
         self.rides_lifts, self._minds_doors = is_managed and bool(world.lifts), is_managed and bool(world.doors)
-        self._world, self._drive, self._planner = world, robot.drive, planner
+        self._world, self._drive, self._find_planner = world, robot.drive, planner
         self._flow = robot.flow.velocity if robot.flow else Point(0.0, 0.0)
         self._between_stops: dict[tuple[Point, Point, float], float] = {}
 
@@ -66,9 +66,13 @@ class Itineraries:
     ) -> Ride | None:
         """None if it needs no lift, or none helps. `delays` gives the queue for each lift, in seconds."""
         is_level = self._world.level_at(start) is self._world.level_at(goal)
-        if is_level and self._planner().route(start, goal):
+        if is_level and self._planner.route(start, goal):
             return None
         return next(iter(self._rides(start, goal, speed, delays())), None)
+
+    @cached_property
+    def _planner(self) -> "Planner":
+        return self._find_planner()
 
     @cached_property
     def _stops(self) -> list[tuple[Lift, list[Stop]]]:
@@ -81,7 +85,7 @@ class Itineraries:
         return shapely.STRtree([shapely.LineString(door.outline.corners) for door in self._world.doors])
 
     def _on_one_level(self, start: Point, goal: Point, speed: float, heading: float | None) -> TripEstimate:
-        trip = estimate(*self._planner().route_with_limits(start, goal), self._drive, speed, heading, self._flow)
+        trip = estimate(*self._planner.route_with_limits(start, goal), self._drive, speed, heading, self._flow)
         if not (self._minds_doors and self._drive and trip.distance and trip.route):
             return trip
         import shapely

@@ -10,7 +10,7 @@ import numpy as np
 
 from teamsmith.model.geometry import Point
 from teamsmith.navigation import routes
-from teamsmith.navigation.layout import Terrain
+from teamsmith.navigation.layout import Terrain, column_of
 from teamsmith.navigation.rays import CACHE
 from teamsmith.support.compiling import bare, compile_notice
 
@@ -43,6 +43,7 @@ class RoadmapPlanner(Planner):
         """`size` is a row of the terrain's sizes."""
         self._terrain, self._size = terrain, size
         self._corners = np.empty(len(terrain.roadmap.nodes), np.int64)
+        self._xs, self._ys = (column_of(terrain.roadmap.nodes, name) for name in "xy")
         if not _loaded:
             with compile_notice("the planner", CACHE, logging.getLogger("teamsmith").info):
                 _loaded.append(bare(routes.plan, terrain, size, 0.0, 0.0, 0.0, 0.0, self._corners))
@@ -52,8 +53,8 @@ class RoadmapPlanner(Planner):
         count, x, y = self._plan(self._terrain, self._size, *start, *goal, self._corners)
         if count == routes.NO_WAY:
             return []
-        corners = self._terrain.roadmap.nodes[self._corners[:count]].tolist()
-        return [start, *(Point(*corner[:2]) for corner in corners), Point(x, y)]
+        xs, ys = self._xs, self._ys
+        return [start, *[Point(xs[node], ys[node]) for node in self._corners.data[:count]], Point(x, y)]
 
     def first_reachable(self, start: Point, first: Point, last: Point) -> Point | None:
         end, total = 0.0, first.distance_to(last)

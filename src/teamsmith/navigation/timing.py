@@ -37,17 +37,20 @@ def estimate(
     flow: Point = _CALM,
 ) -> TripEstimate:
     """From rest to rest, with nobody in the way. Without a heading, the robot already faces its first leg."""
-    legs = [(math.dist(a, b), math.atan2(b.y - a.y, b.x - a.x)) for a, b in pairwise(route) if a != b]
-    distance = sum((length for length, _ in legs), 0.0) if route else math.inf
-    if not (legs and drive and speed):
+    lengths, courses, speeds = [], [], []
+    for (a, b), limit in zip(pairwise(route), limits, strict=True):
+        if a != b:
+            lengths.append(math.dist(a, b))
+            courses.append(math.atan2(b.y - a.y, b.x - a.x))
+            speeds.append(min(speed, limit))
+    distance = sum(lengths, 0.0) if route else math.inf
+    if not (lengths and drive and speed):
         return TripEstimate(list(route), distance, math.inf if distance else 0.0)
-    lengths, courses = [length for length, _ in legs], [course for _, course in legs]
     lengths[-1] = max(0.0, lengths[-1] - drive.tolerance)
-    turns = (
-        abs(math.remainder(b - a, math.tau)) for a, b in pairwise(courses if heading is None else [heading, *courses])
-    )
-    turning = sum(angle - drive.turn_speed * math.sin(angle) for angle in turns) / drive.turn_rate
-    speeds = [min(speed, limit) for limit, (a, b) in zip(limits, pairwise(route), strict=True) if a != b]
+    turn_speed, ramps, turning, driving = drive.turn_speed, _ramps(drive), 0.0, 0.0
+    for before, after in pairwise(courses if heading is None else [heading, *courses]):
+        angle = abs(math.remainder(after - before, math.tau))
+        turning += angle - turn_speed * math.sin(angle)
     if flow != _CALM:
         speeds = [
             wind_triangle(top, *flow, math.cos(way), math.sin(way)) for top, way in zip(speeds, courses, strict=True)
@@ -55,8 +58,10 @@ def estimate(
         if min(speeds) <= LEAST_HEADWAY * speed:
             return TripEstimate(list(route), distance, math.inf)
         speed = sum(lengths) / sum(map(truediv, lengths, speeds)) if any(lengths) else speed
-    between_stops = [(sum(lengths), speed)] if drive.turn_speed else list(zip(lengths, speeds, strict=True))
-    return TripEstimate(list(route), distance, turning + sum(_driving(far, drive, top) for far, top in between_stops))
+    for far, top in [(sum(lengths), speed)] if turn_speed else zip(lengths, speeds, strict=True):
+        # From stop to stop the speed rises, holds and falls again. On a short way it never gets to the top.
+        driving += math.sqrt(2 * far * ramps) if far < top * top * ramps / 2 else far / top + top * ramps / 2
+    return TripEstimate(list(route), distance, turning / drive.turn_rate + driving)
 
 
 def time_for_a_stop(drive: Drive, speed: float) -> float:
@@ -66,12 +71,4 @@ def time_for_a_stop(drive: Drive, speed: float) -> float:
 
 def _ramps(drive: Drive) -> float:
     """Seconds to gain 1 m/s and to lose it again."""
-    return sum(1 / rate for rate in (drive.acceleration, drive.deceleration or drive.acceleration) if rate)
-
-
-def _driving(distance: float, drive: Drive, speed: float) -> float:
-    """The speed rises, holds and falls again. On a short way it never gets to the top."""
-    ramps = _ramps(drive)
-    if distance < speed * speed * ramps / 2:
-        return math.sqrt(2 * distance * ramps)
-    return distance / speed + speed * ramps / 2
+    return 1 / (drive.acceleration or math.inf) + 1 / (drive.deceleration or drive.acceleration or math.inf)

@@ -83,13 +83,16 @@ class TrafficManager:
         server.served.clear()
         self._outlook.end_work()
         while agenda.void or agenda.pending or self._outlook.overdue:
-            self._mend()
+            if agenda.void:
+                self._mend()
             for robot in sorted(agenda.pending, key=agenda.seniority):
                 if robot in agenda.pending and robot in server.served:
                     agenda.put_off(robot)
                 elif robot in agenda.pending:
                     server.serve(self.journeys[robot])
-            agenda.void |= self._outlook.let_down()
+            if self._outlook.overdue:
+                agenda.void |= self._outlook.let_down()
+        agenda.pending.clear()  # a set that once held the whole team stays that slow to go through
 
     def _mend(self) -> None:
         """Each whose plan is void gets a new one, or brakes. That voids the plans of those who would run into it."""

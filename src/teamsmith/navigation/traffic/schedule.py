@@ -12,7 +12,7 @@ from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.hardware import Robot
 from teamsmith.model.world import Door, World, Zone
 from teamsmith.navigation.heap import new_heap
-from teamsmith.navigation.layout import BARRIER, LEG, Array, Record
+from teamsmith.navigation.layout import BARRIER, LEG, Array, Record, column_of
 from teamsmith.navigation.planner import RoadmapPlanner
 from teamsmith.navigation.terrain import build_terrain
 from teamsmith.navigation.timing import SLIGHT_BEND
@@ -34,6 +34,11 @@ def start_of(leg: Record) -> Point:
 
 def course_of(leg: Record) -> complex:
     return complex(leg["along_x"], leg["along_y"])
+
+
+def copy_of(legs: Array) -> Array:
+    """numpy would copy them field by field."""
+    return np.frombuffer(bytearray(legs.tobytes()), LEG)
 
 
 def gap_to(legs: Array, place: Point) -> float:
@@ -58,8 +63,9 @@ class Schedule:
         self.compiled = load_traffic(logging.getLogger("teamsmith").info)
         self.now = 0.0
         self.ends = [0.0 for _ in robots]  # when each plan does
-        self._journal: list[tuple[int, float, Array]] = []  # what each change has replaced
-        self._counts = self.movers["legs"].data
+        self._journal: list[tuple[int, float, bytes]] = []  # what each change has replaced
+        self._counts, self._is_victim = column_of(self.movers, "legs"), np.zeros(len(robots), bool)
+        self._xs, self._ys = (column_of(self.table.legs, name) for name in "xy")
 
     def is_moving(self, robot: int) -> bool:
         """Or is yet to."""
@@ -78,11 +84,12 @@ class Schedule:
         )
 
     def end_of(self, robot: int) -> Point:
-        return start_of(self.table.legs[robot, self._counts[robot] - 1])
+        last = robot, self._counts[robot] - 1
+        return Point(self._xs[last], self._ys[last])
 
     def reserve(self, robot: int, legs: Array, ends: float, *, from_now: bool) -> None:
         """In place of its plan, or after it."""
-        self._journal.append((robot, self.ends[robot], self.legs(robot).view(np.uint8).copy()))
+        self._journal.append((robot, self.ends[robot], self.legs(robot).tobytes()))
         self._write(robot, legs, ends, from_now)
 
     def brake(self, robot: int, pose: Pose) -> None:
@@ -97,20 +104,21 @@ class Schedule:
 
     def victims(self, robot: int) -> list[int]:
         """Those whose plans no longer hold, after that one has braked."""
-        if not self.compiled.find_victims(self.table, robot, self.now, is_victim := np.zeros(len(self.movers), bool)):
+        if not self.compiled.find_victims(self.table, robot, self.now, self._is_victim):
             return []
-        return [other for other in np.flatnonzero(is_victim).tolist() if self.is_moving(other)]
+        self._is_victim[marked := self._is_victim.nonzero()[0]] = False
+        return list(filter(self.is_moving, marked.tolist()))
 
     def mark(self) -> int:
         return len(self._journal)
 
     def changed_since(self, mark: int) -> list[int]:
-        return list(dict.fromkeys(entry[0] for entry in self._journal[mark:]))
+        return list({entry[0]: None for entry in self._journal[mark:]})
 
     def take_back(self, mark: int) -> None:
         while len(self._journal) > mark:
             robot, ends, legs = self._journal.pop()
-            self._write(robot, legs.view(LEG), ends, True)
+            self._write(robot, np.frombuffer(legs, LEG), ends, True)
 
     def published(self) -> list[int]:
         """The robots whose plans have changed."""
@@ -122,6 +130,7 @@ class Schedule:
         while not self.compiled.reserve(*self.table[:3], robot, self.now, legs, from_now):
             wider = np.concatenate((self.table.legs, np.zeros_like(self.table.legs)), axis=1)
             self.table = self.table._replace(legs=wider, **_room_to_scan(wider.size))
+            self._xs, self._ys = (column_of(wider, name) for name in "xy")
 
 
 def _mover_row(robot: Robot, size_row: int) -> tuple[Any, ...]:

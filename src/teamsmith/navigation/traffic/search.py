@@ -61,8 +61,8 @@ _KEEP_OFF = 1.08  # times the spacing
 
 
 @entry_point
-def search(tables: Table, terrains: Terrain) -> tuple[int, int, int, float, int, float]:
-    """The outcome, the legs found, the clashes that they have, their end, and who holds the goal until when."""
+def search(tables: Table, terrains: Terrain) -> tuple[int, int, int, int, float, float, float, float, float, float]:
+    """The outcome, the legs found and their clashes; who holds the goal until when; the way's end and first course."""
     table, terrain = by_reference(tables), by_reference(terrains)
     work, query = table.work, table.work.query[0]
     outcome, reordered_at = _begin(table, terrain), 8
@@ -77,8 +77,9 @@ def search(tables: Table, terrains: Terrain) -> tuple[int, int, int, float, int,
             offer_neighbours(table, terrain, each.parent)
         else:
             _try(table, terrain, each, key)
-    ends = work.found[query.found - 1].since if outcome == FOUND else math.inf
-    return outcome, query.found, query.clashes, ends, query.holder, query.free_at
+    first, last = work.found[0], work.found[max(query.found - 1, 0)]
+    way = last.since, last.x, last.y, first.along_x, first.along_y
+    return (outcome, query.found, query.clashes, query.holder, query.free_at, *way)
 
 
 @compiled_apart

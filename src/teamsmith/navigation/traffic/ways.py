@@ -1,6 +1,7 @@
 """Asks the compiled search for ways: to a goal, along a path, or aside. It reserves nothing."""
 
 import math
+import struct
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -10,17 +11,18 @@ import numpy as np
 from teamsmith.model.geometry import Point
 from teamsmith.navigation.graphs import Graph, Size, subdivided
 from teamsmith.navigation.lanes import LanePlanner
-from teamsmith.navigation.layout import BARRIER, Array, Roadmap, Terrain
+from teamsmith.navigation.layout import BARRIER, Array, Roadmap, Terrain, column_of
 from teamsmith.navigation.planner import Planner
 from teamsmith.navigation.roadmaps import roadmap_of, with_sidings
 from teamsmith.navigation.traffic import search
-from teamsmith.navigation.traffic.layout import ALL, MARGIN, MOVABLE, NOBODY, NONE
-from teamsmith.navigation.traffic.schedule import MOST_TRIES, Pose, Schedule, course_of, start_of
+from teamsmith.navigation.traffic.layout import ALL, MARGIN, MOVABLE, NOBODY, NONE, QUERY
+from teamsmith.navigation.traffic.schedule import MOST_TRIES, Pose, Schedule, copy_of, course_of, start_of
 
 _USUAL, THOROUGH, BRIEF = (1500, 3), (MOST_TRIES, 99), (300, 3)  # the most tries, and the most side steps in a row
 _SIDING = 1.1  # times the spacing
 _MOST_NODES = 400  # on a path, besides its own corners
 _AT_THE_END = (0.0, 0.0, 0.0, 0.0)
+_pack_query = struct.Struct("".join(QUERY[name].char for name in QUERY.names or ())).pack
 
 
 class Blocker(NamedTuple):
@@ -35,6 +37,8 @@ class Way(NamedTuple):
     robot: int
     legs: Array
     ends: float
+    end: Point
+    course: complex  # in which it sets off
     from_now: bool
     blockers: list[Blocker]  # that stand on it, in order
     holder: int  # who is the last to pass its goal, or will stand on it
@@ -44,15 +48,6 @@ class Way(NamedTuple):
         0.0,
         0.0,
     )  # of a path: from how far, to how far, and the way to get on it
-
-    @property
-    def course(self) -> complex:
-        """In which it sets off."""
-        return course_of(self.legs[0])
-
-    @property
-    def end(self) -> Point:
-        return start_of(self.legs[-1])
 
     @property
     def waiting(self) -> float:
@@ -85,6 +80,10 @@ class Wayfinder:
         self.holder = NOBODY  # of the last search's goal
         self.planner_of, self.has_lanes = planner_of, has_lanes
         self._schedule, self._terrain, self._query = schedule, terrain, schedule.table.work.query
+        self._query_bytes = self._query.view(np.uint8).data
+        self._radii, self._gaps, self._reaches, self._absent = (
+            column_of(schedule.movers, name) for name in ("radius", "separation", "reach", "absent")
+        )
 
     def to(
         self,
@@ -114,7 +113,7 @@ class Wayfinder:
     ) -> Way | None:
         """Only its timing is left to find. If nobody stands on it, that succeeds from the end of its plan."""
         movers, walls = self._schedule.movers, self._terrain.walls
-        graph, unused, last = _rails(tuple(map(tuple, points)), tuple(limits), float(movers["radius"][robot]))
+        graph, unused, last = _rails(tuple(map(tuple, points)), tuple(limits), self._radii[robot])
         if may_step_aside:
             width = _SIDING * self.spacing(robot, int(movers["radius"].argmax()))
             berth = self._terrain.roadmap.sizes["berth"][movers["size_row"][robot]]
@@ -155,10 +154,9 @@ class Wayfinder:
 
     def is_held(self, way: Way) -> bool:
         """Another's plan ends on its end."""
-        if way.holder == NOBODY or self._schedule.movers["absent"][way.holder]:
+        if way.holder == NOBODY or self._absent[way.holder]:
             return False
-        reach = float(self._schedule.movers["reach"][way.holder])
-        return self._schedule.end_of(way.holder).distance_to(way.end) < reach - 1e-6
+        return self._schedule.end_of(way.holder).distance_to(way.end) < self._reaches[way.holder] - 1e-6
 
     def swept(self, way: Way) -> Array:
         """As barriers, whose `top` is the gap that its robot keeps."""
@@ -169,10 +167,7 @@ class Wayfinder:
         return barriers
 
     def spacing(self, robot: int, other: int) -> float:
-        (radius, gap, *_), (other_radius, other_gap, *_) = (
-            self._schedule.movers[each].item() for each in (robot, other)
-        )
-        return float((radius + other_radius) * MARGIN + max(gap, other_gap))
+        return float((self._radii[robot] + self._radii[other]) * MARGIN + max(self._gaps[robot], self._gaps[other]))
 
     def start(self, robot: int, pose: Pose | None) -> Point:
         return Point(pose[0], pose[1]) if pose else self._schedule.end_of(robot)
@@ -197,31 +192,24 @@ class Wayfinder:
         terrain, start_node, goal_node = rails or (self._terrain, 0, 0)
         if keep_off is not None:
             table = table._replace(keep_off=keep_off)
-        self._query[0] = (
+        self._query_bytes[:] = _pack_query(
             *(schedule.now, *(pose or _AT_THE_END), *goal, short, 0.0, 0.0),
-            *(
-                robot,
-                bool(pose),
-                bool(rails),
-                start_node,
-                goal_node,
-                len(table.keep_off),
-                passes,
-                *effort,
-                keep_off is not None,
-            ),
-            *(0, 0, 0, 0, 0, 0, 0),
+            *(robot, bool(pose), bool(rails), start_node, goal_node, len(table.keep_off), passes, *effort),
+            *(keep_off is not None, 0, 0, 0, 0, 0, 0, 0),
         )
-        outcome, count, clashes, ends, self.holder, free_at = schedule.compiled.search(table, terrain)
+        outcome, count, clashes, self.holder, *found = schedule.compiled.search(table, terrain)
         self.is_walled_in = outcome == search.WALLED_IN
         if outcome != search.FOUND:
             return None
-        legs, blockers = table.work.found[:count].view(np.uint8).copy().view(table.legs.dtype), dict[int, Blocker]()
+        legs, blockers = copy_of(table.work.found[:count]), dict[int, Blocker]()
         for _, _, far, _, other, _, leg in (
             sorted(table.work.clashes[:clashes].tolist(), key=_in_order) if clashes else ()
         ):
             blockers.setdefault(other, Blocker(far, other, course_of(legs[leg])))
-        way, holder = Way(robot, legs, ends, bool(pose), list(blockers.values()), self.holder, free_at), self.holder
+        (free_at, ends, x, y, east, north), holder = found, self.holder
+        way = Way(
+            robot, legs, ends, Point(x, y), complex(east, north), bool(pose), [*blockers.values()], holder, free_at
+        )
         # Nobody counts on the holder leaving, as the robot might wait in its only way out.
         if passes != NONE and holder not in blockers and self.is_held(way):
             way.blockers.append(Blocker(way.length - self.spacing(robot, holder), holder, course_of(legs[-1])))

@@ -32,6 +32,10 @@ class Parking:
         return np.array([robot.radius for robot in self._scenario.robots])
 
     @cached_property
+    def _are_all_managed(self) -> bool:
+        return all(map(self._physics.is_managed, range(len(self._scenario.robots))))
+
+    @cached_property
     def _widest(self) -> float:
         return max(robot.radius + (robot.drive.separation / 2 if robot.drive else 0) for robot in self._scenario.robots)
 
@@ -69,6 +73,8 @@ class Parking:
 
     def make_way(self, robot: int, place: Point, rings: int) -> bool:
         """Those that are that many robots deep around the place move off, if they can. Returns whether any does."""
+        if self._are_all_managed:
+            return False
         is_managed = self._physics.is_managed
         points, touching = self._physics.points(), self._radii + self._radii[robot]
         is_near = np.hypot(*(points[:, :2] - place).T) < 1.3 * rings * touching

@@ -4,6 +4,7 @@ Any other that moves is a stray: it steers for itself, and so does one under a v
 """
 
 import math
+from itertools import starmap
 
 import numpy as np
 
@@ -36,7 +37,7 @@ class ManagedPhysics(Physics):
         self._guided, self._ended_at, self._not_before = (
             column_of(self._robots, name) for name in ("guided", "ended_at", "not_before")
         )
-        self._world = world
+        self._world, self._has_strays = world, column_of(self._arena.frame, "has_strays")
         self._lanes = Lanes(world, [robot.home for robot in self._specs]) if world.lanes else None
         self._lane_planners: dict[int, Planner] = {}
         self._strays = set(range(len(self._specs)))
@@ -51,18 +52,19 @@ class ManagedPhysics(Physics):
             return super().advance(until)
         agenda = manager.agenda
         while True:
-            if agenda.next_time <= self._time:
+            if (due := agenda.next_time) <= self._time:
                 self._plan(manager)
-            _, signals = super().advance(self._time if agenda.outcomes else min(until, agenda.next_time))
+                due = agenda.next_time
+            _, signals = super().advance(self._time if agenda.outcomes else min(until, due))
             self._plans.now = self._time
             agenda.ring()
-            for signal in [each for each in signals if each.kind == SignalKind.OBSTRUCTED]:
+            for signal in [each for each in signals if each.kind == SignalKind.OBSTRUCTED] if signals else ():
                 signals.remove(signal)
                 manager.obstruct(signal.robot)
                 self._publish()
             if agenda.outcomes:
-                ends, agenda.outcomes = [self._end_trip(*each) for each in agenda.outcomes], []
-                signals = sorted(ends + signals, key=lambda signal: self._ranks[signal.robot])
+                signals, agenda.outcomes = [*starmap(self._end_trip, agenda.outcomes), *signals], []
+                signals.sort(key=lambda signal: self._ranks[signal.robot])
             if signals or self._time >= until:
                 return self._time, signals
 
@@ -165,13 +167,13 @@ class ManagedPhysics(Physics):
 
     def _mind_strays(self) -> None:
         """From now on, robots look where they are going."""
-        if not self._arena.frame[0]["has_strays"]:
-            self._arena.frame["has_strays"] = True
+        if not self._has_strays[0]:
+            self._has_strays[0] = True
             for robot in np.flatnonzero(self._robots["guided"]).tolist():
                 self._opened(robot)
 
     def _plan(self, manager: TrafficManager) -> None:
-        if self._arena.frame[0]["has_strays"]:
+        if self._has_strays[0]:
             self._place_strays(manager)
         manager.plan()
         self._publish()
