@@ -114,7 +114,7 @@ def explore(mission, **options):
 # By name: the smaller size, the model of a size, and what is done with it.
 KINDS = {
     "robots": (200, lambda n: roaming(n, 120), run),
-    "robots, managed": (100, lambda n: roaming(n, 120).replace("traffic local", ""), run),
+    "robots, managed": (1_000, lambda n: roaming(n, 120).replace("traffic local", ""), run),
     "duration": (20_000, lambda n: roaming(4, n), run),
     "sites": (500, sites, run),
     "patrol sites": (300, lambda n: sites(n, "goal watch = patrol(all)"), run),
