@@ -16,7 +16,11 @@ from teamsmith.model.values import Distribution, Listing, Noisy, items_of
 from teamsmith.model.world import Site
 
 if TYPE_CHECKING:
+    import numpy as np
     from numpy.random import Generator
+    from numpy.typing import NDArray
+
+_AT_A_TIME = 64
 
 
 class DeliverOptions(Frozen):
@@ -46,19 +50,21 @@ def tickets_of(
 ) -> Iterator[Ticket]:
     """In the order of release. Each figure has chance of its own, so that changing one leaves the others alone."""
     luck, by_name = cache(generator), {site.name: site for site in (*pickups, *dropoffs)}
+    shares = cache(lambda end: _draws(luck(end).random))
     choices = {
         end: sorted(sites, key=lambda site: site.name) for end, sites in (("pickup", pickups), ("dropoff", dropoffs))
     }
 
     def figure(name: str, listed: float | None = None) -> float:
         value = getattr(options, name) if listed is None else listed
-        return float(value.draws(luck(name), 1)[0] if isinstance(value, Distribution) else value)
+        is_random = not isinstance(value, float) and isinstance(value, Distribution)  # the first test is much quicker
+        return float(value.draws(luck(name), 1)[0] if is_random else value)
 
     def site(end: str, listed: str, other: str) -> Site | None:
         sites = choices[end]
         if listed or len(sites) < 2:
             return by_name.get(listed) if listed else next(iter(sites), None)
-        while (drawn := sites[int(luck(end).random() * len(sites))]).name == other:
+        while (drawn := sites[int(next(shares(end)) * len(sites))]).name == other:
             pass
         return drawn
 
@@ -90,6 +96,12 @@ def tickets_of(
         yield Ticket(job, figure("load", row.load), figure("unload", row.unload))
 
 
+def _draws(draw: Callable[[int], "NDArray[np.float64]"]) -> Iterator[float]:
+    """The same numbers as one at a time, for far less."""
+    while True:
+        yield from draw(_AT_A_TIME).tolist()
+
+
 def _poisson(options: DeliverOptions, luck: "Generator") -> Iterator[float]:
     """Arrivals at a rate of 1, stretched by the rate of each shift. The shifts repeat."""
     rates = items_of(options.rate or 0.0)
@@ -97,9 +109,7 @@ def _poisson(options: DeliverOptions, luck: "Generator") -> Iterator[float]:
     starts, expected = (
         [0.0, *accumulate(each)] for each in (lengths, map(math.prod, zip(rates, lengths, strict=True)))
     )
-    total = 0.0
-    while expected[-1]:
-        total += luck.exponential()
+    for total in accumulate(_draws(luck.standard_exponential)) if expected[-1] else ():
         rounds, rest = divmod(total, expected[-1])
         shift = bisect_right(expected, rest) - 1
         yield rounds * starts[-1] + starts[shift] + (rest - expected[shift]) / rates[shift]

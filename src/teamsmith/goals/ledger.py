@@ -5,6 +5,7 @@ from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any, Protocol
 
 from teamsmith.model import limits
@@ -71,6 +72,10 @@ class Ledger:
         self._working_for: dict[str, str] = {}
         self._open_spells: dict[str, list[float]] = {}
 
+    @cached_property
+    def _drives(self) -> dict[str, str]:
+        return {robot.name: robot.drive.name if robot.drive else "" for robot in self._context.scenario.robots}
+
     def release(self, ticket: Ticket) -> None:
         if not self._tickets:
             self._context.after_changes.append(self._mind_breakdowns)
@@ -90,15 +95,12 @@ class Ledger:
     def carried_by(self, robot: str) -> list[Job]:
         return [ticket.job for ticket in cargo if not ticket.is_stranded] if (cargo := self._cargo[robot]) else []
 
-    @contextmanager
-    def at_work(self, robot: str, ticket: Ticket) -> Iterator[None]:
-        self._working_for[robot] = ticket.job.goal
-        self._keep_time(robot)
-        try:
-            yield
-        finally:
+    def work_on(self, robot: str, ticket: Ticket | None) -> None:
+        if ticket:
+            self._working_for[robot] = ticket.job.goal
+        else:
             del self._working_for[robot]
-            self._keep_time(robot)
+        self._keep_time(robot)
 
     def refusal(self, robot: str, ticket: Ticket) -> str:
         job, spec = ticket.job, self._context.scenario.robots[self._context.number_of[robot]]
@@ -162,8 +164,7 @@ class Ledger:
         self._context.weigh_down(robot, sum(ticket.job.weight for ticket in self._cargo[robot]))
 
     def _can_drive(self, robot: str) -> bool:
-        drive = self._context.scenario.robots[self._context.number_of[robot]].drive
-        return self._context.part_works(robot, drive.name if drive else "")
+        return self._context.part_works(robot, self._drives[robot])
 
     def _keep_time(self, robot: str) -> None:
         if spell := self._open_spells.pop(robot, None):

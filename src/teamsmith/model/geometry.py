@@ -87,7 +87,7 @@ class Shape(Frozen):
 
     def covers(self, *points: Point) -> bool:
         """Whether it holds these points and all between them."""
-        return _cover_test(self.corners)(points)
+        return cover_test(self.corners)(points)
 
     def contains(self, point: Sequence[float]) -> bool:
         x, y = point[0], point[1]
@@ -134,8 +134,11 @@ def _is_a_box(shape: Shape) -> bool:
     return math.isclose(shape.area, (east - west) * (north - south), rel_tol=1e-12)
 
 
+CoverTest = Callable[[Sequence[Point]], bool]
+
+
 @lru_cache(maxsize=4096)
-def _cover_test(corners: tuple[Point, ...]) -> Callable[[Sequence[Point]], bool]:
+def cover_test(corners: tuple[Point, ...]) -> CoverTest:
     shape = Shape(corners=corners)
     west, south, east, north = shape.bounds
     if _is_a_box(shape):

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import islice, product
 
-from teamsmith.model.geometry import Point, Shape
+from teamsmith.model.geometry import CoverTest, Point, Shape, cover_test
 from teamsmith.model.world import Plots
 from teamsmith.support.errors import counted
 
@@ -31,13 +31,18 @@ class Spacing:
 
 
 def random_spot(
-    shape: Shape, width: float, length: float, luck: random.Random, suits: Callable[[Point], bool]
+    shape: Shape,
+    width: float,
+    length: float,
+    luck: random.Random,
+    suits: Callable[[Point], bool],
+    covers: CoverTest | None = None,
 ) -> Point | None:
-    """The centre of a rectangle of that size inside the shape."""
-    west, south, east, north = shape.bounds
+    """The centre of a rectangle of that size inside the shape. Who draws often can keep the shape's `cover_test`."""
+    (west, south, east, north), covers = shape.bounds, covers or cover_test(shape.corners)
     for _ in range(_TRIES):
         x, y = luck.uniform(west + width / 2, east - width / 2), luck.uniform(south + length / 2, north - length / 2)
-        if shape.covers(*_corners(Point(x, y), width, length)) and suits(Point(x, y)):
+        if covers(_corners(Point(x, y), width, length)) and suits(Point(x, y)):
             return Point(x, y)
     return None
 

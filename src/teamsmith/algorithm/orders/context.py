@@ -79,8 +79,8 @@ class Jobs(Protocol):
 
     def ticket(self, job: str) -> Ticket: ...
 
-    def at_work(self, robot: str, ticket: Ticket) -> AbstractContextManager[None]:
-        """Meanwhile its time counts as used by that job's goal."""
+    def work_on(self, robot: str, ticket: Ticket | None) -> None:
+        """From now on its time counts as used by that job's goal, or by none."""
 
     def refusal(self, robot: str, ticket: Ticket) -> str:
         """Why it cannot load that now, if it cannot."""

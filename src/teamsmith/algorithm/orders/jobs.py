@@ -27,10 +27,13 @@ class LoadJob(Order):
         if ticket.carrier == robot and not jobs.refusal(robot, ticket):
             jobs.take_back(ticket)
         else:
-            with jobs.at_work(robot, ticket):
+            jobs.work_on(robot, ticket)
+            try:
                 yield from _get_to(context, ticket.job.pickup, self.speed, partial(jobs.refusal, robot, ticket))
                 with jobs.loading(robot, ticket):
                     yield Wait(ticket.load, partial(jobs.is_equipped, robot, ticket))
+            finally:
+                jobs.work_on(robot, None)
             context.log("loaded", f"{self.job} at {ticket.job.pickup.name}")
         context.announce(JobLoaded(context.robot, ticket.job))
 
@@ -40,7 +43,8 @@ class UnloadJob(LoadJob):
 
     def run(self, context: OrderContext) -> Steps:
         jobs, robot, ticket = context.jobs, context.robot.name, context.jobs.ticket(self.job)
-        with jobs.at_work(robot, ticket):
+        jobs.work_on(robot, ticket)
+        try:
             if ticket.carrier == robot:
                 jobs.take_back(ticket)
             yield from _get_to(context, ticket.job.dropoff, self.speed, partial(_why_not_unload, context, ticket))
@@ -49,6 +53,8 @@ class UnloadJob(LoadJob):
             if reason := _why_not_unload(context, ticket):
                 raise BlockedError(reason)
             jobs.finish(ticket)
+        finally:
+            jobs.work_on(robot, None)
         context.log("unloaded", f"{self.job} at {ticket.job.dropoff.name}")
         context.announce(JobDone(context.robot, ticket.job))
 

@@ -8,7 +8,7 @@ from teamsmith.algorithm.arguments import as_amount, as_speed
 from teamsmith.algorithm.orders.base import Order
 from teamsmith.algorithm.orders.context import BlockedError, Drive, OrderContext, Steps, Wait, despite_failures
 from teamsmith.algorithm.robot import Robot
-from teamsmith.model.geometry import Point, Shape
+from teamsmith.model.geometry import Point, Shape, cover_test
 from teamsmith.model.plots import random_spot
 
 _HALVINGS = 24
@@ -46,9 +46,10 @@ class Roam(Order):
         start, end = max(region.edges(), key=lambda edge: edge[0].distance_to(edge[1]))
         reach = luck.choice((-1, 1)) * (east - west + north - south) / start.distance_to(end)
         way = Point((end.x - start.x) * reach, (end.y - start.y) * reach)
+        covers = cover_test(region.corners)
         while True:
-            sight = (here,) if region.covers(here := robot.position) else ()
-            target = random_spot(region, size, size, luck, lambda spot, sight=sight: region.covers(spot, *sight))  # type: ignore[misc]
+            sight = (here,) if covers((here := robot.position,)) else ()
+            target = random_spot(region, size, size, luck, lambda spot, sight=sight: covers((spot, *sight)), covers)  # type: ignore[misc]
             if target and self.end_to_end:
                 target, way = _furthest(region, sight, target, way, size / 2), Point(-way.x, -way.y)
             if target:

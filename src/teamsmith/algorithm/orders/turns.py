@@ -1,6 +1,7 @@
 """Taking turns at a site or a charger, since work is done on the spot."""
 
 import math
+from functools import partial
 from itertools import count
 
 from teamsmith.algorithm.orders.context import CROWDED, Acquire, BlockedError, Drive, OrderContext, Steps, Wait
@@ -20,25 +21,25 @@ def take_turn(context: OrderContext, site: Site, speed: float | None, *, may_sta
     If it `may_stand_beside`, it is content to be next to a robot that will not leave the place.
     """
     place, drive, (resource, capacity) = site.position, context.spec.drive, resource_of(site)
-    way = Drive((place,), speed, site)
+    way = partial(Drive, (place,), speed, site)
     bays, reach = context.bays(place, capacity)
     excess, is_there = context.expect(resource, capacity) - bays, False
     if context.is_managed and bays == 1:  # the traffic manager sees whether it has to queue
-        yield way._replace(early=reach, insists=True)
+        yield way(early=reach, insists=True)
         is_there = not context.is_kept_off[0]
     elif drive and (excess > 0 or bays > 1):
         braking = context.spec.top_ground_speed**2 / (2 * (drive.deceleration or drive.acceleration or math.inf))
-        yield way._replace(early=reach * math.sqrt(max(1, excess)) + braking)
+        yield way(early=reach * math.sqrt(max(1, excess)) + braking)
     else:
-        yield way
+        yield way()
         is_there = not context.is_kept_off[0]
     asked_at = context.time
     yield Acquire(resource, capacity, place, reach)
     if bays < capacity:
         yield Acquire(f"room at {resource}", bays, place, reach)
     if not is_there or context.time > asked_at:
-        way = way._replace(route=(context.take_bay(place, capacity),), insists=True)
-        yield from get_onto(context, way, drive.patience if drive else 0.0, may_stand_beside)
+        onto = Drive((context.take_bay(place, capacity),), speed, site, insists=True)
+        yield from get_onto(context, onto, drive.patience if drive else 0.0, may_stand_beside)
 
 
 def get_onto(context: OrderContext, way: Drive, patience: float, may_stand_beside: bool) -> Steps:

@@ -48,7 +48,7 @@ def _take_in(table: Table, run: Array, count: int) -> None:
 @compiled_apart
 def _gather(table: Table) -> None:
     query, window, boxes, count = table.work.query[0], table.window[0], table.boxes, 0
-    spare = table.stripes.width + _SPARE * max(window.east - window.west, window.north - window.south)
+    spare = 0.5 * table.stripes.width + _SPARE * max(window.east - window.west, window.north - window.south)
     window.west, window.south = window.west - spare, window.south - spare
     window.east, window.north = window.east + spare, window.north + spare
     near = find_near(table.stripes, window, berth_of(table.movers[query.robot]))

@@ -8,6 +8,7 @@ from itertools import accumulate
 from teamsmith.model.geometry import Point
 from teamsmith.navigation.layout import Array
 from teamsmith.navigation.planner import Planner
+from teamsmith.navigation.traffic.schedule import start_of
 
 _ON_IT = 1e-5  # m
 _MOST_CORNERS = 200  # that are planned at a time
@@ -36,10 +37,11 @@ class Path:
 
     def progress(self, legs: Array, now: float, place: Point) -> float:
         """By its plan, and the place that it is at now."""
-        ahead = legs[(now < legs["arrives"]) & (legs["arrives"] <= self._planned_until + 1e-9)]
-        if not len(ahead):
+        ends = legs["arrives"].tolist()
+        first, last = bisect_right(ends, now), bisect_right(ends, self._planned_until + 1e-9)
+        if first >= last:
             return self.planned
-        left = ahead["length"].sum() - place.distance_to((ahead[0]["x"], ahead[0]["y"]))
+        left = sum(legs["length"][first:last].tolist()) - place.distance_to(start_of(legs[first]))
         return max(self._rejoined_at, self.planned - float(left))
 
     def plan_to(self, far: float, until: float, since: float | None = None) -> None:

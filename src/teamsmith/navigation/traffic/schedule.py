@@ -77,11 +77,8 @@ class Schedule:
     def waiting_share(self, robot: int) -> float:
         """Of its plan, that it stands or turns."""
         legs = self.legs(robot)[:-1]
-        return (
-            float(1 - (legs["arrives"] - legs["departs"]).sum() / (self.ends[robot] - legs["since"][0]))
-            if len(legs)
-            else 0.0
-        )
+        driving = sum((legs["arrives"] - legs["departs"]).tolist())
+        return float(1 - driving / (self.ends[robot] - legs["since"][0])) if len(legs) else 0.0
 
     def end_of(self, robot: int) -> Point:
         last = robot, self._counts[robot] - 1

@@ -4,6 +4,7 @@ import math
 import struct
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from operator import sub
 from typing import NamedTuple
 
 import numpy as np
@@ -52,11 +53,12 @@ class Way(NamedTuple):
     @property
     def waiting(self) -> float:
         """The time that it stands or turns."""
-        return float(np.maximum(self.legs["departs"] - self.legs["since"], 0)[:-1].sum())
+        legs = self.legs[:-1]
+        return sum(max(each, 0.0) for each in map(sub, legs["departs"].tolist(), legs["since"].tolist()))
 
     @property
     def length(self) -> float:
-        return float(self.legs["length"].sum())
+        return float(sum(self.legs["length"].tolist()))
 
 
 @lru_cache(128)  # laps and seeds come back to the same paths
@@ -113,13 +115,11 @@ class Wayfinder:
     ) -> Way | None:
         """Only its timing is left to find. If nobody stands on it, that succeeds from the end of its plan."""
         movers, walls = self._schedule.movers, self._terrain.walls
-        graph, unused, last = _rails(tuple(map(tuple, points)), tuple(limits), self._radii[robot])
+        graph, roadmap, last = _rails(tuple(map(tuple, points)), tuple(limits), self._radii[robot])
         if may_step_aside:
             width = _SIDING * self.spacing(robot, int(movers["radius"].argmax()))
             berth = self._terrain.roadmap.sizes["berth"][movers["size_row"][robot]]
             roadmap = roadmap_of([with_sidings(graph, width, walls, berth)])
-        else:
-            roadmap = Roadmap(*map(np.copy, unused))  # a search leaves its marks in one
         return self._search(robot, pose, Point(0.0, 0.0), short, (Terrain(walls, roadmap), 0, last), passes, THOROUGH)
 
     def again(self, way: Way) -> Way | None:
