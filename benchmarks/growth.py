@@ -21,7 +21,7 @@ import teamsmith
 ALLOWED = 12
 ROUNDS = 3
 CODE = """
-from teamsmith.algorithm import Algorithm
+from teamsmith.algorithm import Algorithm, Point, Shape
 
 class InTurn(Algorithm):
     def on_start(self):
@@ -32,6 +32,13 @@ class Roam(Algorithm):
     def on_start(self):
         for robot in self.robots:
             robot.roam(self.regions["yard"])
+
+class RoamNearHome(Algorithm):
+    def on_start(self):
+        side = self.regions["yard"].bounds.east
+        for robot in self.robots:
+            corners = (Point(*(min(max(at + far, 0), side) for at in robot.home)) for far in (-30, 30))
+            robot.roam(Shape.rectangle(*corners))
 """
 ROBOT = "robot ada at (0, 0) m { drive { speed 2 m/s } }"
 IN_TURN, ROAM, IDLE = (f'algorithm x = "{code}"' for code in ("code.py:InTurn", "code.py:Roam", "stock:Idle"))
@@ -49,6 +56,10 @@ def roaming(robots, seconds):
     return f"""duration {seconds} s   traffic local   world {{ {yard(math.sqrt(100 * robots))} }}
         robot r[{robots}] in yard {{ drive {{ speed 1 m/s }} }}   {ROAM}
         goal apart = keep_apart(team) {{ clearance 0.5 m }}   goal inside = stay_in(yard)"""
+
+
+def managed(robots):
+    return roaming(robots, 120).replace("traffic local", "")
 
 
 def sites(count, more=""):
@@ -114,7 +125,8 @@ def explore(mission, **options):
 # By name: the smaller size, the model of a size, and what is done with it.
 KINDS = {
     "robots": (200, lambda n: roaming(n, 120), run),
-    "robots, managed": (1_000, lambda n: roaming(n, 120).replace("traffic local", ""), run),
+    "robots, managed": (1_000, lambda n: managed(n).replace("code.py:Roam", "code.py:RoamNearHome"), run),
+    "the same, on far trips": (1_000, managed, run),
     "duration": (20_000, lambda n: roaming(4, n), run),
     "sites": (500, sites, run),
     "patrol sites": (300, lambda n: sites(n, "goal watch = patrol(all)"), run),

@@ -57,8 +57,7 @@ def tickets_of(
 
     def figure(name: str, listed: float | None = None) -> float:
         value = getattr(options, name) if listed is None else listed
-        is_random = not isinstance(value, float) and isinstance(value, Distribution)  # the first test is much quicker
-        return float(value.draws(luck(name), 1)[0] if is_random else value)
+        return float(value.draws(luck(name), 1)[0] if isinstance(value, Distribution) else value)
 
     def site(end: str, listed: str, other: str) -> Site | None:
         sites = choices[end]

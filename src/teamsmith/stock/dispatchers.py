@@ -1,10 +1,10 @@
 """Algorithms that give the jobs of `deliver` goals to robots. The most urgent jobs always go first."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from heapq import merge
-from itertools import chain, filterfalse, islice
+from heapq import heappush, merge
+from itertools import chain, filterfalse, islice, repeat
 from operator import attrgetter
 from typing import Annotated
 
@@ -98,6 +98,30 @@ class Dispatcher(Crew):
     def carrying_time(self, robot: Robot, job: Job) -> float:
         return self.trips.measure(robot, job.pickup.position, job.dropoff.position)[1] + sum(self._times[job.goal])
 
+    def _nearest_first(
+        self, idle: list[Robot], most: int | None, rank: Callable[[Job], tuple[float, ...]]
+    ) -> Iterator[tuple[Robot, Job]]:
+        """Of the jobs that rank first, again and again the one that is nearest to an idle robot."""
+        while offers := {robot: jobs for robot, jobs in self.offers_to(idle, most).items() if jobs}:
+            lists = {self._sorts[robot]: jobs for robot, jobs in offers.items()}
+            first = min(rank(jobs[0]) for jobs in lists.values())
+            pickups = {
+                sort: [job.pickup.position for job in jobs if rank(job) == first] for sort, jobs in lists.items()
+            }
+            bids = []
+            for turn, robot in enumerate(offers):
+                if own := pickups[self._sorts[robot]]:
+                    distance = min(map(math.dist, repeat(robot.position), own))
+                    bids.append((self.trips.at_least(robot, distance), turn, robot))
+            found: list[tuple[float, float, int, Robot, Job]] = []
+            for least, turn, robot in sorted(bids):
+                if found and least > found[0][0]:
+                    break
+                time, index = self.trips.nearest(robot, robot.position, pickups[self._sorts[robot]])
+                heappush(found, (time, offers[robot][index].released, turn, robot, offers[robot][index]))
+            idle.remove(found[0][3])
+            yield found[0][3:]
+
     def _task(self, *jobs: Job) -> Task:
         """To fetch the last, and to deliver them all."""
         places, seconds, weight = [jobs[-1].pickup.position], 0.0, 0.0
@@ -148,29 +172,14 @@ class FirstCome(Dispatcher):
     """The oldest job goes to the nearest idle robot."""
 
     def pairs(self, idle: list[Robot]) -> Iterator[tuple[Robot, Job]]:
-        def order(pair: tuple[Robot, Job]) -> tuple[float, ...]:
-            robot, job = pair
-            return -job.priority, job.released, round(self.trips.time(robot, robot.position, job.pickup.position), 6)
-
-        while offers := [(robot, job) for robot, jobs in self.offers_to(idle, 1).items() for job in jobs]:
-            robot, job = min(offers, key=order)
-            idle.remove(robot)
-            yield robot, job
+        return self._nearest_first(idle, 1, lambda job: (-job.priority, job.released))
 
 
 class Nearest(Dispatcher):
     """The idle robot and the job that are nearest to each other go together."""
 
     def pairs(self, idle: list[Robot]) -> Iterator[tuple[Robot, Job]]:
-        while offers := [self._offer(robot, jobs) for robot, jobs in self.offers_to(idle).items() if jobs]:
-            _, robot, job = min(offers, key=lambda offer: offer[0])
-            idle.remove(robot)
-            yield robot, job
-
-    def _offer(self, robot: Robot, jobs: list[Job]) -> tuple[tuple[float, ...], Robot, Job]:
-        jobs = [job for job in jobs if job.priority == jobs[0].priority]
-        time, index = self.trips.nearest(robot, robot.position, [job.pickup.position for job in jobs])
-        return (-jobs[index].priority, time, jobs[index].released), robot, jobs[index]
+        return self._nearest_first(idle, None, lambda job: (-job.priority,))
 
 
 class Assignment(Dispatcher):

@@ -5,8 +5,6 @@ from bisect import bisect_left
 from functools import cache, partial
 from itertools import accumulate
 
-import numpy as np
-
 from teamsmith.algorithm import Actuator, Arrival, Goal, Robot, Site
 from teamsmith.stock.charging import Task
 from teamsmith.stock.crew import Crew
@@ -28,7 +26,7 @@ class _Round:
         """Once, from where the first robot is that needs it."""
         if self.stops:
             return
-        left = Pool(np.array([site.position for site in self._sites]), range(self.size))
+        left = Pool([site.position for site in self._sites], range(self.size))
         while left:
             number = left.nearest(self._trips, robot, self.stops[-1].position if self.stops else robot.position)[1]
             left.discard(number)

@@ -8,7 +8,6 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from teamsmith.algorithm import Point, Robot, Site
 from teamsmith.stock.trips import Trips
@@ -19,8 +18,9 @@ _NEIGHBOURS = 32
 class Pool:
     """Some of these places, by their numbers. A look at those near a point costs no more if there are many."""
 
-    def __init__(self, places: NDArray[np.float64], numbers: Iterable[int]) -> None:
-        self._places, self._left = places, set(numbers)
+    def __init__(self, places: Sequence[Point], numbers: Iterable[int]) -> None:
+        self._points, self._left = places, set(numbers)
+        self._tree: Any = None
         self._file()
 
     def __len__(self) -> int:
@@ -38,23 +38,23 @@ class Pool:
         if self._tree is None:
             from scipy.spatial import KDTree
 
-            self._tree = KDTree(self._places[self._filed])
+            self._tree = KDTree([self._points[each] for each in self._filed.tolist()])
         distances, found = self._tree.query(point, count)
         return sorted(self._left.intersection(self._filed[found].tolist())), float(distances[-1])
 
     def nearest(self, trips: Trips, robot: Robot, start: Point) -> tuple[float, int]:
         """The time to it, and its number. Of two that are as near, the first."""
-        count, (slack, pace) = _NEIGHBOURS, trips.bounds[robot]
+        count = _NEIGHBOURS
         while True:
             near, reach = self.around(start, count)
-            time, index = trips.nearest(robot, start, self._places[near])
-            if reach == math.inf or time + 1e-6 < (reach - slack) * pace:
+            time, index = trips.nearest(robot, start, [self._points[each] for each in near])
+            if reach == math.inf or time + 1e-6 < trips.at_least(robot, reach):
                 return time, near[index] if near else -1
             count *= 4
 
     def _file(self) -> None:
         self._filed = np.array(sorted(self._left), int)
-        self._tree: Any = None
+        self._tree = None
 
 
 def untangled(trips: Trips, robot: Robot, start: Point, sites: Sequence[Site], end: Point) -> list[Site]:
@@ -73,9 +73,9 @@ def untangled(trips: Trips, robot: Robot, start: Point, sites: Sequence[Site], e
 
 class _Route:
     def __init__(self, trips: Trips, robot: Robot, stops: list[Point]) -> None:
-        self._stops, self._time, (self._slack, self._pace) = stops, partial(trips.time, robot), trips.bounds[robot]
+        self._stops, self._time, self._at_least = stops, partial(trips.time, robot), partial(trips.at_least, robot)
         self.order, self._turns = np.arange(len(stops)), np.arange(len(stops))  # each is the other's inverse
-        self._pool = Pool(np.array(stops), range(len(stops)))
+        self._pool = Pool(stops, range(len(stops)))
         self._forth = np.array([self._time(*leg) for leg in pairwise(stops)])
         self._back = np.full(len(stops) - 1, math.nan)  # found when needed: one-way lanes may make a leg longer so
 
@@ -83,9 +83,11 @@ class _Route:
         """Turns a stretch next to that stop, if that pays. Returns the stops that then have other neighbours."""
         forth, back = self._forth, self._back
         for first, last in self._stretches(stop):
-            ends = self.order[[first - 1, last, first, last + 1]].tolist()
+            ends: list[int] = self.order[[first - 1, last, first, last + 1]].tolist()
             a, b, c, d = (self._stops[each] for each in ends)
-            if self._at_least(a, b) + self._at_least(c, d) >= (old := forth[first - 1] + forth[last]):
+            if self._at_least(math.dist(a, b)) + self._at_least(math.dist(c, d)) >= (
+                old := forth[first - 1] + forth[last]
+            ):
                 continue
             if sum(new := (self._time(a, b), self._time(c, d))) < old - 1e-6:
                 for leg in (first + np.flatnonzero(np.isnan(back[first:last]))).tolist():
@@ -101,8 +103,8 @@ class _Route:
         near = self._pool.around(here, _NEIGHBOURS)[0]
         by_distance = sorted((round(math.dist(here, self._stops[each]), 6), each) for each in near)
         for behind in (0, 1):
-            for _, other in by_distance if 0 <= turn - behind < legs else ():
-                if self._at_least(here, self._stops[other]) >= self._forth[turn - behind]:
+            for distance, other in by_distance if 0 <= turn - behind < legs else ():
+                if self._at_least(distance) >= self._forth[turn - behind]:
                     break
                 before, last = sorted((turn - behind, int(self._turns[other]) - behind))
                 if 0 <= before < last - 1 and last < legs:
@@ -114,6 +116,3 @@ class _Route:
         forth, back = self._forth, self._back
         forth[first:last], back[first:last] = back[first:last][::-1].copy(), forth[first:last][::-1].copy()
         forth[[first - 1, last]], back[[first - 1, last]] = new_legs, math.nan
-
-    def _at_least(self, start: Point, end: Point) -> float:
-        return max(math.dist(start, end) - self._slack, 0.0) * self._pace

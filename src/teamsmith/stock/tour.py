@@ -90,7 +90,7 @@ class Tour(Crew):
     ) -> dict[Robot, list[Site]]:
         """Again and again, the robot that would be done soonest with its nearest site gets that."""
         sites = [site for site in self.sites if site in left]
-        places, dwell = np.array([site.position for site in sites]), dict[Site, float]()
+        places, dwell = [site.position for site in sites], dict[Site, float]()
         may = {robot: np.zeros(len(sites), bool) for robot in crew}
         for goal, robots in work:
             dwell |= (own := dict.fromkeys(goal.remaining, goal.options["dwell"]))

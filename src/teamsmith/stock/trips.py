@@ -3,10 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import pairwise
-
-import numpy as np
-from numpy.typing import NDArray
+from itertools import pairwise, repeat
 
 from teamsmith.algorithm import Point, Robot, Site
 
@@ -47,24 +44,16 @@ class Trips:
             time += self.measure(robot, start, end)[1]
         return time
 
-    def at_least(self, robot: Robot, starts: object, ends: object) -> NDArray[np.float64]:
-        """Times that no trip beats, for arrays of points. They spare most estimates."""
-        offsets, (slack, pace) = np.subtract(np.asarray(ends), np.asarray(starts)), self.bounds[robot]
-        return np.asarray(np.maximum(np.hypot(offsets[..., 0], offsets[..., 1]) - slack, 0.0) * pace)
+    def at_least(self, robot: Robot, distance: float) -> float:
+        """A time that no trip beats whose ends are that far apart. It spares most estimates."""
+        slack, pace = self.bounds[robot]
+        return (distance - slack) * pace if distance > slack else 0.0
 
-    def nearest(self, robot: Robot, start: Point, places: NDArray[np.float64] | Sequence[Point]) -> tuple[float, int]:
+    def nearest(self, robot: Robot, start: Point, places: Sequence[Point]) -> tuple[float, int]:
         """The time to the nearest, and its index. Of two that are as near, the first."""
-
-        def trip_to(index: int) -> tuple[float, int]:
-            return round(self.measure(robot, start, Point(*map(float, places[index])))[1], 6), index
-
-        if len(places) < 2:
-            return trip_to(0) if len(places) else (math.inf, 0)
-        least = self.at_least(robot, start, places)
-        best = min((math.inf, 0), trip_to(int(least.argmin())))
-        rivals = np.flatnonzero(least <= best[0])
-        for index in rivals[np.argsort(least[rivals], kind="stable")].tolist():
-            if least[index] > best[0]:
+        best, distances = (math.inf, 0), list(map(math.dist, repeat(start), places))
+        for index in sorted(range(len(places)), key=distances.__getitem__):
+            if self.at_least(robot, distances[index]) > best[0]:
                 break
-            best = min(best, trip_to(index))
+            best = min(best, (round(self.measure(robot, start, places[index])[1], 6), index))
         return best

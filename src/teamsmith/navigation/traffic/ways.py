@@ -156,7 +156,7 @@ class Wayfinder:
         """Another's plan ends on its end."""
         if way.holder == NOBODY or self._absent[way.holder]:
             return False
-        return self._schedule.end_of(way.holder).distance_to(way.end) < self._reaches[way.holder] - 1e-6
+        return bool(self._schedule.end_of(way.holder).distance_to(way.end) < self._reaches[way.holder] - 1e-6)
 
     def swept(self, way: Way) -> Array:
         """As barriers, whose `top` is the gap that its robot keeps."""
