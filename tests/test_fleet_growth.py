@@ -82,3 +82,23 @@ def test_no_stretch_of_a_short_route_is_worth_turning_and_none_is_turned_against
     better = untangle(slow, points)
     assert trips.time(slow, *better) < trips.time(slow, *points, points[0])
     assert trips.time(slow, *untangle(slow, better[:-1])) <= trips.time(slow, *better)
+
+
+def mixed_fleet(dispatcher):
+    places = np.random.default_rng(3).uniform(1, 39, (30, 2)) + np.array([(42 * (n % 2), 0) for n in range(30)])
+    stations = "   ".join(f"s{n} at ({x:.2f}, {y:.2f}) m" for n, (x, y) in enumerate(places))
+    return f"""world {{ region yard = rectangle((0, 0) m, (38, 40) m)   wall from (41, 0) m to (41, 30) m
+            sites stations {{ {stations} }} }}
+        robot quick[6] in yard {{ drive {{ speed 2 m/s }}   max_load 5 kg }}
+        robot slow[8] in yard {{ drive {{ speed 1 m/s }} }}
+        algorithm x = "stock:{dispatcher}"
+        goal plain = deliver(stations) {{ rate 500 /h   load 5 s   weight uniform(1 kg, 9 kg) }}
+        goal urgent = deliver(stations) {{ rate 200 /h   priority 1 }}
+        metric lead = plain.mean_lead_time   metric hurry = urgent.mean_lead_time   metric driven = sum(team.distance)"""
+
+
+@pytest.mark.parametrize("dispatcher", ["FirstCome", "Nearest", "Assignment"])
+def test_a_dispatcher_pairs_as_if_it_estimated_every_trip(dispatcher, monkeypatch):
+    quick = run(mixed_fleet(dispatcher), duration="15 min").metrics
+    monkeypatch.setattr("teamsmith.stock.trips._bound", lambda robot, is_flat: (0.0, 0.0))
+    assert quick == run(mixed_fleet(dispatcher), duration="15 min").metrics and quick["driven"] > 1000
