@@ -94,7 +94,8 @@ def mixed_fleet(dispatcher):
         algorithm x = "stock:{dispatcher}"
         goal plain = deliver(stations) {{ rate 500 /h   load 5 s   weight uniform(1 kg, 9 kg) }}
         goal urgent = deliver(stations) {{ rate 200 /h   priority 1 }}
-        metric lead = plain.mean_lead_time   metric hurry = urgent.mean_lead_time   metric driven = sum(team.distance)"""
+        metric lead = plain.mean_lead_time   metric hurry = urgent.mean_lead_time
+        metric driven = sum(team.distance)"""
 
 
 @pytest.mark.parametrize("dispatcher", ["FirstCome", "Nearest", "Assignment"])
