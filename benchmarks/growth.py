@@ -130,9 +130,9 @@ KINDS = {
     "duration": (20_000, lambda n: roaming(4, n), run),
     "sites": (500, sites, run),
     "patrol sites": (300, lambda n: sites(n, "goal watch = patrol(all)"), run),
-    "sites of stock:Tour": (200, lambda n: sites(n).replace("code.py:InTurn", "stock:Tour"), run),
+    "sites of stock:Tour": (500, lambda n: sites(n).replace("code.py:InTurn", "stock:Tour"), run),
     "sites of stock:Patrol": (
-        200,
+        500,
         lambda n: sites(n, "goal w = patrol(all)").replace("code.py:InTurn", "stock:Patrol"),
         run,
     ),
