@@ -12,12 +12,13 @@ from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.hardware import Robot
 from teamsmith.model.world import Door, World, Zone
 from teamsmith.navigation.heap import new_heap
-from teamsmith.navigation.layout import BARRIER, LEG, Array, Record
+from teamsmith.navigation.layout import BARRIER, LEG, Array, Record, column_of
 from teamsmith.navigation.planner import RoadmapPlanner
 from teamsmith.navigation.terrain import build_terrain
 from teamsmith.navigation.timing import SLIGHT_BEND
 from teamsmith.navigation.traffic import editing, layout, search
 from teamsmith.navigation.traffic.layout import Table, Workspace
+from teamsmith.navigation.traffic.stripes import new_stripes
 from teamsmith.support.compiling import bare, compile_notice
 
 Pose = tuple[float, float, float, float]  # x, y, heading and speed
@@ -35,6 +36,11 @@ def course_of(leg: Record) -> complex:
     return complex(leg["along_x"], leg["along_y"])
 
 
+def copy_of(legs: Array) -> Array:
+    """numpy would copy them field by field."""
+    return np.frombuffer(bytearray(legs.tobytes()), LEG)
+
+
 def gap_to(legs: Array, place: Point) -> float:
     along = (complex(*place) - legs["x"] - 1j * legs["y"]) * (legs["along_x"] - 1j * legs["along_y"])
     return float(abs(along - along.real.clip(0, legs["length"])).min())
@@ -44,7 +50,7 @@ class Compiled(NamedTuple):
     search: Callable[..., Any]
     reserve: Callable[..., bool]
     brake: Callable[..., int]
-    find_victims: Callable[..., None]
+    find_victims: Callable[..., bool]
     find_lay_by: Callable[..., tuple[float, float]]
 
 
@@ -57,8 +63,9 @@ class Schedule:
         self.compiled = load_traffic(logging.getLogger("teamsmith").info)
         self.now = 0.0
         self.ends = [0.0 for _ in robots]  # when each plan does
-        self._journal: list[tuple[int, float, Array]] = []  # what each change has replaced
-        self._counts = self.movers["legs"].data
+        self._journal: list[tuple[int, float, bytes]] = []  # what each change has replaced
+        self._counts, self._is_victim = column_of(self.movers, "legs"), np.zeros(len(robots), bool)
+        self._xs, self._ys = (column_of(self.table.legs, name) for name in "xy")
 
     def is_moving(self, robot: int) -> bool:
         """Or is yet to."""
@@ -70,18 +77,16 @@ class Schedule:
     def waiting_share(self, robot: int) -> float:
         """Of its plan, that it stands or turns."""
         legs = self.legs(robot)[:-1]
-        return (
-            float(1 - (legs["arrives"] - legs["departs"]).sum() / (self.ends[robot] - legs["since"][0]))
-            if len(legs)
-            else 0.0
-        )
+        driving = sum((legs["arrives"] - legs["departs"]).tolist())
+        return float(1 - driving / (self.ends[robot] - legs["since"][0])) if len(legs) else 0.0
 
     def end_of(self, robot: int) -> Point:
-        return start_of(self.table.legs[robot, self._counts[robot] - 1])
+        last = robot, self._counts[robot] - 1
+        return Point(self._xs[last], self._ys[last])
 
     def reserve(self, robot: int, legs: Array, ends: float, *, from_now: bool) -> None:
         """In place of its plan, or after it."""
-        self._journal.append((robot, self.ends[robot], self.legs(robot).view(np.uint8).copy()))
+        self._journal.append((robot, self.ends[robot], self.legs(robot).tobytes()))
         self._write(robot, legs, ends, from_now)
 
     def brake(self, robot: int, pose: Pose) -> None:
@@ -96,19 +101,21 @@ class Schedule:
 
     def victims(self, robot: int) -> list[int]:
         """Those whose plans no longer hold, after that one has braked."""
-        self.compiled.find_victims(self.table, robot, self.now, is_victim := np.zeros(len(self.movers), bool))
-        return [other for other in np.flatnonzero(is_victim).tolist() if self.is_moving(other)]
+        if not self.compiled.find_victims(self.table, robot, self.now, self._is_victim):
+            return []
+        self._is_victim[marked := self._is_victim.nonzero()[0]] = False
+        return list(filter(self.is_moving, marked.tolist()))
 
     def mark(self) -> int:
         return len(self._journal)
 
     def changed_since(self, mark: int) -> list[int]:
-        return list(dict.fromkeys(entry[0] for entry in self._journal[mark:]))
+        return list({entry[0]: None for entry in self._journal[mark:]})
 
     def take_back(self, mark: int) -> None:
         while len(self._journal) > mark:
             robot, ends, legs = self._journal.pop()
-            self._write(robot, legs.view(LEG), ends, True)
+            self._write(robot, np.frombuffer(legs, LEG), ends, True)
 
     def published(self) -> list[int]:
         """The robots whose plans have changed."""
@@ -117,9 +124,10 @@ class Schedule:
 
     def _write(self, robot: int, legs: Array, ends: float, from_now: bool) -> None:
         self.ends[robot] = ends
-        while not self.compiled.reserve(self.movers, self.table.legs, robot, self.now, legs, from_now):
+        while not self.compiled.reserve(*self.table[:3], robot, self.now, legs, from_now):
             wider = np.concatenate((self.table.legs, np.zeros_like(self.table.legs)), axis=1)
             self.table = self.table._replace(legs=wider, **_room_to_scan(wider.size))
+            self._xs, self._ys = (column_of(wider, name) for name in "xy")
 
 
 def _mover_row(robot: Robot, size_row: int) -> tuple[Any, ...]:
@@ -161,6 +169,8 @@ def _table(movers: Array, world: World) -> Table:
     return Table(
         movers,
         legs,
+        new_stripes(movers),
+        np.zeros(1, layout.WINDOW),
         np.array(rows, layout.ZONE),
         sides,
         keep_off=np.zeros(0, BARRIER),
@@ -180,7 +190,7 @@ def _workspace() -> Workspace:
     return Workspace(
         query=np.zeros(1, layout.QUERY),
         run=np.zeros(4096, LEG),
-        probe=np.zeros(1, LEG),
+        probe=np.zeros(2, LEG),
         clashes=np.zeros(1 << 16, layout.CLASH),
         full=np.zeros(1 << 16, layout.CLASH),
         states=np.zeros(MOST_TRIES, layout.STATE),
@@ -198,12 +208,12 @@ def load_traffic(notify: Callable[[str], None]) -> Compiled:
     """Before any run that has traffic, so that no run's time goes into compiling."""
     if not _loaded:
         table, terrain = _table(np.zeros(0, layout.MOVER), World()), build_terrain(World(), ())
-        first, found = (table.movers, table.legs, 0, 0.0), table.work.found
+        found = table.work.found
         with compile_notice("the traffic manager", layout.CACHE, notify):
             compiled = Compiled(
                 bare(search.search, table, terrain),
-                bare(editing.reserve, *first, found, False),
-                bare(editing.brake, *first, (0.0, 0.0, 0.0, 0.0), found),
+                bare(editing.reserve, *table[:3], 0, 0.0, found, False),
+                bare(editing.brake, table.movers, table.legs, 0, 0.0, (0.0, 0.0, 0.0, 0.0), found),
                 bare(editing.find_victims, table, 0, 0.0, np.zeros(0, bool)),
                 bare(editing.find_lay_by, table, terrain, 0, found, 0.0),
             )
