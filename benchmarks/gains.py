@@ -79,5 +79,6 @@ if __name__ == "__main__":
     seconds_for(3, [0])  # loads the compiled code
     print(f"500 steps with 8 robots: {seconds_for(8, range(9))[0]:.2f} CPU seconds at the median of 9 seeds")
     if "--small" not in sys.argv:
+        seconds_for(17, [0])  # and that for large teams
         seconds, metrics = seconds_for(80, [0])
         print(f"With 80: {seconds:.0f} s; objective {metrics['initial_objective']:.2f} to {metrics['objective']:.2f}")

@@ -8,6 +8,7 @@ import pytest
 import shapely
 
 from teamsmith.algorithm import toolbox
+from teamsmith.algorithm.toolbox.spectrum import second_modes
 
 BOWTIE = nx.Graph([(0, 1), (1, 2), (2, 0), (2, 3), (3, 4), (4, 2)])
 
@@ -105,6 +106,54 @@ def test_a_repeated_eigenvalue_gives_a_gradient_as_symmetric_as_the_team():
     assert gradient == pytest.approx(-lambda2 / 0.4**2 * triangle)
 
 
+def plain_gradient(positions, weights, present, width):
+    rows, gradient = np.flatnonzero(present), np.zeros(positions.shape)
+    links, points = weights[np.ix_(rows, rows)], positions[rows]
+    values, vectors = np.linalg.eigh(np.diag(links.sum(axis=1)) - links)
+    if len(rows) < 2 or values[1] <= 1e-9:
+        return 0.0, gradient
+    modes = vectors[:, 1:][:, values[1:] - values[1] < 1e-9]
+    pulls = links * ((modes[:, None] - modes) ** 2).mean(axis=2)
+    gradient[rows] = (pulls[..., None] * (points - points[:, None])).sum(axis=1) / width**2
+    return values[1], gradient
+
+
+def large_teams(kind):
+    rng, angles = np.random.default_rng(0), np.arange(36) * math.tau / 36
+    grid = 0.5 * np.stack(np.divmod(np.arange(36), 6), axis=1)
+    noise = rng.normal(size=(70, 36, 2))
+    shaken = noise * np.r_[0, np.logspace(-14, -2, 69)][:, None, None]
+    return {
+        "alike": teams(1, 36, 1.8) + 0.01 * noise,
+        "unrelated": teams(70, 36, 2.2),
+        "huddled": 0.05 * noise,
+        "line": np.stack([0.55 * np.arange(36), np.zeros(36)], axis=1) + shaken,
+        "ring": 2.5 * np.stack([np.cos(angles), np.sin(angles)], axis=1) + shaken,
+        "grid": grid + shaken,
+        "halves": grid + (np.arange(36) >= 18)[:, None] * np.linspace((0, 0), (0.2, 0), 70)[:, None],
+    }[kind]
+
+
+@pytest.mark.parametrize("kind", ["alike", "unrelated", "huddled", "line", "ring", "grid", "halves"])
+@pytest.mark.parametrize(("share_present", "width"), [(1, 0.4), (1, 0.1), (0.9, 0.4), (0.06, 0.4)])
+def test_large_teams_agree_with_a_dense_solver(kind, share_present, width):
+    positions = large_teams(kind)
+    present = np.random.default_rng(1).random(positions.shape[:2]) < share_present
+    weights = toolbox.link_weights(positions, 0.6, width=width)
+    values, gradients = map(np.array, zip(*map(plain_gradient, positions, weights, present, [width] * 70), strict=True))
+    lambda2, found = toolbox.connectivity_gradient(positions, weights, width, present)
+    assert toolbox.algebraic_connectivity(weights, present) == pytest.approx(values, rel=1e-11, abs=1e-12)
+    assert toolbox.algebraic_connectivity(weights[-1], present[-1]) == pytest.approx(values[-1], rel=1e-11, abs=1e-12)
+    assert lambda2 == pytest.approx(values, rel=1e-11, abs=1e-12) and ((lambda2 == 0) == (values == 0)).all()
+    assert found == pytest.approx(gradients, abs=1e-7 if kind in ("ring", "grid") else 1e-10)
+
+
+@pytest.mark.parametrize("kind", ["alike", "unrelated", "line"])
+def test_ordinary_large_teams_need_no_dense_solver(kind):
+    weights = toolbox.link_weights(large_teams(kind)[:64], 0.6, width=0.4)
+    assert np.isfinite(second_modes(weights, np.ones((64, 36), bool), True)[0]).all()
+
+
 def test_coincident_robots_have_defined_measures():
     heap = np.zeros((3, 2))
     lambda2, gradient = toolbox.connectivity_gradient(heap, toolbox.link_weights(heap, 1, width=0.4), 0.4)
@@ -114,6 +163,25 @@ def test_coincident_robots_have_defined_measures():
 def test_the_area_of_two_discs():
     assert toolbox.covered_area([(0, 0), (1, 0)], 1) == pytest.approx(4 * math.pi / 3 + math.sqrt(3) / 2)
     assert toolbox.covered_area([(5e6, 0), (5e6 + 2, 0)], 1) == pytest.approx(2 * math.pi)
+
+
+@pytest.mark.parametrize(
+    ("places", "radii", "discs"),
+    [
+        ([(0, 0), (2, 0), (0, 2)], 1, 3),
+        ([(0, 0), (-1, 0), (0, 1)], [2, 1, 1], 4),
+        ([(0, 0), (0, 0), (1e-13, 0)], [1, 2, 2], 4),
+        ([(0, 0), (1e-10, 0), (0, -1e-10)], 1, 1),
+    ],
+    ids=["touching", "touching inside", "concentric", "nearly coincident"],
+)
+def test_the_area_of_discs_that_barely_cross(places, radii, discs):
+    assert toolbox.covered_area(places, radii) == pytest.approx(discs * math.pi)
+
+
+def test_an_area_does_not_depend_on_the_rest_of_its_batch():
+    positions = large_teams("alike")
+    assert toolbox.covered_area(positions, 0.6).tolist() == [toolbox.covered_area(each, 0.6) for each in positions]
 
 
 @pytest.mark.parametrize("radii", [0.3, 0.6, np.linspace(0.05, 0.8, 12)])
@@ -132,6 +200,8 @@ def test_the_area_agrees_with_fine_polygons(radii):
         (lambda: toolbox.link_weights([1, 2, 3], 1), "robot, x or y"),
         (lambda: toolbox.link_weights([(0, 0)], 1, width=0), "width must be above 0"),
         (lambda: toolbox.algebraic_connectivity(np.ones((2, 3))), "robot, robot"),
+        (lambda: toolbox.algebraic_connectivity(np.roll(np.eye(5), 1, axis=0)), "both ways"),
+        (lambda: toolbox.algebraic_connectivity(np.full((2, 2), math.inf)), "must be finite"),
     ],
 )
 def test_bad_arguments(call, message):

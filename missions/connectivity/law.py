@@ -35,7 +35,7 @@ def connectivity(positions: Array, weights: Array, width: float, known: Array | 
 def resilience(positions: Array, weights: Array, draws: Array) -> Array:
     """Towards the middle of its weak neighbours, as often as it is vulnerable."""
     weak = toolbox.weak_neighbours(weights).astype(float)
-    towards = weak @ positions - weak.sum(axis=-1, keepdims=True) * positions
+    towards = weak @ positions - weak @ np.ones_like(positions) * positions
     speeds = ALPHA * (toolbox.vulnerability(weights) > draws)
     term: Array = towards * (speeds / np.maximum(np.hypot(towards[..., 0], towards[..., 1]), 1e-12))[..., None]
     return term
@@ -43,12 +43,15 @@ def resilience(positions: Array, weights: Array, draws: Array) -> Array:
 
 def coverage(positions: Array, weights: Array, iota: float = IOTA, delta: float = DELTA) -> Array:
     """Minus the gradient of iota ((delta/d)^4 - 2 (delta/d)^2) over its neighbours, which the paper misprints."""
-    places = positions[..., 0] + 1j * positions[..., 1]
-    apart = places[..., :, None] - places[..., None, :]
-    inverse = (weights > 0) / np.maximum(apart.real**2 + apart.imag**2, 1e-6)
+    places, count = (positions[..., 0] + 1j * positions[..., 1]).ravel(), weights.shape[-1]
+    links = np.flatnonzero(weights > 0)  # few of all pairs, in a large team
+    robots = links // count  # numbered through all pictures, as are their neighbours
+    apart = places[robots] - places[links // count**2 * count + links - robots * count]
+    inverse = 1 / np.maximum(apart.real**2 + apart.imag**2, 1e-6)
     ratio = delta**2 * inverse
-    force: Array = (4 * iota * ratio * (ratio - 1) * inverse * apart).sum(axis=-1)
-    return force[..., None].view(float)
+    forces = np.zeros(weights.size, complex)
+    forces[links] = 4 * iota * ratio * (ratio - 1) * inverse * apart
+    return forces.reshape(-1, count).sum(axis=1).view(float).reshape(positions.shape)
 
 
 def scores(

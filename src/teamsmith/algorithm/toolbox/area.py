@@ -1,4 +1,7 @@
-"""The exact area of a union of discs, by Green's theorem along the arcs that no other disc covers."""
+"""The exact area of a union of discs, by Green's theorem along the arcs that no other disc covers.
+
+Directions are *turns* from -2 to 2, measured along a diamond. They are ordered like angles, and need no trigonometry.
+"""
 
 import math
 from typing import Any
@@ -22,42 +25,69 @@ def covered_area(positions: ArrayLike, radius: ArrayLike, present: ArrayLike | N
 def _areas(points: Array, radii: Array) -> Array:
     teams, count = radii.shape
     areas, starts, ends = np.zeros(teams), np.zeros(2 * count), np.zeros(2 * count)
+    orders = np.empty((count, count), np.uintp)
+    for other in range(count):
+        orders[:, other] = other
     for team in range(teams):
+        places, sizes = points[team], radii[team]
         for disc in range(count):
-            covers = _covered_arcs(points[team], radii[team], disc, starts, ends) if radii[team, disc] > 0 else -1
-            x, y = points[team, disc, 0] - points[team, 0, 0], points[team, disc, 1] - points[team, 0, 1]
-            radius, angle = radii[team, disc], -math.pi
+            covers = _covered_arcs(places, sizes, disc, orders[disc], starts, ends) if sizes[disc] > 0 else -1
+            x, y = places[disc, 0] - places[0, 0], places[disc, 1] - places[0, 1]
+            radius, turn = sizes[disc], -2.0
             for arc in range(covers + 1):
-                until = starts[arc] if arc < covers else math.pi
-                if until > angle:
-                    around = x * (math.sin(until) - math.sin(angle)) - y * (math.cos(until) - math.cos(angle))
-                    areas[team] += 0.5 * radius * (radius * (until - angle) + around)
-                angle = max(angle, ends[arc])
+                until = starts[arc] if arc < covers else 2.0
+                if until > turn:
+                    (first, from_x, from_y), (last, to_x, to_y) = _direction(turn), _direction(until)
+                    around = x * (to_y - from_y) - y * (to_x - from_x)
+                    areas[team] += 0.5 * radius * (radius * (last - first) + around)
+                turn = max(turn, ends[arc])
     return areas
 
 
 @compiled
-def _covered_arcs(points: Array, radii: Array, disc: int, starts: Array, ends: Array) -> int:
-    """Fills in the covered arcs of its rim, in order, from -pi to pi. Returns their number; -1 if all of it is."""
+def _covered_arcs(points: Array, radii: Array, disc: int, order: Array, starts: Array, ends: Array) -> int:
+    """Fills in the covered arcs of its rim, in order. Returns their number; -1 if all of it is.
+
+    The disc that completes the cover moves to the front of `order`, since teams in a batch tend to be alike.
+    """
     radius, count = radii[disc], 0
-    for other in range(len(radii)):
+    for place in range(len(order)):
+        other = order[place]
         by_x, by_y = points[other, 0] - points[disc, 0], points[other, 1] - points[disc, 1]
-        distance, size = math.sqrt(by_x * by_x + by_y * by_y), radii[other]
-        if other == disc or distance >= radius + size:
+        squared, size = by_x * by_x + by_y * by_y, radii[other]
+        if squared >= (radius + size) ** 2:
             continue
-        if distance <= abs(radius - size) + 1e-12 * radius:
-            if size > radius or (size == radius and other < disc):  # of two that coincide, the first counts
-                return -1
+        along = squared + (radius - size) * (radius + size)  # to where the rims cross, in any unit
+        across = math.sqrt(max(0.0, 4 * radius * radius * squared - along * along))
+        if squared <= (abs(radius - size) + 1e-12 * radius) ** 2 or across == 0:
+            if along <= 0 < size - radius or (size == radius > math.sqrt(squared) and other < disc):
+                return -1  # of two that coincide, the first counts
             continue
-        middle = math.atan2(by_y, by_x)
-        half = math.acos(max(-1.0, min(1.0, (radius**2 + distance**2 - size**2) / (2 * radius * distance))))
-        count = _insert(starts, ends, count, middle - half, middle + half)
-        if abs(middle) + half > math.pi:
-            wrap = -math.copysign(math.tau, middle)
-            count = _insert(starts, ends, count, middle - half + wrap, middle + half + wrap)
-        if count == 1 and starts[0] <= -math.pi and ends[0] >= math.pi:
+        start = _turn(along * by_x + across * by_y, along * by_y - across * by_x)
+        end = _turn(along * by_x - across * by_y, along * by_y + across * by_x)
+        if start > end:
+            count, start = _insert(starts, ends, count, start, 2.0), -2.0
+        count = _insert(starts, ends, count, start, end)
+        if ends[0] - starts[0] == 4:
+            for earlier in range(place, 0, -1):
+                order[earlier] = order[earlier - 1]
+            order[0] = other
             return -1
     return count
+
+
+@compiled
+def _turn(x: float, y: float) -> float:
+    return math.copysign(1 - x / (abs(x) + abs(y)), y)
+
+
+@compiled
+def _direction(turn: float) -> tuple[float, float, float]:
+    """Its angle, cosine and sine."""
+    x = 1 - abs(turn)
+    y = math.copysign(1 - abs(x), turn)
+    length = math.sqrt(x * x + y * y)
+    return math.atan2(y, x), x / length, y / length
 
 
 @compiled

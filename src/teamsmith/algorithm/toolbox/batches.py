@@ -12,6 +12,7 @@ from teamsmith.support.files import cache_folder
 Array: TypeAlias = NDArray[Any]
 
 compiled = compiled_into(cache_folder("toolbox"))
+_BITS_OF_INFINITY = np.float64(math.inf).view(np.uint64)
 
 
 def as_points(positions: ArrayLike, axes: tuple[int, ...] = (2,)) -> tuple[Array, tuple[int, ...]]:
@@ -20,7 +21,9 @@ def as_points(positions: ArrayLike, axes: tuple[int, ...] = (2,)) -> tuple[Array
     if points.ndim < 2 or points.shape[-1] not in axes:
         wanted = "x or y or z" if 3 in axes else "x or y"
         raise ValueError(f"positions are an array of [..., robot, {wanted}], not of the shape {points.shape}")
-    return _teams(points, "positions"), points.shape[:-1]
+    if not np.isfinite(points).all():
+        raise ValueError("the positions must be finite")
+    return _teams(points), points.shape[:-1]
 
 
 def as_graphs(weights: ArrayLike) -> tuple[Array, tuple[int, ...]]:
@@ -28,9 +31,12 @@ def as_graphs(weights: ArrayLike) -> tuple[Array, tuple[int, ...]]:
     graphs = np.ascontiguousarray(weights, float)
     if graphs.ndim < 2 or graphs.shape[-1] != graphs.shape[-2]:
         raise ValueError(f"links are an array of [..., robot, robot], not of the shape {graphs.shape}")
-    teams = _teams(graphs, "links")
-    if not _is_symmetric(teams):
-        raise ValueError("links go both ways, so [i, j] must equal [j, i]")
+    teams = _teams(graphs)
+    if not _is_plainly_sound(teams.view(np.uint64)):
+        if not np.isfinite(teams).all():
+            raise ValueError("the links must be finite")
+        if not np.allclose(teams, teams.swapaxes(1, 2), rtol=1e-9, atol=0):
+            raise ValueError("links go both ways, so [i, j] must equal [j, i]")
     return teams, graphs.shape[:-1]
 
 
@@ -41,9 +47,7 @@ def for_each_robot(values: ArrayLike | None, shape: tuple[int, ...], kind: type)
     return filled.reshape(_count(shape), shape[-1])
 
 
-def _teams(values: Array, what: str) -> Array:
-    if not np.isfinite(values).all():
-        raise ValueError(f"the {what} must be finite")
+def _teams(values: Array) -> Array:
     teams = values.reshape(_count(values.shape[:-1]), *values.shape[-2:])
     return teams if teams.flags.writeable else teams.copy()  # or numba would compile a second version
 
@@ -53,13 +57,24 @@ def _count(shape: tuple[int, ...]) -> int:
 
 
 @compiled
-def _is_symmetric(graphs: Array) -> bool:
-    for graph in graphs:
-        for i in range(len(graph)):
-            for j in range(i):
-                if abs(graph[i, j] - graph[j, i]) > 1e-9 * abs(graph[i, j]):
-                    return False
-    return True
+def _is_plainly_sound(graphs: Array) -> bool:
+    """Finite, not negative, and symmetric to the bit. It compares checksums, as columns are slow to read."""
+    teams, count, _ = graphs.shape
+    keys, differences, highest = np.empty(count, np.uint64), np.zeros(count, np.uint64), np.uint64(0)
+    for i in range(count):
+        keys[i] = np.uint64(2**62 * (1 + math.sin((i + 1.0) ** 2))) | np.uint64(1)
+    for team in range(teams):
+        for i in range(count):
+            row_sum, key = np.uint64(0), keys[i]
+            for j in range(count):
+                bits = graphs[team, i, j]
+                highest, mixed = max(highest, bits), bits ^ (bits >> np.uint64(32))
+                row_sum += mixed * keys[j]
+                differences[j] -= mixed * key
+            differences[i] += row_sum
+        if differences.any():
+            return False
+    return bool(highest < _BITS_OF_INFINITY)
 
 
 def as_links(links: ArrayLike) -> Array:

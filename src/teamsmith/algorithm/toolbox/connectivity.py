@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from teamsmith.algorithm.toolbox.batches import Array, as_graphs, as_points, compiled, for_each_robot
+from teamsmith.algorithm.toolbox.spectrum import EQUAL, second_modes
 
-_SMALL = 16  # robots; for more it pays to find only the modes that are needed
-_EQUAL = 1e-9  # eigenvalues that are nearer than this are one, and one that is smaller is 0
+_SMALL = 16  # robots; for more it pays to use that links are sparse
 
 
 def link_weights(
@@ -21,16 +21,22 @@ def link_weights(
     if width is not None and not width > 0:
         raise ValueError(f"the width must be above 0, not {width!r}")
     ranges, there = for_each_robot(range, shape, float), for_each_robot(present, shape, bool)
-    return _weights(points, ranges, there, 0.5 / width**2 if width else 0.0).reshape(*shape, shape[-1])
+    weights = np.empty((*there.shape, shape[-1]))
+    _weigh(weights, points, np.where(there & (ranges > 0), ranges**2, -1.0), 0.5 / width**2 if width else 0.0)
+    return weights.reshape(*shape, shape[-1])
 
 
 def algebraic_connectivity(weights: ArrayLike, present: ArrayLike | None = None) -> Any:
     """λ₂, the second smallest eigenvalue of the Laplacian: 0 if the team is split, or has fewer than two robots."""
     graphs, shape = as_graphs(weights)
     there = for_each_robot(present, shape, bool)
-    laplacians = _laplacians(graphs, there)
-    values = np.linalg.eigvalsh(laplacians) if shape[-1] <= _SMALL else _lowest_modes(laplacians, False)[0]
-    return _second(values, there).reshape(shape[:-1])[()]
+    if shape[-1] <= _SMALL:
+        return _dense_values(graphs, there).reshape(shape[:-1])[()]
+    second = second_modes(graphs, there, False)[0]
+    if (left := np.isnan(second)).any():
+        with _threads().limit(limits=1):
+            second[left] = _dense_values(graphs[left], there[left])
+    return second.reshape(shape[:-1])[()]
 
 
 def connectivity_gradient(
@@ -44,52 +50,54 @@ def connectivity_gradient(
     if shape != other_shape or not (width or 0) > 0:
         raise ValueError("the weights must be those that link_weights gives for these positions and a width above 0")
     there = for_each_robot(present, shape, bool)
-    laplacians = _laplacians(graphs, there)
-    values, vectors = np.linalg.eigh(laplacians) if shape[-1] <= _SMALL else _lowest_modes(laplacians, True)
-    second = _second(values, there)
-    gradients = _gradients(points, graphs, there, second, values, np.ascontiguousarray(vectors)) / width**2
-    return second.reshape(shape[:-1])[()], gradients.reshape(*shape, points.shape[2])
+    if shape[-1] <= _SMALL:
+        second, gradients = _dense_gradients(points, graphs, there)
+    else:
+        second, vectors = second_modes(graphs, there, True)
+        gradients = _gradients(points, graphs, there, vectors[:, None], (second > 0).astype(np.intp))
+        if (left := np.isnan(second)).any():
+            with _threads().limit(limits=1):
+                second[left], gradients[left] = _dense_gradients(points[left], graphs[left], there[left])
+    return second.reshape(shape[:-1])[()], gradients.reshape(*shape, points.shape[2]) / width**2
 
 
-def _lowest_modes(laplacians: Array, with_vectors: bool) -> tuple[Array, Array]:
-    """The first eigenvalues and their vectors, as far as the second is repeated. The others are infinite."""
-    from scipy.linalg.lapack import dsyevr
+def _dense_values(graphs: Array, there: Array) -> Array:
+    return _second(np.linalg.eigvalsh(_laplacians(graphs, there)), there)[0]
 
-    teams, count, _ = laplacians.shape
-    values, vectors = np.full((teams, count), np.inf), np.zeros((teams, count, count if with_vectors else 0))
-    with _threads().limit(limits=1):  # threads only get in each other's way on matrices of this size
-        for team, laplacian in enumerate(laplacians):
-            for wanted in (3, count):
-                own, modes, found, _, failure = dsyevr(laplacian.T, compute_v=with_vectors, range="I", iu=wanted)
-                if not failure and (not with_vectors or own[1] <= _EQUAL or own[2] - own[1] >= _EQUAL):
-                    break
-            values[team, :found] = own[:found]
-            if with_vectors:
-                vectors[team, :, :found] = modes[:, :found]
-    return values, vectors
+
+def _dense_gradients(points: Array, graphs: Array, there: Array) -> tuple[Array, Array]:
+    values, vectors = np.linalg.eigh(_laplacians(graphs, there))
+    second, repeats = _second(values, there)
+    return second, _gradients(points, graphs, there, vectors.swapaxes(1, 2)[:, 1:].copy(), repeats)
 
 
 @cache
 def _threads() -> Any:
+    """They only get in each other's way on matrices of this size."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
 
 
 @compiled
-def _weights(points: Array, ranges: Array, there: Array, falloff: float) -> Array:
-    teams, count = there.shape
-    weights = np.zeros((teams, count, count))
+def _weigh(weights: Array, points: Array, squared_ranges: Array, falloff: float) -> None:
+    teams, count, axes = points.shape
+    places, squares, linked = np.zeros((3, count)), np.empty(count), np.empty(count, np.uintp)
     for team in range(teams):
+        graph, limits = weights[team], squared_ranges[team]
         for i in range(count):
-            for j in range(i if there[team, i] else 0):
-                by_x, by_y = points[team, i, 0] - points[team, j, 0], points[team, i, 1] - points[team, j, 1]
-                squared, reach = by_x * by_x + by_y * by_y, min(ranges[team, i], ranges[team, j])
-                if points.shape[2] > 2:
-                    squared += (points[team, i, 2] - points[team, j, 2]) ** 2
-                if there[team, j] and reach > 0 and squared <= reach * reach:
-                    weights[team, i, j] = weights[team, j, i] = math.exp(-falloff * squared)
-    return weights
+            for axis in range(axes):
+                places[axis, i] = points[team, i, axis]
+            x, y, z, links = places[0, i], places[1, i], places[2, i], 0
+            for j in range(count):
+                graph[i, j] = 0.0
+            for j in range(i):
+                squares[j] = (x - places[0, j]) ** 2 + (y - places[1, j]) ** 2 + (z - places[2, j]) ** 2
+            for j in range(i):  # with no branch, which would be hard to predict
+                linked[links] = j
+                links += squares[j] <= min(limits[i], limits[j])
+            for j in linked[:links]:
+                graph[i, j] = graph[j, i] = math.exp(-falloff * squares[j])
 
 
 @compiled
@@ -112,27 +120,37 @@ def _laplacians(graphs: Array, there: Array) -> Array:
 
 
 @compiled
-def _second(values: Array, there: Array) -> Array:
-    second = np.zeros(len(values))
+def _second(values: Array, there: Array) -> tuple[Array, Array]:
+    """λ₂, and how often it is there; never, if it is 0."""
+    second, repeats = np.zeros(len(values)), np.zeros(len(values), np.intp)
     for team in range(len(values)):
-        if there[team].sum() > 1 and values[team, 1] > _EQUAL:
+        if there[team].sum() > 1 and values[team, 1] > EQUAL:
             second[team] = values[team, 1]
-    return second
+            for value in values[team, 1:]:
+                repeats[team] += value - second[team] < EQUAL
+    return second, repeats
 
 
 @compiled
-def _gradients(points: Array, graphs: Array, there: Array, second: Array, values: Array, vectors: Array) -> Array:
-    teams, count = there.shape
-    gradients = np.zeros(points.shape)
+def _gradients(points: Array, graphs: Array, there: Array, vectors: Array, repeats: Array) -> Array:
+    """Of the mean eigenvalue of that many of the vectors, which are [team, vector, robot]."""
+    teams, count, axes = points.shape
+    gradients, pulls, places = np.empty(points.shape), np.empty(count), np.empty((axes, count))
     for team in range(teams):
-        last = 1
-        while last < count and second[team] > 0 and values[team, last] - second[team] < _EQUAL:
-            last += 1
-        for mode in range(1, last):
-            for i in range(count):
-                for j in range(count):
-                    if there[team, i] and there[team, j]:
-                        pull = graphs[team, i, j] * (vectors[team, i, mode] - vectors[team, j, mode]) ** 2 / (last - 1)
-                        for axis in range(points.shape[2]):
-                            gradients[team, i, axis] += pull * (points[team, j, axis] - points[team, i, axis])
+        sums = np.zeros((axes, count))
+        for i in range(count):
+            for axis in range(axes):
+                places[axis, i] = points[team, i, axis]
+        for vector in vectors[team, : repeats[team]]:
+            for j in range(count):
+                share, own = there[team, j] / repeats[team], vector[j]
+                for i in range(count):
+                    pulls[i] = graphs[team, j, i] * (vector[i] - own) ** 2 * share
+                for axis in range(axes):
+                    towards = places[axis, j]
+                    for i in range(count):
+                        sums[axis, i] += pulls[i] * (towards - places[axis, i])
+        for i in range(count):
+            for axis in range(axes):
+                gradients[team, i, axis] = sums[axis, i] if there[team, i] else 0.0
     return gradients

@@ -24,80 +24,99 @@ def weak_neighbours(links: ArrayLike, paths: int = 1) -> Array:
 
 def vulnerability(links: ArrayLike, paths: int = 1) -> Array:
     """[..., robot]: the share of weak neighbours among all that are within two hops; 0 if there are none."""
-    weak, near = _two_hops(links, paths)
-    shares: Array = weak.sum(axis=-1) / np.maximum(near.sum(axis=-1), 1)
-    return shares
+    return _two_hops(links, paths)[1]
 
 
 def _two_hops(links: ArrayLike, paths: int) -> tuple[Array, Array]:
     graphs, shape = as_graphs(links)
-    weak, near = _weak_and_near(graphs, int(paths))
-    return weak.reshape(*shape, shape[-1]), near.reshape(*shape, shape[-1])
+    weak, shares = _weak_and_shares(graphs, int(paths))
+    return weak.reshape(*shape, shape[-1]), shares.reshape(shape)
 
 
 @compiled
-def _weak_and_near(graphs: Array, paths: int) -> tuple[Array, Array]:
+def _weak_and_shares(graphs: Array, paths: int) -> tuple[Array, Array]:
     teams, count, _ = graphs.shape
-    weak, near = np.zeros(graphs.shape, np.bool_), np.zeros(graphs.shape, np.bool_)
-    ways = np.zeros(count, np.int64)
+    weak, shares = np.empty(graphs.shape, np.bool_), np.empty((teams, count))
+    padded = (count + 15) // 16 * 16  # so that adding rows has no slow remainder
+    links, ways, neighbours = np.zeros((count, padded), np.int32), np.zeros(padded, np.int32), np.empty(count, np.uintp)
     for team in range(teams):
         for i in range(count):
-            ways[:] = 0
-            for via in range(count):
-                for j in range(count if via != i and graphs[team, i, via] > 0 else 0):
-                    ways[j] += j != via and graphs[team, via, j] > 0
             for j in range(count):
-                near[team, i, j] = j != i and (graphs[team, i, j] > 0 or ways[j] > 0)
-                weak[team, i, j] = j != i and not graphs[team, i, j] > 0 and 0 < ways[j] <= paths
-    return weak, near
+                links[i, j] = graphs[team, i, j] > 0
+            links[i, i] = 0
+        for i in range(count):
+            degree = far = weakly = 0
+            for j in range(count):
+                neighbours[degree] = j
+                degree += links[i, j]
+            ways[:] = 0
+            for via in neighbours[:degree]:
+                for j in range(padded):
+                    ways[j] += links[via, j]
+            ways[i] = 0
+            for j in range(count):
+                is_far = (ways[j] > 0) & (links[i, j] == 0)
+                weak[team, i, j] = is_weak = is_far & (ways[j] <= paths)
+                far, weakly = far + is_far, weakly + is_weak
+            shares[team, i] = weakly / max(degree + far, 1)
+    return weak, shares
 
 
 @compiled
-def _spread(graph: Array, there: Array, source: int, order: Array, hops: Array) -> int:
+def _spread(neighbours: Array, firsts: Array, there: Array, source: int, order: Array, hops: Array) -> int:
     """A breadth-first search. Returns how many it reached, which are the first in `order`."""
     hops[:] = -1
     order[0], hops[source], done, reached = source, 0, 0, 1
     while done < reached:
         here = order[done]
         done += 1
-        for other in range(len(there)):
-            if hops[other] < 0 and there[other] and graph[here, other] > 0:
+        for link in range(firsts[here], firsts[here + 1]):
+            other = neighbours[link]
+            if hops[other] < 0 and there[other]:
                 order[reached], hops[other] = other, hops[here] + 1
                 reached += 1
     return reached
 
 
 @compiled
-def _betweenness(graph: Array, there: Array, order: Array, hops: Array) -> Array:
-    """By Brandes's algorithm."""
+def _betweenness(neighbours: Array, firsts: Array, there: Array, order: Array, hops: Array) -> Array:
+    """By Brandes's algorithm. It multiplies by conditions, as branches on them would be hard to predict."""
     count = len(there)
     totals, ways, credit = np.zeros(count), np.zeros(count), np.zeros(count)
     for source in range(count):
-        reached = _spread(graph, there, source, order, hops) if there[source] else 0
+        reached = _spread(neighbours, firsts, there, source, order, hops) if there[source] else 0
         ways[:], credit[:] = 0.0, 0.0
         ways[source] = 1.0
         for here in order[1:reached]:
-            for before in range(count):
-                if hops[before] == hops[here] - 1 and graph[before, here] > 0:
-                    ways[here] += ways[before]
+            total = 0.0
+            for link in range(firsts[here], firsts[here + 1]):
+                total += ways[neighbours[link]] * (hops[neighbours[link]] == hops[here] - 1)
+            ways[here] = total
         for place in range(reached - 1, 0, -1):
             here = order[place]
             totals[here] += credit[here]
-            for before in range(count):
-                if hops[before] == hops[here] - 1 and graph[before, here] > 0:
-                    credit[before] += ways[before] / ways[here] * (1 + credit[here])
+            each_way = (1 + credit[here]) / ways[here]
+            for link in range(firsts[here], firsts[here + 1]):
+                before = neighbours[link]
+                credit[before] += ways[before] * each_way * (hops[before] == hops[here] - 1)
     return totals
 
 
 @compiled
 def _levels(graphs: Array, present: Array) -> Array:
     teams, count = present.shape
-    levels, order, hops = np.zeros(teams), np.zeros(count, np.int64), np.zeros(count, np.int64)
+    levels, order, hops = np.zeros(teams), np.zeros(count, np.uintp), np.zeros(count, np.int64)
+    neighbours, firsts = np.empty(count * count, np.uint32), np.zeros(count + 1, np.uintp)
     for team in range(teams):
-        graph, there = graphs[team], present[team]
+        there, links = present[team], 0
+        for robot in range(count):
+            for other in range(count):
+                neighbours[links] = other
+                links += graphs[team, robot, other] > 0
+            firsts[robot + 1] = links
         size = left = there.sum()
-        central = _betweenness(graph, there, order, hops)
-        while left > 1 and _spread(graph, there, int(there.argmax()), order, hops) == left:
+        central = _betweenness(neighbours, firsts, there, order, hops)
+        while left > 1 and _spread(neighbours, firsts, there, int(there.argmax()), order, hops) == left:
             first = -1
             for robot in range(count):
                 if there[robot] and (first < 0 or central[robot] > central[first] + 1e-9):
