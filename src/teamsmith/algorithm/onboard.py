@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Protocol
+from typing import Annotated, Any, Protocol, TypeAlias
 
 from teamsmith.algorithm import events
 from teamsmith.algorithm.hosted import Hooked, TimerContext
@@ -10,6 +10,8 @@ from teamsmith.algorithm.items import Copy, Item, Store
 from teamsmith.algorithm.robot import Robot
 from teamsmith.model.geometry import Shape
 from teamsmith.model.world import Site
+
+Transmit: TypeAlias = Callable[[str, Any, str | None, float | None, Item | None], None]  # topic, data, receiver, size
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,9 +28,7 @@ class Brief:
 class OnboardContext(TimerContext, Protocol):
     def set_variable(self, name: str, value: Any) -> None: ...
     @property
-    def transmit(self) -> Callable[[str, Any, str | None, float | None, Item | None], None]:
-        """Takes the topic, the data, the receiver, the size and the item."""
-
+    def transmit(self) -> Transmit: ...
     def after(self, delay: float, action: Callable[[], None]) -> None: ...
     def listen(self, topic: str, hear: Callable[[events.Packet], None]) -> None: ...
     def keep(self, table: str, entries: Mapping[Any, tuple[int, str, Any]]) -> None:

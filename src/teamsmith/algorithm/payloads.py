@@ -7,7 +7,9 @@ from teamsmith.algorithm.items import Store
 from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.world import Site
 
+SCALARS = frozenset((type(None), bool, int, float, str))
 _UNCHANGING = (float, int, str, bytes, Point, Site, Shape)
+_COLLECTIONS, _CHANGING_COLLECTIONS = (tuple, frozenset, list, set), (list, set)
 
 
 def plain_copy(data: Any) -> Any:
@@ -15,17 +17,19 @@ def plain_copy(data: Any) -> Any:
 
     What cannot change is its own copy.
     """
-    if data is None or isinstance(data, _UNCHANGING):
+    if data.__class__ in SCALARS or data.__class__ is Point:
         return data
-    if isinstance(data, Store):
+    if data.__class__ is Store:
         return data.newest()
     if isinstance(data, dict):
         return {plain_copy(key): plain_copy(value) for key, value in data.items()}
-    if isinstance(data, list | tuple | set | frozenset):
-        parts = list(map(plain_copy, data))
-        if isinstance(data, tuple | frozenset) and all(map(is_, parts, data)):
+    if isinstance(data, _COLLECTIONS):
+        parts = [part if part.__class__ in SCALARS else plain_copy(part) for part in data]
+        if not isinstance(data, _CHANGING_COLLECTIONS) and all(map(is_, parts, data)):
             return data
         return getattr(data, "_make", type(data))(parts)
+    if isinstance(data, _UNCHANGING):
+        return data
     if getattr(getattr(data, "dtype", None), "kind", "O") in "biufc":
         return data.copy()
     raise TypeError(f"a packet holds numbers, text, points, sites, arrays and containers of these, not {data!r}")

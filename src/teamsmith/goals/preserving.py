@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from itertools import compress, islice
 from typing import Annotated, Any, ClassVar
 
 from teamsmith.algorithm.items import Item
@@ -46,19 +47,17 @@ class Preserve(Monitor):
         radios = (context.scenario.robots[number].radio for number in self._numbers)
         polls = np.array([(radio and radio.poll) or 0.0 for radio in radios])[rows]
         due = np.where(polls, np.ceil((times - 1e-9) / np.maximum(polls, 1e-9)) * polls, times)
-        order = np.lexsort((times, due))[: np.count_nonzero(due < end - 1e-9)][::-1]  # they are taken from the end
-        self._due, self._times_made, self._makers = (column[order].tolist() for column in (due, times, rows))
-        if self._due:
-            context.at(self._due[-1], self._make)
+        order = np.lexsort((times, due))[: np.count_nonzero(due < end - 1e-9)]
+        turns, counts = np.unique(due[order], return_counts=True)
+        self._turns = zip(turns.tolist(), counts.tolist(), strict=True)
+        self._plan = zip(rows[order].tolist(), times[order].tolist(), strict=True)
+        self._await_turn()
 
     def on_deadline(self) -> None:
-        mine, alive = set(self._items), set[Item]()
-        for store, working in zip(self.context.stores, self.context.working, strict=True):
-            held = mine.intersection(store) if working else set()
-            self.copies += len(held)
-            alive |= held
-        self.made, self.survived = len(mine), len(alive)
-        self.achieved = len(alive) / (len(mine) + self._forgone) if mine else 0.0
+        mine, self._items = set(self._items), []
+        held = [mine.intersection(store) for store in compress(self.context.stores, self.context.working)]
+        self.made, self.survived, self.copies = len(mine), len(set[Item]().union(*held)), sum(map(len, held))
+        self.achieved = self.survived / (len(mine) + self._forgone) if mine else 0.0
         enough = mine and self.achieved >= self.settings.survivability - 1e-12
         detail = f"{self.survived:,} of {self.made:,} items survived" if mine else "no item was made"
         unmade = f", and empty batteries left {self._forgone:,} unmade" if self._forgone else ""
@@ -75,20 +74,22 @@ class Preserve(Monitor):
             times = np.append(times, times[-1] + every.draws(rng, math.ceil(1.1 * expected) + 8).cumsum())
         return times[1:]
 
+    def _await_turn(self) -> None:
+        time, self._count = next(self._turns, (0.0, 0))
+        if self._count:
+            self.context.at(time, self._make)
+
     def _make(self) -> None:
-        context, due, turn = self.context, self._due, self._due[-1]
+        context, names, numbers, items = self.context, self.participants, self._numbers, self._items
+        working, stores, hooks = context.working, context.stores, context.item_hooks
         goal, requirement, size = self.name, self.settings.survivability, self.settings.size
-        while due and due[-1] == turn:
-            due.pop()
-            row, time = self._makers.pop(), self._times_made.pop()
-            name, number = self.participants[row], self._numbers[row]
-            if context.working[number]:
-                self._items.append(item := Item(goal, requirement, size, name, time))
-                store = context.stores[number]
+        for row, time in islice(self._plan, self._count):
+            if working[number := numbers[row]]:
+                items.append(item := Item(goal, requirement, size, names[row], time))
+                store = stores[number]
                 store[item] = len(store)
-                if hook := context.item_hooks[number]:
+                if hook := hooks[number]:
                     hook(item)
-            elif not context.is_lost(name):
+            elif not context.is_lost(names[row]):
                 self._forgone += 1
-        if due:
-            context.at(due[-1], self._make)
+        self._await_turn()

@@ -3,6 +3,7 @@
 import numpy as np
 
 from teamsmith.model.track import Floats
+from teamsmith.runtime.comms.rows import count_up
 from teamsmith.runtime.core.events import EventQueue
 from teamsmith.runtime.core.state import State
 from teamsmith.simulators.radio import Carried
@@ -18,11 +19,9 @@ class Accounts:
         state.meters["radio_energy"] = lambda robot: self._energies()[robot]
 
     def enter(self, carried: Carried) -> None:
-        for way, rows in (("sent", carried.sent), ("received", carried.receptions[:, 1::2])):
-            if len(rows):
-                robots, count = rows[:, 0].astype(int), len(self._loads)
-                self._counts[f"packets_{way}"] += np.bincount(robots, minlength=count)
-                self._counts[f"bytes_{way}"] += np.bincount(robots, rows[:, 1], count)
+        counts = self._counts
+        count_up(carried.sent, 0, counts["packets_sent"], counts["bytes_sent"])
+        count_up(carried.receptions, 1, counts["packets_received"], counts["bytes_received"])
 
     def correct(self, receiver: int, size: float, packets: int) -> None:
         """For a packet that the radio took in, and that is dropped, or counts only once it has arrived."""

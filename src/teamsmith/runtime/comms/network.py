@@ -4,29 +4,29 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from teamsmith.algorithm import Copy, Item, Packet
 from teamsmith.algorithm.arguments import as_amount
-from teamsmith.algorithm.payloads import plain_copy, size_of
+from teamsmith.algorithm.onboard import Transmit
+from teamsmith.algorithm.payloads import SCALARS, plain_copy, size_of
 from teamsmith.model import limits
 from teamsmith.model.scenario import NEARLY_WHOLE_SECONDS, instant
 from teamsmith.model.track import Floats
 from teamsmith.runtime.comms.accounts import Accounts
 from teamsmith.runtime.comms.dispatch import Dispatcher
 from teamsmith.runtime.comms.link import Link
+from teamsmith.runtime.comms.rows import by_packet, pack_packet, ready_first
 from teamsmith.runtime.core.events import EventQueue, Scheduled
 from teamsmith.runtime.core.randomness import RandomStreams
 from teamsmith.runtime.core.state import State
 from teamsmith.simulators.embedded.kernel.interface import RobotState
-from teamsmith.simulators.radio import READY, SENDER, Carried, RadioChannel
+from teamsmith.simulators.radio import READY, Carried, RadioChannel
 from teamsmith.support.errors import InputError, suggest
 
 Frame: TypeAlias = tuple[int, str, Any, Item | None]  # sender, topic, data
-_UNCHANGING = frozenset((type(None), bool, int, float, str))
 _INSTANT = 1e-9  # s
 _LONGEST_WAY = 0.1  # of a range, which robots may drive between two runs of the channel
 _NO_PACKETS = np.empty((0, 5))
@@ -56,10 +56,8 @@ class Network:
         self._state, self._link, self._accounts = state, link, Accounts(state, events)
         self._channel, self._events, self._streams, self._dispatcher = channel, events, streams, dispatcher
         self._names, self._radios = [robot.name for robot in robots], [robot.radio for robot in robots]
-        self._largest = [(radio.max_packet or math.inf) if radio else -1.0 for radio in self._radios]
         self._delays = [radio.delay if radio else 0.0 for radio in self._radios]
         self._polls = [(radio.poll or channel.step) if radio else 0.0 for radio in self._radios]
-        self._item_lags = [radio.poll if radio and radio.poll else -math.inf for radio in self._radios]
         polls = {radio.poll for radio in self._radios if radio}
         way = max(filter(None, polls), default=0.0) * max((each.top_ground_speed for each in robots), default=0)
         is_settled = all(way <= _LONGEST_WAY * radio.range for radio in self._radios if radio)
@@ -67,31 +65,39 @@ class Network:
         self._period = (can_wait and polls.pop()) or channel.step  # of the channel's runs
         self._holds_back = any(poll and poll != self._period for poll in self._polls)
         self._ranges = state.radio_ranges.copy()
-        self._frames: dict[float, Frame] = {}
-        self._outbox: list[float] = []  # rows for the channel, end to end
+        self._frames: dict[int, Frame] = {}
+        self._outbox = bytearray()  # rows for the channel, end to end
         self._arrived: list[Carried] = []
         self._wake: Scheduled | None = None
         self._wake_time, self._answer_time, self._sent = math.inf, 0.0, 0
         self._sent_before = (0.0, 0)  # a time, and the packets before it
         state.radio_listeners.append(self._on_radio_change)
 
-    def transmit(self, sender: int, topic: str, data: Any, to: str | None, size: Any, item: Item | None) -> None:
-        if data.__class__ not in _UNCHANGING:
-            data = plain_copy(data)
-        if not item:
-            size = size_of(data) if size is None else as_amount(size, "the size")
-        if size > self._largest[sender]:
-            self._refuse(sender, size)
-        ready, self._sent = self._answer_time or self._events.time, self._sent + 1
-        if item and item.time + self._item_lags[sender] > ready:
-            ready = item.time + self._item_lags[sender]
-        self._outbox += (self._sent, sender, -1 if to is None else self._number_of(to), size, ready)
-        if ready < self._wake_time - self._period:
-            self._wake_for_packet(ready)
-        self._frames[self._sent] = (sender, topic, data, item)
+    def transmitter(self, sender: int) -> Transmit:
+        radio, events, frames = self._radios[sender], self._events, self._frames
+        largest = (radio.max_packet or math.inf) if radio else -1.0
+        item_lag = radio.poll if radio and radio.poll else -math.inf
 
-    def _refuse(self, sender: int, size: float) -> None:
-        name, largest = self._names[sender], self._largest[sender]
+        def transmit(topic: str, data: Any, to: str | None, size: Any, item: Item | None) -> None:
+            if data.__class__ not in SCALARS:
+                data = plain_copy(data)
+            ready = self._answer_time or events.time
+            if not item:
+                size = size_of(data) if size is None else as_amount(size, "the size")
+            elif item.time + item_lag > ready:
+                ready = item.time + item_lag
+            if size > largest:
+                self._refuse(sender, size, largest)
+            self._sent = number = self._sent + 1
+            self._outbox += pack_packet(number, sender, -1.0 if to is None else self._number_of(to), size, ready)
+            if ready < self._wake_time - self._period:
+                self._wake_for_packet(ready)
+            frames[number] = (sender, topic, data, item)
+
+        return transmit
+
+    def _refuse(self, sender: int, size: float, largest: float) -> None:
+        name = self._names[sender]
         if largest < 0:
             raise ValueError(f"{name} has no radio. Give it one in the model: radio {{ range 30 m }}")
         raise ValueError(f"this packet has {size:,.0f} bytes, and the max_packet of {name}'s radio is {largest:,.0f}")
@@ -122,7 +128,7 @@ class Network:
                 receptions = receptions[np.array(self._state.working)[receptions[:, 1].astype(int)]]
             if len(receptions):
                 self._hand_over(receptions)
-            for number in carried.finished.tolist():
+            for number in carried.finished.astype(int).tolist():
                 del self._frames[number]
 
     def _on_radio_change(self, robot: int) -> None:
@@ -145,13 +151,13 @@ class Network:
     def _take_ready(self) -> Floats:
         if not self._outbox:
             return _NO_PACKETS
-        rows, self._outbox = np.array(self._outbox, float).reshape(-1, 5), []
+        rows, self._outbox = np.frombuffer(self._outbox).reshape(-1, 5), bytearray()
         if self._period or self._holds_back:
-            rows = rows[rows[:, READY].argsort(kind="stable")]
-            waits = (rows[:, READY] > self._events.time + _INSTANT) & (self._ranges[rows[:, SENDER].astype(int)] >= 0)
-            rows, self._outbox = rows[~waits], rows[waits].ravel().tolist()
-            if self._outbox:
-                self._wake_for_packet(self._outbox[READY])
+            rows, taken = ready_first(rows, self._ranges, self._events.time + _INSTANT)
+            if taken < len(rows):
+                self._outbox = bytearray(rows[taken:].data)
+                self._wake_for_packet(rows.item(taken, READY))
+            return rows[:taken]
         return rows
 
     def _check_for_flood(self) -> None:
@@ -164,24 +170,24 @@ class Network:
             self._sent_before = (events.time, self._sent)
 
     def _hand_over(self, receptions: Floats) -> None:
-        numbers, receivers = receptions[:, 0], receptions[:, 1].astype(int).tolist()
-        firsts = [0] if numbers[0] == numbers[-1] else np.flatnonzero(np.diff(numbers, prepend=0)).tolist()
-        heads, spans = receptions[firsts], pairwise([*firsts, len(receivers)])
-        frames = map(self._frames.__getitem__, heads[:, 0].tolist())
+        (numbers, firsts, lasts), (ends, sizes), receivers = (each.tolist() for each in by_packet(receptions))
+        frames = map(self._frames.__getitem__, numbers)
         faulty, period = self._link.disturbs_packets, self._period
         stores, hooks, delays, names = self._state.stores, self._copy_hooks, self._delays, self._names
         is_watched, is_plain = any(hooks), not (faulty or self._holds_back)
-        for frame, (first, last), end, size in zip(frames, spans, *heads[:, 2:].T.tolist(), strict=True):
+        for frame, first, last, end, size in zip(frames, firsts, lasts, ends, sizes, strict=True):
             sender, _, data, item = frame
-            if not is_plain or not item or delays[sender] or data.__class__ not in _UNCHANGING:
+            if not is_plain or not item or delays[sender] or data.__class__ not in SCALARS:
                 self._hand_over_singly(frame, receivers[first:last], end, size, faulty)
             elif is_watched:
                 self._answer_time = period and end + period
-                fresh, known = Copy(item, names[sender], data, True), Copy(item, names[sender], data, False)
+                fresh = known = None  # its receivers share these
                 for receiver in receivers[first:last]:
-                    store, event = stores[receiver], known
-                    if item not in store:
-                        store[item], event = len(store), fresh
+                    store = stores[receiver]
+                    if store.setdefault(item, place := len(store)) == place:
+                        event = fresh = fresh or Copy(item, names[sender], data, True)
+                    else:
+                        event = known = known or Copy(item, names[sender], data, False)
                     if hook := hooks[receiver]:
                         hook(event)
             else:
@@ -193,7 +199,7 @@ class Network:
     def _hand_over_singly(self, frame: Frame, receivers: Sequence[int], end: float, size: float, faulty: bool) -> None:
         state, (sender, topic, data, item) = self._state, frame
         name, can_change = self._names[sender], plain_copy(data) is not data
-        origin = state.physics.state(sender)
+        origin, radio_delay = state.physics.state(sender), self._delays[sender]
         for receiver in receivers:
             event: Copy | Packet | None
             own = plain_copy(data) if can_change else data
@@ -203,7 +209,7 @@ class Network:
                 distance, bearing = self._measured(origin, sender, receiver)
                 event = Packet(sender=name, topic=topic, data=own, range=distance, bearing=bearing)
             event, delay = self._link.disturb(name, "packets", event, self._names[receiver]) if faulty else (event, 0.0)
-            delay += self._delays[sender]
+            delay += radio_delay
             if event is None or delay:
                 self._accounts.correct(receiver, size, -1)
             if event and delay:

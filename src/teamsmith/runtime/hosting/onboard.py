@@ -7,8 +7,8 @@ from functools import cached_property, partial
 from types import MappingProxyType
 from typing import Any
 
-from teamsmith.algorithm import Failure, Goal, Item, Mesh, Message, Onboard, Packet, Store, Swarm, TaskDone
-from teamsmith.algorithm.onboard import Brief
+from teamsmith.algorithm import Failure, Goal, Mesh, Message, Onboard, Packet, Store, Swarm, TaskDone
+from teamsmith.algorithm.onboard import Brief, Transmit
 from teamsmith.algorithm.orders.base import Order
 from teamsmith.algorithm.payloads import plain_copy
 from teamsmith.algorithm.settings import with_settings
@@ -157,8 +157,8 @@ class _InstanceContext(Timers):
         self._team.central.set_variable(name, value, self._robot, is_onboard=True)
 
     @cached_property
-    def transmit(self) -> Callable[[str, Any, str | None, float | None, Item | None], None]:
-        return partial(self._team.network.transmit, self._robot._number)
+    def transmit(self) -> Transmit:
+        return self._team.network.transmitter(self._robot._number)
 
     def after(self, delay: float, action: Callable[[], None]) -> None:
         self._events.at(self._events.time + delay, action)

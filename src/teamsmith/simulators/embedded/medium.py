@@ -8,7 +8,7 @@ if each later one is 10 dB weaker.
 import heapq
 import math
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,10 +24,9 @@ from teamsmith.navigation.propagation.solids import (
     place_in,
 )
 from teamsmith.simulators.radio import NUMBER, READY, SENDER, SIZE, TO
-from teamsmith.support.compiling import compiled_into, folder_for
+from teamsmith.support.compiling import compiled, compiled_apart, compiled_into, folder_for
 
-# A packet at one receiver: its number, the receiver, its end, its size, its sender, its shadowing and its role there.
-Signal: TypeAlias = tuple[float, float, float, float, float, float, float]
+# A signal is a packet at one receiver: its number, the receiver, its end, size, sender, shadowing and role there.
 SIGNAL_COLUMNS = 7
 _RECEIVER, _END, _FROM, _FADE, _ROLE = 1, 2, 4, 5, 6
 _NOISE, _SPOILT, _INTACT = 0.0, 1.0, 2.0
@@ -52,31 +51,41 @@ _HEARING_DEVIATIONS, _SENSING_DEVIATIONS = 4.75, 3.0  # further out are one rece
 _DB = 10 / math.log(10)
 _INSTANT = 1e-9
 CACHE = folder_for("radio", Path(__file__).parent, *SOURCES)
-_compiled = compiled_into(CACHE)
+_allocating = compiled_into(CACHE)
 
 
-@_compiled
+class _Field(NamedTuple):
+    """The radios from west to east."""
+
+    robots: Array
+    places: Array  # [x or y or z, entry]
+    keys: Array
+    hopeful: Array  # room for the robots that a packet may reach
+
+
+@_allocating
 def carry(
     radios: Array, slots: Array, solids: Solids, places: Array, ranges: Array, packets: Array, air: Array, until: float
 ) -> tuple[Array, Array, Array, float, Array]:
     """`air` holds the signals that are under way. Returns the fields of `Carried`, and then the new `air`."""
     sent, finished = [0.0][:0], [0.0][:0]
-    signals = _still_under_way(radios, solids, places, ranges, air)
+    signals = np.empty((len(air) + 4 * len(packets) + len(radios), SIGNAL_COLUMNS))
+    count = _keep_under_way(radios, solids, places, ranges, air, signals)
     rows = np.full(len(radios), -1)  # where in `signals` the one is that each radio has locked on to
-    for row, signal in enumerate(signals):
-        if radios[int(signal[_RECEIVER])].locked_on == signal[NUMBER]:
-            rows[int(signal[_RECEIVER])] = row
+    for row in range(count):
+        if radios[int(signals[row, _RECEIVER])].locked_on == signals[row, NUMBER]:
+            rows[int(signals[row, _RECEIVER])] = row
     if _silence(radios, slots, ranges, finished, until):
-        _sense_again(radios, signals, until)
+        _sense_again(radios, signals[:count], until)
     attempts = [_turn_of(radios, slots, sender) for sender in range(len(radios)) if radios[sender].queued]
     heapq.heapify(attempts)
-    by_x, sorted_places, taken = np.empty(0, np.int64), np.empty((3, 0)), 0
+    field, taken = _by_x(radios[:0], places[:0]), 0
     while True:
         if taken < len(packets) and (len(attempts) == 0 or min(packets[taken, READY], until) <= attempts[0][0]):
             sender = int(packets[taken, SENDER])
             if ranges[sender] < 0 or radios[sender].queued >= radios[sender].queue:
                 finished.append(packets[taken, NUMBER])
-            elif _enqueue(radios[sender], slots, packets[taken]) == 1:
+            elif _enqueue(radios[sender], slots, packets, taken) == 1:
                 _draw_attempt(radios[sender], packets[taken, READY])
                 heapq.heappush(attempts, _turn_of(radios, slots, sender))
             taken += 1
@@ -95,10 +104,13 @@ def carry(
             radio.free_at = time + overhead + packet.size / radio.rate
             if radio.contends and radio.locked_until > time:
                 _spoil(signals, rows, sender)
-            if len(by_x) == 0:
-                by_x = np.argsort(places[:, 0])
-                sorted_places = np.ascontiguousarray(places[by_x].T)
-            _radiate(radios, solids, places, ranges, by_x, sorted_places, sender, packet.to, time, until, signals, rows)
+            if len(field.robots) == 0:
+                field = _by_x(radios, places)
+            if count + len(radios) > len(signals):
+                signals = _doubled(signals)
+            count = _radiate(
+                radios, solids, places, ranges, field, sender, packet.to, time, until, signals, count, rows
+            )
             if radio.queued:
                 _draw_attempt(radio, time)
         if radio.queued:
@@ -112,14 +124,31 @@ def carry(
             next_time = min(next_time, radio.free_at)
         elif radio.queued:
             next_time = min(next_time, max(radio.attempt, radio.busy_until) if _must_defer(radio) else radio.attempt)
-    receptions, air = _sort_out(radios, signals, until)
+    receptions, air = _sort_out(radios, signals[:count], until)
     return np.array(sent).reshape(-1, 2), receptions, np.array(finished), next_time, air
 
 
-@_compiled
-def _still_under_way(radios: Array, solids: Solids, places: Array, ranges: Array, air: Array) -> list[Signal]:
+@_allocating
+def _doubled(signals: Array) -> Array:
+    more = np.empty((2 * len(signals), SIGNAL_COLUMNS))
+    for row in range(len(signals)):
+        for column in range(SIGNAL_COLUMNS):
+            more[row, column] = signals[row, column]
+    return more
+
+
+@compiled
+def _put(signals: Array, row: int, signal: tuple[float, ...]) -> int:
+    """Returns the next row."""
+    for column in range(SIGNAL_COLUMNS):
+        signals[row, column] = signal[column]
+    return row + 1
+
+
+@compiled_apart
+def _keep_under_way(radios: Array, solids: Solids, places: Array, ranges: Array, air: Array, signals: Array) -> int:
     """A packet is lost to a receiver that either robot's failure or motion takes out of its reach."""
-    signals = [(0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)][:0]
+    count = 0
     for row in air:
         sender, receiver, role = int(row[_FROM]), int(row[_RECEIVER]), row[_ROLE]
         if ranges[sender] >= 0 and ranges[receiver] >= 0:
@@ -127,11 +156,11 @@ def _still_under_way(radios: Array, solids: Solids, places: Array, ranges: Array
                 here, there = place_in(places, sender), place_in(places, receiver)
                 strength = _strength(radios[sender], ranges[sender], distance_between(here, there)) + row[_FADE]
                 role = role if strength >= decibels_lost(radios[sender], passage(solids, here, there)) else _NOISE
-            signals.append((row[0], row[1], row[2], row[3], row[4], row[5], role))
-    return signals
+            count = _put(signals, count, (row[0], row[1], row[2], row[3], row[4], row[5], role))
+    return count
 
 
-@_compiled
+@_allocating
 def _silence(radios: Array, slots: Array, ranges: Array, finished: list[float], time: float) -> bool:
     """Radios that are out of action lose their packets. Returns whether one was on the air."""
     is_cut_off = False
@@ -146,8 +175,8 @@ def _silence(radios: Array, slots: Array, ranges: Array, finished: list[float], 
     return is_cut_off
 
 
-@_compiled
-def _sense_again(radios: Array, signals: list[Signal], time: float) -> None:
+@_allocating
+def _sense_again(radios: Array, signals: Array, time: float) -> None:
     """A packet has been cut off, so the channel may be clear sooner than the others had reckoned."""
     ends = np.full(len(radios), time)
     for signal in signals:
@@ -160,54 +189,52 @@ def _sense_again(radios: Array, signals: list[Signal], time: float) -> None:
                 _draw_attempt(radio, radio.busy_until)
 
 
-@_compiled
-def _sort_out(radios: Array, signals: list[Signal], until: float) -> tuple[Array, Array]:
+@_allocating
+def _sort_out(radios: Array, signals: Array, until: float) -> tuple[Array, Array]:
     """Into receptions, and what is still under way."""
     receptions, air, heard, open_ = np.empty((len(signals), 4)), np.empty((len(signals), SIGNAL_COLUMNS)), 0, 0
-    for signal in signals:
-        if signal[_END] > until + _INSTANT:
+    for row in range(len(signals)):
+        if signals[row, _END] > until + _INSTANT:
             for column in range(SIGNAL_COLUMNS):
-                air[open_, column] = signal[column]
-            open_, radio = open_ + 1, radios[int(signal[_RECEIVER])]
-            if signal[_ROLE] != _NOISE and not (radio.contends and radio.number):
+                air[open_, column] = signals[row, column]
+            open_, radio = open_ + 1, radios[int(signals[row, _RECEIVER])]
+            if signals[row, _ROLE] != _NOISE and not (radio.contends and radio.number):
                 radio.receiving = 1.0
-        elif signal[_ROLE] == _INTACT:
+        elif signals[row, _ROLE] == _INTACT:
             for column in range(4):
-                receptions[heard, column] = signal[column]
+                receptions[heard, column] = signals[row, column]
             heard += 1
     return receptions[:heard], air[:open_]
 
 
-@_compiled
+@compiled_apart
 def _radiate(
     radios: Array,
     solids: Solids,
     places: Array,
     ranges: Array,
-    by_x: Array,
-    sorted_places: Array,
+    field: _Field,
     sender: int,
     to: float,
     time: float,
     until: float,
-    signals: list[Signal],
+    signals: Array,
+    count: int,
     rows: Array,
-) -> None:
+) -> int:
+    """Adds to the first `count` signals, and returns their new number."""
     radio, middle, (x, y, z) = radios[sender], ranges[sender] + SLACK, place_in(places, sender)
     end, slope, shadowing, draw = radio.free_at, _DB * radio.exponent, radio.shadowing, _draw(radio)
     edge = middle * radio.sensing if radio.contends else middle
     spread, faintest = shadowing / slope, slope * math.log(middle / edge)
     reach = max(middle * math.exp(_HEARING_DEVIATIONS * spread), edge * math.exp(_SENSING_DEVIATIONS * spread))
-    # A Chernoff bound on the normal deviate turns most far receivers away before any logarithm is taken.
-    bound, xs, ys, zs = math.exp(8 * spread**2) * edge**4, sorted_places[0], sorted_places[1], sorted_places[2]
-    for entry in range(np.searchsorted(xs, x - reach), np.searchsorted(xs, x + reach, side="right")):
-        squared, receiver = (xs[entry] - x) ** 2 + (ys[entry] - y) ** 2 + (zs[entry] - z) ** 2, by_x[entry]
-        if squared > reach * reach or receiver == sender:
+    bound = math.exp(8 * spread**2) * edge**4
+    for entry in range(_pick_hopeful(field, (x, y, z), edge * (1.001 + SLACK / middle), reach, bound, draw)):
+        receiver = field.hopeful[entry]
+        if receiver == sender or ranges[receiver] < 0:
             continue
-        other = radios[receiver]
-        luck, fade = _mixed(draw ^ other.key), 0.0
-        if _share(luck) * squared * squared > bound or ranges[receiver] < 0:
-            continue
+        other, (own_x, own_y, own_z) = radios[receiver], place_in(places, receiver)
+        squared, luck, fade = (own_x - x) ** 2 + (own_y - y) ** 2 + (own_z - z) ** 2, _mixed(draw ^ other.key), 0.0
         if shadowing:
             fade = shadowing * math.sqrt(-2 * math.log(_share(luck))) * math.cos(math.tau * _share(_mixed(luck)))
         strength = _strength(radio, ranges[sender], math.sqrt(squared)) + fade
@@ -220,19 +247,60 @@ def _radiate(
         if strength >= 0 and (to < 0 or to == receiver):
             role = _INTACT if is_clear and not (radio.loss and _share(_mixed(~luck)) < radio.loss) else _SPOILT
         if role == _INTACT and is_sensed:
-            other.locked_on, rows[receiver] = radio.number, len(signals)
+            other.locked_on, rows[receiver] = radio.number, count
         if role == _INTACT or end > until:
-            signals.append((radio.number, float(receiver), end, radio.size, float(sender), fade, role))
+            count = _put(signals, count, (radio.number, float(receiver), end, radio.size, float(sender), fade, role))
+    return count
 
 
-@_compiled
+@_allocating
+def _by_x(radios: Array, places: Array) -> _Field:
+    count = len(radios)
+    robots, columns, keys = np.argsort(places[:, 0].copy()), np.empty((3, count)), np.empty(count, np.uint64)
+    for entry, robot in enumerate(robots):
+        columns[0, entry], columns[1, entry], columns[2, entry] = place_in(places, robot)
+        keys[entry] = radios[robot].key
+    return _Field(robots, columns, keys, np.empty(count, np.int64))
+
+
+@compiled
+def _pick_hopeful(field: _Field, at: tuple[float, ...], edge: float, reach: float, bound: float, draw: Any) -> int:
+    """Turns most far receivers away, in SIMD and before any logarithm is taken.
+
+    One test is a Chernoff bound on the normal deviate. The other is that beyond the edge it must be positive.
+    """
+    x, y, z = at
+    robots, places, keys, hopeful = field
+    first, end, count = _place_among(places, x - reach), _place_among(places, np.nextafter(x + reach, math.inf)), 0
+    for entry in range(first, end):
+        squared = (places[0, entry] - x) ** 2 + (places[1, entry] - y) ** 2 + (places[2, entry] - z) ** 2
+        luck = _mixed(draw ^ keys[entry])
+        is_too_far = (squared > reach * reach) | (_share(luck) * squared * squared > bound)
+        hopeful[entry] = not is_too_far | ((squared > edge * edge) & (abs(_share(_mixed(luck)) - 0.5) < 0.249))
+    for entry in range(first, end):
+        passes, hopeful[count] = hopeful[entry], robots[entry]
+        count += passes
+    return count
+
+
+@compiled
+def _place_among(places: Array, x: float) -> Any:
+    """How many are to the west. Unsigned, since numba's test for a negative index keeps a loop from SIMD."""
+    first, count = 0, places.shape[1]
+    while count > 1:
+        first += count // 2 * (places[0, first + count // 2] < x)
+        count -= count // 2
+    return np.uintp(first + (places[0, first] < x))
+
+
+@compiled
 def _strength(radio: Record, middle: float, distance: float) -> float:
     """In the open, in dB above the weakest signal that can be received."""
     return float(_DB * radio.exponent * math.log((middle + SLACK) / max(distance, SLACK)))
 
 
-@_compiled
-def _lock(radio: Record, strength: float, time: float, end: float, signals: Any, rows: Array, receiver: int) -> bool:
+@compiled
+def _lock(radio: Record, strength: float, time: float, end: float, signals: Array, rows: Array, receiver: int) -> bool:
     """The radio senses a signal. Returns whether it was free to take it."""
     if time >= radio.busy_until:
         radio.busy_from = time
@@ -246,17 +314,16 @@ def _lock(radio: Record, strength: float, time: float, end: float, signals: Any,
     return False
 
 
-@_compiled
-def _spoil(signals: list[Signal], rows: Array, receiver: int) -> None:
+@compiled
+def _spoil(signals: Array, rows: Array, receiver: int) -> None:
     if rows[receiver] >= 0:
-        number, at, end, size, sender, fade, role = signals[rows[receiver]]
-        signals[rows[receiver]], rows[receiver] = (number, at, end, size, sender, fade, min(role, _SPOILT)), -1
+        signals[rows[receiver], _ROLE], rows[receiver] = min(signals[rows[receiver], _ROLE], _SPOILT), -1
 
 
-@_compiled
-def _enqueue(radio: Record, slots: Array, packet: Array) -> int:
+@compiled
+def _enqueue(radio: Record, slots: Array, packets: Array, row: int) -> int:
     """Returns how many wait now."""
-    place, slot = slots[0].next, slots[slots[0].next]
+    place, slot, packet = slots[0].next, slots[slots[0].next], packets[row]
     slots[0].next, slot.number, slot.to, slot.size = slot.next, packet[NUMBER], packet[TO], packet[SIZE]
     if radio.queued:
         slots[radio.tail].next = place
@@ -266,7 +333,7 @@ def _enqueue(radio: Record, slots: Array, packet: Array) -> int:
     return int(radio.queued)
 
 
-@_compiled
+@compiled
 def _dequeue(radio: Record, slots: Array) -> Record:
     """The slot is good until the next packet is queued."""
     place, slot = radio.head, slots[radio.head]
@@ -275,7 +342,7 @@ def _dequeue(radio: Record, slots: Array) -> Record:
     return slot
 
 
-@_compiled
+@_allocating
 def _complete(radios: Array, sender: int, sent: list[float], finished: list[float]) -> None:
     radio = radios[sender]
     if radio.number:
@@ -285,7 +352,7 @@ def _complete(radios: Array, sender: int, sent: list[float], finished: list[floa
         radio.number = 0.0
 
 
-@_compiled
+@compiled
 def _turn_of(radios: Array, slots: Array, sender: int) -> tuple[float, float, int]:
     """Of those that contend at one instant, luck puts one first. Others go in the order in which they were sent."""
     radio = radios[sender]
@@ -296,13 +363,13 @@ def _turn_of(radios: Array, slots: Array, sender: int) -> tuple[float, float, in
     )
 
 
-@_compiled
+@compiled
 def _must_defer(radio: Record) -> bool:
     is_noticed = radio.contends and radio.busy_from < radio.attempt - _SLOT_SECONDS / 4
     return bool(is_noticed and radio.attempt < radio.busy_until + _GAP - _INSTANT)
 
 
-@_compiled
+@compiled
 def _draw_attempt(radio: Record, earliest: float) -> None:
     """When it will next try to send."""
     radio.attempt = max(earliest, radio.free_at)
@@ -310,13 +377,13 @@ def _draw_attempt(radio: Record, earliest: float) -> None:
         radio.attempt += _GAP + _SLOT_SECONDS * int(_WINDOW * _share(_draw(radio)))
 
 
-@_compiled
+@compiled
 def _draw(radio: Any) -> Any:
     radio.draws += np.uint64(1)
     return _mixed(radio.key + radio.draws * np.uint64(0x9E3779B97F4A7C15))
 
 
-@_compiled
+@compiled
 def _mixed(bits: Any) -> Any:
     """The finaliser of SplitMix64 (Steele, Lea and Flood, 2014)."""
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -324,7 +391,7 @@ def _mixed(bits: Any) -> Any:
     return bits ^ (bits >> np.uint64(31))
 
 
-@_compiled
+@compiled
 def _share(bits: Any) -> float:
     """Above 0 and below 1."""
     return (int(bits >> np.uint64(12)) + 0.5) / 2.0**52
