@@ -170,13 +170,15 @@ def test_the_area_of_two_discs():
     [
         ([(0, 0), (2, 0), (0, 2)], 1, 3),
         ([(0, 0), (-1, 0), (0, 1)], [2, 1, 1], 4),
+        ([(5, 7), (5.3, 7.4), (5.9, 8.2), (4.7, 6.6)], [1, 0.5, 0.5, 0.5], 1.25),
+        ([(0, 0), (0.5 + 0.75e-12, 0)], [1, 0.5], 1),
         ([(0, 0), (0, 0), (1e-13, 0)], [1, 2, 2], 4),
         ([(0, 0), (1e-10, 0), (0, -1e-10)], 1, 1),
     ],
-    ids=["touching", "touching inside", "concentric", "nearly coincident"],
+    ids=["touching", "touching inside", "touching to rounding", "just peeping out", "concentric", "nearly coincident"],
 )
 def test_the_area_of_discs_that_barely_cross(places, radii, discs):
-    assert toolbox.covered_area(places, radii) == pytest.approx(discs * math.pi)
+    assert toolbox.covered_area(places, radii) == pytest.approx(discs * math.pi, rel=1e-9)
 
 
 def test_an_area_does_not_depend_on_the_rest_of_its_batch():

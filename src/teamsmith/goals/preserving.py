@@ -1,7 +1,8 @@
 """The goal that data outlives the robots that made it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import partial
 from itertools import compress, islice
 from typing import Annotated, Any, ClassVar
 
@@ -49,7 +50,7 @@ class Preserve(Monitor):
         due = np.where(polls, np.ceil((times - 1e-9) / np.maximum(polls, 1e-9)) * polls, times)
         order = np.lexsort((times, due))[: np.count_nonzero(due < end - 1e-9)]
         turns, counts = np.unique(due[order], return_counts=True)
-        self._turns = zip(turns.tolist(), counts.tolist(), strict=True)
+        self._turns: Iterator[tuple[float, int]] = zip(turns.tolist(), counts.tolist(), strict=True)
         self._plan = zip(rows[order].tolist(), times[order].tolist(), strict=True)
         self._await_turn()
 
@@ -75,15 +76,14 @@ class Preserve(Monitor):
         return times[1:]
 
     def _await_turn(self) -> None:
-        time, self._count = next(self._turns, (0.0, 0))
-        if self._count:
-            self.context.at(time, self._make)
+        if turn := next(self._turns, None):
+            self.context.at(turn[0], partial(self._make, turn[1]))
 
-    def _make(self) -> None:
+    def _make(self, count: int) -> None:
         context, names, numbers, items = self.context, self.participants, self._numbers, self._items
         working, stores, hooks = context.working, context.stores, context.item_hooks
         goal, requirement, size = self.name, self.settings.survivability, self.settings.size
-        for row, time in islice(self._plan, self._count):
+        for row, time in islice(self._plan, count):
             if working[number := numbers[row]]:
                 items.append(item := Item(goal, requirement, size, names[row], time))
                 store = stores[number]

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from teamsmith.algorithm.toolbox.batches import Array, as_points, compiled, for_each_robot
+from teamsmith.support.compiling import compiled as compiled_part
 
 
 def covered_area(positions: ArrayLike, radius: ArrayLike, present: ArrayLike | None = None) -> Any:
@@ -24,27 +25,33 @@ def covered_area(positions: ArrayLike, radius: ArrayLike, present: ArrayLike | N
 @compiled
 def _areas(points: Array, radii: Array) -> Array:
     teams, count = radii.shape
-    areas, starts, ends = np.zeros(teams), np.zeros(2 * count), np.zeros(2 * count)
+    areas, starts, ends = np.empty(teams), np.zeros(2 * count), np.zeros(2 * count)
     orders = np.empty((count, count), np.uintp)
-    for other in range(count):
-        orders[:, other] = other
+    for disc in range(count):
+        for other in range(count):
+            orders[disc, other] = other
     for team in range(teams):
-        places, sizes = points[team], radii[team]
-        for disc in range(count):
-            covers = _covered_arcs(places, sizes, disc, orders[disc], starts, ends) if sizes[disc] > 0 else -1
-            x, y = places[disc, 0] - places[0, 0], places[disc, 1] - places[0, 1]
-            radius, turn = sizes[disc], -2.0
-            for arc in range(covers + 1):
-                until = starts[arc] if arc < covers else 2.0
-                if until > turn:
-                    (first, from_x, from_y), (last, to_x, to_y) = _direction(turn), _direction(until)
-                    around = x * (to_y - from_y) - y * (to_x - from_x)
-                    areas[team] += 0.5 * radius * (radius * (last - first) + around)
-                turn = max(turn, ends[arc])
+        areas[team] = _area(points[team], radii[team], orders, starts, ends)
     return areas
 
 
-@compiled
+@compiled_part
+def _area(points: Array, radii: Array, orders: Array, starts: Array, ends: Array) -> float:
+    area = 0.0
+    for disc in range(len(radii)):
+        covers = _covered_arcs(points, radii, disc, orders[disc], starts, ends) if radii[disc] > 0 else -1
+        x, y = points[disc, 0] - points[0, 0], points[disc, 1] - points[0, 1]
+        radius, turn = radii[disc], -2.0
+        for arc in range(covers + 1):
+            until = starts[arc] if arc < covers else 2.0
+            if until > turn:
+                (first, from_x, from_y), (last, to_x, to_y) = _direction(turn), _direction(until)
+                area += 0.5 * radius * (radius * (last - first) + (x * (to_y - from_y) - y * (to_x - from_x)))
+            turn = max(turn, ends[arc])
+    return area
+
+
+@compiled_part
 def _covered_arcs(points: Array, radii: Array, disc: int, order: Array, starts: Array, ends: Array) -> int:
     """Fills in the covered arcs of its rim, in order. Returns their number; -1 if all of it is.
 
@@ -57,12 +64,13 @@ def _covered_arcs(points: Array, radii: Array, disc: int, order: Array, starts: 
         squared, size = by_x * by_x + by_y * by_y, radii[other]
         if squared >= (radius + size) ** 2:
             continue
-        along = squared + (radius - size) * (radius + size)  # to where the rims cross, in any unit
-        across = math.sqrt(max(0.0, 4 * radius * radius * squared - along * along))
-        if squared <= (abs(radius - size) + 1e-12 * radius) ** 2 or across == 0:
-            if along <= 0 < size - radius or (size == radius > math.sqrt(squared) and other < disc):
-                return -1  # of two that coincide, the first counts
+        if squared <= (abs(radius - size) + 1e-12 * (radius + size)) ** 2:
+            if size > radius or (size == radius and other < disc):  # of two that coincide, the first counts
+                return -1
             continue
+        # The way to where the rims cross, in any unit. Both discs get the same `across`, even if they barely touch.
+        along = squared + (radius - size) * (radius + size)
+        across = math.sqrt(((radius + size) ** 2 - squared) * (squared - (radius - size) ** 2))
         start = _turn(along * by_x + across * by_y, along * by_y - across * by_x)
         end = _turn(along * by_x - across * by_y, along * by_y + across * by_x)
         if start > end:
@@ -76,12 +84,12 @@ def _covered_arcs(points: Array, radii: Array, disc: int, order: Array, starts: 
     return count
 
 
-@compiled
+@compiled_part
 def _turn(x: float, y: float) -> float:
     return math.copysign(1 - x / (abs(x) + abs(y)), y)
 
 
-@compiled
+@compiled_part
 def _direction(turn: float) -> tuple[float, float, float]:
     """Its angle, cosine and sine."""
     x = 1 - abs(turn)
@@ -90,7 +98,7 @@ def _direction(turn: float) -> tuple[float, float, float]:
     return math.atan2(y, x), x / length, y / length
 
 
-@compiled
+@compiled_part
 def _insert(starts: Array, ends: Array, count: int, start: float, end: float) -> int:
     """Arcs that overlap become one."""
     place = 0

@@ -98,7 +98,7 @@ def _eliminate(linked: Array) -> tuple[_Pattern, int]:
         for other in range(count):
             degrees[robot] += linked[robot, other]
     for column in range(count):
-        robot, first = degrees.argmin(), end
+        robot, first = int(degrees.argmin()), end
         order[column], firsts[column], degrees[robot] = robot, first, count + 1
         for other in range(count):
             if linked[robot, other] and other != robot:
@@ -118,7 +118,8 @@ def _eliminate(linked: Array) -> tuple[_Pattern, int]:
 def _laplacians(pattern: _Pattern, graphs: Array, there: Array) -> tuple[Array, Array, Array]:
     """As [slot, team]; who is present, as [robot, team]; and the bounds, which are absent robots' eigenvalues too."""
     teams, count = there.shape
-    laplacians, present, bounds = np.zeros((len(pattern.rows), teams)), np.empty((count, teams)), np.ones(teams)
+    laplacians, present = np.zeros((len(pattern.rows), teams)), np.empty((count, teams))
+    bounds = np.full(teams, 1000 * EQUAL)
     for robot in range(count):
         for team in range(teams):
             present[robot, team] = there[team, robot]
@@ -132,7 +133,7 @@ def _laplacians(pattern: _Pattern, graphs: Array, there: Array) -> tuple[Array, 
             for team in range(teams):
                 laplacians[other, team] -= laplacians[slot, team]
         for team in range(teams):
-            bounds[team] = max(bounds[team], 2 * laplacians[robot, team] + 1)
+            bounds[team] = max(bounds[team], 3 * laplacians[robot, team])
     for robot in range(count):
         for team in range(teams):
             laplacians[robot, team] += (1 - present[robot, team]) * bounds[team]
