@@ -3,7 +3,7 @@
 import math
 import random
 import textwrap
-from itertools import combinations
+from itertools import combinations, permutations
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +18,7 @@ from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.world import Obstacle, Wall, World
 from teamsmith.navigation.propagation.links import turns
 from teamsmith.navigation.propagation.solids import loss_records, passage, solids_of
+from teamsmith.simulators.embedded import medium
 
 pytestmark = pytest.mark.slow  # the first to run compiles the radio
 on_both = pytest.mark.parametrize("simulator", ["embedded", pytest.param("ns2", marks=needs_simulator("ns2"))])
@@ -274,6 +275,31 @@ def test_items_that_an_empty_battery_leaves_unmade_are_lost(step, pack, fault, e
     run = played(body + (fault and f"fault f {{ {fault} }}"), code, m="keep.met", n="keep.made", share="keep.achieved")
     assert list(run.metrics.values()) == pytest.approx(expected)
     assert seen == pytest.approx([0.7 * (k + 1) for k in range(expected[1])])
+
+
+def mixed(bits):
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+        bits = (bits ^ (bits >> shift)) * factor % 2**64
+    return bits
+
+
+@pytest.mark.parametrize("shadowing", [0, 2, 9])
+def test_the_receivers_are_those_that_a_look_at_every_radio_finds(shadowing):
+    count, rng = 150, np.random.default_rng(shadowing)
+    places, ranges = rng.integers(0, (30, 30, 3), (count, 3)) * 20.0, rng.uniform(30, 200, count)
+    radios, slots = np.zeros(count, medium.RADIO), np.zeros(count + 1, medium.SLOT)
+    radios["key"], slots["next"][:-1] = rng.integers(2**63, size=count), np.arange(1, count + 1)
+    radios["exponent"], radios["shadowing"], radios["rate"], radios["queue"] = 3, shadowing, math.inf, 1
+    keys, expected = radios["key"].tolist(), set()
+    for sender, receiver in permutations(range(count), 2):
+        luck = mixed(mixed((keys[sender] + 0x9E3779B97F4A7C15) % 2**64) ^ keys[receiver])
+        fade = shadowing * math.sqrt(-2 * math.log(luck / 2**64)) * math.cos(math.tau * mixed(luck) / 2**64)
+        if math.dist(places[sender], places[receiver]) <= ranges[sender] * 10 ** (fade / 30):
+            expected.add((sender + 1, receiver))
+    packets = np.array([(sender + 1, sender, -1, 100, 0) for sender in range(count)], float)
+    air = np.empty((0, medium.SIGNAL_COLUMNS))
+    receptions = medium.carry(radios, slots, solids_of(World()), places, ranges, packets, air, 1.0)[1]
+    assert sorted(map(tuple, receptions[:, :2].tolist())) == sorted(expected) and len(expected) > 10 * count
 
 
 def test_radios_with_a_rate_share_what_the_channel_can_carry():
