@@ -51,7 +51,8 @@ def coverage(positions: Array, weights: Array, iota: float = IOTA, delta: float 
     ratio = delta**2 * inverse
     forces = np.zeros(weights.size, complex)
     forces[links] = 4 * iota * ratio * (ratio - 1) * inverse * apart
-    return forces.reshape(-1, count).sum(axis=1).view(float).reshape(positions.shape)
+    term: Array = forces.reshape(-1, count).sum(axis=1).view(float).reshape(positions.shape)
+    return term
 
 
 def scores(
