@@ -153,6 +153,8 @@ class Simulation:
             with suppress(Exception):
                 steps.close()
         del self.log.entries[logged:]
+        for store in self._state.stores if self._executors else ():  # or the collector would have to walk through them
+            store.clear()
 
     def _call_metric(self, name: str, *arguments: Any) -> Any:
         robots, goals = list(self._state.robots.values()), self._goals.monitors
