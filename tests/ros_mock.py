@@ -15,6 +15,7 @@ from contextlib import suppress
 BEAT = "/teamsmith/beat"
 _WEBSOCKET_GUID = b"258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
 TEXT, CLOSE = 1, 8
+_STOP = {"linear": {"x": 0.0}, "angular": {"z": 0.0}}
 
 
 def read_exactly(connection, count):
@@ -93,12 +94,17 @@ class MockBridge(Server):
             if kind == CLOSE:
                 return connection.sendall(frame(CLOSE, payload))
             self.heard.append(operation := json.loads(payload))
-            if operation["op"] == "subscribe":
-                self.subscribed[operation["topic"]] = operation["type"]
-            elif operation["op"] == "publish":
-                self.on_publish(operation["topic"], operation["msg"])
-            elif operation["op"] == "call_service":
-                self.send({"op": "service_response", "id": operation["id"], **self.on_call(operation["service"])})
+            self.on_operation(operation)
+
+    def on_operation(self, operation):
+        if operation["op"] == "subscribe":
+            self.subscribed[operation["topic"]] = operation.get("type", "")
+        elif operation["op"] == "unsubscribe":
+            self.subscribed.pop(operation["topic"], None)
+        elif operation["op"] == "publish":
+            self.on_publish(operation["topic"], operation["msg"])
+        elif operation["op"] == "call_service":
+            self.send({"op": "service_response", "id": operation["id"], **self.on_call(operation["service"])})
 
     def send(self, operation):
         if not self.is_hung:
@@ -122,21 +128,30 @@ class MockBridge(Server):
 
 
 class MockRobot(MockBridge):
-    """The robot `a`, which has no time-out of its own. `trouble` is called at each tick from 1 s into a run."""
+    """The robot `a`, which has no time-out of its own. `trouble` is called at each tick from 1 s into a run.
 
-    def __init__(self, pose=(0, 0, 0), *, version=1, topics=("odom", "cmd_vel", "clock"), trouble=None, wall=False):
+    Like rosbridge, it fills in an empty command, and silently drops one of another type than it `takes`.
+    """
+
+    def __init__(
+        self, pose=(0, 0, 0), *, version=1, topics=("odom", "cmd_vel", "clock"), trouble=None, wall=False, takes="Twist"
+    ):
         super().__init__()
+        self.is_stamped = takes == "TwistStamped"
         self.pose, self.velocity, self.time, self.started = pose, (0, 0), 50.0, None
         self.version, self.trouble, self.wall = version, trouble, wall
         self.pose_topic, self.command_topic, self.clock_topic = f"/a/{topics[0]}", f"/a/{topics[1]}", f"/{topics[2]}"
         self.lead, self.is_paused, self.is_lost, self._last_moved = 0.0, False, False, time.monotonic()
 
     def on_publish(self, topic, message):
-        super().on_publish(topic, message)
         if topic == self.command_topic:
+            message = message or ({"twist": _STOP} if self.is_stamped else _STOP)
+            if ("twist" in message) != self.is_stamped:
+                return
             twist = message.get("twist", message)
             self.velocity = twist["linear"]["x"], twist["angular"]["z"]
-        elif topic == "/reset":
+        super().on_publish(topic, message)
+        if topic == "/reset":
             self.pose = (0, 0, 0)
         elif topic == BEAT and self.wall:
             self.on_idle()

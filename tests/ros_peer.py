@@ -1,6 +1,7 @@
 """A ROS 1 node for tests, run by ROS's own Python. It writes what it sees as lines of JSON."""
 
 import json
+import math
 import sys
 
 import rospy
@@ -67,6 +68,41 @@ def answer():
     rospy.spin()
 
 
+def move_base():
+    """An actionlib server that drives `a` straight to each goal, and gives up on those south of y = -5."""
+    from actionlib import SimpleActionServer
+    from move_base_msgs.msg import MoveBaseAction
+
+    commands, poses = rospy.Publisher("/a/cmd_vel", Twist, queue_size=1, tcp_nodelay=True), []
+    rospy.Subscriber("/a/odom", Odometry, lambda odometry: poses.append(odometry.pose.pose), tcp_nodelay=True)
+
+    def drive_to(target):
+        while not server.is_preempt_requested():
+            pose = poses[-1]
+            east, north = target.x - pose.position.x, target.y - pose.position.y
+            if math.hypot(east, north) < 0.15:
+                return "succeeded"
+            heading = 2 * math.atan2(pose.orientation.z, pose.orientation.w)
+            error = math.remainder(math.atan2(north, east) - heading, math.tau)
+            commands.publish(Twist(Vector3(x=0.5 * (abs(error) < 0.3)), Vector3(z=1.5 * error)))
+            rospy.sleep(0.05)
+        return "preempted"
+
+    def execute(goal):
+        target = goal.target_pose.pose.position
+        say([target.x, target.y])
+        end = "aborted" if target.y < -5 else drive_to(target)
+        commands.publish(Twist())
+        getattr(server, f"set_{end}")()
+        say(end)
+
+    server = SimpleActionServer("/a/move_base", MoveBaseAction, execute, auto_start=False)
+    rospy.wait_for_message("/a/odom", Odometry)
+    server.start()
+    say("ready")
+    rospy.spin()
+
+
 if __name__ == "__main__":
     rospy.init_node("peer")
-    {"drive": drive, "watch": watch, "onlooker": onlooker, "answer": answer}[sys.argv[1]]()
+    {"drive": drive, "watch": watch, "onlooker": onlooker, "answer": answer, "move_base": move_base}[sys.argv[1]]()

@@ -127,7 +127,7 @@ class Replay(MockBridge):
 def commands_by_step(operations):
     commands, step = {}, 0
     for operation in (each for each in operations if each["op"] == "publish"):
-        if operation["topic"].endswith("/cmd_vel"):
+        if operation["topic"].endswith("/cmd_vel") and operation["msg"]:
             commands[step, operation["topic"]] = operation["msg"]["linear"]["x"], operation["msg"]["angular"]["z"]
         elif operation["topic"] == BEAT:
             step += beat_in(operation) >= 0

@@ -11,10 +11,27 @@ from pathlib import Path
 import psutil
 import pytest
 from ros_system import is_private, lacking, python_in_private_network, ros_environment, ros_python
-from support import ROOT, write
+from support import ROOT, descendants, load, write
 
 from teamsmith.programs import supervisor
 from teamsmith.programs.program import Program
+
+ROBOT = "robot a : Rover at (0, 0) m\nmetric away = a.distance_from_home\n"
+FAR = "def on_start(self): self.robots[0].go_to((50, 0))"
+
+
+def run_on(bridge, body=ROBOT, code=FAR, duration="5 s", **options):
+    before = descendants()
+    with bridge:
+        result = load(body, code, duration).run(simulator="ros", options={"address": bridge.address, **options})
+    assert descendants() <= before
+    return result
+
+
+def failure(bridge, *model, **options):
+    result = run_on(bridge, *model, **options)
+    assert (result.status, result.metrics) == ("failed", {})
+    return result.error
 
 
 def needs_ros(*, bridge):

@@ -4,9 +4,10 @@ import signal
 from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
 import pytest
 from ros_recordings import TALK_LINES, TALK_OPTIONS, WARD_OPTIONS, Recorder, talk, ward
-from ros_support import command_line_run, endless_drive, needs_ros, peer
+from ros_support import FAR, command_line_run, endless_drive, needs_ros, peer
 from ros_system import OPTIONS, launched
 from support import load, printed
 
@@ -82,6 +83,47 @@ def test_the_generated_bridge_passes_only_the_topics_of_its_model():
         mission = load(TRIP + '\nvariable other { topic "/other"   type "std_msgs/Int32" }', code, "1 h")
         result = mission.run(simulator="ros", options=options)
     assert "did not publish {'data': 1} for the variable 'other'" in result.error
+
+
+@needs_ros(bridge=True)
+def test_a_stamped_robot_is_found_out_and_the_wrong_type_is_named():
+    stamped = '\nvariable go { tag set_velocity   per_robot   type "geometry_msgs/TwistStamped" }'
+    with bridged(load(TRIP + stamped, TRIP_CODE), *LOCKSTEP) as options:
+        mission = load(TRIP, TRIP_CODE, "6 s")
+        wrong = mission.run(simulator="ros", options={**options, "stamped": False})
+        found = mission.run(simulator="ros", options=options)
+    assert "has not moved a" in wrong.error and "stamped=true" in wrong.error
+    assert found.metrics == {"away": pytest.approx(2**0.5, abs=0.05)}, found.error
+
+
+@needs_ros(bridge=True)
+def test_move_base_reaches_gives_up_and_is_cancelled(capfd):
+    code = """
+    def on_start(self): self.robots[0].follow([(2, 1), (0, -9), (50, 1)])
+    def on_blocked(self, event): print("blocked")
+    """
+    mission = load(TRIP, code, "12 s")
+    with bridged(mission, "guards:=true") as options, peer("move_base") as server:
+        assert server.receive() == "ready"
+        result = mission.run(simulator="ros", options={**options, "navigation": "move_base"})
+        assert result.status == "ok", result.error
+        assert [server.receive() for _ in range(6)] == [[2, 1], "succeeded", [0, -9], "aborted", [50, 1], "preempted"]
+    assert printed(capfd) == ["blocked"] and result.metrics["away"] > 2
+
+
+@needs_ros(bridge=True)
+def test_a_second_run_is_turned_away_and_the_guard_cancels_when_the_bridge_dies():
+    model = endless_drive()
+    with bridged(teamsmith.load(model), "guards:=true") as options, peer("move_base") as server:
+        assert server.receive() == "ready"
+        options["navigation"] = "move_base"
+        with command_line_run(model, options):
+            assert server.receive(120) == [9000, 0]
+            second = load(TRIP, FAR).run(simulator="ros", options=options)
+            assert "is in use by another run" in second.error
+            family = psutil.Process().children(recursive=True)
+            next(each for each in family if "__name:=rosbridge_websocket" in each.cmdline()).kill()
+            assert server.receive() == "preempted"
 
 
 @needs_ros(bridge=True)

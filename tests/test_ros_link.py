@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from ros_mock import MockBridge, MockRobot, Server, read_head
-from ros_support import command_line_run, endless_drive
-from support import descendants, eventually, load, write
+from ros_mock import BEAT, MockBridge, MockRobot, Server, read_head
+from ros_support import FAR, ROBOT, command_line_run, endless_drive, failure, run_on
+from support import eventually, load, write
 
 from teamsmith.extend import RefusedError
 from teamsmith.programs.network import free_ports
 from teamsmith.simulators.registry import find_simulator
-from teamsmith.simulators.ros.messages import is_echo, to_message
+from teamsmith.simulators.ros.messages import is_echo, to_message, twist
 from teamsmith.simulators.ros.plan import LinkError, Pose, RobotLink
 from teamsmith.simulators.ros.sampling import Sampler
 
@@ -21,27 +21,10 @@ pytestmark = pytest.mark.slow
 
 pytest.importorskip("roslibpy")
 
-ROBOT = "robot a : Rover at (0, 0) m\nmetric away = a.distance_from_home\n"
-FAR = "def on_start(self): self.robots[0].go_to((50, 0))"
-
-
-def run_on(bridge, body=ROBOT, code=FAR, duration="5 s", **options):
-    before = descendants()
-    with bridge:
-        result = load(body, code, duration).run(simulator="ros", options={"address": bridge.address, **options})
-    assert descendants() <= before
-    return result
-
-
-def failure(bridge, *model, **options):
-    result = run_on(bridge, *model, **options)
-    assert (result.status, result.metrics) == ("failed", {})
-    return result.error
-
 
 def test_status_needs_no_address():
     status = find_simulator("ros").status()
-    assert status.usable and status.detail.startswith("roslibpy 2.")
+    assert status.usable and status.detail.startswith("roslibpy 2.") and "no rosbridge was tried" in status.advice
 
 
 @pytest.mark.parametrize(
@@ -87,7 +70,7 @@ def test_ros_2_with_the_models_topics_and_poses_that_count_from_the_start():
     variable now { tag time   topic "/sim/clock" }
     metric away = a.distance_from_home
     """
-    bridge = MockRobot((7, 7, 1), version=2, topics=("pose", "base/go", "sim/clock"))
+    bridge = MockRobot((7, 7, 1), version=2, topics=("pose", "base/go", "sim/clock"), takes="TwistStamped")
     code = "def on_start(self): self.robots[0].go_to((2, 6))"
     result = run_on(bridge, body, code, version="2", frame="start", stamped="true", reset_topic="/reset")
     assert result.metrics["away"] == pytest.approx(math.hypot(1, 2), abs=0.03)
@@ -109,6 +92,73 @@ def test_the_wall_clock_and_a_stop_at_the_end():
     assert "/clock" not in bridge.subscribed and bridge.velocity == (0, 0)
 
 
+@pytest.mark.parametrize("takes", ["Twist", "TwistStamped"])
+def test_a_robot_gets_the_type_of_command_that_it_takes(takes):
+    bridge = MockRobot(version=2, takes=takes)
+    assert run_on(bridge, version=2).metrics == {"away": pytest.approx(5)} and bridge.velocity == (0, 0)
+
+
+def test_a_stamp_never_comes_from_this_computers_clock():
+    bridge = MockRobot(wall=True, takes="TwistStamped")
+    assert run_on(bridge, duration="1 s", clock="wall", stale=5, response=2).status == "ok"
+    stamps = [command["header"]["stamp"] for command in bridge.sent_on("/a/cmd_vel") if command]
+    assert len(stamps) >= 10 and all(stamp == {"secs": 0, "nsecs": 0} for stamp in stamps)
+
+
+@pytest.mark.parametrize("goal", ["(50, 0)", "(-50, 0)"], ids=["ahead", "turning"])
+def test_commands_that_bring_no_motion_fail_the_run(goal):
+    error = failure(MockRobot(takes="TwistStamped"), ROBOT, FAR.replace("(50, 0)", goal), "600 s", stamped=False)
+    assert "has not moved a in 3.0 s of commands" in error and "--option stamped=true" in error
+
+
+def test_motors_that_die_during_a_run_fail_it():
+    def die(bridge):
+        bridge.velocity = (0, 0)
+
+    assert "has not moved a in 3.0 s" in failure(MockRobot(trouble=die), duration="600 s")
+
+
+class Shared(MockRobot):
+    """Another run answers each of our beats with this one of its own."""
+
+    other = None
+
+    def on_publish(self, topic, message):
+        super().on_publish(topic, message)
+        if topic == BEAT and (beat := self.other(message["data"])):
+            self.publish(BEAT, {"data": beat})
+
+
+@pytest.mark.parametrize("beat", [77.7, -1.0], ids=["running", "starting"])
+def test_a_second_run_names_the_clash_and_leaves_the_robots_alone(beat):
+    bridge = Shared()
+    bridge.other = lambda ours: beat
+    assert "is in use by another run of teamsmith" in failure(bridge, reset_topic="/reset")
+    assert {each["topic"] for each in bridge.heard if each["op"] == "publish"} == {BEAT}
+
+
+def test_the_first_run_answers_a_second_and_goes_on():
+    bridge, beats = Shared(), []
+    bridge.other = lambda ours: ours > 0 and (beats.append(ours) or len(beats) == 5) and -1.0
+    assert run_on(bridge).metrics == {"away": pytest.approx(5)}
+    assert len(beats) == len(set(beats)) + 1
+
+
+@pytest.mark.parametrize(
+    ("world", "said"),
+    [
+        ("lane from (0, 0) m to (5, 0) m", "keeping to the lanes"),
+        ("door gate from (2, -1) m to (2, 1) m", "door gate"),
+    ],
+)
+@pytest.mark.parametrize("navigation", ["teamsmith", "nav2"])
+def test_rules_that_nobody_would_keep_are_refused_by_name(world, said, navigation):
+    bridge = MockBridge()
+    with pytest.raises(RefusedError, match=said):
+        run_on(bridge, f"{ROBOT}world {{ {world} }}", navigation=navigation)
+    assert bridge.connections == 0
+
+
 def drop(bridge):
     raise EOFError
 
@@ -128,7 +178,7 @@ def drop(bridge):
 def test_trouble_fails_the_run_and_stops_the_robot(trouble, said):
     bridge = MockRobot(trouble=trouble)
     assert said in failure(bridge, duration="60 s", silence=1)
-    assert bridge.sent_on("/a/cmd_vel")[5]["linear"]["x"] == 1 and bridge.velocity == (0, 0)
+    assert twist(1) in bridge.sent_on("/a/cmd_vel") and bridge.velocity == (0, 0)
 
 
 def test_a_dropped_bridge_fails_the_run_and_is_not_called_again():
@@ -140,7 +190,7 @@ def test_a_dropped_bridge_fails_the_run_and_is_not_called_again():
 def test_a_robot_that_is_not_at_its_start_is_never_driven():
     bridge = MockRobot((2, 0, 0))
     assert "has a at (2.00, 0.00) m facing 0 deg, but it starts at (0.00, 0.00) m" in failure(bridge)
-    assert {twist["linear"]["x"] for twist in bridge.sent_on("/a/cmd_vel")} == {0}
+    assert bridge.pose == (2, 0, 0) and not any(bridge.sent_on("/a/cmd_vel"))
 
 
 def test_a_reset_service_that_fails():

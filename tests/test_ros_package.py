@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 from xml.etree import ElementTree
 from xmlrpc.client import ServerProxy
 
@@ -29,6 +30,16 @@ variable odd { topic "../$(env HOME)<b>"   type "std_msgs/String" }
 OTHER_TYPES = """
 variable pose { tag position   per_robot   type "geometry_msgs/PoseWithCovarianceStamped" }
 variable go { tag set_velocity   per_robot   type "geometry_msgs/TwistStamped" }
+"""
+BUILDING = """
+world {
+  level ground = rectangle((-1, -1) m, (9, 9) m)
+  lane from (0, 0) m to (5, 0) m
+  door gate from (2, -1) m to (2, 1) m
+  keep_out pit = rectangle((6, 6) m, (7, 7) m)
+  wind 2 m/s from 90 deg
+}
+robot a : Rover at (0, 0) m
 """
 OWN_CLOCK = 'variable now { tag time   topic "/sim/clock" }'
 TARGETS = pytest.mark.parametrize("target", ["ros", "ros2"])
@@ -64,6 +75,8 @@ def test_the_bridge_is_off_local_and_limited(target):
     settings = yaml.safe_load(files["config/bridge.yaml"])
     settings = settings["/rosbridge_websocket"]["ros__parameters"] if target == "ros2" else settings
     own = {f"/{robot}/{topic}" for robot in ("zoe", "clock_2") for topic in ("odom", "cmd_vel", "note")}
+    parts = ("speed_limit",) if target == "ros2" else ("move_base/goal", "move_base/cancel", "move_base/status")
+    own |= {f"/{robot}/{topic}" for robot in ("zoe", "clock_2") for topic in ("goal_guard", *parts)}
     assert set(settings["topics_glob"][1:-1].split(", ")) == own | {"/clock", "/teamsmith/beat", "/teamsmith/reset"}
 
 
@@ -72,6 +85,44 @@ def test_what_cannot_be_expressed_is_named(target):
     files, omissions = generated(target)
     for start in ("sensor Zoë.eye", "drive setting acceleration", "collisions with the walls, rock", "variable odd"):
         assert any(line.startswith(start) for line in omissions) and start in files["README.md"]
+
+
+@TARGETS
+def test_the_rules_of_a_building_and_the_wind_are_named(target):
+    omitted = "\n".join(generated(target, BUILDING)[1])
+    for name in ("keeping to the lanes", "door gate", "level ground", "the wind", "collisions with the walls, pit"):
+        assert name in omitted
+
+
+def test_nav2_gets_each_ground_robots_size_speed_and_start():
+    flyer = "robot kite at (0, 3) m { drive { speed 1 m/s   climb 1 m/s } }"
+    files, _ = generated("ros2", TEAM.replace("{ drive { speed 2", "{ radius 0.4 m   drive { speed 2") + flyer)
+    nodes = {name: each["ros__parameters"] for name, each in yaml.safe_load(files["config/nav2.yaml"]).items()}
+    assert {name.split("/")[1] for name in nodes} == {"zoe", "clock_2"}
+    assert repr(nodes["/clock_2/controller_server"]["FollowPath"]["desired_linear_vel"]) == "2.0"
+    for costmap in (nodes[f"/clock_2/{name}/{name}"] for name in ("local_costmap", "global_costmap")):
+        assert costmap["robot_radius"] == 0.4 < costmap["margin"]["inflation_radius"]
+        assert all("plugin" in costmap[layer] for layer in costmap["plugins"])
+    assert nodes["/zoe/amcl"]["initial_pose"] == pytest.approx({"x": 1, "y": 2, "z": 0, "yaw": np.pi / 2})
+    assert "never been run" in files["README.md"]
+
+
+def test_nav2_needs_no_map_in_an_open_world():
+    files, _ = generated("ros2", "robot a : Rover at (0, 0) m\nworld { site far at (30, 0) m }")
+    costmap = yaml.safe_load(files["config/nav2.yaml"])["/a/global_costmap/global_costmap"]["ros__parameters"]
+    assert costmap["rolling_window"] and costmap["width"] > 60 and "walls" not in costmap["plugins"]
+    assert "amcl" not in files["launch/nav2.launch.xml"] + files["launch/team.launch.xml"]
+
+
+@TARGETS
+def test_a_guard_answers_before_a_run_and_cancels_once_it_falls_silent(target):
+    script, names, calls = generated(target)[0]["scripts/goal_guard.py"], {}, []
+    exec("import threading, time\n" + script[script.index("class Guard") : script.index("def main")], names)
+    guard = names["Guard"](lambda: calls.append("answer"), lambda: calls.append("cancel"))
+    guard.on_beat(SimpleNamespace(data=-1.0))
+    assert not guard.is_armed
+    guard.on_beat(SimpleNamespace(data=5.0))
+    eventually(lambda: calls == ["answer", "cancel"], 60)
 
 
 def test_the_map_is_solid_where_the_world_is():

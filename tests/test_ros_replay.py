@@ -18,7 +18,7 @@ def replayed(name, mission, options):
 
 
 def set_up(operations):
-    return [(each["op"], each["topic"], each["type"]) for each in operations if "type" in each]
+    return sorted((each["op"], each["topic"], each["type"]) for each in operations if "type" in each)
 
 
 def test_a_healthcare_design():

@@ -4,7 +4,19 @@ from typing import Any
 
 from teamsmith.codegen.naming import plain_name
 from teamsmith.codegen.ros_map import occupancy_grid
-from teamsmith.codegen.ros_topics import BEAT_TOPIC, RESET_TOPIC, Wiring, virtual_robots, wiring_of
+from teamsmith.codegen.ros_navigation import NAV2_SERVERS, nav2_settings, open_side
+from teamsmith.codegen.ros_topics import (
+    BEAT_TOPIC,
+    GUARD,
+    MOVE_BASE,
+    NAV2,
+    NAV2_CANCEL,
+    RESET_TOPIC,
+    SPEED_LIMIT,
+    Wiring,
+    virtual_robots,
+    wiring_of,
+)
 from teamsmith.codegen.target import Omissions, Output, Source, drive_settings
 from teamsmith.model.hardware import Drive, Robot
 from teamsmith.model.scenario import Scenario
@@ -13,9 +25,10 @@ _COMMAND_LIFE = 0.5  # s
 _NO_DRIVE = Drive(name="", speed=0)
 _OWN_FILES = (
     "package.xml", "CMakeLists.txt", "README.md", "config/team.yaml", "config/bridge.yaml", "scripts/stand_in.py",
-    "scripts/sim_clock.py", "launch.sh",
+    "scripts/sim_clock.py", "scripts/goal_guard.py", "launch.sh",
 )  # fmt: skip
 _MAP_FILES = ("maps/world.yaml", "maps/world.pgm")
+_NAV2_FILES = ("config/nav2.yaml", "launch/nav2.launch.xml")
 
 
 def ros1_package(source: Source) -> Output:
@@ -31,14 +44,27 @@ def _package(source: Source, target: str, launch_files: tuple[str, ...]) -> Outp
     wiring, grid = wiring_of(scenario), occupancy_grid(scenario)
     omissions = _omissions(scenario, wiring)
     robots, virtual = list(map(_robot_values, scenario.robots, wiring.namespaces)), set(virtual_robots(scenario))
+    robots = [robot for number, robot in enumerate(robots) if number not in virtual]
+    navigators = [robot for robot in robots if robot["navigation"]]
+    pose, command = wiring.tagged["position"], wiring.tagged["set_velocity"]
     values = {
         "package": f"{plain_name(source.mission)}_team",
         "mission": source.mission,
         "design": source.design,
-        "robots": [robot for number, robot in enumerate(robots) if number not in virtual],
+        "robots": robots,
         "real_time": any(robot.real for robot in scenario.robots),
-        "pose": wiring.tagged["position"],
-        "command": wiring.tagged["set_velocity"],
+        "pose": pose,
+        "command": command,
+        "stamped": str(command.type.endswith("Stamped")).lower(),
+        "odometry_topic": pose.topic if pose.type.endswith("/Odometry") else "odom",
+        "navigators": navigators,
+        "nav2_servers": NAV2_SERVERS,
+        "open_side": open_side(scenario),
+        "guard_topic": GUARD,
+        "move_base": MOVE_BASE,
+        "nav2": NAV2,
+        "nav2_cancel": NAV2_CANCEL,
+        "speed_limit": SPEED_LIMIT,
         "clock_topic": f"/{wiring.tagged['time'].topic}",
         "beat_topic": BEAT_TOPIC,
         "reset_topic": RESET_TOPIC,
@@ -50,6 +76,7 @@ def _package(source: Source, target: str, launch_files: tuple[str, ...]) -> Outp
     }
     templates = {path: f"{target}/{path}.j2" for path in (*_OWN_FILES, *launch_files)}
     templates |= {path: f"ros/{path}.j2" for path in _MAP_FILES if grid}
+    templates |= {path: f"ros2/{path}.j2" for path in _NAV2_FILES if navigators and target == "ros2"}
     return Output({path: source.templates.render(name, **values) for path, name in templates.items()}, omissions)
 
 
@@ -65,7 +92,12 @@ def _robot_values(robot: Robot, namespace: str) -> dict[str, Any]:
         "top_climb": drive.climb,
         "top_turn_rate": drive.turn_rate,
     }
-    return {"name": robot.name, "namespace": namespace, "numbers": {key: float(n) for key, n in numbers.items()}}
+    return {
+        "name": robot.name,
+        "namespace": namespace,
+        "numbers": {key: float(number) for key, number in numbers.items()},
+        "navigation": nav2_settings(robot, drive) if drive.speed and not robot.flies else None,
+    }
 
 
 def _omissions(scenario: Scenario, wiring: Wiring) -> tuple[str, ...]:
@@ -81,6 +113,7 @@ def _omissions(scenario: Scenario, wiring: Wiring) -> tuple[str, ...]:
     omitted.add("mass of", (robot.name for robot in scenario.robots if robot.mass), "stand-ins have no dynamics")
     omitted.add("collisions with", solids, "they are in the map, but nothing stops a stand-in")
     omitted.add_heights("the map is flat")
+    omitted.add("level", (level.name for level in world.levels), "the floors lie side by side in the one map")
     omitted.add("site", (site.name for site in world.sites), f"{supplied} has sites")
     omitted.add("region", (region.name for region in world.regions), f"{supplied} has regions")
     omitted.add("object", (each.name for each in world.objects), f"{supplied} has objects")

@@ -26,6 +26,7 @@ def occupancy_grid(scenario: Scenario) -> Grid | None:
     if not (barriers := list(world.bounds_of_travel())):
         return None
     places = [robot.home for robot in scenario.robots] + [site.position for site in world.places]
+    places += [corner for region in world.regions for corner in region.shape.corners]  # nav2 takes no goal off the map
     points = np.array([*places, *(end for barrier in barriers for end in barrier[:2])])
     widest = max(barrier.half_width for barrier in barriers)
     low, high = points.min(axis=0) - widest, points.max(axis=0) + widest

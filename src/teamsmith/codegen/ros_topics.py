@@ -9,6 +9,9 @@ from teamsmith.model.scenario import Scenario, SimulatorVariable
 
 BEAT_TOPIC = "/teamsmith/beat"
 RESET_TOPIC = "/teamsmith/reset"
+# In each robot's namespace, for its own navigation:
+MOVE_BASE, NAV2, SPEED_LIMIT, GUARD = "move_base", "navigate_to_pose", "speed_limit", "goal_guard"
+NAV2_CANCEL = f"{NAV2}/_action/cancel_goal"
 NAME_PATTERN = r"/?[A-Za-z](_?[A-Za-z0-9])*_?(/[A-Za-z](_?[A-Za-z0-9])*_?)*"  # what both versions of ROS take
 _TYPE = re.compile(r"([a-z][a-z0-9_]*)/(?:msg/)?([A-Z][A-Za-z0-9]*)")
 _ROS_OWN_NAMES = (

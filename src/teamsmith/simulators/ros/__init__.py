@@ -1,5 +1,6 @@
 """Robots in a running ROS 1 or ROS 2 system, simulated or real, reached through rosbridge."""
 
+import shutil
 from importlib import metadata
 
 from teamsmith.model.scenario import Scenario
@@ -24,16 +25,22 @@ class RosSimulator(OutsideSimulator):
         return version
 
     def status(self) -> Status:
+        """The detail is the version by which runs are stored, so what is installed of ROS goes into the advice."""
         try:
-            return Status(self.name, True, f"roslibpy {metadata.version('roslibpy')}", _GIVE_ADDRESS)
+            version = metadata.version("roslibpy")
         except metadata.PackageNotFoundError:
             return Status(self.name, False, "roslibpy is not installed", extra_advice("ros"))
+        if version.startswith(("0.", "1.")):
+            return Status(self.name, False, f"roslibpy {version} is older than 2", extra_advice("ros"))
+        found = [name for name, program in (("ROS 1", "roslaunch"), ("ROS 2", "ros2")) if shutil.which(program)]
+        advice = f"That is only the client: no rosbridge was tried, and PATH has {' and '.join(found) or 'no ROS'}."
+        return Status(self.name, True, f"roslibpy {version}", f"{advice} {_GIVE_ADDRESS}")
 
     def open(self, scenario: Scenario, seed: int) -> Driver:
-        from teamsmith.simulators.ros.driver import RosDriver
+        from teamsmith.simulators.ros.driver import NavigatingRosDriver, RosDriver
 
         self._need_address()
-        return RosDriver(scenario, self.options)
+        return (RosDriver if self.options.navigation == "teamsmith" else NavigatingRosDriver)(scenario, self.options)
 
     def _need_address(self) -> None:
         if not self.options.address:

@@ -1,10 +1,11 @@
-"""The live link to the robots: sorts what comes in, and sends commands and beats.
+"""The live link to the robots: sorts what comes in, and sends beats.
 
 A *beat* goes out on a topic to which we also subscribe. During a run it is the time for which the robots have commands,
 so its echo shows how far the link lags. A negative beat marks a place in the stream: when it comes back, rosbridge has
-dealt with all that was sent before it.
+dealt with all that was sent before it. Each run numbers its marks from a start of its own, and so can tell another's.
 """
 
+import secrets
 import time
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -14,21 +15,26 @@ from typing import Any
 
 from teamsmith.codegen.ros_topics import BEAT_TOPIC
 from teamsmith.simulators.ros.bridge import ANSWERED, CLOSED, OPENED, Bridge, Event
-from teamsmith.simulators.ros.messages import Message, pose_in, pose_message, seconds_in, stamped, twist
+from teamsmith.simulators.ros.messages import Message, pose_in, pose_message, seconds_in
 from teamsmith.simulators.ros.plan import LinkError, Plan, Pose
 from teamsmith.simulators.ros.sampling import Sampler, from_start
 from teamsmith.simulators.ros.variables import Variables
 
 REQUEST, END = "request", "end"  # events from teamsmith
 _POLL_SECONDS = 0.05
-_MARK_AGAIN_SECONDS = 0.25  # a new topic loses what is sent before ROS has connected it
-_STOP_SECONDS, _CLOSE_SECONDS = 1.3, 0.3  # together within the supervisor's grace
+_AGAIN_SECONDS = 0.25  # a new topic loses what is sent before ROS has connected it
+STOP_SECONDS, _CLOSE_SECONDS = 1.3, 0.3  # together within the supervisor's grace
+_LISTEN_SECONDS = 0.3  # for another run to speak up
 _STALE_STEPS = 2
 _BEAT_TYPE = "std_msgs/Float64"
 
 
 class EndOfRun(Exception):  # noqa: N818 - not an error
     """teamsmith has finished, or is gone."""
+
+
+class ClashError(LinkError):
+    """The robots are another run's, so they must not even be stopped."""
 
 
 class Link:
@@ -39,24 +45,28 @@ class Link:
         self._robot_of = {robot.pose_topic: number for number, robot in enumerate(plan.robots)}
         self._stamps: dict[int, float] = {}
         self._epoch = time.time() - time.monotonic()
-        self._marks_sent = self._marks_heard = 0
+        self._first_mark = self._marks_sent = self._marks_heard = secrets.randbits(48)
+        self._listeners: dict[str, Callable[[Message], None]] = {}
+        self._answers: list[str | None] = []
+        self._last_beat, self._beaten_at = -1.0, 0.0
         self._restart_as_running: bool | None = None  # at the next mark
         self._running = self._ending = False
         self.is_open = False
         self.requests: deque[Any] = deque()
-        self.answers: list[str | None] = []
+        self.repeats_beats = False  # so that a slow step is not taken for a broken link
         self.last_ticked = time.monotonic()
         self.last_echo = 0.0
         self.sampler = self._new_sampler()
         self.variables = Variables(plan.variables)
         self.bridge = Bridge(plan.options.address, plan.options.version, events)
 
-    def connect(self) -> None:
+    def connect(self, open_more: Callable[[], None]) -> None:
+        """It returns only if no other run has the robots."""
         plan, patience = self._plan, self._plan.options.patience
         if not self.wait(lambda: self.is_open, patience):
             raise LinkError(f"cannot be reached: no answer in {patience:g} s")
+        open_more()
         for robot in plan.robots:
-            self.bridge.advertise(robot.command_topic, plan.command_type)
             self.bridge.subscribe(robot.pose_topic, plan.pose_type)
         for topic in plan.virtual_topics:
             self.bridge.advertise(topic, plan.pose_type)
@@ -67,17 +77,31 @@ class Link:
         for topic, message_type in (*((each.topic, each.type) for each in plan.variables), (BEAT_TOPIC, _BEAT_TYPE)):
             self.bridge.advertise(topic, message_type)
             self.bridge.subscribe(topic, message_type)
-        if not self._mark(patience):
+        if not self.mark(patience):
             raise LinkError(f"passed nothing on {BEAT_TOPIC} in {patience:g} s. rosbridge must allow that topic")
+        self.wait(lambda: False, _LISTEN_SECONDS)
+
+    def listen(self, topic: str, listener: Callable[[Message], None]) -> None:
+        """It hears even what comes while the run is ending."""
+        self._listeners[topic] = listener
+
+    def call(self, service: str, *, insists: bool = False) -> str | None:
+        """Returns the last objection, if any. It insists for as long as a service may take to be discovered."""
+        patience = self._plan.options.patience
+        deadline = time.monotonic() + patience * insists
+        while True:
+            self.bridge.call(service)
+            if not self.wait(lambda: self._answers, patience):
+                raise LinkError(f"gave no answer from the service {service}. Does rosbridge allow it?")
+            if (objection := self._answers.pop()) is None or time.monotonic() >= deadline:
+                return objection and objection[:300]
+            self.wait(lambda: False, _AGAIN_SECONDS)
 
     def restart_sampling(self, *, running: bool) -> None:
         """From a mark in the stream, so that nothing older counts."""
         self._restart_as_running = running
-        if not self._mark(self._plan.options.silence):
+        if not self.mark(self._plan.options.silence):
             raise LinkError(f"has not answered for {self._plan.options.silence:g} s")
-
-    def is_answering(self) -> bool:
-        return self._mark(_STOP_SECONDS)
 
     def wait(self, is_done: Callable[[], object], seconds: float) -> bool:
         """Takes in events until it is done. False if the time is up first."""
@@ -90,15 +114,20 @@ class Link:
                 self._take(*self._events.get())
             if self._plan.options.clock == "wall":
                 self._tick(self._wall_time())
+            if self.repeats_beats and time.monotonic() > self._beaten_at + _AGAIN_SECONDS:
+                self._repeat_beat()
             if left <= 0:
                 return bool(is_done())
         return True
 
-    def command(self, robot: int, *velocities: float) -> None:
-        message = twist(*velocities)
-        if self._plan.command_type.endswith("Stamped"):
-            message = stamped(message, self.sampler.now, self._plan.options.version)
-        self.bridge.publish(self._plan.robots[robot].command_topic, message)
+    def insist(self, send: Callable[[], None], is_done: Callable[[], object], seconds: float) -> bool:
+        """Sends again and again until it is done. False if the time is up first."""
+        deadline = time.monotonic() + seconds
+        while self.is_open and (left := deadline - time.monotonic()) > 0:
+            send()
+            if self.wait(is_done, min(left, _AGAIN_SECONDS)):
+                return True
+        return False
 
     def show_virtual(self, poses: Iterable[Pose], stamp: float) -> None:
         plan = self._plan
@@ -106,31 +135,29 @@ class Link:
             self.bridge.publish(topic, pose_message(plan.pose_type, pose, stamp, plan.options.version))
 
     def beat(self, value: float) -> None:
+        self._last_beat, self._beaten_at = value, time.monotonic()
         self.bridge.publish(BEAT_TOPIC, {"data": value})
 
-    def stop_robots(self) -> None:
-        for robot in range(len(self._plan.robots)):
-            self.command(robot)
+    def mark(self, seconds: float) -> bool:
+        """Whether a new mark has come back in time."""
+        self._marks_sent += 1
+        return self.insist(self.send_mark, lambda: self._marks_heard == self._marks_sent, seconds)
 
-    def close(self) -> bool:
-        """Whether rosbridge confirmed the order to stop. It forgets a client's unsent messages, so we wait."""
+    def send_mark(self) -> None:
+        self.beat(-float(self._marks_sent))
+
+    def begin_to_end(self) -> None:
+        """From now on, nothing that comes in is an error."""
         self._ending = True
-        if not self.is_open:
-            return False
-        self.stop_robots()
-        confirmed = self._mark(_STOP_SECONDS)
-        self.bridge.close()
-        self.wait(lambda: not self.is_open, _CLOSE_SECONDS)
-        return confirmed
 
-    def _mark(self, seconds: float) -> bool:
-        self._marks_sent = number = self._marks_sent + 1
-        deadline = time.monotonic() + seconds
-        while self.is_open and (left := deadline - time.monotonic()) > 0:
-            self.beat(-float(number))
-            if self.wait(lambda: self._marks_heard >= number, min(left, _MARK_AGAIN_SECONDS)):
-                return True
-        return False
+    def close(self) -> None:
+        if self.is_open:
+            self.bridge.close()
+            self.wait(lambda: not self.is_open, _CLOSE_SECONDS)
+
+    def _repeat_beat(self) -> None:
+        if self._last_beat >= 0:
+            self.beat(self._last_beat)
 
     def _take(self, kind: str, content: Any) -> None:
         if kind == OPENED:
@@ -139,14 +166,14 @@ class Link:
             was_open, self.is_open = self.is_open, False
             if not self._ending:
                 raise LinkError("dropped the connection" if was_open else f"cannot be reached: {content.rstrip('.')}")
-        elif self._ending and kind != BEAT_TOPIC:
+        elif self._ending and kind != BEAT_TOPIC and kind not in self._listeners:
             return
         elif kind == END:
             raise EndOfRun
         elif kind == REQUEST:
             self.requests.append(content)
         elif kind == ANSWERED:
-            self.answers.append(content)
+            self._answers.append(content)
         else:
             try:
                 self._hear(kind, content)
@@ -161,8 +188,10 @@ class Link:
             self._tick(seconds_in(message["clock"]))
         elif topic == BEAT_TOPIC:
             self._hear_beat(float(message["data"]))
-        elif self._running:
+        elif self._running and topic in self.variables.by_topic:
             self.variables.hear(topic, message, self.sampler.now)
+        if listener := self._listeners.get(topic):
+            listener(message)
 
     def _hear_pose(self, robot: int, message: Message) -> None:
         stamp, pose = seconds_in(message["header"]["stamp"]), pose_in(message)
@@ -178,13 +207,22 @@ class Link:
         self.sampler.add(robot, stamp, pose)
 
     def _hear_beat(self, value: float) -> None:
-        if value >= 0:
+        if value >= 0 and self._running:
             self.last_echo = value
+        elif not self._first_mark < -value <= self._marks_sent:
+            self._hear_another_run()
         elif -value == self._marks_sent:
             self._marks_heard = self._marks_sent
             if self._restart_as_running is not None and not self._ending:
                 self._running, self._restart_as_running = self._restart_as_running, None
                 self.sampler = self._new_sampler()
+
+    def _hear_another_run(self) -> None:
+        """The run that is under way keeps the robots, and says so. What precedes our first mark may be old."""
+        if self._running:
+            self._repeat_beat()
+        elif self._marks_heard > self._first_mark and not self._ending:
+            raise ClashError(f"is in use by another run of teamsmith, which beats on {BEAT_TOPIC}. Wait for it to end")
 
     def _tick(self, now: float) -> None:
         if now != self.sampler.now:

@@ -39,11 +39,11 @@ def stamped(velocity: Message, time: float, version: int) -> Message:
     return {"header": _header(time, version, ""), "twist": velocity}
 
 
-def pose_message(message_type: str, pose: Pose, time: float, version: int) -> Message:
+def pose_message(message_type: str, pose: Pose, time: float, version: int, frame: str = "map") -> Message:
     orientation = {"x": 0.0, "y": 0.0, "z": math.sin(pose.heading / 2), "w": math.cos(pose.heading / 2)}
     plain = {"position": {"x": pose.x, "y": pose.y, "z": pose.z}, "orientation": orientation}
     content = plain if message_type.endswith("/PoseStamped") else {"pose": plain}
-    return {"header": _header(time, version, "map"), "pose": content}
+    return {"header": _header(time, version, frame), "pose": content}
 
 
 def _header(time: float, version: int, frame: str) -> Message:

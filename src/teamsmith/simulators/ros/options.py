@@ -29,10 +29,15 @@ RosName = Annotated[str, AfterValidator(_ros_name)]
 class RosOptions(OutsideOptions):
     address: Annotated[str, AfterValidator(_address)] | None = None
     label: str = ""  # any text; runs under another are not reused
-    version: Annotated[int, Field(ge=1, le=2)] = 1  # of ROS
+    version: Annotated[int, Field(ge=1, le=2)] = 1  # of ROS, unless the navigation tells
     clock: Literal["topic", "wall"] | None = None  # by default the wall's if any robot is marked real
     frame: Literal["world", "start"] = "world"  # what poses are measured from
-    stamped: bool = False  # commands are TwistStamped, whatever the model says
+    stamped: bool | None = None  # whether commands are TwistStamped; by default, whichever each robot takes
+    navigation: Literal["teamsmith", "nav2", "move_base"] = "teamsmith"  # what drives the trips
+    goal_frame: Annotated[str, Field(min_length=1)] = "map"  # the tf frame that has the model's coordinates
+    goal_tolerance: Annotated[float, Field(gt=0, le=1e6)] = 0.5  # m from a goal that is said to be reached
+    guarded: bool = True  # goals go only to robots that cancel them when the link breaks
+    stall: Seconds = 3.0  # simulated, of commands that bring no motion
     reset_topic: RosName | None = None
     reset_service: RosName | None = None
     start_tolerance: Annotated[float, Field(gt=0, le=1e6)] = 0.1  # m

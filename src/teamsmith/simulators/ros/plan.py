@@ -23,6 +23,7 @@ class RobotLink(NamedTuple):
     command_topic: str
     start: Pose
     flies: bool = False
+    namespace: str = ""
 
 
 class VariableLink(NamedTuple):
@@ -39,6 +40,7 @@ class Plan(Frozen):
     clock_topic: str
     pose_type: str
     command_type: str
+    is_command_type_given: bool  # or else it serves only where rosbridge cannot tell
     robots: list[RobotLink]
     variables: list[VariableLink]
     virtual_topics: list[str]  # for the poses of the robots that teamsmith moves itself

@@ -10,12 +10,11 @@ from queue import SimpleQueue
 from typing import Any
 
 from teamsmith.simulators.ros.bridge import Event
-from teamsmith.simulators.ros.link import END, REQUEST, EndOfRun, Link
+from teamsmith.simulators.ros.link import END, REQUEST, ClashError, EndOfRun, Link
+from teamsmith.simulators.ros.navigation import Navigation
 from teamsmith.simulators.ros.plan import LinkError, Plan
 from teamsmith.simulators.ros.session import Session
-
-_STOPPED = "rosbridge has confirmed the order to stop"
-_MAYBE_MOVING = "The order to stop may not have reached the robots"
+from teamsmith.simulators.ros.steering import Steering
 
 
 def _read_requests(events: "SimpleQueue[Event]") -> None:
@@ -32,9 +31,12 @@ def _answer(answer: dict[str, Any]) -> None:
 
 
 def _serve(plan: Plan, events: "SimpleQueue[Event]") -> None:
-    link, error, has_driven = Link(plan, events), None, False
+    link, error, has_robots, has_driven = Link(plan, events), None, False, False
+    motion = (Steering if plan.options.navigation == "teamsmith" else Navigation)(plan, link)
+    session = Session(plan, link, motion)
     try:
-        session = Session(plan, link)
+        link.connect(motion.open)
+        has_robots = True
         _answer(session.prepare())
         while True:
             request, has_driven = session.next_request(), True
@@ -42,12 +44,14 @@ def _serve(plan: Plan, events: "SimpleQueue[Event]") -> None:
     except (EndOfRun, BrokenPipeError):
         pass
     except LinkError as failure:
-        error = str(failure)
+        error, has_robots = str(failure), has_robots and not isinstance(failure, ClashError)
     finally:
-        stopped = link.close()
+        link.begin_to_end()
+        stopped = has_robots and session.stop()
+        link.close()
     if error:
         if has_driven:
-            error += (" " if error.endswith("?") else ". ") + (_STOPPED if stopped else _MAYBE_MOVING)
+            error += (" " if error.endswith("?") else ". ") + (motion.confirmed if stopped else motion.unconfirmed)
         with suppress(BrokenPipeError):
             _answer({"error": error})
 

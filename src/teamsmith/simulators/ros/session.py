@@ -6,7 +6,8 @@ import time
 from collections import deque
 from typing import Any
 
-from teamsmith.simulators.ros.link import Link
+from teamsmith.simulators.ros.link import STOP_SECONDS, Link
+from teamsmith.simulators.ros.motion import Motion
 from teamsmith.simulators.ros.plan import LinkError, Plan, Pose
 from teamsmith.simulators.ros.sampling import EPSILON
 
@@ -14,28 +15,26 @@ _SETTLE_SECONDS = 0.2  # for the robots to connect to new topics, and to obey a 
 _THINKING_SECONDS = 0.5  # after this long without a request, the robots wait
 _START_ANGLE = math.radians(15)
 _LAG_STEPS = 21  # the lag that counts is the median over these, so a hiccup passes
-_REST_STEPS = 10  # a robot at rest is told so only this often
 
 
 class Session:
-    def __init__(self, plan: Plan, link: Link) -> None:
+    def __init__(self, plan: Plan, link: Link, motion: Motion) -> None:
         self._plan = plan
         self._options = plan.options
         self._link = link
+        self._motion = motion
         self._resets = bool(plan.options.reset_topic or plan.options.reset_service)
         self._steps = 0
         self._time = self._virtual_due = 0.0
         self._poses: list[Pose] = []
-        self._resting = [0] * len(plan.robots)
         self._lags: deque[float] = deque(maxlen=_LAG_STEPS)
 
     def prepare(self) -> dict[str, Any]:
         link, options = self._link, self._options
-        link.connect()
-        link.stop_robots()
+        self._motion.take_over()
         deadline = time.monotonic() + options.patience
-        if options.reset_service:
-            self._call_reset(options.reset_service)
+        if options.reset_service and (objection := link.call(options.reset_service)) is not None:
+            raise LinkError(f"could not be reset by the service {options.reset_service}: {objection}")
         while True:
             if options.reset_topic:
                 link.bridge.publish(options.reset_topic, {})
@@ -48,6 +47,7 @@ class Session:
                 if not self._resets or time.monotonic() > deadline:
                     raise
             else:
+                self._motion.get_ready()
                 return {"poses": [_row(pose, 0.0) for pose in self._poses]}
 
     def next_request(self) -> Any:
@@ -55,8 +55,8 @@ class Session:
         while not self._steps and not link.wait(lambda: link.requests, self._options.patience):
             link.restart_sampling(running=False)  # the algorithm may take its time to start, but poses pile up
         if not link.wait(lambda: link.requests, min(_THINKING_SECONDS, self._options.silence)):
-            link.stop_robots()
-            if not link.wait(lambda: link.requests, self._options.silence - _THINKING_SECONDS):
+            self._motion.stop()
+            if not link.insist(self._motion.stop, lambda: link.requests, self._options.silence - _THINKING_SECONDS):
                 raise LinkError(
                     f"got no commands for {self._options.silence:g} s of real time, as the algorithm was busy. "
                     "If it needs that long, raise --option silence"
@@ -80,28 +80,29 @@ class Session:
         self._poses, self._time, self._steps = poses, request["time"], self._steps + 1
         self._check_lag()
         link.variables.check_echoes(time.monotonic() - self._options.silence)
+        progress = self._motion.follow(poses, seconds)
         rows = list(map(_row, poses, speeds))
-        return {"poses": rows, "news": link.variables.news_before(due)}
+        return {"poses": rows, "news": link.variables.news_before(due), **progress}
+
+    def stop(self) -> bool:
+        """Whether that was confirmed. rosbridge forgets a client's unsent messages, so we wait."""
+        link, motion, deadline = self._link, self._motion, time.monotonic() + STOP_SECONDS
+        if not link.is_open:
+            return False
+        motion.stop()
+        if not motion.has_stopped():
+            link.send_mark()  # a clock in lock-step must run on, or the robots could not answer
+            link.insist(motion.stop, motion.has_stopped, STOP_SECONDS)
+        motion.hand_back()
+        return link.mark(deadline - time.monotonic()) and motion.has_stopped()
 
     def _send(self, request: dict[str, Any]) -> None:
-        for robot, velocities in enumerate(request["commands"]):
-            moves = any(velocities)
-            if moves or self._resting[robot] % _REST_STEPS == 0:
-                self._link.command(robot, *velocities)
-            self._resting[robot] = 0 if moves else self._resting[robot] + 1
+        self._motion.order(request)
         if self._plan.virtual_topics and self._time >= self._virtual_due - EPSILON:
             self._virtual_due = self._time + self._options.virtual_period
             self._link.show_virtual(map(Pose._make, request["virtual"]), (self._link.sampler.origin or 0) + self._time)
         for name, robot, message in request["posts"]:
             self._link.bridge.publish(self._link.variables.post(name, robot, message, time.monotonic()), message)
-
-    def _call_reset(self, service: str) -> None:
-        link = self._link
-        link.bridge.call(service)
-        if not link.wait(lambda: link.answers, self._options.patience):
-            raise LinkError(f"gave no answer from the service {service}. Does rosbridge allow it?")
-        if link.answers[0] is not None:
-            raise LinkError(f"could not be reset by the service {service}: {link.answers[0][:300]}")
 
     def _first_poses(self) -> list[Pose]:
         link, patience = self._link, self._options.patience
@@ -132,8 +133,8 @@ class Session:
         link = self._link
         how_long = f"for {self._options.silence:g} s of real time, {self._time:.1f} s into the run"
         awaited = link.sampler.awaited(mission_time)
-        link.stop_robots()
-        if not link.is_answering():
+        self._motion.stop()
+        if not link.mark(STOP_SECONDS):
             return LinkError(f"has not answered {how_long}")
         if awaited:
             return LinkError(f"gave no fresh pose of {awaited[0].name} on {awaited[0].pose_topic} {how_long}")
