@@ -55,6 +55,7 @@ class MockNavigator(MockRobot):
         super().on_publish(topic, message)
 
     def begin(self, goal, target):
+        assert self.started, "no beat has armed the guard"
         assert not self.goal and target["header"]["frame_id"] == "map" and not any(target["header"]["stamp"].values())
         self.goal, self.place = goal, (target["pose"]["position"]["x"], target["pose"]["position"]["y"])
         if self.log[-1:] == [(self.place, "cancelled")]:  # a busy machine may cause such a pause at any time

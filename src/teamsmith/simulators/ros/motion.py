@@ -12,10 +12,7 @@ _NOISE_WAY, _NOISE_TURN = 0.05, 0.1  # m and rad; a standing robot's pose may wa
 
 
 class Motion(ABC):
-    """Its methods are in the order of their use."""
-
-    confirmed = "rosbridge has confirmed the order to stop"
-    unconfirmed = "The order to stop may not have reached the robots"
+    """By velocities, or by goals."""
 
     def __init__(self, plan: Plan, link: Link) -> None:
         self._plan, self._link = plan, link
@@ -46,6 +43,10 @@ class Motion(ABC):
     def has_stopped(self) -> bool:
         """As far as the robots tell."""
         return True
+
+    @abstractmethod
+    def account(self, *, is_confirmed: bool) -> str:
+        """Of the last stop, for an error."""
 
     def hand_back(self) -> None:  # noqa: B027
         """Undo any setting that the run has made."""

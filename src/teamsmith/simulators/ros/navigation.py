@@ -18,6 +18,7 @@ from teamsmith.simulators.ros.sampling import EPSILON
 
 _CANCEL_AGAIN_SECONDS = 0.2  # rosbridge drops the cancelling of a goal that has not been accepted yet
 _STALLS_TO_SET_OFF = 5  # it has to plan first
+_BLOCKED_BRIDGE = "rosbridge passes nothing during a goal unless it has send_action_goals_in_new_thread"
 
 
 @dataclass
@@ -38,16 +39,11 @@ class _Goal:
 
 
 class Navigation(Motion):
-    confirmed = "The robots have confirmed that their goals have ended"
-
     def __init__(self, plan: Plan, link: Link) -> None:
         super().__init__(plan, link)
         self._navigators = [_Navigator(plan, link, robot) for robot in plan.robots]
         self._guarded: set[str] = set()
-        left = "the guards are left to do that" if plan.options.guarded else "they may drive on"
-        self.unconfirmed = f"The robots have not confirmed that their goals are cancelled, so {left}"
-        if plan.options.navigation == "nav2":
-            self.unconfirmed += ". rosbridge passes nothing during a goal unless it has send_action_goals_in_new_thread"
+        self._has_begun = False
 
     def open(self) -> None:
         self._link.repeats_beats = True
@@ -70,6 +66,9 @@ class Navigation(Motion):
             )
 
     def order(self, request: dict[str, Any]) -> None:
+        if not self._has_begun:  # this arms the guards, in case a goal is the last thing to get through
+            self._has_begun = True
+            self._link.beat(self._link.sampler.origin or 0.0)
         for robot, trip in request["trips"]:
             self._navigators[robot].assign(trip and _Trip(*trip))
         for navigator in self._navigators:
@@ -87,6 +86,15 @@ class Navigation(Motion):
 
     def has_stopped(self) -> bool:
         return not any(each.goal and not each.goal.end for each in self._navigators)
+
+    def account(self, *, is_confirmed: bool) -> str:
+        if is_confirmed:
+            return "The robots have confirmed that their goals have ended"
+        left = "the guards are left to cancel them" if self._plan.options.guarded else "they may drive on"
+        text = f"The robots have not confirmed that their goals have ended, so {left}"
+        if self._plan.options.navigation == "nav2" and self._link.is_open:
+            text += f". {_BLOCKED_BRIDGE}"
+        return text
 
     def hand_back(self) -> None:
         for navigator in (each for each in self._navigators if not each.goal or each.goal.end):
@@ -167,7 +175,8 @@ class _Navigator:
         if outcome is Outcome.REFUSED:
             raise LinkError(f"refused {about}. Is {self.action.name} active? It said: {words[:300]}")
         if outcome is Outcome.CANCELLED:  # whoever did that wants no further goal to be sent
-            raise LinkError(f"had {about} cancelled by someone else, or by its guard after a gap in the link")
+            advice = f". {_BLOCKED_BRIDGE}" if self._options.navigation == "nav2" else ""
+            raise LinkError(f"had {about} cancelled by someone else, or by its guard after a gap in the link{advice}")
         if outcome is Outcome.GIVEN_UP:
             news["given_up"].append(trip.number)
             self._trip = None
@@ -198,7 +207,7 @@ class _Navigator:
             if self._unmoved_seconds >= _STALLS_TO_SET_OFF * self._options.stall:
                 raise LinkError(
                     f"has never moved {self._robot.name}, in {self._unmoved_seconds:.1f} s of goals on "
-                    f"{self.action.name}. Its navigation may be inactive, lack a pose or a way, or disagree with the "
+                    f"{self.action.name}. Its navigation may refuse them, lack a pose or a way, or disagree with the "
                     "motors on whether commands are stamped. If it is only slow to start, raise --option stall"
                 )
 

@@ -47,11 +47,11 @@ def _serve(plan: Plan, events: "SimpleQueue[Event]") -> None:
         error, has_robots = str(failure), has_robots and not isinstance(failure, ClashError)
     finally:
         link.begin_to_end()
-        stopped = has_robots and session.stop()
+        account = motion.account(is_confirmed=has_robots and session.stop())
         link.close()
     if error:
         if has_driven:
-            error += (" " if error.endswith("?") else ". ") + (motion.confirmed if stopped else motion.unconfirmed)
+            error += (" " if error.endswith("?") else ". ") + account
         with suppress(BrokenPipeError):
             _answer({"error": error})
 

@@ -69,6 +69,11 @@ class Steering(Motion):
         for robot in range(len(self._plan.robots)):
             self._command(robot)
 
+    def account(self, *, is_confirmed: bool) -> str:
+        if is_confirmed:
+            return "rosbridge has confirmed the order to stop"
+        return "The order to stop may not have reached the robots"
+
     def _command(self, robot: int, *velocities: float) -> None:
         message_type, options = self._types.get(robot), self._plan.options
         message = twist(*velocities) if message_type else {}  # with no fields, it is a stop of either type
