@@ -2,6 +2,7 @@
 
 import ast
 import json
+import platform
 import subprocess
 import sys
 from contextlib import closing
@@ -56,3 +57,12 @@ def test_a_program_can_be_talked_to_without_polling(monkeypatch, code, said):
         else:
             other.send_line(3_000_000 * b"x")
             assert other.receive() == 3_000_000
+
+
+@pytest.mark.parametrize("name", ["gazebo", "moos", "ns2", "ros"])
+def test_windows_refuses_an_outside_simulator_and_the_doctor_says_so(name, cli, monkeypatch):
+    monkeypatch.setattr(platform, "system", lambda: "Windows")
+    result = cli("run", "healthcare", "--simulator", name)
+    found = {each["name"]: each for each in cli("doctor", "--json").json["simulators"]}
+    assert result.code == 2 and "not run on Windows" in result.err and "not run on Windows" in found[name]["detail"]
+    assert found["embedded"]["usable"] and not found[name]["usable"]

@@ -6,6 +6,7 @@ from teamsmith.middleware.activemq import broker_status
 from teamsmith.programs.network import can_isolate
 from teamsmith.programs.status import Status, extra_advice
 from teamsmith.simulators.registry import find_simulator, installed_simulators
+from teamsmith.support.errors import RefusedError
 
 _EXTRAS = {"cluster": "distributed", "nlopt": "nlopt", "tpe": "optuna", "uvl": "uvlparser"}
 
@@ -21,6 +22,8 @@ def checkup() -> dict[str, list[Status]]:
 def _simulator(name: str) -> Status:
     try:
         return find_simulator(name).status()
+    except RefusedError as error:
+        return Status(name, False, str(error))
     except Exception as error:  # a broken plug-in must not hide the rest
         return Status(name, False, f"it cannot be loaded: {error}")
 

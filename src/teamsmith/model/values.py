@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from statistics import NormalDist
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NoReturn, TypeAlias
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.geometry import Point, Shape
@@ -72,8 +72,8 @@ class _ReadOnly(dict[str, Any]):
 
 
 Scalar: TypeAlias = bool | float | str
-OwnProperties: TypeAlias = Annotated[dict[str, Scalar], AfterValidator(_ReadOnly)]
-NO_PROPERTIES: OwnProperties = _ReadOnly()
+OwnProperties: TypeAlias = Annotated[dict[str, Scalar], AfterValidator(_ReadOnly), Field(validate_default=True)]
+NO_PROPERTIES: OwnProperties = {}
 Noisy: TypeAlias = float | Distribution
 Value: TypeAlias = Scalar | Point | Shape | Distribution | Listing
 

@@ -58,6 +58,7 @@ class Feedback(NamedTuple):
     arrived: Collection[int] = ()  # the numbers of routes that have been driven to their ends
     passed: Collection[tuple[int, int]] = ()  # the number of a route, and how many of its points lie behind
     news: Sequence[tuple[str, int | None, Any]] = ()  # a variable, its robot if it has one, and its new value
+    given_up: Collection[int] = ()  # the numbers of routes that it has abandoned
 
 
 class Driver(ABC):

@@ -1,10 +1,8 @@
 """Physics in which a driver takes routes, and finds its own way along them."""
 
 import math
-from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import count
-from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -18,11 +16,6 @@ from teamsmith.simulators.embedded.kernel.interface import Signal, SignalKind, T
 
 _SAME_VELOCITY = 0.05
 _FAR = 1e6  # m
-
-
-@runtime_checkable
-class _GivesUp(Protocol):
-    given_up: Collection[int]  # the numbers of the routes that it has abandoned in its last step
 
 
 @dataclass
@@ -83,7 +76,6 @@ class RoutedPhysics(DrivenPhysics):
 
     def _trip_ends(self, feedback: Feedback) -> list[Signal]:
         ends, now = [], self._time
-        given_up = self._driver.given_up if isinstance(self._driver, _GivesUp) else ()
         for robot, trip in [each for each in self._trips.items() if not each[1].velocity]:
             record, (number, points, *_) = self._robots[robot], trip.route
             passed = max((behind for route, behind in feedback.passed if route == number), default=0)
@@ -99,7 +91,7 @@ class RoutedPhysics(DrivenPhysics):
                 del self._trips[robot]
                 record["mode"], record["arrived"], (record["goal_x"], record["goal_y"]) = layout.STANDING, 1, points[-1]
                 ends.append(Signal(SignalKind.ARRIVED, robot, 0))
-            elif number in given_up or now - trip.headway_at > record["patience"]:
+            elif number in feedback.given_up or now - trip.headway_at > record["patience"]:
                 self.halt(robot)
                 ends.append(Signal(SignalKind.STUCK, robot, 0))
         return sorted(ends, key=lambda signal: self.by_name.index(signal.robot))

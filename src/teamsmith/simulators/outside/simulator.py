@@ -1,6 +1,7 @@
 """The base of the outside simulators."""
 
 import os
+import platform
 import tempfile
 import time
 from functools import cached_property
@@ -53,6 +54,11 @@ class TemplatedOptions(OutsideOptions):
 class OutsideSimulator(Simulator):
     Options: ClassVar[type[SimulatorOptions]] = TemplatedOptions
     listens_widely = True  # so it is kept in a network of its own
+
+    def __init__(self, options: Any) -> None:
+        if platform.system() == "Windows":  # it has no signal on which a program could stop its robots
+            raise RefusedError("outside simulators do not run on Windows. Use WSL, Linux or macOS.")
+        super().__init__(options)
 
     @cached_property
     def settings(self) -> Any:

@@ -65,7 +65,6 @@ class NavigatingRosDriver(RosDriver):
             raise RefusedError(f"{options.navigation} cannot honour {'; '.join(refusals)}")
         self._robots, self.holonomic = robots, True
         self._trips: list[tuple[int, Any]] = []
-        self.given_up: list[int] = []
 
     def set_route(self, robot: int, route: Route | None) -> None:
         name, drive = self._robots[robot].name, self._robots[robot].drive
@@ -80,8 +79,7 @@ class NavigatingRosDriver(RosDriver):
     def step(self, move: Move) -> Feedback:
         trips, self._trips = self._trips, []
         answer = self._request_within_fences(move, trips=trips)
-        self.given_up = answer["given_up"]
-        return Feedback(answer["poses"], answer["arrived"], answer["passed"], answer["news"])
+        return Feedback(answer["poses"], answer["arrived"], answer["passed"], answer["news"], answer["given_up"])
 
 
 def plan_for(scenario: Scenario, options: RosOptions) -> Plan:
