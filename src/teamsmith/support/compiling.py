@@ -138,7 +138,8 @@ def compiled_into(folder: Path | None) -> Callable[[Function], Function]:
 
     def decorate(function: Function) -> Function:
         with _cached_in(folder):
-            return cast(Function, numba.njit(cache=folder is not None, **_AS_WHOLE)(function))
+            # Unless it is told, numba gives it a runtime only if the caller that first needs it has one.
+            return cast(Function, numba.njit(cache=folder is not None, _nrt=True, **_AS_WHOLE)(function))
 
     return decorate
 
