@@ -30,6 +30,10 @@ def main_job(teamsmith, folder):
     call(teamsmith, "report", "yard.study", cwd=folder)
     assert 'id="map"' in (folder / "yard.html").read_text(encoding="utf-8")
     call(teamsmith, "generate", "yard", "--target", "python", "-o", "stubs", cwd=folder)
+    fleet = json.loads(call(teamsmith, "run", "warehouse", "--json", cwd=folder).stdout)
+    assert fleet["status"] == "ok" and fleet["metrics"]["throughput"] > 0, fleet
+    drones = json.loads(call(teamsmith, "run", "survey", "--json", cwd=folder).stdout)
+    assert drones["status"] == "ok" and drones["metrics"]["time"] > 0, drones
 
 
 def main():

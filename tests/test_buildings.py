@@ -230,7 +230,11 @@ def test_a_mistake_is_named(world, words):
     assert words in errors(f"world {{ {world} }}")[0].message
 
 
-def test_a_target_names_the_doors_and_lifts_that_it_leaves_out():
-    mission = load(f"world {{ {FLOORS}\n{LIFT} door gate from (9, 1) m to (9, 2) m }}  robot ada : Rover at hall", "")
-    omissions = " ".join(mission.generate("gazebo").omissions)
-    assert "door gate" in omissions and "lift main" in omissions
+@pytest.mark.parametrize("target", ["gazebo", "moos", "ros", "ros2", "webots", "argos", "ns2"])
+def test_a_target_names_what_it_leaves_out_of_a_building(target):
+    world = f"{FLOORS}\n{LIFT}   door gate from (9, 1) m to (9, 2) m   lane from (2, 5) m to (18, 5) m"
+    jobs = "goal moves = deliver(hall) to ward { rate 20 /h }"
+    mission = load(f"world {{ {world} }}   robot ada : Rover at hall   {jobs}", "")
+    said = "\n".join(mission.generate(target).omissions)
+    named = ("door gate:", "lift main:", "level ground, first, second:", "keeping to the lanes:", "goal moves:")
+    assert [each for each in named if each not in said] == []

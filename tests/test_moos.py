@@ -2,14 +2,17 @@
 
 import json
 import lzma
+import math
 import os
 import re
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
 import moos_replay
 import pytest
-from support import descendants, load, needs_simulator, printed
+from support import descendants, load, needs_simulator, printed, write
 
 import teamsmith
 from teamsmith.programs.program import Program
@@ -111,6 +114,23 @@ class TestRealMoos:
         """
         assert load(BOAT + variables, code, "10 s").run(simulator="moos", options=WARP).status == "ok"
         assert list(dict.fromkeys(printed(capfd))) == ["a DRIVE", "a PARK"]
+
+    def test_an_obstacle_of_many_corners_is_avoided(self):
+        angles = (math.tau * corner / 80 for corner in range(80))
+        corners = ", ".join(f"({25 + 5 * math.cos(each):.6f}, {2 + 5 * math.sin(each):.6f}) m" for each in angles)
+        body = f"""{BOAT}   world {{ obstacle rock = polygon({corners}) }}
+            goal clear = avoid_obstacles(team)   metric safe = clear.met   metric away = a.distance_from_home"""
+        code = "def on_start(self): self.robots[0].go_to((50, 0))"
+        result = load(body, code, "90 s").run(simulator="moos", options=WARP)
+        assert result.metrics["safe"] and result.metrics["away"] == pytest.approx(50, abs=4)
+
+    def test_runs_at_the_same_time_are_apart(self):
+        code = "def on_start(self): self.robots[0].go_to((self.parameters['far'], 0))"
+        model = write(f"{BOAT}\nparam far in {{10, 25}}\nmetric away = a.distance_from_home", code, "40 s")
+        command = [sys.executable, "-m", "teamsmith", "run", model, "--simulator=moos", "--option=warp=5", "--json"]
+        runs = [subprocess.Popen([*command, f"--set=far={far}"], stdout=subprocess.PIPE) for far in (10, 25)]
+        away = [json.loads(run.communicate(timeout=120)[0])["metrics"]["away"] for run in runs]
+        assert away == pytest.approx([10, 25], abs=4)
 
     def test_a_bad_behaviour_file_fails_the_run(self):
         load(BOAT).generate("templates", "mine")

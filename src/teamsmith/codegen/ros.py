@@ -113,7 +113,6 @@ def _omissions(scenario: Scenario, wiring: Wiring) -> tuple[str, ...]:
     omitted.add("mass of", (robot.name for robot in scenario.robots if robot.mass), "stand-ins have no dynamics")
     omitted.add("collisions with", solids, "they are in the map, but nothing stops a stand-in")
     omitted.add_heights("the map is flat")
-    omitted.add("level", (level.name for level in world.levels), "the floors lie side by side in the one map")
     omitted.add("site", (site.name for site in world.sites), f"{supplied} has sites")
     omitted.add("region", (region.name for region in world.regions), f"{supplied} has regions")
     omitted.add("object", (each.name for each in world.objects), f"{supplied} has objects")

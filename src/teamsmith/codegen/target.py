@@ -70,6 +70,7 @@ class Omissions(list[str]):
         self.add("radio of", (robot.name for robot in robots if robot.radio and not has_radios), f"{supplied} radios")
         self.add("management of", ["traffic"] if scenario.is_managed else [], f"{supplied} it")
         self.extend(traffic_rules(scenario, f"{supplied} a traffic manager"))
+        self.add("level", (level.name for level in world.levels), "the floors lie side by side in one plane")
         self.add("goal", (goal.name for goal in scenario.goals), f"{supplied} goals and metrics")
         self.add("fault", (fault.name for fault in scenario.faults), f"{supplied} faults")
         self.add("battery and power of", powered, f"{supplied} energy")
