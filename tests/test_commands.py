@@ -54,7 +54,7 @@ def test_what_an_algorithm_prints_stays_out_of_the_json(cli):
         (["check", "x" * 5000], "is not a file"),
         (["run", "healthcare", "--design", "zz"], "no design has the id"),
         (["run", "healthcare", "--set", "reserve"], "NAME=VALUE"),
-        (["space", "healthcare", "--sample", "-1"], "a sample has"),
+        (["space", "healthcare", "--sample", "-1"], "the size of a sample"),
         (["generate", "healthcare", "--target", "pyhton"], "Did you mean 'python'"),
         (["explore", "healthcare", "--study", "no/folder.study"], "there is no folder"),
         (["frobnicate"], "No such command"),

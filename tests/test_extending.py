@@ -79,6 +79,7 @@ def test_editing_an_extension_simulates_again():
         ('goal g = "own.py:X"(a)', "class X(GoalAction):\n def on_trak(self): ...", "Did you mean 'on_track'"),
         ('world { layout l = "own.py:f" { n 1 } }', "def f(layout): ...", "must take the layout and then"),
         ('metric m = "own.py:f"()', "def g(): ...", "does not define 'f'"),
+        ('metric m = "own.py:near"()', "def nearest(): ...", "does not define 'near'"),
     ],
 )
 def test_code_that_cannot_work_is_refused_before_any_run(line, code, said):

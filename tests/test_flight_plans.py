@@ -207,6 +207,19 @@ def test_each_flight_between_swaps_has_a_plan_of_its_own():
     assert in_metres(*head["mission"]["plannedHomePosition"][1::-1]) == pytest.approx((10, 10), abs=0.05)
 
 
+def test_no_plan_of_an_earlier_run_is_left_to_be_flown():
+    drones = "robot drone[{}] : Drone in pad {{ battery {{ capacity 100 Wh }}   power {{ hover 100 W }} }}"
+    world = "region pad = rectangle((0, 0) m, (2, 2) m)   charger van at (10, 10) m { swap 60 s   packs 1 }"
+    out, back = ("climb_to(20)", "go_to((90, 0))"), ("climb_to(20)", "go_to((0, 70))", "climb_to(0)")
+    mission(drones.format(1), *out, "charge()", *back, world=world).generate("qgc", "plans")
+    edited, own = Path("plans/flights/drone_1.2_of_2.plan"), Path("plans/own.plan")
+    edited.write_text(edited.read_text().replace("20.0", "30.0") + " ")
+    own.write_text("{}")
+    files = mission(drones.format(1), *back, world=world).generate("qgc", "plans").files
+    assert files == {Path("plans/drone_1.plan"): "written", Path("plans/flights/drone_1.1_of_2.plan"): "removed"}
+    assert set(Path("plans").rglob("*.plan")) == {Path("plans/drone_1.plan"), edited, own}
+
+
 def test_no_waypoint_of_a_flyer_lies_on_the_ground():
     _, items, omissions = plan_of(mission("robot ada : Drone at (0, 0) m", "go_to((50, 0))"))
     assert items == [(TAKEOFF, 0, 0, 2), (SPEED, 5), (WAYPOINT, 50, 0, 2), (LAND, 50, 0, 0)]

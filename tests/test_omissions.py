@@ -178,3 +178,16 @@ def test_a_study_is_still_ranked_when_its_model_leaves_something_out(cli):
     ranked = cli("rank", "m.study", "--json")
     assert ranked.json["ranking"][0]["selected"] == ["a"] and ranked.json["stale"] and "has errors" in ranked.err
     assert cli("explain", "m.study").out and cli("report", "m.study").code == 0
+
+
+@pytest.mark.parametrize(
+    "drain",
+    [
+        "actuator saw { working_draw 900 W }   power { idle 1 W }",
+        "tank mix { capacity 900 L }   power { idle_per_mass 1 W/kg }",
+    ],
+)
+def test_a_robot_without_a_battery_cannot_beat_one_that_its_work_drains(drain):
+    limited = f"robot a : Rover at (0, 0) m {{ mass 1 kg   battery {{ capacity 9 kJ }}   {drain} }}"
+    found = errors(f"{IDLE}   choose 1 {{ {limited}   robot b : Rover at (0, 0) m }}")
+    assert any("b has no battery" in each.message for each in found)

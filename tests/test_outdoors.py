@@ -417,3 +417,11 @@ def test_a_keep_out_zone_hides_nothing_and_is_no_obstacle_and_no_ground_to_cover
 def test_mistakes(world, message):
     (error,) = errors(f"world {{ {world} }}\n{rover()}")
     assert message in error.message
+
+
+@pytest.mark.parametrize(("flow", "medium"), [("wind", "air"), ("current", "water"), ("current", "auto")])
+def test_a_ground_robot_in_a_flow_cannot_keep_to_lanes(flow, medium):
+    model = "world {{ lane from (0, 0) m to (9, 0) m   {} 1 m/s from west }}   robot a : Rover at (0, 0) m {}"
+    drive = f"{{ drive {{ medium {medium} }} }}"
+    assert f"in a {flow} keeps to no lane" in errors(model.format(flow, drive))[0].message
+    assert not load(model.format("wind" if flow == "current" else "current", drive)).warnings

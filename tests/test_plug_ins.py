@@ -158,3 +158,14 @@ def test_a_mistake_in_a_simulator_is_named(install, cli, old, new, said):
     load(ROVER, GO)
     result = cli("run", "m.mission", "--simulator", "own")
     assert result.code in (1, 2) and said in result.out + result.err
+
+
+@pytest.mark.slow
+def test_a_study_with_options_can_be_varied_changed_and_replayed(slippery, cli):
+    body = f"{ROVER}   const least = 1 m   param spare in 1..3   require driven > least   minimize spare"
+    load(body, GO, "9 s").explore(simulator="slippery", options={"share": 1}, budget=1, final_repeats=0, workers=1)
+    study, option = "m-slippery.study", ("--option", "share=1")
+    assert cli("sensitivity", study).code == 2 and cli("sensitivity", study, *option).code == 0
+    assert cli("explain", study, "--try-changes", *option, "--json").json["untried_changes"] == 0
+    replayed = cli("replay", study, "--simulator", "slippery", *option, "--json")
+    assert replayed.json["run"]["metrics"]["driven"] == pytest.approx(5, abs=0.1) and "differs" not in replayed.err

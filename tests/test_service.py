@@ -333,3 +333,9 @@ def test_tools_and_shifts_give_the_same_run_in_another_process_and_from_a_record
     assert own.metrics["met"] and own.metrics["used"] > 290
     assert mission.run(middleware="stdio").metrics == pytest.approx(own.metrics)
     assert mission.rescore(next(Path("kept").iterdir())).metrics == own.metrics
+
+
+def test_a_goal_of_ones_own_goes_on_while_a_tool_is_switched():
+    Path("own.py").write_text("from teamsmith.extend import GoalAction\nclass Calm(GoalAction): ...")
+    code = "def on_start(self): self.robots[0].work('boom', [(0, 0), (10, 0)])"
+    assert run(f'{sprayer()}   goal calm = "own.py:Calm"(team)   {TANK}', code).metrics["used"] == pytest.approx(2.5)

@@ -5,7 +5,7 @@ import inspect
 from pathlib import Path
 
 import pytest
-from support import ROOT, errors, load
+from support import errors, load
 
 from teamsmith.algorithm import Algorithm
 from teamsmith.dsl.editor.completing import complete
@@ -73,9 +73,15 @@ def test_the_editor_offers_and_describes_them():
 
 
 @pytest.mark.parametrize("code", STOCK)
-def test_it_is_in_the_manual_and_imports_only_public_names(code):
-    assert f"| `{code}` |" in (ROOT / "docs/stock.md").read_text(encoding="utf-8")
+def test_it_imports_only_public_names(code):
     tree = ast.parse(Path(inspect.getfile(STOCK[code])).read_bytes())
     modules = {node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)}
     own = {name for name in modules if name.startswith("teamsmith") and not name.startswith("teamsmith.stock")}
     assert own <= {"teamsmith.algorithm", "teamsmith.algorithm.toolbox", "teamsmith.extend"}
+
+
+def test_a_goal_may_need_a_radio():
+    body = """world { post at (5, 0) m }   algorithm tour = "stock:Tour"
+        robot mute : Rover at (4, 0) m   robot loud : Rover at (0, 0) m { radio link { range 9 m } }
+        goal call = visit(post) { needs link }   metric done = call.met   metric idle = mute.distance"""
+    assert load(body).run().metrics == {"done": 1, "idle": 0}

@@ -23,6 +23,14 @@ def test_usage_is_measured_only_when_asked_and_changes_no_metric(cli):
     assert "Real-time factor" in cli("run", model, "--usage").out
 
 
+def test_runs_that_are_timed_do_not_share_the_machine(cli, monkeypatch):
+    monkeypatch.setattr("teamsmith.api.simulating.available_cores", lambda: 4)
+    code = "def on_start(self):\n    import os, time; time.sleep(0.2); print('process', os.getpid(), flush=True)"
+    model = write(BODY + "param n in 1..8   require machine.wall_time < 1 h", code, "2 s")
+    printed = cli("explore", model, "--final-repeats", 0).err.splitlines()
+    assert len(set([each for each in printed if each.startswith("process")][:8])) == 1
+
+
 def test_a_study_finds_the_most_that_keeps_up(cli):
     code = "load = 0\ndef on_start(self):\n    import time; time.sleep(3 * (self.load > 2))"
     rules = 'param n in 1..3   algorithm x = "logic.py:Only" { load n }   maximize n\n'

@@ -371,6 +371,7 @@ def test_a_constraint_too_large_to_export_is_listed(cli):
     load("".join(f"optional option {name}\n" for name in names) + f"constraint count({', '.join(names)}) <= 7")
     result = cli("generate", "m.mission", "--target", "uvl")
     assert result.code == 0 and "upper bound" in result.err and "upper bound" in Path("m.uvl").read_text()
+    assert "upper bound" in teamsmith.load("m.mission").generate("uvl").omissions[0]
     assert count(Path("m.uvl").read_bytes()) == 2**16
 
 

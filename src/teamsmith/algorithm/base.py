@@ -26,11 +26,14 @@ class AlgorithmContext(TimerContext, Protocol):
 
 
 class Algorithm(Hooked):
-    """It commands the whole team. Override the hooks that you need."""
+    """The class that a central algorithm extends. It commands the whole team. Override the hooks that you need."""
 
     robots: Sequence[Robot]
+    """The robots of this design, in the order in which the model has them."""
     behaviours: Mapping[str, Behaviour]
+    """The model's behaviours, by name."""
     goals: Mapping[str, Goal]
+    """The mission's goals, by name."""
     _teamsmith_context: AlgorithmContext
 
     def get_variable(self, name: str, robot: Robot | None = None) -> Any:
@@ -38,6 +41,7 @@ class Algorithm(Hooked):
         return self._teamsmith_context.get_variable(name, robot)
 
     def set_variable(self, name: str, value: Any, robot: Robot | None = None) -> None:
+        """Set a variable that the model declares. One that is `per_robot` needs the robot."""
         self._teamsmith_context.set_variable(name, value, robot)
 
     def on_job(self, event: events.NewJob) -> None:

@@ -11,15 +11,18 @@ GoalState: TypeAlias = Literal["pending", "started", "completed", "violated", "m
 
 
 class Goal(Protocol):
+    """A goal of the mission, as it stands now."""
+
     @property
     def name(self) -> str: ...
 
     @property
     def action(self) -> str:
-        """Such as "visit"."""
+        """The kind of goal, such as "visit"."""
 
     @property
-    def state(self) -> GoalState: ...
+    def state(self) -> GoalState:
+        """One of "pending", "started", "completed", "violated" and "missed"."""
 
     @property
     def options(self) -> Mapping[str, Any]:
@@ -39,7 +42,7 @@ class Goal(Protocol):
 
     @property
     def waiting_jobs(self) -> Sequence[Job]:
-        """Those that are yet to be loaded: the most urgent first, and of those the oldest."""
+        """The jobs that are yet to be loaded: the most urgent first, and of those the oldest."""
 
     @property
     def regions(self) -> tuple[Shape, ...]:

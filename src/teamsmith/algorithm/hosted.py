@@ -27,9 +27,13 @@ class Hosted:
     """Settings written in the model arrive as attributes. All attributes are there from `__init__` on."""
 
     regions: Mapping[str, Shape]
+    """The world's regions, by name."""
     parameters: Mapping[str, Any]
+    """The design's parameter values, by name. A condition is known only if the model passes it as a setting."""
     duration: float
+    """The length of the mission, in simulated seconds."""
     rng: "Generator"
+    """A NumPy generator that follows the run's seed."""
     _teamsmith_context: Context
 
     @property
@@ -45,6 +49,7 @@ class Hooked(Hosted):
     """It has timers, and hears what happens to the robots that it commands. Hooks take no simulated time."""
 
     sites: Sequence[Site]
+    """The sites of this design, in the order in which the model has them."""
     chargers: Sequence[Charger]
     supplies: Sequence[Supply]
     _teamsmith_context: TimerContext
@@ -54,6 +59,7 @@ class Hooked(Hosted):
         self._teamsmith_context.set_timer(name, delay, repeat, data)
 
     def cancel_timer(self, name: str) -> None:
+        """Stop the timer of that name."""
         self._teamsmith_context.cancel_timer(name)
 
     def on_arrival(self, event: events.Arrival) -> None:

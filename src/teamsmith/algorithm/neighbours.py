@@ -7,7 +7,7 @@ from typing import Any
 from teamsmith.algorithm.arguments import as_amount
 from teamsmith.algorithm.events import Packet
 from teamsmith.algorithm.onboard import Onboard
-from teamsmith.model.values import Distribution
+from teamsmith.model.values import Distribution, mean_of
 
 _TOPIC = "neighbours:beacon"
 _GAPS_AT_A_TIME = 32
@@ -39,7 +39,7 @@ class Neighbours(Mapping[str, Any]):
         self._gaps: list[float] = []  # to its next beacons
         self._context.listen(_TOPIC, self._hear)
         if every is not None:
-            period = every.mean if isinstance(every, Distribution) else every
+            period = mean_of(every)
             self._due = owner.time + as_amount(period, "the time between beacons", positive=True) * owner.rng.random()
             self._context.after(self._due - owner.time, self._send)
 

@@ -36,13 +36,16 @@ class OnboardContext(TimerContext, Protocol):
 
 
 class Onboard(Hooked):
-    """Each robot gets an instance. Override the hooks that you need. None is called while it is out of action."""
+    """The class that onboard code extends. Each robot gets an instance, and none runs while it is out of action."""
 
-    rate: Annotated[float, "Hz"] | None = None  # of `on_tick`; by default at every step. The model may set it.
+    rate: Annotated[float, "Hz"] | None = None
+    """How often `on_tick` is called, which the model may set. By default that is at every time step."""
 
     robot: Robot
-    store: Store  # the data items that it holds
-    team: Sequence[str]  # the names of all robots in the design
+    store: Store
+    """The data items that it holds."""
+    team: Sequence[str]
+    """The names of all robots in the design."""
     goals: Mapping[str, Brief]
     _teamsmith_context: OnboardContext
     _teamsmith_settings = ("rate",)

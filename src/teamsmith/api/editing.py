@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from teamsmith.dsl.readers.finding import bundled_folder, bundled_missions, find_model
+from teamsmith.dsl.readers.finding import bundled_missions, find_model, is_bundled
 from teamsmith.dsl.syntax.source import read_source
 from teamsmith.support.errors import InputError
 from teamsmith.support.files import replacing
@@ -18,7 +18,7 @@ class Formatted:
     recoded: bool = False
 
     def write(self) -> None:
-        if self.path.resolve().is_relative_to(bundled_folder().resolve()):
+        if is_bundled(self.path):
             raise InputError(f"{self.path} is bundled, so it is never rewritten. Use --stdout, or format a copy.")
         if not os.access(self.path, os.W_OK):
             raise InputError(f"{self.path} is read-only. Use --stdout, or make it writable.")

@@ -36,13 +36,18 @@ def explanation_of(study: Path, results: Results, subject: Row | None) -> Explan
         return explain(results, subject, lambda design: list(store.runs(design=design.id)), untried)
 
 
-def try_changes(study: Path, results: Results, row: Row, progress: Callable[[int, int], None]) -> None:
+def try_changes(
+    study: Path, results: Results, row: Row, setup: SimulatorSetup, progress: Callable[[int, int], None]
+) -> None:
     """On the design's own seeds. The runs join the study like any others."""
     from teamsmith.api.simulating import Machines, model_to_add_to, simulating
 
     with read_store(study) as store:
         model, first = model_to_add_to(store, study), next(store.runs(design=row.design.id))
-    evaluator, mismatch = make_evaluator(model.mission, SimulatorSetup(first.simulator)), InputError(_MISMATCH)
+    evaluator, mismatch = (
+        make_evaluator(model.mission, setup._replace(simulator=first.simulator)),
+        InputError(_MISMATCH),
+    )
     if row.design not in model.space:
         raise mismatch
     seeds = sorted({trial.seed for trial in row.trials if not trial.final})[:_MOST_SEEDS]

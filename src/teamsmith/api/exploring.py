@@ -13,15 +13,16 @@ from pathlib import Path
 import numpy
 
 from teamsmith.api.evaluators import SimulatorSetup
-from teamsmith.api.replaying import keep_trace
 from teamsmith.api.search_request import SearchPlan
 from teamsmith.api.simulating import Machines, simulating
 from teamsmith.api.source_model import MODEL, ModelLink, name_of_model, outdated_inputs, why_not_comparable
+from teamsmith.api.tracing import keep_trace
 from teamsmith.dsl.loader import CheckedModel, load_model
 from teamsmith.explorer.candidates import Candidates
+from teamsmith.explorer.contest import Contest
 from teamsmith.explorer.finals import FINALS
 from teamsmith.explorer.history import HISTORY, History, PastSearch, note_search
-from teamsmith.explorer.ranking import RULED_OUT, Contest, RuledOut
+from teamsmith.explorer.ranking import RULED_OUT, RuledOut
 from teamsmith.explorer.runner import Runner
 from teamsmith.explorer.search import Search
 from teamsmith.explorer.settling import Settling
@@ -97,6 +98,7 @@ class Exploration:
         """Of the command that would do the same."""
         simulator = None if setup.simulator == "embedded" else setup.simulator
         flags = {**plan.flags, "timeout": self.machines.timeout, "pick": ",".join(self.picks), "simulator": simulator}
+        flags["middleware"] = setup.middleware
         given = [(flag, str(value)) for flag, value in (flags | plan.anneal).items() if value not in (None, "")]
         given += [("set", f"{name}={value}") for name, value in self.overrides.items()]
         given += [("option", f"{name}={value}") for name, value in (setup.options or {}).items()]

@@ -67,7 +67,7 @@ def target_output(target: str, space: DesignSpace, design: Design, seed: int, te
         raise InputError("a pick for copies whose number varies cannot be written as UVL. Use a `constraint`.")
     if target == "uvl":
         picks = [*([path] for path in sorted(space.picked)), space.rivals]
-        return Output(feature_model(mission, picks, partial(forbidden_cases, space.encoding), templates))
+        return feature_model(mission, picks, partial(forbidden_cases, space.encoding), templates)
     if target == "templates":
         return Output({name: built_in_source(name) for name in built_in_names()})
     if target not in _FOR_A_DESIGN:

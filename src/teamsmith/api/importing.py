@@ -28,7 +28,8 @@ def import_model(
 ) -> Imported:
     """Write the model in `file` as a checked mission. A different file at `to` is replaced only with `force`.
 
-    A starting algorithm may be written beside it, unless a file of that name is there.
+    A starting algorithm may be written beside it, unless a file of that name is there. The result has the
+    `mission`, and `omissions`, `assumptions`, `renames`, `hints` and `code` as in the command's JSON.
 
     Raises `ModelError`, located in `file`, if that is damaged or has no valid design.
     """

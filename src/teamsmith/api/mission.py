@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from teamsmith.api.checking import as_seconds, check_number
 from teamsmith.dsl.loader import CheckedModel, load_model
-from teamsmith.dsl.readers.finding import bundled_folder, find_model
+from teamsmith.dsl.readers.finding import find_model, is_bundled
 from teamsmith.model import limits
 from teamsmith.model.cases import cases, default_case
 from teamsmith.model.criteria import Criteria
@@ -61,6 +61,7 @@ class Mission:
         self.name: str = checked.mission.name
         self.path: Path = checked.path
         self.warnings: tuple[Diagnostic, ...] = tuple(checked.warnings)
+        """What `teamsmith check` would warn of."""
         self._checked = checked
         self._picks, self._overrides = picks, overrides
         self._space = DesignSpace(checked.space.encoding, picks) if picks else checked.space
@@ -71,10 +72,12 @@ class Mission:
 
     @property
     def design_count(self) -> int:
+        """The number of valid designs."""
         return self._space.size
 
     @property
     def configuration_count(self) -> int:
+        """The number of valid designs if their algorithms are left out of account."""
         return self._space.configurations
 
     @property
@@ -93,12 +96,12 @@ class Mission:
         return self._checked.mission.criteria.units
 
     def designs(self) -> Iterator[Design]:
+        """All valid designs, one at a time."""
         return iter(self._space)
 
     def sample(self, count: int, *, seed: int = 0) -> list[Design]:
         """That many different designs, or all if there are fewer. Each team size is as likely as any other."""
-        if not 0 <= count <= limits.LISTED_DESIGNS:
-            raise InputError(f"a sample has 0 to {limits.LISTED_DESIGNS:,} designs, not {count}")
+        check_number("the size of a sample", count, 0, limits.LISTED_DESIGNS)
         return list(islice(self._space.shuffled(stream(seed, "search")), count))
 
     def design(self, id: str | None = None, *, study: str | os.PathLike[str] | None = None) -> Design:
@@ -158,7 +161,10 @@ class Mission:
         return run
 
     def judge(self, runs: Sequence["Run"]) -> "Assessment":
-        """What one design's runs show. It is met only if they cover every case, with enough seeds."""
+        """Judge one design's runs. The result has their `verdict`, and whether the design `passes_so_far`.
+
+        The design is met only if the runs cover every case, with enough seeds.
+        """
         from teamsmith.explorer.assessment import assess
         from teamsmith.explorer.judging import Judge
         from teamsmith.explorer.trial import Trial
@@ -241,6 +247,9 @@ class Mission:
 
         A column named for a constant, parameter or condition sets it, and one named for a metric was measured.
         `repeats` counts the seeds for each row, if chance plays a part.
+
+        The result prints as the command does. It has `constants`, each with a `value` and an `interval`, and `lines`,
+        `plot(metric)`, `save(file)` and `to_json()`.
         """
         from teamsmith.api.fitting import fit
         from teamsmith.api.simulating import Machines
@@ -263,21 +272,23 @@ class Mission:
 
         "geojson" and "qgc" simulate the design with that seed, which runs its algorithm too.
         `templates` is a folder of the user's own. `force` replaces edited files, unless the model reads them.
+
+        The result has the `files`, and the `omissions` that the target cannot express.
         """
         from teamsmith.api.generating import BESIDE_THE_MODEL, Generated, target_output
         from teamsmith.api.source_model import files_of
         from teamsmith.codegen.rendering import Templates
-        from teamsmith.codegen.writing import write_unless_edited
+        from teamsmith.codegen.writing import remove_superseded, write_unless_edited
         from teamsmith.runtime.hosting.mission_code import MissionCode
 
         own = Templates(Path(templates) if templates else None)
         output = target_output(target, self._space, self._own_design(design), seed, own)
         if folder is None:
-            bundled = self.path.resolve().is_relative_to(bundled_folder())
-            home = Path("generated") if bundled else self.path.parent
+            home = Path("generated") if is_bundled(self.path) else self.path.parent
             folder = home if target in BESIDE_THE_MODEL else home / target
         inputs = files_of(self._checked, MissionCode(self._checked.mission))
-        return Generated(write_unless_edited(output.files, Path(folder), inputs, force=force), output.omissions)
+        outcomes = write_unless_edited(output.files, Path(folder), inputs, force=force)
+        return Generated(outcomes | remove_superseded(output, Path(folder)), output.omissions)
 
     def _own_design(self, design: Design | str | None) -> Design:
         if not isinstance(design, Design):

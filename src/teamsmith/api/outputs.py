@@ -11,6 +11,7 @@ from teamsmith.api.source_model import input_files
 from teamsmith.explorer.export import is_an_export
 from teamsmith.explorer.store import read_store
 from teamsmith.model.frozen import digest
+from teamsmith.programs.status import extra_advice
 from teamsmith.support.errors import InputError, TeamsmithError
 from teamsmith.support.files import cache_folder, is_among, replacing
 from teamsmith.usercode.hashing import hash_of_file
@@ -19,11 +20,8 @@ if TYPE_CHECKING:
     from pandas import DataFrame
     from plotly.graph_objects import Figure
 
-_PAGE_START = re.compile(r"<!doctype html>\n(?:<!-- Written by teamsmith \((\w+)\)\. -->\n)?(<html lang=.*)", re.DOTALL)
+_PAGE_START = re.compile(r"<!doctype html>\n<!-- Written by teamsmith \((\w+)\)\. -->\n(<html lang=.*)", re.DOTALL)
 _NOT_PAGES = (".pdf", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".mp4", ".csv", ".json", ".docx", ".xlsx", ".pptx")
-_OUR_HEAD = (
-    """content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:">"""
-)
 
 
 def output_file(to: str | os.PathLike[str], study: Path, *, force: bool) -> AbstractContextManager[TextIO]:
@@ -69,11 +67,11 @@ def write_page(page: str, file: TextIO) -> None:
 
 
 def _is_ours(path: Path) -> bool:
-    """An empty file has nothing to lose. Pages of release 0.1.0 have no stamp."""
+    """An empty file has nothing to lose."""
     with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
         start = file.read(1000)
-        if _OUR_HEAD in start and (page := _PAGE_START.match(start + file.read())):
-            return page[1] in (None, digest(page[2])[:12])
+        if _PAGE_START.match(start) and (page := _PAGE_START.match(start + file.read())):
+            return page[1] == digest(page[2])[:12]
         file.seek(0)
         receipt = _receipt(path)
         is_edited = receipt and receipt.is_file() and receipt.read_text() != hash_of_file(path)
@@ -89,7 +87,7 @@ def data_frame(data: Any, units: Mapping[str, str], columns: list[str] | None = 
     try:
         import pandas
     except ImportError:
-        raise TeamsmithError("a data frame needs pandas. Install teamsmith with its extra `notebook`.") from None
+        raise TeamsmithError(f"a data frame needs pandas. {extra_advice('notebook')}") from None
     frame = pandas.DataFrame(data, columns=columns)
     frame.attrs["units"] = {name: unit for name, unit in units.items() if unit and name in frame}
     return frame

@@ -2,45 +2,34 @@
 
 import html
 import logging
-import math
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, suppress
-from dataclasses import replace
-from functools import partial
+from collections.abc import Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from teamsmith.api.checking import check_number
-from teamsmith.api.evaluators import SimulatorSetup, make_evaluator, simulate_apart
+from teamsmith.api.evaluators import SimulatorSetup, make_evaluator
 from teamsmith.api.outputs import as_page, data_frame, output_file, plotly_figure, write_page
 from teamsmith.api.source_model import explored_model, lost_password
-from teamsmith.explorer.explaining.stories import missed_in, worst_run
-from teamsmith.explorer.judging import Judge
-from teamsmith.explorer.store import Store, read_store
-from teamsmith.explorer.trial import Trial
+from teamsmith.api.tracing import left_nothing, run_to_show, traced
+from teamsmith.explorer.store import read_store
 from teamsmith.model import limits
-from teamsmith.model.cases import default_case
 from teamsmith.model.describing import as_settings, written_as
 from teamsmith.model.design import Design
-from teamsmith.model.mishaps import Cause, cause_of
 from teamsmith.model.mission import Mission
 from teamsmith.model.run import Run
-from teamsmith.model.trace import Rerun, RunTrace, StoredTrace
-from teamsmith.model.values import Scalar
+from teamsmith.model.trace import RunTrace, StoredTrace
 from teamsmith.report.scene import to_store
-from teamsmith.runtime.evaluator import MissionEvaluator
-from teamsmith.simulators.registry import find_simulator
-from teamsmith.support.errors import InputError, TeamsmithError, listed, suggest
+from teamsmith.support.errors import InputError, listed, suggest
 
 if TYPE_CHECKING:
     from pandas import DataFrame
     from plotly.graph_objects import Figure
 
 _log = logging.getLogger("teamsmith")
-_MOST_CAUSES = 6
 
 
 class Replay:
@@ -99,78 +88,29 @@ class Replay:
         return f'<iframe srcdoc="{page}" title="Replay" style="width: 100%; height: 820px; border: 0"></iframe>'
 
 
-def replay(study: Path, design: Design, seed: int | None, conditions: Mapping[str, object], simulator: str) -> Replay:
+def replay(
+    study: Path, design: Design, seed: int | None, conditions: Mapping[str, object], setup: SimulatorSetup
+) -> Replay:
     with read_store(study) as store:
         mission, runs = explored_model(store, study, design).mission, list(store.runs(design=design.id))
         if reason := lost_password(store):
             _log.warning(f"The replay may differ, as {reason}.")
-    chosen = _run_to_show(mission, runs, _with_conditions(mission, runs, conditions), seed)
+    chosen = run_to_show(mission, runs, _with_conditions(mission, runs, conditions), seed)
     case, seed = chosen.conditions, chosen.seed if seed is None else seed
     alike = [run for run in runs if run.conditions == case]
     check_number("the seed", seed, 0, limits.SEED)
-    stored = next((run for run in alike if (run.seed, run.simulator) == (seed, simulator)), None)
-    if stored and _left_nothing(stored):
+    stored = next((run for run in alike if (run.seed, run.simulator) == (seed, setup.simulator)), None)
+    if stored and left_nothing(stored):
         raise InputError(f"this run left nothing to replay: {stored.error}")
-    with closing(make_evaluator(mission, SimulatorSetup(simulator))) as evaluator:
+    with closing(make_evaluator(mission, setup)) as evaluator:
         evaluator.check_reach([design])
-        trace = _traced(evaluator, design, case, seed)
+        trace = traced(evaluator, design, case, seed)
     if stored and (differing := stored.differences(trace.run)):
         _log.warning(
             f"The replay differs from the stored run in {listed(differing)}. "
             "The simulator may have changed since, or the code uses chance that does not follow the seed."
         )
     return Replay(study, mission, trace)
-
-
-def keep_trace(store: Store, evaluator: MissionEvaluator, design: Design, timeout: float) -> None:
-    """Of the run that a replay would show. It is made on the embedded simulator, so no real robot ever moves for it."""
-    mission, runs = evaluator.mission, list(store.runs(design=design.id))
-    run, stored = _run_to_show(mission, runs, runs, None), store.trace(design)
-    if (stored and (stored.run.seed, stored.run.conditions) == (run.seed, run.conditions)) or _left_nothing(run):
-        return
-    with suppress(TeamsmithError), closing(evaluator.on(find_simulator("embedded"))) as embedded:
-        embedded.check_reach([design])
-        trace = _traced(embedded, design, run.conditions, run.seed, timeout)
-        store.add_trace(evaluator.identity(design, run.conditions), evaluator.simulator_hash, to_store(trace))
-
-
-def _traced(
-    evaluator: MissionEvaluator, design: Design, case: Mapping[str, Scalar], seed: int, timeout: float = math.inf
-) -> RunTrace:
-    """A run that falls short is made again without its mishaps, unless that might move a real robot."""
-    trace = simulate_apart(evaluator, partial(evaluator.trace, design, case, seed), timeout)
-    falls_short = trace.run.error or missed_in(Judge(evaluator.mission.criteria), trace.run)
-    if falls_short and evaluator.simulator_name == "embedded":
-        with suppress(TeamsmithError):  # the replay is worth having without them
-            return replace(trace, reruns=list(_reruns(evaluator, trace, timeout)))
-    return trace
-
-
-def _reruns(evaluator: MissionEvaluator, trace: RunTrace, timeout: float) -> Iterator[Rerun]:
-    """Without each of the first causes, and last without all."""
-    struck: dict[Cause, dict[str, None]] = {}
-    for entry in trace.log:
-        if cause := cause_of(entry):
-            struck.setdefault(cause, {}).update({} if entry.subject == cause.name else {entry.subject: None})
-    singly = [(cause,) for cause in struck][:_MOST_CAUSES]
-    for causes in dict.fromkeys([*singly, tuple(struck)]) if struck else ():
-        run = simulate_apart(evaluator, partial(evaluator.run_without, trace.run, causes), timeout)
-        yield Rerun(causes=causes, struck=tuple(struck[causes[0]]), run=run.model_copy(update={"log": (), "waits": ()}))
-
-
-def _run_to_show(mission: Mission, runs: Sequence[Run], fitting: Sequence[Run], seed: int | None) -> Run:
-    """Of those that fit: the worst if the design does not pass, or else the first that passes in the default case."""
-    design, judge = runs[0].design, Judge(mission.criteria)
-    default = default_case(mission, design)
-    usual_first = sorted(fitting, key=lambda run: -len(run.conditions.items() & default.items()))
-    with_seed = [run for run in usual_first if run.seed == seed] or usual_first
-    passes = judge.score(design.parameters, [Trial.of(dict(run), run.final) for run in runs]).passes
-    usual = (run for run in with_seed if run.conditions == with_seed[0].conditions and not missed_in(judge, run))
-    return next(usual, with_seed[0]) if passes else worst_run(judge, with_seed)
-
-
-def _left_nothing(run: Run) -> bool:
-    return bool(run.error) and not run.simulated_seconds and not run.log
 
 
 def _with_conditions(mission: Mission, runs: Sequence[Run], wanted: Mapping[str, object]) -> Sequence[Run]:

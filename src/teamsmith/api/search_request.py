@@ -19,6 +19,7 @@ _EXHAUSTIVE_UP_TO = 1_000
 _LARGE_FLEET = 40  # sizes; it is searched even in a small space
 _DEFAULT_BUDGET = 100
 _SETTLING = Allowance(each=1_000, in_all=5_000, for_the_best=20)
+_ON_THE_ANNEALER = ("guided", "cheapest")  # they draw their own neighbours of its design
 _ANNEALING_LIMITS = {"temperature": 1e100, "cooling": 1, "neighbourhood": 1e100}
 
 
@@ -91,7 +92,10 @@ class SearchRequest(NamedTuple):
             if name not in _ANNEALING_LIMITS:
                 raise InputError(f"annealing has no option '{name}'. {suggest(name, _ANNEALING_LIMITS)}")
             check_number(f"the {name}", value, 0, _ANNEALING_LIMITS[name], whole=False)
-            if strategy in BUILT_IN and strategy != "anneal" and (strategy != "guided" or name == "neighbourhood"):
+            if strategy in BUILT_IN and strategy not in (
+                "anneal",
+                *(() if name == "neighbourhood" else _ON_THE_ANNEALER),
+            ):
                 _log.warning(f"The {name} option has no effect on the strategy '{strategy}'.")
         return SearchOptions(seed=self.seed, batch=self.batch, may_stop=self._may_stop(strategy), **self.anneal)
 

@@ -35,6 +35,7 @@ def sensitivity(
     study: Path,
     ranking: Ranking,
     design: Design | None,
+    setup: SimulatorSetup,
     machines: Machines,
     progress: Callable[[int, int], None],
     repeats: int | None,
@@ -49,7 +50,7 @@ def sensitivity(
     if len(skipped) == len(model.figures):
         hint = "Name each figure that you doubt, as in `const pace = 1 m/s`, use the name, and explore again."
         raise InputError(f"{model.path.name} has no constant that can be varied. {hint}")
-    evaluator = make_evaluator(model.mission, SimulatorSetup(first.simulator))
+    evaluator = make_evaluator(model.mission, setup._replace(simulator=first.simulator))
     with simulating(study, evaluator, machines, [chosen]) as runner:
         if not runner.store.has_runs_on(evaluator.simulator_hash):
             raise InputError("new runs would not match the study's, as the simulator's version or options differ")
@@ -61,6 +62,8 @@ def sensitivity(
 
 
 def _chosen(study: Path, ranking: Ranking, design: Design | None) -> Design:
+    if design and design.id not in ranking.entries.ids:
+        raise InputError(f"design {design.id} is not among those that are ranked here. Open the whole study for it.")
     entry: RankedDesign | None = ranking.entries[ranking.entries.ids.index(design.id)] if design else ranking.best
     if not entry or not entry.feasible:
         which = f"design {design.id} is not" if design else "no design is"

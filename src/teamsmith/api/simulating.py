@@ -10,7 +10,7 @@ from typing import NamedTuple
 from teamsmith.api.checking import as_seconds, check_number
 from teamsmith.api.source_model import explored_model, lost_password, why_not_comparable
 from teamsmith.dsl.loader import CheckedModel
-from teamsmith.explorer.executor import LocalExecutor, available_cores
+from teamsmith.explorer.executor import LocalExecutor
 from teamsmith.explorer.jobs import Executor
 from teamsmith.explorer.runner import Runner
 from teamsmith.explorer.schema import RANKED
@@ -20,6 +20,7 @@ from teamsmith.model.cases import default_case
 from teamsmith.model.design import Design
 from teamsmith.model.expressions import evaluate
 from teamsmith.model.resolve import Choices
+from teamsmith.programs.status import available_cores
 from teamsmith.runtime.evaluator import MissionEvaluator
 from teamsmith.support.errors import InputError, counted
 
@@ -85,4 +86,5 @@ def _executor_for(evaluator: MissionEvaluator, machines: Machines, timeout: floa
 
         return lambda: DaskExecutor(evaluator, scheduler, timeout, _log.warning, machines.deadline)
     check_number("workers", 1 if workers is None else workers, 1, limits.WORKERS)
-    return lambda: LocalExecutor(evaluator, workers or most or available_cores(), timeout, _log.warning)
+    usual = 1 if evaluator.reads_usage else most or available_cores()  # runs that are timed would slow each other
+    return lambda: LocalExecutor(evaluator, workers or usual, timeout, _log.warning)

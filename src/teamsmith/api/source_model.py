@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from teamsmith.api import format_1
 from teamsmith.dsl.loader import CheckedModel, load_model
-from teamsmith.dsl.readers.finding import bundled_folder, bundled_missions
+from teamsmith.dsl.readers.finding import bundled_folder, bundled_missions, is_bundled
 from teamsmith.explorer.database import is_blank
 from teamsmith.explorer.store import CRITERIA, MISSION, Fact, Inputs, Store, read_store
 from teamsmith.model.criteria import Criteria, Metric
@@ -57,7 +57,7 @@ class ModelLink(Frozen):
     @classmethod
     def to(cls, model: CheckedModel, code: MissionCode, overrides: Mapping[str, str], study: Path) -> "ModelLink":
         mission, path, form = model.mission, model.path.resolve(), _FORMS[identity.FORM]
-        bundled = path.is_relative_to(bundled_folder())
+        bundled = is_bundled(path)
         return cls(
             path=way_to(path, bundled_folder() if bundled else study.resolve().parent),
             bundled=bundled,

@@ -13,8 +13,9 @@ from teamsmith.api.outputs import as_page, data_frame, output_file, plotly_figur
 from teamsmith.api.source_model import currency
 from teamsmith.explorer import wording
 from teamsmith.explorer.agreement import Confirmation, refutations, stored_confirmations
+from teamsmith.explorer.contest import Contest, rank
 from teamsmith.explorer.export import write_csv, write_json
-from teamsmith.explorer.ranking import RULED_OUT, Contest, Ranking, RuledOut, rank
+from teamsmith.explorer.ranking import RULED_OUT, Ranking, RuledOut
 from teamsmith.explorer.schema import CONFIRMING, RETRIED, SUPERSEDED
 from teamsmith.explorer.store import CRITERIA, SETTINGS, Includes, read_store
 from teamsmith.explorer.trial import Trial
@@ -37,7 +38,7 @@ _log = logging.getLogger("teamsmith")
 
 
 class Study:
-    """Stored runs. It holds no file open, so there is nothing to close."""
+    """The runs in a study file. Get one from `Mission.explore` or `open_study`. There is nothing to close."""
 
     def __init__(self, path: Path, includes: Includes | None = None, *, settled: bool | None = None) -> None:
         self._named, self._absolute = path, path.absolute()
@@ -49,7 +50,7 @@ class Study:
 
     @property
     def path(self) -> Path:
-        """As it was named, unless the working folder has changed since."""
+        """The file, as it was named, or in full if the working folder has changed since."""
         return self._named if self._named.absolute() == self._absolute else self._absolute
 
     def runs(self) -> Iterator[Run]:
@@ -58,7 +59,10 @@ class Study:
             yield from (run for run in store.runs() if not self._includes or self._includes(run.design))
 
     def rank(self) -> Ranking:
-        """By the model's requirements and objectives as they are now, or as last explored if it is gone."""
+        """Rank the designs by the model's requirements and objectives as they are now.
+
+        If the model is gone, they are ranked as last explored.
+        """
         with read_store(self.path) as store:
             (criteria, stale, notice), ruled_out = currency(store, self.path), store[RULED_OUT]
             if ruled_out.count and not criteria.rules_out_the_same_as(store[CRITERIA]):
@@ -87,7 +91,7 @@ class Study:
     ) -> Confirmation:
         """Rerun the best designs on another simulator, each with all its seeds or the first `repeats`, and compare.
 
-        The new runs are stored and reused, but not ranked.
+        The new runs are stored and reused, but not ranked. The result has the fields of the command's JSON.
         """
         from teamsmith.api.confirming import confirm
         from teamsmith.api.evaluators import SimulatorSetup
@@ -102,39 +106,48 @@ class Study:
         *,
         repeats: int | None = None,
         samples: int | None = None,
+        options: Mapping[str, object] | None = None,
+        middleware: str | None = None,
         workers: int | None = None,
         timeout: float | str | None = None,
         progress: Callable[[int, int], None] | None = None,
     ) -> "Sensitivity":
-        """How far each constant may be off before the best design, or this one, is no longer the choice.
+        """Find how far each constant may be off before the best design, or this one, is no longer the choice.
 
-        `repeats` counts the seeds for each value, and `samples` the draws of the uncertain constants.
-        The new runs are stored and reused, but not ranked.
+        `repeats` counts the seeds for each value, and `samples` the draws of the uncertain constants. The new runs are
+        stored and reused, but not ranked. The result prints as the command does, and has `to_json()`.
         """
+        from teamsmith.api.evaluators import SimulatorSetup
         from teamsmith.api.sensitivity import sensitivity
         from teamsmith.api.simulating import Machines
 
         chosen, machines = None if design is None else self._find(design), Machines(timeout, workers)
-        return sensitivity(self.path, self.rank(), chosen, machines, progress or no_progress, repeats, samples)
+        setup = SimulatorSetup(options=options, middleware=middleware)
+        return sensitivity(self.path, self.rank(), chosen, setup, machines, progress or no_progress, repeats, samples)
 
     def explain(
         self,
         design: Design | str | None = None,
         *,
         try_changes: bool = False,
+        options: Mapping[str, object] | None = None,
+        middleware: str | None = None,
         progress: Callable[[int, int], None] | None = None,
     ) -> "Explanation":
-        """Why designs pass or fail. Single changes, and the run that is told of, are `design`'s or else the best's.
+        """Say why designs pass or fail. The result prints as the command does, and has `to_json()`.
 
-        `try_changes` first simulates and stores the single changes that the study lacks.
+        Its single changes, and the run that it tells of, are those of `design`, or else of the best. `try_changes`
+        first simulates and stores the single changes that the study lacks.
         """
         from teamsmith.api import explaining
+        from teamsmith.api.evaluators import SimulatorSetup
 
         results = self._results()
         id = None if design is None else self._find(design).id
         if try_changes and results.rows:
             changed = results.row(id) if id else results.rows[0]
-            explaining.try_changes(self.path, results, changed, progress or no_progress)
+            setup = SimulatorSetup(options=options, middleware=middleware)
+            explaining.try_changes(self.path, results, changed, setup, progress or no_progress)
             results = self._results()
             if results.rows[0].design != changed.design:  # a change is the best now, and its own changes are untried
                 id = changed.design.id
@@ -164,11 +177,19 @@ class Study:
         seed: int | None = None,
         conditions: Mapping[str, object] | None = None,
         simulator: str = "embedded",
+        options: Mapping[str, object] | None = None,
+        middleware: str | None = None,
     ) -> "Replay":
-        """Simulate a run again and trace it: by default the best design's, and of a design that fails, its worst."""
+        """Simulate a run again and trace it: by default the best design's, and of a design that fails, its worst.
+
+        The result has its `run`, `plot(what)`, `frame(what)` and `save(file)`.
+        """
+        from teamsmith.api.evaluators import SimulatorSetup
         from teamsmith.api.replaying import replay
 
-        return replay(self.path, self._find(design), seed, conditions or {}, simulator)
+        return replay(
+            self.path, self._find(design), seed, conditions or {}, SimulatorSetup(simulator, options, middleware)
+        )
 
     def plot(
         self,
@@ -197,7 +218,7 @@ class Study:
         return data_frame(cells, results.criteria.units | results.units, headings)
 
     def designs(self) -> list[Design]:
-        """Those that were ever simulated."""
+        """All designs that were ever simulated."""
         with read_store(self.path) as store:
             return store.designs("")
 
@@ -264,7 +285,7 @@ class Study:
             return stored_confirmations(store, results.ranking)
 
     def _find(self, design: Design | str | None) -> Design:
-        """Among those that are ranked. By default the first."""
+        """Among those that have runs. By default the first in the ranking."""
         if design is None:
             if not (entries := self.rank().entries):
                 raise InputError(f"{self.path} has no runs yet")

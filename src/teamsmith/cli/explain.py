@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 import teamsmith
-from teamsmith.cli.options import AsJson, StudyFile, print_json
+from teamsmith.cli.options import AsJson, Middleware, SimulatorOptions, StudyFile, print_json, simulator_options
 
 
 def explain(
@@ -14,6 +14,8 @@ def explain(
     try_changes: Annotated[
         bool, typer.Option("--try-changes", help="First simulate the single changes that the study lacks.")
     ] = False,
+    option: SimulatorOptions = None,
+    middleware: Middleware = None,
     as_json: AsJson = False,
 ) -> None:
     """Say why designs pass or fail, and what each single change would cost and buy."""
@@ -24,7 +26,9 @@ def explain(
 
     opened = teamsmith.open_study(study)
     with resumable(), progress_bar() as progress:
-        explanation = opened.explain(design, try_changes=try_changes, progress=progress)
+        explanation = opened.explain(
+            design, try_changes=try_changes, options=simulator_options(option), middleware=middleware, progress=progress
+        )
     console = Console(markup=False, highlight=False, emoji=False)
     if as_json:
         print_json(explanation.to_json())

@@ -17,13 +17,15 @@ def explore(
     ] = "auto",
     budget: Annotated[int | None, typer.Option(metavar="N", help="The most designs to simulate.")] = None,
     time: Annotated[str | None, typer.Option(metavar="T", help="The most wall time, such as 90s or 10min.")] = None,
-    repeats: Annotated[int, typer.Option(metavar="N", help="Seeds to run each design with.")] = 1,
+    repeats: Annotated[int, typer.Option(metavar="N", help="How many seeds each design is run with.")] = 1,
     final_repeats: Annotated[
         int | None,
-        typer.Option(metavar="N", help="The most seeds that settling adds to a design. 0: none.  [default: 1000]"),
+        typer.Option(metavar="N", help="The most seeds that settling adds to a design, or 0.  [default: 1000]"),
     ] = None,
     seed: options.Seed = 0,
-    workers: Annotated[int | None, typer.Option(metavar="N", help="Processes.  [default: all cores]")] = None,
+    workers: Annotated[
+        int | None, typer.Option(metavar="N", help="How many runs go on at a time.  [default: all cores]")
+    ] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Simulate on this Dask scheduler's workers, not here.")
     ] = None,
@@ -35,9 +37,11 @@ def explore(
     option: options.SimulatorOptions = None,
     middleware: options.Middleware = None,
     record: options.Record = None,
-    temperature: Annotated[float | None, typer.Option(metavar="X", help="anneal: the starting temperature.")] = None,
-    cooling: Annotated[float | None, typer.Option(metavar="X", help="anneal: the share kept each step.")] = None,
-    neighbourhood: Annotated[float | None, typer.Option(metavar="X", help="anneal: how fast it narrows.")] = None,
+    temperature: Annotated[
+        float | None, typer.Option(metavar="X", help="For anneal, the starting temperature.")
+    ] = None,
+    cooling: Annotated[float | None, typer.Option(metavar="X", help="For anneal, the share kept each step.")] = None,
+    neighbourhood: Annotated[float | None, typer.Option(metavar="X", help="For anneal, how fast it narrows.")] = None,
     force: Annotated[
         bool, typer.Option("--force", help="Go on with a study whose model has moved and changed.")
     ] = False,

@@ -9,10 +9,11 @@ from teamsmith.cli.options import Force, StudyFile
 def export(
     study: StudyFile,
     format: Annotated[
-        str | None, typer.Option(metavar="json|csv", help="[default: csv for a .csv file, or json]")
+        str | None, typer.Option(metavar="json|csv", help="The format.  [default: csv for a .csv file, or json]")
     ] = None,
     output: Annotated[
-        str | None, typer.Option("--output", "-o", metavar="FILE", help="[default: standard output]")
+        str | None,
+        typer.Option("--output", "-o", metavar="FILE", help="The file to write.  [default: standard output]"),
     ] = None,
     superseded: Annotated[
         bool, typer.Option("--superseded", help="Add the runs of earlier models, and failed attempts.")

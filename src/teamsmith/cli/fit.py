@@ -12,7 +12,7 @@ def fit(
     pick: options.Picks = None,
     settings: options.Settings = None,
     output: Annotated[
-        str | None, typer.Option("--output", "-o", metavar="FILE", help="For the plots.  [default: NAME-fit.html]")
+        str | None, typer.Option("--output", "-o", metavar="FILE", help="The page of plots.  [default: NAME-fit.html]")
     ] = None,
     repeats: Annotated[
         int | None, typer.Option(metavar="N", help="Seeds for each row, if chance plays a part.  [default: 8]")

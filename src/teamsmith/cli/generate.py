@@ -9,6 +9,7 @@ _SAID = {
     "written": "Wrote {}",
     "unchanged": "{} is up to date",
     "kept": "Kept {} as it is, since it was edited or the model reads it. For a fresh one, name a folder with -o.",
+    "removed": "Removed {}, which was from an earlier run",
 }
 
 
@@ -19,14 +20,17 @@ def generate(
         typer.Option(metavar="T", help=completion.one_of(completion.TARGETS), autocompletion=completion.targets),
     ],
     output: Annotated[
-        str | None, typer.Option("--output", "-o", metavar="FOLDER", help="[default: beside the model]")
+        str | None,
+        typer.Option("--output", "-o", metavar="FOLDER", help="Where to write the files.  [default: beside the model]"),
     ] = None,
     design: DesignId = None,
     study: IdStudy = None,
     seed: Annotated[int, typer.Option(metavar="N", help="For a layout's world, and the run that routes show.")] = 0,
     pick: Picks = None,
     settings: Settings = None,
-    templates: Annotated[str | None, typer.Option(metavar="FOLDER", help="Templates of your own.")] = None,
+    templates: Annotated[
+        str | None, typer.Option(metavar="FOLDER", help="A folder with templates of your own.")
+    ] = None,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:

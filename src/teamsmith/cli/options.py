@@ -45,9 +45,11 @@ SimulatorOptions = Annotated[
 Timeout = Annotated[
     str | None, typer.Option(metavar="T", help="The most wall time for one run.  [default: 60s if embedded]")
 ]
-Workers = Annotated[int | None, typer.Option(metavar="N", help="Runs at a time.")]
+Workers = Annotated[int | None, typer.Option(metavar="N", help="How many runs go on at a time.")]
 DesignId = Annotated[str | None, typer.Option(metavar="ID", help="A design's id, or the start of it.")]
-IdStudy = Annotated[str | None, typer.Option(metavar="FILE", help="Where to look that id up, in a large space.")]
+IdStudy = Annotated[
+    str | None, typer.Option(metavar="FILE", help="A study in which to look that id up, in a large space.")
+]
 Top = Annotated[int, typer.Option(metavar="N", min=0, help="Rows to show; 0 shows all. JSON always has all.")]
 Middleware = Annotated[
     str | None,

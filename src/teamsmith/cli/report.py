@@ -10,7 +10,10 @@ from teamsmith.cli.options import AsJson, Force, StudyFile, print_json
 def report(
     study: StudyFile,
     output: Annotated[
-        str | None, typer.Option("--output", "-o", metavar="FILE", help="[default: the study's name, with .html]")
+        str | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="The page to write.  [default: the study's name, with .html]"
+        ),
     ] = None,
     replay: Annotated[
         bool | None,

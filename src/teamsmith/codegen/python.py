@@ -70,7 +70,7 @@ def _hooks_for(mission: Mission) -> list[str]:
     failures = [effect for fault in mission.faults for effect in fault.effects if effect.harm.verb == "fail"]
     called: dict[str, Any] = {
         "on_arrival": "drive" in kinds,
-        "on_blocked": "drive" in kinds and kinds & {"wall", "obstacle"},
+        "on_blocked": "drive" in kinds,
         "on_task_done": any(goal.action == "visit" for goal in mission.goals),
         **dict.fromkeys(("on_job", "on_job_loaded", "on_job_done"), any(g.action == "deliver" for g in mission.goals)),
         "on_energy": "battery" in kinds,

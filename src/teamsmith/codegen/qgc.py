@@ -69,7 +69,7 @@ def plan_files(travels: Travels) -> Output:
         for number, part in enumerate(parts if len(parts) > 1 else (), 1):
             files[f"flights/{name}.{number}_of_{len(parts)}.plan"] = _plan(robot, [part], fences, travels.origin)
     own = (line for key, (kind, reason) in _CAVEATS.items() for line in omission(kind, caveats[key], reason))
-    return Output(files, (*own, *_beyond_plans(scenario)))
+    return Output(files, (*own, *_beyond_plans(scenario)), supersedes=("*.plan", "flights/*.plan"))
 
 
 def _beyond_plans(scenario: Scenario) -> tuple[str, ...]:

@@ -38,6 +38,7 @@ class Travels:
 class Output(NamedTuple):
     files: Mapping[str, str]  # by relative path
     omissions: tuple[str, ...] = ()
+    supersedes: tuple[str, ...] = ()  # patterns of earlier files that could be taken for this output's
 
 
 def omission(kind: str, names: Iterable[str], reason: str) -> tuple[str, ...]:

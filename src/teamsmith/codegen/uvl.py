@@ -1,6 +1,5 @@
 """The `uvl` target: the mission's designs as a feature model with Boolean constraints."""
 
-import logging
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -8,6 +7,7 @@ from itertools import pairwise
 from typing import TypeAlias
 
 from teamsmith.codegen.rendering import Templates
+from teamsmith.codegen.target import Output
 from teamsmith.model.expressions import Call, Constant, Expression, references
 from teamsmith.model.mission import Group, Mission
 from teamsmith.model.values import Scalar
@@ -25,13 +25,11 @@ _KEYWORD = re.compile(
     "include|features|imports|namespace|as|constraints?|cardinality|String|Boolean|Integer|Real|Type|Arithmetic"
     "|len|sum|avg|floor|ceil|or|alternative|optional|mandatory|true|false"
 )
-_log = logging.getLogger("teamsmith")
 
 
 def feature_model(
     mission: Mission, picked: Collection[Collection[str]], forbidden: Forbidden, templates: Templates
-) -> dict[str, str]:
-    """File contents by relative path."""
+) -> Output:
     groups = _groups(mission)
     names = _names(mission, groups)
     constraints, omissions = [" | ".join(names[path] for path in either) for either in picked if either], []
@@ -53,13 +51,11 @@ def feature_model(
         omissions.append(f"The copies of {fleet.name} are told apart, so the count is an upper bound.")
     for parameter in (each for each in mission.parameters if each.continuous):
         omissions.append(f"The continuous parameter {parameter.name} is left out.")
-    for omission in omissions:
-        _log.warning(omission)
     tree = list(_tree("", 1, groups, names))
     text = templates.render(
         "uvl/model.uvl.j2", mission=mission.name, tree=tree, constraints=constraints, omissions=omissions
     )
-    return {f"{mission.name}.uvl": text}
+    return Output({f"{mission.name}.uvl": text}, tuple(omissions))
 
 
 def _groups(mission: Mission) -> Groups:

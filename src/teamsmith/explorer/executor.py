@@ -1,6 +1,5 @@
 """Runs jobs in workers on this machine. A worker that dies or overruns costs one run, and is replaced."""
 
-import os
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -10,10 +9,6 @@ from teamsmith.explorer.jobs import Evaluator, Job, Record, carry_out, lost, ove
 from teamsmith.programs.worker import Worker, WorkerEndedError, answering
 
 _LARGEST_CHUNK = 16
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def quietly(message: str) -> None:

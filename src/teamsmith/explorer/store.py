@@ -271,7 +271,7 @@ class Store:
         return set(self[_HALF_DONE])
 
 
-def _run(choices: str, result: str, final: bool = False, log: str = "[]") -> Run:
+def _run(choices: str, result: str, final: bool, log: str) -> Run:
     return Run(**from_json(result), design=Design.model_validate_json(choices), final=final, log=from_json(log))
 
 

@@ -12,7 +12,7 @@ from teamsmith.model.frozen import Frozen
 from teamsmith.model.geometry import Shape
 from teamsmith.model.properties import Property
 from teamsmith.model.track import TIME, Floats, Paths, X, Y
-from teamsmith.model.values import Distribution, Noisy
+from teamsmith.model.values import Noisy, mean_of
 
 MEASURES = {"lambda2": "", "gradient": "/m", "robustness": "", "vulnerability": "", "area": "m^2"}
 OVER_TIME = ("first_", "lowest_", "highest_", "mean_")
@@ -121,7 +121,7 @@ class KeepConnected(Monitor):
         ]
 
     def _is_never(self, delay: Noisy) -> bool:
-        return (delay.mean if isinstance(delay, Distribution) else delay) >= self.context.scenario.clock.duration
+        return mean_of(delay) >= self.context.scenario.clock.duration
 
     def _reach(self, row: int, drops: Sequence[Effect], place: Sequence[float]) -> float:
         """How far, in the open, enough of its packets arrive. That is never taken to be beyond its range."""
@@ -156,7 +156,7 @@ class KeepConnected(Monitor):
         self.connected = not trouble
 
     def _look(self) -> None:
-        if self.context.time < min(self.goal.latest, self.context.scenario.clock.duration):
+        if self.context.time < self.deadline:
             self._note()
         if len(self._waiting) * (1 + len(self._numbers) ** 2) > _BATCH_LINKS:
             self._measure()

@@ -92,7 +92,7 @@ class CustomMonitor(Monitor):
         action.on_start()
 
     def on_event(self, event: Any) -> None:
-        if hasattr(GoalAction, f"on_{event.kind}"):
+        if isinstance(event, events.Event) and hasattr(GoalAction, f"on_{event.kind}"):
             event.deliver_to(self._action)
 
     def on_paths(self, paths: Paths) -> None:

@@ -38,7 +38,6 @@ class Deliver(Monitor):
     def prepare(self) -> None:
         self._tickets: list[Ticket] = []
         self._done, self._since = 0, math.inf  # the results count from then
-        self._deadline = min(self.goal.latest, self.context.scenario.clock.duration)
         self._add_dropoffs()
 
     @property
@@ -125,7 +124,7 @@ class Deliver(Monitor):
 
     @property
     def _until(self) -> float:
-        return min(self.context.time, self._deadline)
+        return min(self.context.time, self.deadline)
 
     @property
     def _span(self) -> float:
@@ -148,7 +147,7 @@ class Deliver(Monitor):
             self._tickets.append(ticket)
             self.context.ledger.release(ticket)
             ticket = next(self._stream, None)
-        if ticket and ticket.job.released <= self._deadline:
+        if ticket and ticket.job.released <= self.deadline:
             self.context.at(ticket.job.released, partial(self._release, ticket))
         for new in self._tickets[first:]:
             self.context.tell_algorithm(NewJob(new.job))

@@ -9,6 +9,7 @@ from teamsmith.algorithm import Goal, Robot
 from teamsmith.model.censoring import Censored
 from teamsmith.model.criteria import Metric
 from teamsmith.model.expressions import Lookup, Reference, as_function
+from teamsmith.model.hardware import FAILING_PARTS
 from teamsmith.model.run import LogEntry
 from teamsmith.model.units import from_si
 
@@ -40,7 +41,7 @@ def part_results(kind: str) -> tuple[str, ...]:
     """What a run tells about a part, as in ada.mix.used."""
     if kind == "tank":
         return "level", "used", "refills"
-    return ("availability", "breakdowns") if kind in ("sensor", "actuator", "drive", "battery", "radio") else ()
+    return ("availability", "breakdowns") if kind in FAILING_PARTS else ()
 
 
 @dataclass(frozen=True, kw_only=True)

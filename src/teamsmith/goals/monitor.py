@@ -17,7 +17,7 @@ from teamsmith.model.hardware import Footprint
 from teamsmith.model.properties import Property
 from teamsmith.model.scenario import Goal, Scenario
 from teamsmith.model.track import Floats, Paths
-from teamsmith.model.values import Distribution, Noisy
+from teamsmith.model.values import Noisy, mean_of
 from teamsmith.model.world import HiddenObject, Site, Wall
 from teamsmith.support.errors import counted, listed
 
@@ -143,7 +143,7 @@ class Monitor:
 
     @property
     def options(self) -> Mapping[str, Any]:
-        return {name: value.mean if isinstance(value, Distribution) else value for name, value in self.settings}
+        return {name: mean_of(value) for name, value in self.settings}
 
     @property
     def met(self) -> bool:
@@ -152,6 +152,10 @@ class Monitor:
     @property
     def active(self) -> bool:
         return self.state == "started"
+
+    @property
+    def deadline(self) -> float:
+        return min(self.goal.latest, self.context.scenario.clock.duration)
 
     @property
     def lasted(self) -> float:
@@ -180,7 +184,7 @@ class Monitor:
             return 0.0
         if self.state != "violated":
             return min(1.0, self.share_done())
-        allowed = min(self.goal.latest, self.context.scenario.clock.duration) - self._started_at
+        allowed = self.deadline - self._started_at
         return min(1.0, max(0.0, self._changed_at - self._started_at) / allowed) if allowed > 0 else 0.0
 
     def share_done(self) -> float:

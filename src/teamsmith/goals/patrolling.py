@@ -103,7 +103,7 @@ class Patrol(Monitor):
 
     def _leave(self, site: Site) -> None:
         since = self._alone_since[site] = self.context.time
-        end = min(self.goal.latest, self.context.scenario.clock.duration)
+        end = self.deadline
         if self.settings.every and (due := since + self.settings.every) < end - _SLACK:
             self.context.at(due + _SLACK, partial(self._call_overdue, site, since))
 

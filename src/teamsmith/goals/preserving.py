@@ -11,7 +11,7 @@ from teamsmith.goals.monitor import Monitor
 from teamsmith.model import limits
 from teamsmith.model.frozen import Frozen
 from teamsmith.model.properties import Property
-from teamsmith.model.values import Distribution, Noisy
+from teamsmith.model.values import Distribution, Noisy, mean_of
 from teamsmith.support.errors import TooLargeError
 
 
@@ -37,9 +37,9 @@ class Preserve(Monitor):
     def on_start(self) -> None:
         import numpy as np
 
-        context, clock, every = self.context, self.context.scenario.clock, self.settings.every
-        end, names = min(self.goal.latest, clock.duration), self.participants
-        expected = (end - context.time) / (every.mean if isinstance(every, Distribution) else every)
+        context, every = self.context, self.settings.every
+        end, names = self.deadline, self.participants
+        expected = (end - context.time) / mean_of(every)
         if expected * len(names) > limits.DATA_ITEMS:
             raise TooLargeError(f"the goal {self.name} would make more than {limits.DATA_ITEMS:,} items")
         self._numbers = [context.number_of[name] for name in names]

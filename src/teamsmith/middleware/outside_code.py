@@ -5,7 +5,7 @@ import re
 import shlex
 import shutil
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,7 +36,7 @@ class Command(NamedTuple):
 
     def missing_files(self, folder: Path) -> list[str]:
         """The arguments that look like the names of files, and are not."""
-        modules = {word for before, word in zip(self.words, self.words[1:], strict=False) if before == "-m"}
+        modules = {word for before, word in pairwise(self.words) if before == "-m"}
         likely = (name for name in self._relative_names() if _FILE_NAME.fullmatch(name) and name not in modules)
         return [name for name in likely if name != self.words[0] and not os.path.exists(folder / name)]  # noqa: PTH110
 

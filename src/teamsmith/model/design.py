@@ -28,12 +28,13 @@ def place_of(path: str) -> str:
 
 class Design(Frozen):
     algorithm: str | None
-    selected: tuple[str, ...]  # dotted paths, sorted
+    selected: tuple[str, ...]
+    """The chosen members, such as `ada.large`, in sorted order."""
     parameters: dict[str, Scalar]
 
     @cached_property
     def id(self) -> str:
-        """Depends on the choices alone, so it outlives edits to the rest of the model."""
+        """A short name that depends on the choices alone, so it outlives edits to the rest of the model."""
         hashed = digest(self.algorithm, self.selected, self.parameters)
         # A leading letter keeps spreadsheets from reading an id as a number.
         return "abcdef"[int(hashed[-4:], 16) % 6] + hashed[:11]

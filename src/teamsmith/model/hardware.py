@@ -12,6 +12,15 @@ from teamsmith.model.world import RUNNING_COST, Flow
 MEDIA = ("auto", "ground", "air", "water")
 _DOSES = ("L/ha", "L/min", "kg/m", "kg/ha", "kg/min")
 
+FAILING_PARTS = ("sensor", "actuator", "drive", "battery", "radio")
+USUAL_RADIUS = 0.2
+START_GAP = 1.2  # robots start this many times as far apart as when they touch
+
+
+def flow_kind(medium: str, *, flies: bool) -> str | None:
+    """Unless its drive says otherwise, a flyer is in the wind, and any other robot in the current."""
+    return {"air": "wind", "water": "current", "auto": "wind" if flies else "current"}.get(medium)
+
 
 class Component(Frozen):
     name: str
@@ -181,7 +190,7 @@ class Robot(Component):
     region: str = ""  # the one that it starts in
     scattered: bool = False  # its home there is drawn for each seed
     heading: float = 0.0
-    radius: Annotated[float, Property("Radius of the disc that it fills", "m", positive=True, most=1e3)] = 0.2
+    radius: Annotated[float, Property("Radius of the disc that it fills", "m", positive=True, most=1e3)] = USUAL_RADIUS
     altitude: Annotated[float, Property("Height at which a flyer starts", "m", most=1e5)] = 0.0
     max_jobs: Annotated[int, Property("Most jobs that it carries at a time", form="whole")] = 1
     max_load: Annotated[float | None, Property("Most weight of jobs that it carries", "kg")] = None

@@ -30,12 +30,15 @@ class Job(Frozen):
 
     name: str
     goal: str
+    """The name of the goal that has released it."""
     pickup: Site
     dropoff: Site
     released: float
     weight: float
-    priority: float  # the higher, the more urgent
-    due: float | None  # by when it is to be unloaded
+    priority: float
+    """The higher it is, the more urgent the job."""
+    due: float | None
+    """The time by which it is to be unloaded."""
 
     def __hash__(self) -> int:
         return hash(self.name)

@@ -1,4 +1,4 @@
-"""Sizes past which input is refused. docs/limits.md lists them."""
+"""Sizes past which input is refused. docs/reference/limits.md lists them."""
 
 FILE_BYTES = 4 * 1024 * 1024
 TOKENS = 500_000  # in a model with its imports

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from itertools import product
+from itertools import filterfalse, product
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -163,11 +163,11 @@ class Mission(Frozen):
 
     @cached_property
     def may_manage_traffic(self) -> bool:
-        drives = (
-            each
-            for each in self.of_kind("drive")
-            if not each.properties.keys() & {"climb", "turn_speed", "steering_lag"}
-        )
+        def never_turns_on_the_spot(drive: Element) -> bool:
+            values = map(drive.properties.get, ("climb", "turn_speed", "steering_lag"))
+            return any(isinstance(value, Constant) and value.value for value in values)
+
+        drives = filterfalse(never_turns_on_the_spot, self.of_kind("drive"))
         least = 1 if any(map(self.of_kind, world.TRAFFIC_RULES)) else 2
         return self.traffic != Constant(value=LOCAL) and len({each.owner for each in drives}) >= least
 

@@ -13,7 +13,7 @@ from teamsmith.model import limits
 from teamsmith.model.design import Design, kind_of
 from teamsmith.model.expressions import Constant, Expression, Reference, evaluate
 from teamsmith.model.faults import Effect, EffectPlan, Fault, FaultPlan
-from teamsmith.model.hardware import Component, Computer, Robot
+from teamsmith.model.hardware import Component, Computer, Robot, flow_kind
 from teamsmith.model.mission import SETTLED_TYPES, Element, GoalPlan, Mission
 from teamsmith.model.properties import slots
 from teamsmith.model.scenario import Clock, Goal, NamedCode, OnboardCode, Scenario
@@ -161,11 +161,10 @@ def _with_levels(world: World) -> World:
 
 
 def _in_flow(robot: Robot, world: World) -> Robot:
-    """Unless its drive says otherwise, a flyer is in the wind, and any other robot in the current."""
     if not robot.drive or not (world.winds or world.currents):
         return robot
-    flows = {"air": world.winds, "water": world.currents, "auto": world.winds if robot.flies else world.currents}
-    return robot.model_copy(update={"flow": next(iter(flows.get(robot.drive.medium, ())), None)})
+    flows = {"wind": world.winds, "current": world.currents, None: ()}[flow_kind(robot.drive.medium, flies=robot.flies)]
+    return robot.model_copy(update={"flow": next(iter(flows), None)})
 
 
 def _revealed(values: Mapping[str, Scalar], real: Mapping[str, str]) -> dict[str, Scalar]:

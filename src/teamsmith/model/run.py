@@ -48,6 +48,8 @@ class Wait(NamedTuple):
 
 
 class Run(Frozen):
+    """One design, simulated under one set of conditions with one seed. Its `design` is a `Design`."""
+
     design: Design
     conditions: dict[str, Scalar]
     seed: int

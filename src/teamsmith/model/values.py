@@ -87,5 +87,9 @@ def items_of(value: float | Listing) -> tuple[float, ...]:
     return value.items if isinstance(value, Listing) else (value,)
 
 
+def mean_of(quantity: Noisy) -> float:
+    return quantity.mean if isinstance(quantity, Distribution) else quantity
+
+
 def draw(quantity: Noisy, rng: random.Random) -> float:
     return quantity.draw(rng) if isinstance(quantity, Distribution) else quantity

@@ -26,7 +26,8 @@ class Site(Frozen):
     group: str = ""
     properties: OwnProperties = NO_PROPERTIES
     capacity: Annotated[int, Property("Robots that it serves at a time", form="whole", least=1)] = 1
-    level: str = ""  # that it lies on, if the world has any
+    level: str = ""
+    """The name of the level that it lies on, if the world has any."""
 
     def __hash__(self) -> int:
         return hash(self.name)
@@ -117,12 +118,15 @@ class Plots(Frozen):
 
 class Wall(Frozen):
     name: str
-    outline: Shape  # left open: the last corner is not joined to the first
+    outline: Shape
+    """Its corners. The last is not joined to the first."""
     thickness: Annotated[float, Property("Thickness", "m", most=1e3)] = 0.0
     height: Annotated[float | None, _HEIGHT] = None
     map: str = ""  # whose free space it outlines. That is what lies inside an odd number of the map's outlines
-    rows: str = ""  # that it is one of
-    spacing: float = 0.0  # of those
+    rows: str = ""
+    """The name of the `rows` that it is one of."""
+    spacing: float = 0.0
+    """The spacing of those rows."""
 
 
 class Rows(Frozen):

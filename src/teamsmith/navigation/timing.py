@@ -21,9 +21,10 @@ def wind_triangle(speed: float, flow_x: float, flow_y: float, along_x: float, al
 
 
 class TripEstimate(NamedTuple):
-    """Without a way there, the route is empty and the rest is infinite."""
+    """How far and how long a trip is. If there is no way, the route is empty and the rest is infinite."""
 
-    route: list[Point]  # from the start, by each corner, to the end
+    route: list[Point]
+    """The start, each corner, and the end."""
     distance: float
     time: float
 

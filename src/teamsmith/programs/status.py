@@ -1,5 +1,6 @@
 """Whether something that teamsmith can use is here."""
 
+import os
 import re
 import subprocess
 from functools import cache
@@ -25,3 +26,7 @@ def version_in_output(command: tuple[str, ...], pattern: str, typed: str = "") -
 
 def extra_advice(extra: str) -> str:
     return f"In a clone of teamsmith, run: pip install '.[{extra}]'"
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

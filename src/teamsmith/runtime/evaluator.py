@@ -25,6 +25,7 @@ from teamsmith.programs.worker import OverranError, Worker, WorkerEndedError
 from teamsmith.runtime.hosting.mission_code import MissionCode, Tried
 from teamsmith.runtime.hosting.mission_files import mentioned_files, named_files
 from teamsmith.runtime.identity import MissionHashes, metric_hash
+from teamsmith.runtime.observers.recording import scenario_hash
 from teamsmith.runtime.observers.scoring import scored, stored_log
 from teamsmith.runtime.simulation import Simulation
 from teamsmith.simulators.contract import Simulator
@@ -61,7 +62,7 @@ class MissionEvaluator:
         self.code = MissionCode(mission, root, tried)
         self._launcher = _launcher(middleware) if middleware is not None or self.code.outside else None
         self._metrics = repeatable(mission.metrics)
-        self._reads_usage = len(self._metrics) < len(mission.metrics)
+        self.reads_usage = len(self._metrics) < len(mission.metrics)
         self._meter, self._static_meter = Meter(self._metrics), Meter([m for m in mission.metrics if not m.needs_run])
         self._terms = Terms(self._metrics)
         self._gates_with_code = {each.gate for each in mission.elements if "code" in each.properties}
@@ -194,7 +195,7 @@ class MissionEvaluator:
             conditions=dict(conditions),
             seed=seed,
             simulator=self.simulator_name,
-            scenario=digest(scenario.model_dump_json(by_alias=True)),
+            scenario=scenario_hash(scenario),
         )
         with closing(Recorder(self._record, header)) as recorder:
             return self._run(scenario, design, conditions, seed, usage, recorder)
@@ -233,7 +234,7 @@ class MissionEvaluator:
             self.simulator,
             seed,
             keeps_whole_log=bool(self.code.metrics),
-            measures_usage=usage or self._reads_usage,
+            measures_usage=usage or self.reads_usage,
             recorder=recorder,
             tracer=tracer,
         )
@@ -267,7 +268,7 @@ class MissionEvaluator:
             seed=seed,
             simulator=self.simulator.name,
             simulated_seconds=simulation.events.time,
-            noisy=simulation.streams.were_used or self.code.drew_globally or self._reads_usage,
+            noisy=simulation.streams.were_used or self.code.drew_globally or self.reads_usage,
             usage=simulation.usage,
             log=stored_log(log, {goal.name for goal in scenario.goals}),
             progress=progress,

@@ -18,10 +18,14 @@ _PERIODS_AHEAD = 6  # that a robot in a charger's queue must be able to last
 class Crew(Algorithm):
     """Write `dispatch`. It goes by how things stand and not by what it has heard, so a lost message costs only time."""
 
-    reserve: Annotated[float, ""] = 0.1  # the share of its battery that a robot plans to keep
-    charge_below: Annotated[float, ""] = 0.3  # below this share, it charges as soon as a charger is free
+    reserve: Annotated[float, ""] = 0.1
+    """The share of its battery that a robot plans to keep, for what estimates leave out, such as traffic."""
+    charge_below: Annotated[float, ""] = 0.3
+    """Below this share, a robot charges as soon as a charger is free, so that not all need one at once."""
     charge_to: Annotated[float, ""] = 0.9
-    period: Annotated[float, "s"] = 30.0  # it looks things over at least this often
+    """A robot charges to this share, or further if its task needs that."""
+    period: Annotated[float, "s"] = 30.0
+    """It looks things over at least this often. Keep it above the delay of your orders."""
 
     def __init__(self) -> None:
         for name in ("reserve", "charge_below", "charge_to"):
@@ -118,7 +122,9 @@ class Crew(Algorithm):
 
     def can_work_for(self, robot: Robot, goal: Goal) -> bool:
         part = self._needs[goal.name]
-        return robot.name in goal.participants and (not part or part in _tools(robot) - self._failed[robot])
+        return robot.name in goal.participants and (
+            not part or (part in robot.parts and part not in self._failed[robot])
+        )
 
     def is_open(self, site: Site) -> bool:
         return not self._shunned or self._shunned.get(site, 0.0) <= self.time

@@ -23,7 +23,8 @@ _name_of = attrgetter("name")
 class Dispatcher(Crew):
     """Write `pairs`. A robot with room to spare takes along what is on its way."""
 
-    horizon: Annotated[int, ""] = 500  # it looks at so many of the waiting jobs
+    horizon: Annotated[int, ""] = 500
+    """It looks at this many of the waiting jobs."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -169,23 +170,30 @@ class Dispatcher(Crew):
 
 
 class FirstCome(Dispatcher):
-    """The oldest job goes to the nearest idle robot."""
+    """This dispatcher for `deliver` goals gives the oldest job to the nearest idle robot."""
 
     def pairs(self, idle: list[Robot]) -> Iterator[tuple[Robot, Job]]:
         return self._nearest_first(idle, 1, lambda job: (-job.priority, job.released))
 
 
 class Nearest(Dispatcher):
-    """The idle robot and the job that are nearest to each other go together."""
+    """This dispatcher for `deliver` goals pairs the idle robot and the job that are nearest to each other.
+
+    Under heavy load, a far job can wait very long.
+    """
 
     def pairs(self, idle: list[Robot]) -> Iterator[tuple[Robot, Job]]:
         return self._nearest_first(idle, None, lambda job: (-job.priority,))
 
 
 class Assignment(Dispatcher):
-    """Robots and jobs are matched so that the jobs are done soonest in sum. Robots that will soon be free count too."""
+    """This dispatcher for `deliver` goals matches all robots and jobs so that the jobs are done soonest in sum.
 
-    ageing: Annotated[float, ""] = 0.1  # each second that a job has waited outweighs so many of driving
+    It leaves a job to a busy robot that will be there first.
+    """
+
+    ageing: Annotated[float, ""] = 0.1
+    """Each second of a job's wait outweighs this many seconds of driving. More shortens the longest waits."""
 
     def __init__(self) -> None:
         from scipy.optimize import linear_sum_assignment

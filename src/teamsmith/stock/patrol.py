@@ -42,7 +42,11 @@ class _Round:
 
 
 class Patrol(Crew):
-    """Robots drive one short round through all sites, evenly spaced. One that catches up with another holds back."""
+    """It sends the robots along one short round through the sites of `patrol` goals, evenly spaced.
+
+    A robot that catches up with another holds back. They go on after the laps are done, unless a `return_home` goal has
+    started.
+    """
 
     def __init__(self) -> None:
         super().__init__()

@@ -32,12 +32,19 @@ class _Sortie:
 
 
 class Survey(Crew):
-    """Each robot follows its route while its battery and its tank last, and comes back to where it left off."""
+    """It plans lanes over the regions of `cover` goals, shares them out, and then sends the robots home.
 
-    spacing: Annotated[float | None, "m"] = None  # of the lanes, in place of what the swath and the overlap give
+    Each robot follows its route while its battery and its tank last, and comes back to where it left off.
+    """
+
+    spacing: Annotated[float | None, "m"] = None
+    """The greatest distance between lanes, for all robots. By default the swath and the overlap give it."""
     overlap: Annotated[float, ""] = 0.0
+    """The share of a swath that the next lane sees again."""
     height: Annotated[float | None, "m"] = None
-    direction: Annotated[float | None, "rad"] = None  # of the lanes, anticlockwise from east
+    """The height at which a flyer works. By default that is the height at which it starts."""
+    direction: Annotated[float | None, "rad"] = None
+    """The direction of the lanes, anticlockwise from east. By default it is the quickest."""
     reserve: Annotated[float, ""] = 0.2
     charge_below: Annotated[float, ""] = 0.0
     charge_to: Annotated[float, ""] = 0.0  # so it takes on only what its next sortie needs

@@ -14,7 +14,10 @@ from teamsmith.stock.routing import Pool, untangled
 
 
 class Tour(Crew):
-    """It shares the sites out so that all robots finish early, and again whenever one drops out or comes back."""
+    """It does the tasks of `visit` goals by short routes, and then sends the robots home.
+
+    It shares the sites out so that all robots finish early, and again whenever one drops out or comes back.
+    """
 
     charge_below: Annotated[float, ""] = 0.0
 

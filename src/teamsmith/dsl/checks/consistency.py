@@ -1,19 +1,16 @@
 """Checks that need the whole model and its valid designs."""
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
-from itertools import pairwise, product
-from typing import Any
+from collections.abc import Sequence
 
+from teamsmith.dsl.checks.drafts import constant
 from teamsmith.dsl.checks.named_code import check_named_code
 from teamsmith.dsl.checks.properties import possible_values
+from teamsmith.dsl.checks.start_clashes import check_starts
 from teamsmith.dsl.expressions.scope import Draft, Scope, of_kind
 from teamsmith.dsl.syntax.source import Span
 from teamsmith.dsl.syntax.vocabulary import a
 from teamsmith.model.design import kind_of
-from teamsmith.model.expressions import Constant
-from teamsmith.model.geometry import Point, distance_to_segment
-from teamsmith.model.hardware import Robot
+from teamsmith.model.hardware import flow_kind
 from teamsmith.model.mission import Mission
 from teamsmith.model.scenario import LOCAL
 from teamsmith.model.world import TRAFFIC_RULES
@@ -21,9 +18,6 @@ from teamsmith.space.encoding import Encoding, TooIntricateError
 from teamsmith.space.space import DesignSpace
 
 NO_VALID_DESIGN = "this constraint leaves no valid design"
-_MOST_ALTERNATIVES_AT_ONE_SPOT = 50
-_OUTLINES = {"wall": "outline", "obstacle": "shape", "keep_out": "shape"}
-_SMALLEST_CELL = 1e-6  # metres; with less, the number of a cell could overflow
 
 
 def check_consistency(
@@ -48,17 +42,9 @@ def check_consistency(
     _check_one_algorithm(scope, encoding, algorithms)
     check_named_code(scope, mission.folder)
     _check_parts(scope, encoding)
-    _check_starts(scope, encoding)
+    check_starts(scope, encoding)
     _check_traffic(scope, encoding, mission)
     return space
-
-
-def constant(draft: Draft, name: str, default: Any = None) -> Any:
-    """None if it varies."""
-    if name not in draft.properties:
-        return default
-    expression = draft.properties[name].expression
-    return expression.value if isinstance(expression, Constant) else None
 
 
 def _possible(encoding: Encoding, drafts: Sequence[Draft], fewest: int, most: int) -> bool:
@@ -141,8 +127,9 @@ def _check_traffic(scope: Scope, encoding: Encoding, mission: Mission) -> None:
             )
     for drive in scope.drafts_of("drive") if rules else ():
         swerves = [name for name in ("turn_speed", "steering_lag") if constant(drive, name, 0.0) != 0.0]
-        if scope.drafts_of("current") and constant(drive, "medium") != "ground" and not constant(drive, "climb", 0.0):
-            message = "a robot in a current keeps to no lane, zone, door or lift"
+        flow = flow_kind(constant(drive, "medium", "auto") or "auto", flies=False)
+        if flow and scope.drafts_of(flow) and not constant(drive, "climb", 0.0):
+            message = f"a robot in a {flow} keeps to no lane, zone, door or lift"
             scope.problems.error(drive.span, message, "If it drives on land, give it: medium ground")
         together = (each for gate, each in rules.items() if encoding.with_all([gate, drive.gate]).satisfiable())
         if swerves and constant(drive, "climb", 0.0) == 0.0 and (met := next(together, None)):
@@ -150,57 +137,3 @@ def _check_traffic(scope: Scope, encoding: Encoding, mission: Mission) -> None:
                 f"only a robot that turns on the spot keeps to the {met.kind} on {met.span.place_seen_from(drive.span)}"
             )
             scope.problems.error(drive.spans[swerves[0]], message, f"Remove '{swerves[0]}', or the {met.kind}.")
-
-
-def _check_starts(scope: Scope, encoding: Encoding) -> None:
-    default_radius = Robot.model_fields["radius"].default
-    robots = scope.drafts_of("robot")
-    found = ((constant(robot, "home"), constant(robot, "radius", default_radius), robot) for robot in robots)
-    starts = sorted((start for start in found if start[0] and start[1]), key=lambda start: start[0])
-    widest = max((radius for _, radius, _ in starts), default=0.0)
-    cell = max(2 * widest, _SMALLEST_CELL)
-    cells: dict[tuple[int, int], list[tuple[Point, float, Draft]]] = {}
-
-    def refuse(robot: Draft, other: Draft, message: str) -> bool:
-        together = encoding.with_all([robot.gate, other.gate]).satisfiable()
-        if together:
-            scope.problems.error(robot.spans["home"], message, "Move it, or give it a smaller radius.")
-        return together
-
-    for home, radius, robot in sorted(starts, key=lambda start: start[2].span.start):
-        column, row = int(home.x // cell), int(home.y // cell)
-        near = (each for x in (-1, 0, 1) for y in (-1, 0, 1) for each in cells.get((column + x, row + y), ()))
-        touching = [(other, size) for place, size, other in near if home.distance_to(place) < radius + size - 1e-9]
-        level = (other for other, size in touching if _are_level(robot, other, radius + size))
-        any(refuse(robot, other, f"{robot.name} would start on top of {other.name}") for other in level)
-        if len(touching) < _MOST_ALTERNATIVES_AT_ONE_SPOT:
-            cells.setdefault((column, row), []).append((home, radius, robot))
-    for (home, _, robot), (outlines, span) in product(starts, scope.maps):
-        if sum(outline.contains(home) for outline in outlines) % 2 == 0:
-            message = (
-                f"{robot.name} would start outside the free space of the map on {span.place_seen_from(robot.span)}"
-            )
-            scope.problems.error(robot.spans["home"], message, "Check the map's origin and resolution.")
-    eastings = [home.x for home, _, _ in starts]
-    for solid, pieces in solids(scope):
-        ends = [point.x for piece in pieces for point in piece[:2]]
-        reach = widest + pieces[0][2]
-        first, last = bisect_left(eastings, min(ends) - reach), bisect_right(eastings, max(ends) + reach)
-        for home, radius, robot in starts[first:last]:
-            gaps = (distance_to_segment(home, start, end) - half for start, end, half in pieces)
-            if min(gaps) < radius - 1e-9 or (solid.kind != "wall" and constant(solid, "shape").contains(home)):
-                place = solid.span.place_seen_from(robot.span)
-                refuse(robot, solid, f"{robot.name} would start in the {solid.kind} on {place}")
-
-
-def _are_level(robot: Draft, other: Draft, within: float) -> bool:
-    first, second = (constant(each, "altitude", 0.0) for each in (robot, other))
-    return first is not None and second is not None and abs(first - second) < within - 1e-9
-
-
-def solids(scope: Scope) -> Iterator[tuple[Draft, list[tuple[Point, Point, float]]]]:
-    """Walls, obstacles and keep-out zones, each with its straight pieces: both ends, and half the width."""
-    for draft in scope.drafts:
-        if draft.kind in _OUTLINES and (shape := constant(draft, _OUTLINES[draft.kind])):
-            edges = pairwise(shape.corners) if draft.kind == "wall" else shape.edges()
-            yield draft, [(start, end, (constant(draft, "thickness") or 0.0) / 2) for start, end in edges]

@@ -55,5 +55,5 @@ def _voltage(scope: Scope, draft: Draft) -> Expression | None:
 def check_energy_terms(scope: Scope, typed: Typed, unit: str, span: Span, holder: str) -> None:
     """A goal or a fault concerns many robots, so its energy must be in the mission's own terms."""
     if typed.dimension != scope.energy_dimension(unit):
-        hint = f"Give it as charge. Or else: {ADD_VOLTAGE.lower()}" if scope.counts_charge else "Give it as energy."
+        hint = f"Give it as charge, or use a voltage. {ADD_VOLTAGE}" if scope.counts_charge else "Give it as energy."
         scope.problems.error(span, f"{MIXED}, and a {holder} has none", hint)

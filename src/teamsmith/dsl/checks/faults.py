@@ -15,6 +15,7 @@ from teamsmith.dsl.syntax.problems import AlreadyReportedError, MistakeError
 from teamsmith.dsl.syntax.vocabulary import EFFECTS, EXAMPLES, check_parts
 from teamsmith.model.expressions import Constant, Expression
 from teamsmith.model.faults import EffectPlan, FaultPlan, Harm, MessageKind, Verb
+from teamsmith.model.hardware import FAILING_PARTS
 from teamsmith.model.properties import Property
 from teamsmith.model.resolve import VICTIM_SEPARATOR
 from teamsmith.model.units import PLAIN
@@ -37,7 +38,6 @@ TIMING = {
     "every": ("period", Property("A time", "s", noisy=True, positive=True)),
     "chance": ("chance", _SHARE),
 }
-_FAILING_PARTS = ("sensor", "actuator", "drive", "battery", "radio")
 
 
 def check_faults(scope: Scope, statements: Sequence[Statement], overrides: Mapping[str, str]) -> tuple[FaultPlan, ...]:
@@ -84,7 +84,7 @@ def _effect(scope: Scope, statement: Statement) -> EffectPlan:
     elif all(_names_regions(scope, word) for word in selection.included):
         subjects, robots = _regions_and_robots(scope, selection)
     else:
-        subjects = _victims(scope, selection, ("robot", *_FAILING_PARTS) if verb == "fail" else ("robot",))
+        subjects = _victims(scope, selection, ("robot", *FAILING_PARTS) if verb == "fail" else ("robot",))
     if isinstance(amount, Application) and amount.function.text == "cluster":
         if robots is None or statement.mark or len(amount.arguments) != 1:
             hint = "Write it like this: fail cluster(3) of plot at 60 s"

@@ -12,7 +12,7 @@ from teamsmith.dsl.expressions.compiler import SETTINGS, Compiler
 from teamsmith.dsl.expressions.scope import Scope, Symbol, Typed, of_kind
 from teamsmith.dsl.syntax.nodes import Application, Phrase, Statement, Text, Word, range_ends
 from teamsmith.dsl.syntax.problems import MistakeError
-from teamsmith.dsl.syntax.vocabulary import EXAMPLES, PARTS, check_form
+from teamsmith.dsl.syntax.vocabulary import EXAMPLES, check_form
 from teamsmith.goals.actions import ACTIONS
 from teamsmith.goals.custom import CustomMonitor
 from teamsmith.goals.delivering import Deliver
@@ -21,6 +21,7 @@ from teamsmith.goals.patrolling import Patrol
 from teamsmith.goals.preserving import Preserve
 from teamsmith.goals.shifts import OVER_WINDOWS
 from teamsmith.model.expressions import Constant, Expression, Reference, call
+from teamsmith.model.hardware import FAILING_PARTS
 from teamsmith.model.mission import GoalPlan
 from teamsmith.model.properties import Property, slots
 from teamsmith.model.scenario import Casting
@@ -113,7 +114,7 @@ def _options(scope: Scope, statement: Statement, action: type[Monitor]) -> dict[
             check_energy_terms(scope, typed, known[name].rule.unit, spans[name], "goal")
     check_names(scope, options, spans, "signal", "variable")
     if "needs" in options:
-        parts = [draft.name for draft in scope.drafts if draft.kind in PARTS and draft.kind != "tank"]
+        parts = [draft.name for draft in scope.drafts if draft.kind in FAILING_PARTS]
         for part, _ in possible_values(scope, options["needs"].expression, spans["needs"]):
             if part and part not in parts:
                 scope.problems.error(spans["needs"], f"no robot has a part '{part}' to work with", suggest(part, parts))

@@ -2,10 +2,10 @@
 
 from itertools import permutations
 
-from teamsmith.dsl.checks.consistency import constant, solids
+from teamsmith.dsl.checks.drafts import constant, solids
 from teamsmith.dsl.expressions.scope import Scope, of_kind
-from teamsmith.dsl.syntax.vocabulary import PROPERTIES
 from teamsmith.model.geometry import Point
+from teamsmith.model.hardware import USUAL_RADIUS
 from teamsmith.model.world import Lane
 
 _MOST_WARNINGS = 10
@@ -60,8 +60,9 @@ def _too_narrow(scope: Scope, lanes: list[Lane]) -> dict[int, tuple[str, str]]:
     pieces = np.reshape(
         [(*a, *b, half) for solid, own in solids(scope) if not solid.gate for a, b, half in own], (-1, 5)
     )
-    usual = PROPERTIES["robot"]["radius"].default
-    radii = [constant(each, "radius", usual) or 0.0 for each in scope.drafts_of("robot") if of_kind([each], "drive")]
+    radii = [
+        constant(each, "radius", USUAL_RADIUS) or 0.0 for each in scope.drafts_of("robot") if of_kind([each], "drive")
+    ]
     if not len(pieces) or not radii:
         return {}
     walls = np.asarray(shapely.linestrings(pieces[:, :4].reshape(-1, 2, 2)))

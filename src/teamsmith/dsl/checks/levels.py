@@ -1,6 +1,6 @@
 """Checks that levels lie apart, and that each lift joins some. What can be chosen or can vary is given the benefit."""
 
-from teamsmith.dsl.checks.consistency import constant
+from teamsmith.dsl.checks.drafts import constant
 from teamsmith.dsl.expressions.scope import Scope
 from teamsmith.dsl.syntax.vocabulary import EXAMPLES
 

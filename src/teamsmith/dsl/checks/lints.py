@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from teamsmith.dsl.checks.consistency import constant
+from teamsmith.dsl.checks.drafts import constant
 from teamsmith.dsl.expressions.scope import Scope, of_kind
 from teamsmith.goals.actions import ACTIONS
 from teamsmith.model.expressions import Constant, Expression, call

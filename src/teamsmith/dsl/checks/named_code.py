@@ -90,8 +90,11 @@ def check_named_code(scope: Scope, folder: Path) -> None:
     for code, span, settings in scope.named_code:
         file, _, name = code.rpartition(":")
         try:
-            if not (folder / file).is_file() or (folder / file).stat().st_size > limits.FILE_BYTES:
+            if not (folder / file).is_file():
                 raise FileNotFoundError
+            if (folder / file).stat().st_size > limits.FILE_BYTES:
+                scope.problems.warning(span, f"{file} is too large to be checked")
+                continue
             tree = parsed((folder / file).read_bytes())
         except OSError:
             hint = "For an algorithm, `teamsmith generate MODEL --target python` writes a stub."
@@ -101,7 +104,7 @@ def check_named_code(scope: Scope, folder: Path) -> None:
             scope.problems.warning(span, f"{file} is not valid Python: {str(error).replace('<unknown>, ', '')}")
             continue
         defined = [node.name for node in tree.body if isinstance(node, ast.ClassDef | ast.FunctionDef)]
-        if name not in defined and name not in ast.unparse(tree) and "import *" not in ast.unparse(tree):
+        if name not in defined and not re.search(rf"\b{re.escape(name)}\b|import \*", ast.unparse(tree)):
             scope.problems.warning(span, f"{file} does not define '{name}'", suggest(name, defined))
         if not settings:
             continue

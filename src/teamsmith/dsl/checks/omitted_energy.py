@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import reduce
 from operator import or_
 
-from teamsmith.dsl.checks.consistency import constant
+from teamsmith.dsl.checks.drafts import constant
 from teamsmith.dsl.checks.properties import possible_values
 from teamsmith.dsl.checks.upkeep import check_like_upkeep
 from teamsmith.dsl.expressions.scope import Draft, Scope, of_kind
@@ -144,9 +144,14 @@ def _may_run_out(scope: Scope, mission: Mission, robot: Draft) -> bool:
     tasks = (goal.options.get("energy", Constant(value=0.0)) != Constant(value=0.0) for goal in mission.goals)
     drains = (effect.harm.verb == "drain" for fault in mission.faults for effect in fault.effects)
     reserves = ("reserve" in goal.options for goal in mission.goals)
+    is_loaded = of_kind([robot], "tank") or any(goal.action == "deliver" for goal in mission.goals)
+    if is_loaded and (most("idle_per_mass") or most("travel_per_mass") or most("hover_per_mass")):
+        return True
     if any(tasks) or any(drains) or any(reserves) or not all(map(_is_plain, robot.family)):
         return True
-    power = most("idle") + most("idle_per_mass") * most("mass") + most("draw") + most("send_power")
+    power = (
+        most("idle") + most("idle_per_mass") * most("mass") + most("draw") + most("working_draw") + most("send_power")
+    )
     power += (most("travel") + most("travel_per_mass") * most("mass")) * (most("speed") + most("climb"))
     power += most("hover") + most("hover_per_mass") * most("mass") + most("ascent") * most("climb")
     duration = max(value for value, _ in possible_values(scope, mission.clock["duration"], robot.span))

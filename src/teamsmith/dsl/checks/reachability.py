@@ -1,8 +1,8 @@
 """Warns of sites, stations and starts that walls cut off. What can be chosen or can vary is given the benefit."""
 
-from teamsmith.dsl.checks.consistency import constant, solids
+from teamsmith.dsl.checks.drafts import constant, solids
 from teamsmith.dsl.expressions.scope import Draft, Scope, of_kind
-from teamsmith.dsl.syntax.vocabulary import PROPERTIES
+from teamsmith.model.hardware import USUAL_RADIUS
 
 _MOST_WARNINGS = 20
 _PLACES = ("site", "charger", "supply")
@@ -19,7 +19,7 @@ def warn_of_cut_off_places(scope: Scope) -> None:
     barriers = "walls or keep-out zones" if any(solid.kind == "keep_out" for solid, _ in fixed) else "walls"
     robots = [each for each in scope.drafts_of("robot") if constant(each, "home")]
     if any(of_kind([each], "drive") for each in robots) and len(robots) == len(scope.drafts_of("robot")):
-        radius = min(constant(each, "radius", PROPERTIES["robot"]["radius"].default) or 0.0 for each in robots)
+        radius = min(constant(each, "radius", USUAL_RADIUS) or 0.0 for each in robots)
         pieces = [(*start, *end, half) for _, own in fixed for start, end, half in own]
         lifts = (constant(each, "outline") for each in scope.drafts_of("lift"))
         stops = [stop for outline in lifts if outline for stop in outline.corners]  # robots may come out of any

@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 from shapely.affinity import rotate
 
-from teamsmith.dsl.checks.consistency import constant
+from teamsmith.dsl.checks.drafts import constant
 from teamsmith.dsl.checks.properties import check_properties, one_value
 from teamsmith.dsl.expressions.names import find_symbol
 from teamsmith.dsl.expressions.scope import Scope, Typed, of_kind

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
-from teamsmith.dsl.checks.consistency import constant, solids
+from teamsmith.dsl.checks.drafts import constant, solids
 from teamsmith.dsl.checks.properties import possible_values
 from teamsmith.dsl.expressions.scope import Draft, Scope, Typed, of_kind
 from teamsmith.dsl.syntax.nodes import Phrase
@@ -13,11 +13,10 @@ from teamsmith.dsl.syntax.source import Span
 from teamsmith.model.design import kind_of, name_order
 from teamsmith.model.expressions import Constant
 from teamsmith.model.geometry import Point, Shape
-from teamsmith.model.hardware import Robot
+from teamsmith.model.hardware import START_GAP, USUAL_RADIUS
 from teamsmith.model.units import LENGTH
 from teamsmith.support.errors import counted, suggest
 
-_GAP = 1.2  # times the distance at which two would touch
 _MOST_SPOTS_TRIED = 200_000
 
 
@@ -40,7 +39,7 @@ def assign_start_positions(scope: Scope) -> None:
             if len(regions) == 1 and (shape := constant(regions[0], "shape")):
                 _place_on_grid(scope, waiting, shape, waiting[0].spans["home"])
             else:
-                _scatter(scope, waiting, regions)
+                _scatter(waiting, regions)
 
 
 def _regions_named(scope: Scope, span: Span) -> list[Draft]:
@@ -55,7 +54,7 @@ def _regions_named(scope: Scope, span: Span) -> list[Draft]:
     return sorted(regions, key=lambda region: name_order(region.name))
 
 
-def _scatter(scope: Scope, waiting: Sequence[Draft], regions: Sequence[Draft]) -> None:
+def _scatter(waiting: Sequence[Draft], regions: Sequence[Draft]) -> None:
     """These regions differ from run to run, or are several, so the spots are drawn for each seed."""
     if any(region.gate not in ("", waiting[0].gate) for region in regions):
         raise MistakeError(waiting[0].spans["home"], "robots can be spread only over regions that are always there")
@@ -76,7 +75,7 @@ def _place_on_grid(scope: Scope, waiting: Sequence[Draft], shape: Shape, span: S
 
 def _radius(scope: Scope, robot: Draft) -> float:
     if "radius" not in robot.properties:
-        return float(Robot.model_fields["radius"].default)
+        return USUAL_RADIUS
     return max(float(value) for value, _ in possible_values(scope, robot.properties["radius"].expression, robot.span))
 
 
@@ -87,15 +86,15 @@ def _clearance_test(scope: Scope, robots: Sequence[Draft], shape: Shape, radius:
         return shape.contains
     from teamsmith.navigation.enclosures import clearance_test
 
-    pieces = [(*a, *b, _GAP * width) for a, b, width in (*homes, *(piece for _, own in walls for piece in own))]
+    pieces = [(*a, *b, START_GAP * width) for a, b, width in (*homes, *(piece for _, own in walls for piece in own))]
     obstacles = [constant(draft, "shape") for draft, _ in walls if draft.kind != "wall"]
-    is_clear = clearance_test(pieces, _GAP * radius, obstacles, [outlines for outlines, _ in scope.maps])
+    is_clear = clearance_test(pieces, START_GAP * radius, obstacles, [outlines for outlines, _ in scope.maps])
     return lambda spot: shape.contains(spot) and is_clear(spot)
 
 
 def _spots(shape: Shape, count: int, radius: float, is_clear: Callable[[Point], bool]) -> list[Point]:
     """The clear points of the widest grid that has enough, or else of the tightest."""
-    spacing, tightest = math.sqrt(shape.area / count), 2 * radius * _GAP
+    spacing, tightest = math.sqrt(shape.area / count), 2 * radius * START_GAP
     while True:
         spacing = max(spacing, tightest)
         spots = list(filter(is_clear, _grid(shape, spacing)))

@@ -1,5 +1,6 @@
 """What may be typed at the cursor."""
 
+import inspect
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -155,7 +156,7 @@ def _files(path: Path) -> list[Item]:
 
 
 def _stock() -> list[Item]:
-    return [Item(code, kind=Kind.Class, documentation=kind.__doc__) for code, kind in STOCK.items()]
+    return [Item(code, kind=Kind.Class, documentation=inspect.getdoc(kind)) for code, kind in STOCK.items()]
 
 
 def _names(entries: Iterable[Entry]) -> list[Item]:

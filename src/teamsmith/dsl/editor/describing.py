@@ -1,5 +1,6 @@
 """What the word under the pointer means, in Markdown."""
 
+import inspect
 from decimal import Decimal
 
 from teamsmith.dsl.editor.outline import Entry, Token
@@ -19,7 +20,7 @@ def describe_token(project: Project, token: Token, offset: int) -> str:
         return _quantity(project.outline.tokens, token)
     if token.role == "text" and (code := token.text.strip('"')) in STOCK:
         settings = ", ".join(f"`{name}`" for name in settings_of(code)) or "none"
-        return f"**{code}**: {STOCK[code].__doc__}\n\nSettings: {settings}."
+        return f"**{code}**: {inspect.getdoc(STOCK[code])}\n\nSettings: {settings}."
     if token.role == "property":
         slot = project.properties(token.block).get(token.text)
         return f"**{token.text}**: {slot.rule.meaning}\n\n{describe_slot(slot)}" if slot else ""

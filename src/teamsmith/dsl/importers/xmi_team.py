@@ -14,7 +14,7 @@ from teamsmith.dsl.importers.xmi_text import Item, block, number, paragraphs, pe
 from teamsmith.dsl.importers.xmi_variation import Component, Variation
 from teamsmith.goals.metrics import ROBOT_RESULTS
 from teamsmith.model.geometry import Point
-from teamsmith.model.hardware import Robot
+from teamsmith.model.hardware import USUAL_RADIUS
 
 _SONAR_REACH = 5.0  # metres ahead and behind, which ATLAS fixes outside its models
 _SENSOR_NAMES = {"SONAR": "sonar", "GPS_POSITION": "gps", "CAMERA": "camera"}
@@ -127,7 +127,7 @@ class Team:
 
     def _radius(self) -> list[Item]:
         """ATLAS stores no sizes, and the usual one can make robots overlap at the start."""
-        usual, homes = Robot.model_fields["radius"].default, sorted(set(self.homes.values()))
+        usual, homes = USUAL_RADIUS, sorted(set(self.homes.values()))
         gap = 2 * usual
         for index, home in enumerate(homes):
             for other in homes[index + 1 :]:

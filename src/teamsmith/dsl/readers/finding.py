@@ -14,6 +14,10 @@ def bundled_folder() -> Path:
     return package / "missions" if (package / "missions").is_dir() else package.parent.parent / "missions"
 
 
+def is_bundled(path: Path) -> bool:
+    return path.resolve().is_relative_to(bundled_folder().resolve())
+
+
 def bundled_missions() -> dict[str, Path]:
     return {file.stem: file for file in sorted(bundled_folder().glob(f"*/*{SUFFIX}")) if file.stem == file.parent.name}
 

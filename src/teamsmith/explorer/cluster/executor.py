@@ -18,12 +18,13 @@ from typing import Any, NamedTuple
 from teamsmith.explorer.cluster.bundle import pack
 from teamsmith.explorer.cluster.node import installation
 from teamsmith.explorer.jobs import Evaluator, Job, Record
+from teamsmith.programs.status import extra_advice
 from teamsmith.support.errors import InputError, TeamsmithError
 
 try:
     import distributed
 except ImportError:
-    raise InputError("--scheduler needs Dask. Install teamsmith with the extra [cluster].") from None
+    raise InputError(f"--scheduler needs Dask. {extra_advice('cluster')}") from None
 
 ANSWER_SECONDS = 5.0
 IDLE_SECONDS = 120.0  # after which a worker takes the client for dead

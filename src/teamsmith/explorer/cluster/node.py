@@ -25,7 +25,7 @@ class NodeEndedError(TeamsmithError):
 
 def installation(simulator_version: str) -> str:
     """What must be the same on every machine: all of teamsmith's source, and the simulator's version."""
-    sources = sorted(path for path in _PACKAGE.rglob("*") if path.suffix in (".py", ".j2"))
+    sources = sorted(path for path in _PACKAGE.rglob("*") if path.suffix in (".py", ".j2", ".tcl"))
     own = (path for path in sources if not path.is_relative_to(_PACKAGE / "missions"))
     return f"{digest([path.read_text(encoding='utf-8') for path in own])[:12]} ({simulator_version})"
 

@@ -59,7 +59,7 @@ def coverage_of(results: Results) -> Coverage:
     if results.ranking.unseeded:
         caveats.append(UNSEEDED)
     if results.ranking.stale:
-        caveats.append("The model or its code has changed since these runs. Explore it again.")
+        caveats.append("These runs are stale. Explore the model again.")
     return Coverage(
         simulated=simulated,
         designs=size or None,

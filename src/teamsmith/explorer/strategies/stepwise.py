@@ -1,6 +1,7 @@
 """The base of the strategies that learn from each result."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 from teamsmith.explorer.candidates import Candidates
 from teamsmith.explorer.score import Score
@@ -53,4 +54,4 @@ class Stepwise:
     def fresh(self, count: int) -> list[Design]:
         """The next in a random order that have not been proposed."""
         unproposed = (design for design in self._random_order if design not in self.proposed)
-        return [design for _, design in zip(range(count), unproposed, strict=False)]
+        return list(islice(unproposed, count))

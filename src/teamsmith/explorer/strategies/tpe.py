@@ -13,12 +13,13 @@ from teamsmith.explorer.strategies.stepwise import Stepwise
 from teamsmith.model.design import Design, place_of
 from teamsmith.model.mission import Group, Range
 from teamsmith.model.values import Scalar
+from teamsmith.programs.status import extra_advice
 from teamsmith.support.errors import InputError
 
 try:
     import optuna
 except ImportError:
-    raise InputError("the strategy 'tpe' needs Optuna. Install teamsmith with the extra [tpe].") from None
+    raise InputError(f"the strategy 'tpe' needs Optuna. {extra_advice('tpe')}") from None
 
 _MOST_CATEGORIES = 32
 _TRIES = 30

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class State:
-    """Lists and arrays are by robot number. It schedules nothing and tells nobody."""
+    """Lists and arrays are by robot number. It schedules nothing."""
 
     def __init__(self, scenario: Scenario, physics: "Physics") -> None:
         self.scenario, self.physics, specs = scenario, physics, scenario.robots

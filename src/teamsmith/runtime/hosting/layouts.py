@@ -9,13 +9,12 @@ from teamsmith.algorithm.layout import Layout
 from teamsmith.algorithm.settings import as_declared
 from teamsmith.model.design import name_order
 from teamsmith.model.geometry import Point
+from teamsmith.model.hardware import START_GAP
 from teamsmith.model.plots import Spacing, placed, random_spot
 from teamsmith.model.scenario import Scenario
 from teamsmith.model.world import Area, World
 from teamsmith.runtime.core.randomness import RandomStreams
 from teamsmith.support.errors import InputError
-
-_GAP = 1.2  # times the distance at which two robots would touch
 
 
 def laid_out(scenario: Scenario, code: Mapping[str, Any], streams: RandomStreams) -> Scenario:
@@ -45,7 +44,7 @@ def _with_homes(scenario: Scenario, streams: RandomStreams) -> Scenario:
     """Each robot has luck of its own, so that it starts at the same place in every team, unless that is taken."""
     world, robots = scenario.world, list(scenario.robots)
     shapes = {region.name: region.shape for region in world.regions}
-    widest = _GAP * max(robot.radius + (robot.drive.clearance if robot.drive else 0.0) for robot in robots)
+    widest = START_GAP * max(robot.radius + (robot.drive.clearance if robot.drive else 0.0) for robot in robots)
     spacing = Spacing(2 * widest, 2 * widest)
 
     is_on_floor = _floor_test(world, widest) if any(world.bounds_of_travel()) else lambda spot: True

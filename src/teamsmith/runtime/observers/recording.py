@@ -24,6 +24,7 @@ from teamsmith.middleware.mirror import WatchedBehaviour
 from teamsmith.middleware.recording import FinalGoal, FinalRobot, GoalResult, Header, Readings, Results
 from teamsmith.model.frozen import digest
 from teamsmith.model.run import LogEntry, Run
+from teamsmith.model.scenario import Scenario
 from teamsmith.model.secrets import masked
 from teamsmith.runtime.core.goals import Goals
 from teamsmith.runtime.core.state import State
@@ -171,3 +172,7 @@ def _as_reading(value: Any) -> Any:
     if isinstance(value, float) and not math.isfinite(value):
         return repr(value)
     return value if isinstance(value, int | float) else None
+
+
+def scenario_hash(scenario: Scenario) -> str:
+    return digest(scenario.model_dump_json(by_alias=True))

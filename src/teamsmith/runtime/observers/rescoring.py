@@ -14,11 +14,11 @@ from teamsmith.middleware.mirror import Mirror
 from teamsmith.middleware.recording import Header, Recording, Results, read_recording
 from teamsmith.model.censoring import Censored
 from teamsmith.model.expressions import Reference
-from teamsmith.model.frozen import digest
 from teamsmith.model.mission import Mission
 from teamsmith.model.resolve import Choices, Resolver
 from teamsmith.model.run import Run, Term
 from teamsmith.runtime.hosting.mission_code import MissionCode
+from teamsmith.runtime.observers.recording import scenario_hash
 from teamsmith.runtime.observers.scoring import as_number, scored, stored_log
 from teamsmith.support.errors import InputError, RefusedError
 from teamsmith.usercode.failures import is_interrupt
@@ -60,7 +60,7 @@ def rescore(mission: Mission, path: Path) -> tuple[Run, bool]:
 def _has_same_scenario(mission: Mission, header: Header) -> bool:
     with suppress(InputError, KeyError):  # such as a parameter that is new
         scenario = Resolver(mission).scenario(header.design, header.conditions)
-        return digest(scenario.model_dump_json(by_alias=True)) == header.scenario
+        return scenario_hash(scenario) == header.scenario
     return False
 
 

@@ -161,7 +161,7 @@ class Physics:
         return Paths(start, self._time, knots[: firsts[-1]], firsts)
 
     def drive(self, robot: int, trip: Trip) -> None:
-        """Follow the route around robots and walls. It ends in ARRIVED, NO_ROUTE or STUCK."""
+        """Follow the route around robots and walls. It ends in ARRIVED, NO_ROUTE, NO_HEADWAY or STUCK."""
         route, count, room = trip.route, len(trip.route), self._arena.waypoints.shape[1]
         if count > room:
             waypoints = np.zeros((len(self._robots), room + count, 2))

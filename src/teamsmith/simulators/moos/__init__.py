@@ -1,12 +1,11 @@
 """MOOS-IvP: a real community for each vehicle, under time warp."""
 
-import os
 from typing import Annotated
 
 from pydantic import Field
 
 from teamsmith.model.scenario import Scenario
-from teamsmith.programs.status import Status
+from teamsmith.programs.status import Status, available_cores
 from teamsmith.simulators.contract import Driver
 from teamsmith.simulators.moos.installation import moos_status
 from teamsmith.simulators.outside.simulator import OutsideSimulator, TemplatedOptions
@@ -20,7 +19,7 @@ class MoosOptions(TemplatedOptions):
 
 class MoosSimulator(OutsideSimulator):
     Options = MoosOptions
-    most_workers = max(1, (os.cpu_count() or 1) // _CORES_PER_RUN)
+    most_workers = max(1, available_cores() // _CORES_PER_RUN)
 
     def status(self) -> Status:
         return moos_status()
