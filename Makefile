@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-fast lint check-wheel bench bench-speed bytecode generated lock
+.PHONY: demo test test-fast lint check-wheel docs bench bench-speed bytecode generated lock
 
 demo: .venv/installed
 	$(BIN)/teamsmith explore healthcare
@@ -22,6 +22,10 @@ lint: .venv/installed-dev
 
 check-wheel: .venv/installed-dev
 	$(BIN)/python tests/installed.py
+
+docs: .venv/installed-docs
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
+	@echo Open site/index.html in a browser.
 
 bench-speed: .venv/installed-bench bytecode
 	$(BIN)/python benchmarks/simulator.py
@@ -60,7 +64,7 @@ bench: bench-speed
 bytecode: | $(BIN)/pip
 	$(BIN)/python -m compileall -q src
 
-generated: .venv/installed
+generated: .venv/installed-docs
 	$(BIN)/python tools/derive.py
 	rm -rf generated
 	for target in python uvl middleware gazebo ros ros2; do \

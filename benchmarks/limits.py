@@ -1,4 +1,4 @@
-"""Tries each limit in docs/limits.md under a memory cap: at it the command must work, and past it name the cause.
+"""Tries each limit in the manual under a memory cap: at it the command must work, and past it name the cause.
 
 `python benchmarks/limits.py [WORD ...]` makes only the trials whose names have one of the words.
 """

@@ -1,4 +1,4 @@
-"""Sets the bundled missions beside the results that the ATLAS authors published, as docs/studies.md reports them."""
+"""Sets the bundled missions beside the results that the ATLAS authors published, for docs/papers/atlas.md."""
 
 import csv
 import sys

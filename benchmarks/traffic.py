@@ -1,4 +1,4 @@
-"""Measures managed traffic: `traffic.py [maps] [aisle] [mazes] [routes] [speed]`. `aisle` also draws docs/aisle.svg."""
+"""Measures managed traffic: `traffic.py [maps] [aisle] [mazes] [routes] [speed]`. `aisle` also draws its plot."""
 
 import math
 import resource
@@ -74,7 +74,7 @@ def aisle():
                     f"{sum(gave_up for _, gave_up in runs):5}   fewest over the median {fairness:.2f}",
                     flush=True,
                 )
-    (ROOT / "docs" / "aisle.svg").write_text(plotted(curves))
+    (ROOT / "docs/images/aisle.svg").write_text(plotted(curves))
 
 
 COUNTING = """

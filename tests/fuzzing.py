@@ -36,7 +36,7 @@ def models():
     for folder in (ROOT / "missions").iterdir():
         shutil.copytree(folder, ".", dirs_exist_ok=True) if folder.is_dir() else None
     seeds = [file.read_text() for file in (*ROOT.glob("missions/*/*.mission"), *ROOT.glob("[bet]*/**/*.mission"))]
-    for page in ROOT.glob("docs/*.md"):
+    for page in ROOT.glob("docs/**/*.md"):
         for example in re.findall(r"```mission\n(.*?)```", page.read_text(), re.DOTALL):
             seeds.append(example if "mission " in example else f"mission m {{ duration 9 s\n{example}}}")
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from manual import PAGES, blocks
 from support import ROOT
 
 import teamsmith
@@ -20,9 +21,10 @@ from teamsmith.model.randomness import stream
 SHIPPED = sorted([*ROOT.glob("missions/*/*.mission"), *ROOT.glob("examples/*/*.mission")])
 FILES = [*SHIPPED, *sorted(ROOT.glob("benchmarks/**/*.mission")), ROOT / "tests/everything.mission"]
 EXAMPLES = [
-    pytest.param(block[1], id=f"{page.name}:{number}")
-    for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
-    for number, block in enumerate(re.finditer(r"^```mission\n(.*?)^```", page.read_text("utf-8"), re.S | re.M))
+    pytest.param(block.text, id=f"{page.name}:{number}")
+    for page in PAGES
+    for number, block in enumerate(blocks(page))
+    if block.language == "mission"
 ]
 UNTIDY = "mission m{ # caf\u00e9\nduration 1s\n}"
 TIDY = "mission m {   # caf\u00e9\n  duration 1 s\n}\n"
@@ -64,10 +66,10 @@ def test_formatting_a_file_is_harmless(file):
 @pytest.mark.slow
 @pytest.mark.parametrize("text", EXAMPLES)
 def test_formatting_an_example_is_harmless(text):
-    for page in ROOT.glob("docs/*.md"):
-        for name, rows in re.findall(r"^```csv\n# (\S+)\n(.*?)^```", page.read_text("utf-8"), re.S | re.M):
-            Path(name).parent.mkdir(exist_ok=True)
-            Path(name).write_text(rows, encoding="utf-8")
+    for page in PAGES:
+        for block in blocks(page):
+            if block.language == "csv":
+                block.save()
     assert_harmless(Path("m.mission"), text)
     if not re.search(r"^mission ", text, re.M):
         assert_harmless(Path("m.mission"), f"mission m {{ duration 60 s\n{text}}}")
@@ -207,8 +209,7 @@ def test_a_bundled_mission_is_not_rewritten(cli, monkeypatch):
     model = Path("bundled/own/own.mission").absolute()
     model.parent.mkdir(parents=True)
     model.write_text(UNTIDY, encoding="utf-8")
-    for module in ("dsl.readers.finding", "api.editing"):
-        monkeypatch.setattr(f"teamsmith.{module}.bundled_folder", lambda: model.parent.parent)
+    monkeypatch.setattr("teamsmith.dsl.readers.finding.bundled_folder", lambda: model.parent.parent)
     result = cli("format", "own")
     assert result.code == 2 and "never rewritten" in result.err and model.read_text(encoding="utf-8") == UNTIDY
     assert cli("format", shutil.copy(model, "copy.mission")).code == 0

@@ -2,10 +2,10 @@
 
 import random
 import re
-import runpy
 from contextlib import suppress
 
 import pytest
+from derive import DERIVED
 from support import ROOT
 from textx import TextXSyntaxError, metamodel_from_file
 
@@ -90,5 +90,5 @@ def test_each_statement_is_explained_and_its_example_is_one():
 
 
 def test_what_derives_from_the_vocabulary_is_current():
-    for path, derive in runpy.run_path(ROOT / "tools/derive.py")["DERIVED"].items():
+    for path, derive in DERIVED.items():
         assert path.read_text(encoding="utf-8") == derive(), "run `make generated`"

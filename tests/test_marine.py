@@ -31,7 +31,7 @@ def test_uuv_detection_matches_the_published_rows_and_totals(uuv):
     differing = {
         row["config"] for row, ours in rows["standard"] if ours["missed_detections"] != int(row["missed_detections"])
     }
-    assert differing <= {"NxWN", "WNNx", "WWWx", "WxWW", "xWNN"}, "docs/studies.md gives the cause of each"
+    assert differing <= {"NxWN", "WNNx", "WWWx", "WxWW", "xWNN"}, "docs/papers/atlas.md gives the cause of each"
     for own in rows.values():
         times = [(ours, float(row["sweep_completion_time_s"])) for row, ours in own if row["timed_out"] == "0"]
         assert median(abs(ours["sweep_completion_time"] / theirs - 1) for ours, theirs in times) <= 0.15

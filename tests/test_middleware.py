@@ -254,7 +254,7 @@ def test_the_schema_is_strict_about_commands_only():
 
 
 def test_the_manual_names_every_message():
-    manual = (ROOT / "docs/middleware.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs/how-to/middleware.md").read_text(encoding="utf-8")
     assert set(SCHEMA["$defs"]["Subscribe"]["properties"]["events"]["items"]["enum"]) == EVENTS
     assert [kind for kind in types_of("FromAlgorithm") | EVENTS if f"`{kind}`" not in manual] == []
 

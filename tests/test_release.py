@@ -7,7 +7,6 @@ Files in releases/ are never edited. A later release adds its own programs, and 
 import importlib
 import json
 import os
-import re
 import shutil
 import sqlite3
 import subprocess
@@ -16,6 +15,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from manual import TAUGHT
 from support import ROOT
 
 import teamsmith
@@ -26,8 +26,6 @@ pytestmark = pytest.mark.slow
 RELEASES = sorted((ROOT / "tests" / "releases").iterdir())
 MODULES = ("teamsmith", "teamsmith.algorithm", "teamsmith.algorithm.toolbox", "teamsmith.extend")
 PROGRAMS = sorted(program for release in RELEASES for program in release.glob("programs/*.py"))
-MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md"))
-TAUGHT = set(re.findall(r"\w+", " ".join(re.findall(r"```.*?```|`[^`\n]+`", MANUAL, re.DOTALL))))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
 
 
@@ -130,6 +128,14 @@ def test_a_noisy_study_of_format_1_gets_verdicts_from_its_runs(cli, with_model):
     assert (result.code, result.json["stale"]) == (0, True)
 
 
+def test_a_settled_study_of_format_2_keeps_its_finalist_prices_and_trace(cli):
+    shutil.copy(ROOT / "tests/releases/0.2.0/noisy.study", ".")
+    best = cli("rank", "noisy.study", "--json").json["ranking"][0]
+    assert (best["parameters"], best["verdict"], best["finalist"]) == ({"pace": 1}, "met", True)
+    assert cli("explain", "noisy.study", "--json").json["best"]["items"]
+    assert cli("report", "noisy.study").code == 0 and 'id="scene"' in Path("noisy.html").read_text()
+
+
 def test_writing_to_a_study_of_format_1_upgrades_it_and_loses_nothing(cli):
     shutil.copytree(ROOT / "tests" / "releases" / "0.1.0", ".", dirs_exist_ok=True)
     before = cli("export", "noisy.study", "--json").json
@@ -139,7 +145,8 @@ def test_writing_to_a_study_of_format_1_upgrades_it_and_loses_nothing(cli):
 
 
 if __name__ == "__main__":
-    os.chdir(ROOT / "tests" / "releases" / teamsmith.__version__)  # which has a sample.mission and its code
+    os.chdir(ROOT / "tests" / "releases" / teamsmith.__version__)  # which has both models and their code
+    teamsmith.load("noisy.mission").explore()
     study = teamsmith.load("sample.mission").explore(final_repeats=0)
     study.export("export.json")
     Path("rank.json").write_text(json.dumps(study.rank().to_json()) + "\n", encoding="utf-8")

@@ -1,46 +1,24 @@
-"""Writes the files that follow from the language's vocabulary. `make generated` runs it."""
+"""Writes the files that follow from the vocabulary and the docstrings. `make generated` runs it."""
 
 import json
 import re
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import groupby
 from pathlib import Path
 
-from teamsmith.dsl.expressions.operations import FUNCTIONS, OVER_RUNS, RANDOM, SIGNATURES
-from teamsmith.dsl.syntax.vocabulary import CLAUSES, CONNECTIVES, CONTENTS, EFFECTS, FORMS, MARKS, PROPERTIES
+import reference_pages
+from words import NOTICE, OPTIONS, results_of, signature, sort_of, units
+
+from teamsmith.dsl.expressions.operations import FUNCTIONS, OVER_RUNS
+from teamsmith.dsl.syntax.vocabulary import CLAUSES, CONNECTIVES, EFFECTS, FORMS, MARKS, PROPERTIES
 from teamsmith.goals.actions import ACTIONS
 from teamsmith.goals.metrics import ROBOT_RESULTS
-from teamsmith.goals.monitor import COMMON_RESULTS
-from teamsmith.model.expressions import AGGREGATES
-from teamsmith.model.properties import Slot, slots
-from teamsmith.model.units import UNITS, describe
+from teamsmith.model.properties import Slot
+from teamsmith.model.units import UNITS
 
 ROOT = Path(__file__).resolve().parent.parent
 TEXT_MATE = ROOT / "editors/vscode/syntaxes/mission.tmLanguage.json"
-NOTICE = "Derived from the model's types by `make generated`. Edit those, and not this file."
-OPTIONS = {name: slots(action.Options) for name, action in ACTIONS.items()}
 SYMBOLS = sorted(filter(str.isalpha, UNITS), key=lambda symbol: (-len(symbol), symbol))
-
-
-def sort_of(slot: Slot) -> str:
-    rule = slot.rule
-    plain = {"flag": "flag", "text": "text", "names": "names", "whole": "whole number"}.get(rule.form, "number")
-    return " or ".join(rule.choices) or (rule.unit.replace("rad", "deg") or plain) + ", may be random" * rule.noisy
-
-
-def units() -> Iterator[tuple[str, list[str]]]:
-    for dimension, symbols in groupby(UNITS, lambda symbol: UNITS[symbol].dimension):
-        yield describe(dimension).split(" ", 1)[1].replace("plain number", "share"), list(symbols)
-
-
-def signature(name: str) -> str:
-    kind, other = ACTIONS[name].target_kind, "region" if ACTIONS[name].region == "needed" else "robots"
-    return f"{name}({f'{kind}s' if kind else other})"
-
-
-def results_of(name: str) -> list[str]:
-    return [each for each in ACTIONS[name].results if not re.match("(first|lowest|highest|mean)_", each)]
 
 
 def choice(words: Iterable[str]) -> str:
@@ -86,49 +64,6 @@ def vocabulary_rules() -> str:
     return "\n".join([*map(str.rstrip, lines), "*/", *(f"\n{name}:\n{rule};" for name, rule in rules.items()), ""])
 
 
-def reference_page() -> str:
-    def table(*rows: Iterable[str]) -> list[str]:
-        heading, *others = (f"| {' | '.join(row)} |" for row in rows)
-        return [heading, re.sub("[^|]+", "---", heading), *others, ""]
-
-    def code(words: Iterable[str]) -> str:
-        return ", ".join(f"`{word}`" for word in words)
-
-    def properties(heading: str, found: Mapping[str, Slot]) -> list[str]:
-        rows = [(f"`{name}`", sort_of(slot), slot.default_text, slot.rule.meaning) for name, slot in found.items()]
-        return table((heading, "Unit", "Default", "Meaning"), *rows) if rows else []
-
-    lines = [f"<!-- {NOTICE} -->", "# Reference", ""]
-    lines += [
-        "Every word of [the mission language](language.md). A property takes any unit of the kind that is shown.",
-        "",
-    ]
-    lines += ["## Units", ""]
-    lines += table(("Of", "Units"), *((name.capitalize(), code(symbols)) for name, symbols in units()))
-    lines += ["## Functions", ""]
-    kinds: dict[tuple[str, str], list[str]] = {("Groups or lists", "One value"): list(AGGREGATES)}
-    for name, (takes, gives) in SIGNATURES.items():
-        result = (
-            describe(gives) if isinstance(gives, tuple) else "the same unit" if gives == 1 else "that root of its unit"
-        )
-        result = "a value drawn at random" if name in RANDOM else result
-        kinds.setdefault((describe(takes).capitalize() if takes else "Any unit", result.capitalize()), []).append(name)
-    kinds["A latitude and a longitude", "A point"] = ["latlon"]
-    lines += table(("Function", "Takes", "Gives"), *((code(names), *kind) for kind, names in kinds.items()))
-    lines += ["## Statements", ""]
-    for keyword, form in FORMS.items():
-        lines += [f"### `{keyword}`", "", form.meaning, "", f"    {form.example}", ""]
-        lines += [f"Its block can hold {code(CONTENTS[keyword])}.", ""] if CONTENTS.get(keyword) else []
-        lines += properties("Property", PROPERTIES.get(keyword, {}))
-    lines += ["## Actions of goals", "", f"Each has the results {code(COMMON_RESULTS)}.", ""]
-    for name, action in ACTIONS.items():
-        lines += [f"### `{signature(name)}`", "", f"{action.__doc__} Its results are {code(results_of(name))}.", ""]
-        lines += properties("Option", OPTIONS[name])
-    lines += ["## Effects of faults", ""]
-    rows = ((f"`{each.example}`", each.meaning, code(each.parts)) for each in EFFECTS.values())
-    return "\n".join([*lines, *table(("Effect", "Does", "Clauses"), *rows)])
-
-
 def text_mate() -> str:
     """Only its lists of words are derived."""
     grammar = json.loads(TEXT_MATE.read_text(encoding="utf-8"))
@@ -147,7 +82,9 @@ def text_mate() -> str:
 
 DERIVED = {
     ROOT / "src/teamsmith/grammar/vocabulary.tx": vocabulary_rules,
-    ROOT / "docs/reference.md": reference_page,
+    ROOT / "docs/reference/vocabulary.md": reference_pages.vocabulary,
+    ROOT / "docs/reference/commands.md": reference_pages.commands,
+    ROOT / "docs/reference/stock.md": reference_pages.stock,
     TEXT_MATE: text_mate,
 }
 
