@@ -528,6 +528,6 @@ def _(facts, count, narrowed):
     return int(count) == len(facts.runs) < 72 and bool(narrowed) == is_narrowed
 
 
-@claim(rf"Chance plays a part, and the designs share {N} seeds?, so a cause may rest on that luck\. .*")
+@claim(rf"Chance plays a part(?: in \S+ designs?)?, and the designs share {N} seeds?, so a cause may rest on .*")
 def _(facts, seeds):
     return int(seeds) == len(facts.shared_seeds)

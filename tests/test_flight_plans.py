@@ -297,3 +297,14 @@ def test_a_plain_run_gives_no_warning_and_an_edited_file_is_kept(cli):
     assert result.code == 0 and "warning" not in result.err.lower()
     file.write_text(file.read_text().replace('"name": "ada"', '"name": "Ada"'))
     assert cli("generate", path, "--target", "geojson", "-o", "out", "--json").json["files"] == {str(file): "kept"}
+
+
+def test_the_folder_of_flights_has_those_of_a_drone_that_needs_no_swap_too():
+    body = """robot drone[2] : Drone in pad { battery { capacity 100 Wh }   power { hover 100 W } }
+        world { region pad = rectangle((0, 0) m, (9, 9) m)   charger van at (20, 20) m { swap 60 s   packs 1 } }"""
+    code = """def on_start(self):
+        for drone in self.robots: drone.climb_to(20); drone.go_to((90, drone.home.y))
+        drone.charge(); drone.go_home()"""
+    load(f"world {{ {ORIGIN} }}   {DRONE}   {body}", code, "1 h").generate("qgc", "plans")
+    names = sorted(path.stem for path in Path("plans/flights").iterdir())
+    assert names == ["drone_1.1_of_1", "drone_2.1_of_2", "drone_2.2_of_2"]

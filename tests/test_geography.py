@@ -376,3 +376,7 @@ def test_real_sites_have_their_published_areas():
         shapes = values(checked(f'region site from "{path}" {{ feature "site" }}   {zones}'), "shape").values()
         site, *others = (shapely.Polygon(shape.corners) for shape in shapes)
         assert (site - shapely.union_all(others)).area == pytest.approx(float(row["area_m2"]), rel=1e-3)
+
+
+def test_minutes_and_seconds_are_refused_with_the_way_to_write_them():
+    assert "decimal degrees" in errors("""world { van at latlon(33°27'07.20"S, 68°55'15.6"W) }""")[0].suggestion

@@ -250,3 +250,21 @@ def test_a_mistake_is_named(written, words):
 def test_a_mistake_in_a_list_is_located_there():
     found = errors(f"{LINE}\ngoal g = deliver(a, b) {{ {listed(['0,a,b', '5,a,c'])} }}")
     assert [(each.line, each.message) for each in found if each.file == "jobs.csv"] == [(3, "there is no site 'c'")]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("robot", "cause"), [("radius 0.6 m", "no robot can reach lab"), ("max_load 5 kg", "no robot can lift")]
+)
+def test_jobs_that_no_robot_can_do_are_not_blamed_on_overload(robot, cause):
+    walls = "wall from (10, 0.55) m to (10, 4) m to (16, 4) m to (16, -4) m to (10, -4) m to (10, -0.55) m"
+    body = f"""world {{ {walls}   store at (0, 0) m   lab at (13, 0) m }}   algorithm first = "stock:FirstCome"
+        choose 1 {{ robot small : Rover at (2, 2) m   robot other : Rover at (2, 2) m {{ {robot} }} }}
+        goal moves = deliver(store) to lab {{ every 60 s   weight 9 kg }}   require moves.met"""
+    mission = load(body, duration="20 min", pick="other")
+    assert ["lab lies behind gaps that are too narrow for other"] * ("reach" in cause) == [
+        each.message for each in mission.warnings
+    ]
+    said = " ".join(mission.explore().explain().backlogs)
+    assert f"grows without end, as {cause}" in said and "faster" not in said
+    assert not load(body.replace("every 60 s", "every 15 min"), duration="20 min", pick="other").explore().rank().best

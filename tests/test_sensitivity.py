@@ -159,3 +159,20 @@ def test_a_model_that_has_changed_is_refused():
 )
 def test_a_doubt_that_makes_no_sense_is_named(constant, words):
     assert words in str(errors(f"const c = {constant}")[0])
+
+
+def test_a_constant_that_nothing_uses_is_not_said_to_hold():
+    body = """const demand = 120 /h uncertain 15 %   const price = 900   algorithm idle = "stock:Idle"
+        robot a at (0, 0) m { cost price }   require cost <= 1000   minimize cost"""
+    found = load(body).explore().sensitivity().to_json()
+    assert [each["name"] for each in found["inputs"]] == ["price"] and found["odds"] is None
+    assert found["skipped"] == {"demand": "nothing in the model uses it"}
+
+
+def test_a_report_says_why_it_leaves_out_an_earlier_sensitivity(cli):
+    body = """const price = 900   param more in 0..1   algorithm idle = "stock:Idle"
+        robot a at (0, 0) m { cost price + more }   require cost <= 1000   minimize cost"""
+    load(body, set={"more": 1}).explore().sensitivity()
+    assert "has changed since `sensitivity`" not in cli("report", "m.study").err
+    load(body).explore()
+    assert "has changed since `sensitivity`" in cli("report", "m.study").err

@@ -47,6 +47,7 @@ def sensitivity(
     with read_store(study) as store:
         model, first = model_to_add_to(store, study), next(store.runs(design=chosen.id))
     skipped = {name: _why_not(each) for name, each in model.figures.items() if _why_not(each)}
+    skipped |= dict.fromkeys(sorted(model.unused - skipped.keys()), "nothing in the model uses it")
     if len(skipped) == len(model.figures):
         hint = "Name each figure that you doubt, as in `const pace = 1 m/s`, use the name, and explore again."
         raise InputError(f"{model.path.name} has no constant that can be varied. {hint}")

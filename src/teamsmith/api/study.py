@@ -17,6 +17,7 @@ from teamsmith.explorer.contest import Contest, rank
 from teamsmith.explorer.export import write_csv, write_json
 from teamsmith.explorer.ranking import RULED_OUT, Ranking, RuledOut
 from teamsmith.explorer.schema import CONFIRMING, RETRIED, SUPERSEDED
+from teamsmith.explorer.sensitivity.results import SENSITIVITY
 from teamsmith.explorer.store import CRITERIA, SETTINGS, Includes, read_store
 from teamsmith.explorer.trial import Trial
 from teamsmith.model.design import Design, only_design
@@ -164,6 +165,9 @@ class Study:
 
         with output_file(as_page(to), self.path, force=force) as file:
             results = self._results()
+            with read_store(self.path) as store:
+                if store[SENSITIVITY] and not results.sensitivity:
+                    _log.warning("The study has changed since `sensitivity` ran. Run that again to have it reported.")
             wanted = results.rows and replay is not False
             trace = self._trace(results, bool(replay)) if wanted else "This report was made without one."
             explanation = explanation_of(self.path, results, None)

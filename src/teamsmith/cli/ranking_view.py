@@ -187,7 +187,7 @@ def _notes(ranking: Ranking, shown: Sequence[RankedDesign]) -> list[str]:
 def _notes_on_noise(ranking: Ranking, shown: Sequence[RankedDesign]) -> list[str]:
     if not any(entry.noisy for entry in shown):
         is_certain = shown and ranking.settled and not any(entry.flags for entry in shown)
-        return ["Chance plays no part in these runs."] if is_certain else []
+        return ["Chance plays no part in the runs of the designs shown."] if is_certain else []
     if all(entry.seeds == 1 for entry in shown):
         return ["Each design met one seed, and chance plays a part, so close results may swap."]
     notes = ["± is the 95 % interval of a mean. (90%) is the share of runs that pass, where not all do."]

@@ -42,6 +42,7 @@ class _Outing(NamedTuple):
 
 def plan_files(travels: Travels) -> Output:
     scenario, files, caveats = travels.scenario, {}, defaultdict[str, list[str]](list)
+    flights = {}
     names, surroundings = plain_names(robot.name for robot in scenario.robots), Surroundings(scenario.world)
     rings = [(zone.name, ring) for zone in scenario.world.keep_outs for ring in _outer_rings(zone)]
     for robot, pieces in zip(scenario.robots, travels.knots, strict=True):
@@ -66,8 +67,9 @@ def plan_files(travels: Travels) -> Output:
         caveats["fence"] += [zone for zone, ring in rings if ring.contains(start)]
         fences = [ring for _, ring in rings if not ring.contains(start)]
         files[f"{name}.plan"] = _plan(robot, parts, fences, travels.origin)
-        for number, part in enumerate(parts if len(parts) > 1 else (), 1):
-            files[f"flights/{name}.{number}_of_{len(parts)}.plan"] = _plan(robot, [part], fences, travels.origin)
+        for number, part in enumerate(parts, 1):
+            flights[f"flights/{name}.{number}_of_{len(parts)}.plan"] = _plan(robot, [part], fences, travels.origin)
+    files |= flights if caveats["lands"] else {}  # of the whole team, so that this folder is all that a pilot needs
     own = (line for key, (kind, reason) in _CAVEATS.items() for line in omission(kind, caveats[key], reason))
     return Output(files, (*own, *_beyond_plans(scenario)), supersedes=("*.plan", "flights/*.plan"))
 

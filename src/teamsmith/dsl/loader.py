@@ -66,6 +66,7 @@ class CheckedModel(NamedTuple):
     path: Path
     files: list[Path]  # that were read: its own, its imports, its maps and its lists of places
     figures: dict[str, Figure | str]  # its constants, or else why each cannot be varied
+    unused: frozenset[str]  # those of its constants that nothing reads
 
 
 @no_collection()
@@ -152,7 +153,9 @@ def load_model(
     warn_of_cut_off_places(scope)
     warn_of_useless_lanes(scope)
     read = [Path(file.span.source.name) for file in files] + scope.data_files
-    return CheckedModel(mission, space, problems.diagnostics, path, read, figures)
+    return CheckedModel(
+        mission, space, problems.diagnostics, path, read, figures, frozenset(figures.keys() - scope.values_read)
+    )
 
 
 def _top_level(scope: Scope, files: Sequence[Statement]) -> tuple[Statement, list[Statement]]:

@@ -1,7 +1,7 @@
 """The goal of carrying jobs from site to site, and how well that went."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from statistics import fmean
 from typing import Any, ClassVar
@@ -10,10 +10,10 @@ from teamsmith.algorithm import Job, JobDone, NewJob
 from teamsmith.goals.job_streams import DeliverOptions, tickets_of
 from teamsmith.goals.monitor import Monitor
 from teamsmith.model.jobs import Ticket
-from teamsmith.model.run import GROWING_BACKLOG
+from teamsmith.model.run import BECAUSE, GROWING_BACKLOG
 from teamsmith.model.scenario import instant
 from teamsmith.model.units import format_quantity
-from teamsmith.support.errors import counted
+from teamsmith.support.errors import counted, listed
 
 
 class Deliver(Monitor):
@@ -115,12 +115,14 @@ class Deliver(Monitor):
                 self.change("completed")
 
     def on_deadline(self) -> None:
-        listed = len(self.goal.job_list.rows) if self.goal.job_list else 0
-        done = f"{self._done:,} of {counted(listed or len(self._tickets), 'job')} done"
-        if growth := self._growth():
+        in_list = len(self.goal.job_list.rows) if self.goal.job_list else 0
+        done = f"{self._done:,} of {counted(in_list or len(self._tickets), 'job')} done"
+        if causes := list(self._obstacles()):  # however rare such jobs are, they pile up
+            self.change("missed", f"{GROWING_BACKLOG}; {done}{BECAUSE}{listed(causes, 3)}")
+        elif growth := self._growth():
             pace = format_quantity(float(f"{growth * 3600:.3g}"))
             self.change("missed", f"{GROWING_BACKLOG}, by about {pace} jobs an hour; {done}")
-        self.change("missed" if listed else "completed", done)
+        self.change("missed" if in_list else "completed", done)
 
     @property
     def _until(self) -> float:
@@ -151,6 +153,20 @@ class Deliver(Monitor):
             self.context.at(ticket.job.released, partial(self._release, ticket))
         for new in self._tickets[first:]:
             self.context.tell_algorithm(NewJob(new.job))
+
+    def _obstacles(self) -> Iterator[str]:
+        """What keeps waiting jobs from every robot, however much time it has."""
+        robots = [robot for name in self.participants if (robot := self.context.robots[name]).top_speed]
+        waiting = self.context.ledger.backlogs[self.name]
+        jobs = (ticket.job for ticket in self._tickets if ticket.finished < math.inf)
+        served = {site for job in jobs for site in (job.pickup, job.dropoff)}
+        unserved = dict.fromkeys(site for job in waiting for site in (job.pickup, job.dropoff) if site not in served)
+        for site in unserved if robots else ():
+            if not any(robot.estimate_trip(site, start=robot.home).route for robot in robots):
+                yield f"no robot can reach {site.name}"
+        most = max((robot.max_load for robot in robots), default=math.inf)
+        if heavy := sum(job.weight > most + 1e-9 for job in waiting):
+            yield f"no robot can lift {counted(heavy, 'job')}"
 
     def _growth(self) -> float:
         """Jobs a second, if some waited throughout the second half and more came in than chance would explain."""

@@ -15,6 +15,7 @@ from teamsmith.model.frozen import Frozen
 from teamsmith.model.geometry import Point, Shape
 from teamsmith.model.hardware import Footprint
 from teamsmith.model.properties import Property
+from teamsmith.model.run import BECAUSE
 from teamsmith.model.scenario import Goal, Scenario
 from teamsmith.model.track import Floats, Paths
 from teamsmith.model.values import Noisy, mean_of
@@ -238,7 +239,7 @@ class Monitor:
         equipped = [name for name in self.participants if name in has_it]
         found = (self.context.hindrance(name, part) for name in equipped) if equipped else [f"no robot has its {part}"]
         causes = list(filter(None, more)) or list(filter(None, found if part else ()))
-        return f", as {listed(list(dict.fromkeys(causes)), 3)}" if causes else ""
+        return f"{BECAUSE}{listed(list(dict.fromkeys(causes)), 3)}" if causes else ""
 
     def single_out(self, robot: str, place: Point) -> None:
         self.robots[robot] = None

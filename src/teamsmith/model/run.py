@@ -14,6 +14,7 @@ RESULTS_VERSION = 5
 USAGE = {"wall_time": "s", "cpu_time": "s", "memory": "B", "real_time_factor": ""}
 USAGE_PREFIX = "machine."
 GROWING_BACKLOG = "the backlog grows without end"  # so begins the entry of a goal that is missed for that
+BECAUSE = ", as "  # what follows it in the entry of a missed goal is the cause
 _MISHAPS = ("empty", "blocked", "failed", "slowed", "weakened", "drained", "began", "violated", "missed")
 
 Term: TypeAlias = bool | int | float | tuple[float, float] | None  # a pair is censored: as shown, and its limit

@@ -64,7 +64,8 @@ def _read(scope: Scope, file: Text, sites: list[str], start: float | None) -> Jo
 
     rows, ignored = read_data_file(scope, file, partial(read_jobs, sites=sites, start=start), 'jobs "orders.csv"')
     if ignored:
-        scope.problems.warning(file.span, f'teamsmith ignores these columns of "{file.text}": {listed(ignored)}')
+        hint = "To use one, head it release, from, to, weight, priority, due, load or unload."
+        scope.problems.warning(file.span, f'teamsmith ignores these columns of "{file.text}": {listed(ignored)}', hint)
     return JobList(rows=rows)
 
 

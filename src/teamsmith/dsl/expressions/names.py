@@ -87,6 +87,7 @@ def resolve_name(scope: Scope, word: Word) -> Typed:
             raise MistakeError(word.span, f"'{owner}' is {a(symbol.kind)}, which has no '{field}'")
         if symbol.value is None:
             raise MistakeError(word.span, f"'{owner}' is used before it has a value", "Move its line above this one.")
+        scope.values_read.add(owner)
         return symbol.value
     if symbol.kind == "goal":
         if field in symbol.lacking:

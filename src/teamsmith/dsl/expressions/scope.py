@@ -133,6 +133,7 @@ class Scope:
     passwords: dict[str, str] = field(default_factory=dict)  # as in a `Mission`
     ownership: Expression | None = None
     years_owned: Expression | None = None  # in seconds: what a cost for each time is multiplied by
+    values_read: set[str] = field(default_factory=set)
     counts_charge: bool = False  # batteries have a charge and no voltage, so all energy is charge
 
     def declare(self, name: str, symbol: Symbol) -> Symbol:

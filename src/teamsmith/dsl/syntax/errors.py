@@ -41,6 +41,8 @@ def explain(source: Source, scanned: str, offset: int) -> MistakeError:
     span = Span(source, offset, offset + token.end())
     if before[-1:].isdigit() and re.match(r",[0-9]", after):
         return MistakeError(span, "a comma is not a decimal point here", "Write 1.5, not 1,5.")
+    if before.endswith("°") and token[0][0].isdigit():
+        return MistakeError(span, "an angle has no minutes or seconds here", "Write decimal degrees, such as -33.452.")
     hint = next((hint for pattern, hint in _HINTS if re.match(pattern, after)), "")
     start = max(near, before.rfind("\n") + 1)
     line = before[start:]

@@ -51,9 +51,11 @@ def coverage_of(results: Results) -> Coverage:
             f"The sample is too thin to judge {listed(seldom)}, tried in fewer than {_FEWEST_TRIES} designs."
         )
     if results.is_noisy and len(results.shared_seeds) < _FEW_SEEDS:
+        noisy = sum(row.entry.noisy for row in results.rows)
+        where = "" if noisy == len(results.rows) else f" in {counted(noisy, 'design')}"
         front = " or a place on the Pareto front" if len(results.criteria.objectives) > 1 else ""
         caveats.append(
-            f"Chance plays a part, and the designs share {counted(len(results.shared_seeds), 'seed')}, "
+            f"Chance plays a part{where}, and the designs share {counted(len(results.shared_seeds), 'seed')}, "
             f"so a cause{front} may rest on that luck. `explore --repeats 5` adds more."
         )
     if results.ranking.unseeded:

@@ -81,7 +81,7 @@ class Explanation:
         if advice.assumptions:
             yield "What this assumes", advice.assumptions
         if self.backlogs:
-            yield "Overload", self.backlogs
+            yield "Jobs that pile up", self.backlogs
         if advice.contenders:
             yield advice.contenders[0].removesuffix(":"), advice.contenders[1:]
         yield from ((each.heading, each.sentences) for each in self.causes)

@@ -10,7 +10,7 @@ from teamsmith.explorer.trial import Trial
 from teamsmith.model.describing import as_settings, describe
 from teamsmith.model.expressions import references
 from teamsmith.model.frozen import Frozen
-from teamsmith.model.run import GROWING_BACKLOG, LogEntry, Run
+from teamsmith.model.run import BECAUSE, GROWING_BACKLOG, LogEntry, Run
 from teamsmith.model.units import format_quantity
 from teamsmith.model.values import Scalar, tidy
 from teamsmith.support.errors import counted, listed, whole_in_json
@@ -105,10 +105,9 @@ def growing_backlogs(design: str, runs: Sequence[Run]) -> Iterator[str]:
     entries = [entry for run in runs for entry in run.log if entry.detail.startswith(GROWING_BACKLOG)]
     for goal, count in Counter(entry.subject for entry in entries).items():
         share = "" if len(runs) == 1 else f" in {count:,} of {len(runs):,} runs"
-        yield (
-            f"With {design}, the backlog of {goal} grows without end{share}. "
-            "Jobs come faster than they are done, so a longer mission would show longer waits."
-        )
+        cause = next(entry for entry in entries if entry.subject == goal).detail.partition(BECAUSE)[2]
+        overload = ". Jobs come faster than they are done, so a longer mission would show longer waits"
+        yield f"With {design}, the backlog of {goal} grows without end{share}{BECAUSE + cause if cause else overload}."
 
 
 def _sentence_for(entry: LogEntry) -> str:
