@@ -151,7 +151,7 @@ def test_a_failed_run_is_shown_as_one_and_has_no_values(cli, study):
         ("--simulator mud --option limit=high", "the option limit cannot be 'high'"),
         ("--simulator moos --option warp=500", "less than or equal to 50"),
         ("--simulator mud --top 0", "top must be a whole number"),
-        ("--simulator gazebo", "has no Gazebo of version 10 or later. Install it with"),
+        ("--simulator gazebo", "has no Gazebo of version 8 or later. Install it with"),
         ("--simulator moos", "MOOS-IvP is not on PATH. Build it"),
     ],
 )

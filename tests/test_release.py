@@ -69,6 +69,8 @@ def test_its_study_opens_whole_without_its_model(release, cli):
     shutil.copy(release / "sample.study", ".")
     for command in ("export", "rank"):
         stored = json.loads((release / f"{command}.json").read_text(encoding="utf-8"))
+        if command == "rank":
+            stored.pop("notice", None)  # which now says that the model is missing
         assert is_kept(stored, cli(command, "sample.study", "--json").json)
     assert cli("explain", "sample.study", "--json").json["cheapest"] and cli("report", "sample.study").code == 0
     assert Path("sample.study").read_bytes() == (release / "sample.study").read_bytes()

@@ -64,6 +64,7 @@ class RobotFacts(RobotState):
     sensors: tuple[Sensor, ...]
     actuators: tuple[Actuator, ...]
     tanks: dict[str, Tank] = {}
+    parts: tuple[str, ...] = ()
     properties: dict[str, Scalar]
 
 

@@ -44,7 +44,7 @@ def estimate(
             lengths.append(math.dist(a, b))
             courses.append(math.atan2(b.y - a.y, b.x - a.x))
             speeds.append(min(speed, limit))
-    distance = sum(lengths, 0.0) if route else math.inf
+    distance = math.fsum(lengths) if route else math.inf
     if not (lengths and drive and speed):
         return TripEstimate(list(route), distance, math.inf if distance else 0.0)
     lengths[-1] = max(0.0, lengths[-1] - drive.tolerance)

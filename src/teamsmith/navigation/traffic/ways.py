@@ -58,7 +58,7 @@ class Way(NamedTuple):
 
     @property
     def length(self) -> float:
-        return float(sum(self.legs["length"].tolist()))
+        return math.fsum(self.legs["length"].tolist())  # `sum` rounds differently from Python 3.12 on
 
 
 @lru_cache(128)  # laps and seeds come back to the same paths

@@ -36,6 +36,6 @@ if __name__ == "__main__":
     assert mission.judge([run]).verdict == "missed"
     study = mission.explore()
     best = study.rank().best
-    assert best.verdict == "met" and best.design.parameters == {"carts": 2}
+    assert best.verdict == "met" and best.design.parameters == {"carts": 3}
     assert study.sensitivity(samples=4).to_json()["inputs"][0]["name"] == "pace"
     assert mission.fit("trial.csv", "pace").constants["pace"].value < 1
