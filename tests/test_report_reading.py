@@ -279,6 +279,11 @@ def test_a_picture_is_saved_from_python_without_a_network(monkeypatch):
     import plotly.io
 
     scripts, generate = [], kaleido.PageGenerator.generate_index
-    monkeypatch.setattr(kaleido.PageGenerator, "generate_index", lambda it: scripts.append(generate(it)) or scripts[-1])
+
+    def spy(generator, *file):  # early versions of Kaleido give it a file to write
+        scripts.append(generate(generator))
+        return generate(generator, *file)
+
+    monkeypatch.setattr(kaleido.PageGenerator, "generate_index", spy)
     assert b"total_cost" in written().plot("tradeoff").to_image("svg")
     assert scripts and not re.search('src="http', scripts[0]) and plotly.io.defaults.mathjax is None

@@ -88,22 +88,22 @@ def vocabulary() -> str:
     return page("Every word of the language", *parts)
 
 
+def option(parameter: Any) -> tuple[str, str]:
+    flags = [*parameter.opts, *parameter.secondary_opts] if parameter.param_type_name == "option" else []
+    written = f"{', '.join(flags)} {parameter.metavar or ''}".strip().replace("|", " or ")
+    meaning = re.sub(r" +\[(default: .*)]$", r" (\1)", parameter.help)
+    default = f" (default: {parameter.default})" if type(parameter.default) in (int, str) else ""
+    return f"`{written}`", meaning + default + " (required)" * parameter.required
+
+
 def commands() -> str:
     parts = [ABOUT_COMMANDS]
     group: Any = typer.main.get_command(app)
     for name, command in group.commands.items():
         arguments = [each.metavar for each in command.params if each.param_type_name == "argument"]
-        records = (each.get_help_record(typer.Context(command)) for each in command.params)
-        rows = [
-            (
-                f"`{re.sub(' <.*', '', written).replace('|', ' or ')}`",
-                re.sub(r" +\[(.*?)(; x>=0)?]$", r" (\1)", meaning),
-            )
-            for written, meaning in filter(None, records)
-            if not written.startswith(("MODEL <", "STUDY <"))
-        ]
+        shown = (each for each in command.params if not each.hidden and each.metavar not in ("MODEL", "STUDY"))
         parts += [f"## {name}", "    " + " ".join(["teamsmith", name, *arguments]), command.help]
-        parts += [table(("Option", "Meaning"), rows)]
+        parts += [table(("Option", "Meaning"), map(option, shown))]
     return page("Commands", *parts)
 
 
