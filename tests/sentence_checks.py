@@ -528,6 +528,10 @@ def _(facts, count, narrowed):
     return int(count) == len(facts.runs) < 72 and bool(narrowed) == is_narrowed
 
 
-@claim(rf"Chance plays a part(?: in \S+ designs?)?, and the designs share {N} seeds?, so a cause may rest on .*")
-def _(facts, seeds):
-    return int(seeds) == len(facts.shared_seeds)
+@claim(
+    rf"Chance plays a part(?: in {N} designs?)?, and the designs share {N} seeds?, "
+    r"so a cause may rest on that luck\. .*"
+)
+def _(facts, designs, seeds):
+    noisy = sum(any(run["noisy"] for run in runs) for runs in facts.runs.values())
+    return int(seeds) == len(facts.shared_seeds) and int(designs or len(facts.runs)) == noisy

@@ -134,7 +134,7 @@ def test_recorded_variables_and_a_reset_service(capfd):
     settings.write_text(settings.read_text().replace('services_glob: "[none]"', 'services_glob: "[/restart]"'))
     with bridged(mission, *LOCKSTEP) as options, peer("answer") as answerer, Recorder() as recorder:
         assert answerer.receive() == "ready"
-        assert mission.run(simulator="ros", options=options).error is None
+        assert mission.run(simulator="ros", options=options).status == "ok"
         capfd.readouterr()
         result = mission.run(simulator="ros", options={**TALK_OPTIONS, "address": recorder.address})
     assert printed(capfd) == TALK_LINES

@@ -44,10 +44,8 @@ def try_changes(
 
     with read_store(study) as store:
         model, first = model_to_add_to(store, study), next(store.runs(design=row.design.id))
-    evaluator, mismatch = (
-        make_evaluator(model.mission, setup._replace(simulator=first.simulator)),
-        InputError(_MISMATCH),
-    )
+    evaluator = make_evaluator(model.mission, setup._replace(simulator=first.simulator))
+    mismatch = InputError(_MISMATCH)
     if row.design not in model.space:
         raise mismatch
     seeds = sorted({trial.seed for trial in row.trials if not trial.final})[:_MOST_SEEDS]

@@ -92,10 +92,8 @@ class SearchRequest(NamedTuple):
             if name not in _ANNEALING_LIMITS:
                 raise InputError(f"annealing has no option '{name}'. {suggest(name, _ANNEALING_LIMITS)}")
             check_number(f"the {name}", value, 0, _ANNEALING_LIMITS[name], whole=False)
-            if strategy in BUILT_IN and strategy not in (
-                "anneal",
-                *(() if name == "neighbourhood" else _ON_THE_ANNEALER),
-            ):
+            is_used = strategy == "anneal" or (strategy in _ON_THE_ANNEALER and name != "neighbourhood")
+            if strategy in BUILT_IN and not is_used:
                 _log.warning(f"The {name} option has no effect on the strategy '{strategy}'.")
         return SearchOptions(seed=self.seed, batch=self.batch, may_stop=self._may_stop(strategy), **self.anneal)
 

@@ -42,7 +42,7 @@ class _Outing(NamedTuple):
 
 def plan_files(travels: Travels) -> Output:
     scenario, files, caveats = travels.scenario, {}, defaultdict[str, list[str]](list)
-    flights = {}
+    flights: dict[str, tuple[Robot, _Outing, Sequence[shapely.Polygon]]] = {}
     names, surroundings = plain_names(robot.name for robot in scenario.robots), Surroundings(scenario.world)
     rings = [(zone.name, ring) for zone in scenario.world.keep_outs for ring in _outer_rings(zone)]
     for robot, pieces in zip(scenario.robots, travels.knots, strict=True):
@@ -68,8 +68,10 @@ def plan_files(travels: Travels) -> Output:
         fences = [ring for _, ring in rings if not ring.contains(start)]
         files[f"{name}.plan"] = _plan(robot, parts, fences, travels.origin)
         for number, part in enumerate(parts, 1):
-            flights[f"flights/{name}.{number}_of_{len(parts)}.plan"] = _plan(robot, [part], fences, travels.origin)
-    files |= flights if caveats["lands"] else {}  # of the whole team, so that this folder is all that a pilot needs
+            flights[f"flights/{name}.{number}_of_{len(parts)}.plan"] = robot, part, fences
+    if caveats["lands"]:  # those of the whole team, so that this folder is all that a pilot needs
+        for file, (robot, part, around) in flights.items():
+            files[file] = _plan(robot, [part], around, travels.origin)
     own = (line for key, (kind, reason) in _CAVEATS.items() for line in omission(kind, caveats[key], reason))
     return Output(files, (*own, *_beyond_plans(scenario)), supersedes=("*.plan", "flights/*.plan"))
 
